@@ -1,0 +1,1 @@
+"""The `sv.` functions: they open files and fill in defaults."""

@@ -1,0 +1,1 @@
+"""Atoms, dictionaries, the transform Q and the epipolar distance W."""

@@ -1,0 +1,58 @@
+"""An atom on the sphere: a centre, a direction and two scales."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from stereoviz.errors import InputError
+from stereoviz.geometry.rays import east_at, plane_from_ray, ray_from_lonlat, ray_from_plane
+from stereoviz.records import Array, Rows
+
+
+@dataclass(frozen=True, eq=False)
+class Atom(Rows):
+    """One atom or an array of them: every field has the same leading shape.
+
+    `ray` is the centre, and `across` the unit tangent that crosses the ridge. The envelope falls to
+    1/e at 1/`alpha` radians across the ridge and 1/`beta` along it.
+    """
+
+    ray: Array
+    across: Array
+    alpha: Array
+    beta: Array
+    coefficient: Array
+
+    @classmethod
+    def at(cls, lon: ArrayLike, lat: ArrayLike, zeta: ArrayLike, alpha: ArrayLike, beta: ArrayLike) -> "Atom":
+        """The atom at a longitude and latitude, with `across` turned by `zeta` from east to south."""
+        values = np.array(np.broadcast_arrays(lon, lat, zeta, alpha, beta), dtype=float)
+        if not (np.isfinite(values).all() and (values[3:] > 0).all()):
+            raise InputError("An atom needs finite angles, and scales alpha and beta above zero.")
+        lon, lat, zeta, alpha, beta = values
+        ray, east = ray_from_lonlat(lon, lat), east_at(lon)
+        across = np.cos(zeta)[..., None] * east + np.sin(zeta)[..., None] * np.cross(ray, east)
+        return cls(ray, across, np.asarray(alpha), np.asarray(beta), np.ones_like(alpha))
+
+    @property
+    def frame(self) -> Array:
+        return np.stack([self.across, np.cross(self.ray, self.across), self.ray], axis=-1)
+
+    def rays_at(self, u: Array, v: Array) -> Array:
+        """The rays at the points (u, v) = (αx, βy) of each atom: (..., points, 3)."""
+        local = ray_from_plane(u / np.asarray(self.alpha)[..., None], v / np.asarray(self.beta)[..., None])
+        return local @ np.swapaxes(self.frame, -1, -2)
+
+    def coordinates_of(self, rays: Array) -> tuple[Array, Array]:
+        """The points (u, v) = (αx, βy) of rays (..., points, 3) on each atom."""
+        x, y = plane_from_ray(rays @ self.frame)
+        return x * np.asarray(self.alpha)[..., None], y * np.asarray(self.beta)[..., None]
+
+    def turned(self, rotation: Array) -> "Atom":
+        """The atoms moved by rotations (..., 3, 3), such as out of their patches' frames."""
+        return replace(
+            self,
+            ray=np.einsum("...ij,...j->...i", rotation, self.ray),
+            across=np.einsum("...ij,...j->...i", rotation, self.across),
+        )

@@ -1,0 +1,83 @@
+"""A dictionary: the scales of the left and right atoms, and what they mean."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from stereoviz.atoms.functions import PAPER_FUNCTION, function_named
+from stereoviz.errors import InputError, require_range
+from stereoviz.records import Array
+
+PAPER_PITCH = np.pi / 128
+# The range in which learning keeps the scales, at the paper's pitch.
+SCALE_RANGE = (1.5, 40.0)
+MAX_SCALES = 32
+MAX_ORIENTATIONS = 32
+
+# The initial columns of the paper's Table I.
+_TABLE_LEFT = [(13.15, 5.98), (14.06, 7.78), (6.27, 10.47), (14.13, 14.58), (11.32, 14.65)]
+_TABLE_RIGHT = [(6.58, 6.42), (14.71, 9.22), (14.57, 14.16), (9.85, 12.92), (13.00, 14.59)]
+
+
+@dataclass(frozen=True, eq=False)
+class Dictionary:
+    """`left` and `right` hold rows of (α, β), in 1/radian for pixels `pitch` radians apart.
+
+    Each scale appears at every pixel of a patch and at `orientations` even steps of half a turn.
+    """
+
+    left: Array
+    right: Array
+    pitch: float = PAPER_PITCH
+    orientations: int = 4
+    function: str = PAPER_FUNCTION
+
+    def __post_init__(self) -> None:
+        require_range("The pitch in radians", self.pitch, 1e-5, 0.2)
+        require_range("The number of orientations", self.orientations, 1, MAX_ORIENTATIONS)
+        function_named(self.function)
+        for side in ("left", "right"):
+            object.__setattr__(self, side, _checked_scales(side, getattr(self, side), self.pitch))
+
+    @classmethod
+    def paper(cls) -> Self:
+        """The scales from which the paper starts learning."""
+        return cls(np.array(_TABLE_LEFT), np.array(_TABLE_RIGHT))
+
+    @classmethod
+    def log_spaced(cls) -> Self:
+        """A baseline that needs no learning: α in geometric steps from 4 to 28, and β = 0.75α."""
+        scales = np.geomspace(4, 28, 5)[:, None] * [1, 0.75]
+        return cls(scales, scales)
+
+    @classmethod
+    def random(cls, seed: int = 0, scales: int = 5) -> Self:
+        """Scales drawn evenly from 5 to 15, as the paper draws its start."""
+        require_range("The number of scales", scales, 1, MAX_SCALES)
+        left, right = np.random.default_rng(seed).uniform(5, 15, (2, scales, 2))
+        return cls(left, right)
+
+    @classmethod
+    def default(cls) -> Self:
+        """The dictionary that matching uses unless given another."""
+        return cls.log_spaced()
+
+    def at_pitch(self, pitch: float) -> Self:
+        """The same shapes, measured in pixels, for pixels `pitch` apart."""
+        zoom = self.pitch / pitch
+        return replace(self, left=self.left * zoom, right=self.right * zoom, pitch=pitch)
+
+
+def _checked_scales(side: str, values: Array, pitch: float) -> Array:
+    try:
+        scales = np.array(values, dtype=float)
+    except (TypeError, ValueError):
+        scales = np.empty(0)
+    if scales.ndim != 2 or scales.shape[1] != 2 or not 1 <= len(scales) <= MAX_SCALES:
+        raise InputError(f"The {side} scales have the wrong shape; give 1 to {MAX_SCALES} rows of [α, β].")
+    for extreme in (scales.min(), scales.max()):
+        # From atoms a hundred pixels wide down to a quarter of one.
+        require_range(f"A {side} scale", extreme, 0.01 / pitch, 4 / pitch)
+    scales.flags.writeable = False
+    return scales

@@ -1,0 +1,62 @@
+"""The transform Q between two atoms, and their epipolar distance W (14).
+
+    W = 2 Σ w(v) (Q(v)ᵀ E v)²,    w ∝ exp(−12u² − v²)
+
+3×3 Gauss–Hermite nodes define the sum. Q keeps (u, v) = (αx, βy), so it takes each node of the left
+atom to the same node of the right one: an atom's nodes do not depend on its partner.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from stereoviz.atoms.atom import Atom
+from stereoviz.errors import InputError
+from stereoviz.geometry.pose import Pose
+from stereoviz.geometry.rays import dot
+from stereoviz.records import Array
+
+_POINTS, _WEIGHTS = np.polynomial.hermite.hermgauss(3)
+# Reversing the order of the nodes turns them by half a turn.
+NODE_U = np.repeat(_POINTS / np.sqrt(12), 3)
+NODE_V = np.tile(_POINTS, 3)
+NODE_WEIGHTS = np.outer(_WEIGHTS, _WEIGHTS).ravel() / _WEIGHTS.sum() ** 2
+# Perpendicular atoms are common on a grid of orientations; rounding must not decide their flip.
+FLIP_BELOW = -1e-5
+
+
+def nodes(atoms: Atom) -> Array:
+    """The rays over which W sums: (..., 9, 3)."""
+    return atoms.rays_at(NODE_U, NODE_V)
+
+
+def facing(left: Atom, right: Atom, rotation: Array) -> Atom:
+    """The right atoms, turned by half a turn where they point against their partners.
+
+    An atom equals itself so turned, but Q does not.
+    """
+    opposed = dot(right.across, left.turned(rotation).across) < FLIP_BELOW
+    return replace(right, across=np.where(opposed[..., None], -right.across, right.across))
+
+
+def transform(left: Atom, right: Atom, rays: Array) -> Array:
+    """Q: where rays (..., points, 3) on the left atom land on the right one, which must face it."""
+    return right.rays_at(*left.coordinates_of(rays))
+
+
+def jacobian(left: Atom, right: Atom) -> Array:
+    """J: how much Q enlarges areas. Partners' coefficients obey b = a√J."""
+    return left.alpha * left.beta / (right.alpha * right.beta)
+
+
+def distance_in_frames(left: Atom, right: Atom, essential: Array, rotation: Array) -> Array:
+    """W, with E and R (..., 3, 3) expressed in the frames in which the atoms are given."""
+    misses = dot(nodes(facing(left, right, rotation)) @ essential, nodes(left))
+    return 2 * misses**2 @ NODE_WEIGHTS
+
+
+def epipolar_distance(left: Atom, right: Atom, pose: Pose) -> Array:
+    """W of one pair of atoms, or of arrays of them. The paper's d_A is W/2."""
+    if pose.rotation_only:
+        raise InputError("A pose with no translation has no epipolar geometry, and so no W.")
+    return distance_in_frames(left, right, pose.essential, pose.R)

@@ -1,0 +1,89 @@
+"""Every atom of one side of a dictionary, laid out on a square patch."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from stereoviz.atoms.atom import Atom
+from stereoviz.atoms.dictionary import Dictionary
+from stereoviz.atoms.distance import nodes
+from stereoviz.atoms.functions import function_named
+from stereoviz.geometry.rays import carry, dot, frame_from, plane_from_ray
+from stereoviz.records import Array
+from stereoviz.sphere.grid import patch_rays
+
+
+@dataclass(frozen=True, eq=False)
+class Sites:
+    """The places of atoms on a patch, in its frame: each pixel at each orientation, pixel by pixel.
+
+    `x` and `y`, (sites, pixels), are every pixel's stereographic point in every site's own frame.
+    """
+
+    frames: Array
+    x: Array
+    y: Array
+
+
+@lru_cache(maxsize=6)
+def patch_sites(size: int, pitch: float, orientations: int) -> Sites:
+    rays = patch_rays(size, pitch)
+    angles = np.pi * np.arange(orientations) / orientations
+    tangents = np.stack([np.cos(angles), np.sin(angles), np.zeros(orientations)], axis=-1)
+    centres = np.repeat(rays, orientations, axis=0)
+    across = carry(np.tile(tangents, (len(rays), 1)), np.array([0.0, 0.0, 1.0]), centres)
+    frames = frame_from(centres, across)
+    x, y = plane_from_ray(rays.astype(np.float32) @ frames.astype(np.float32))
+    return Sites(frames, x, y)
+
+
+@dataclass(frozen=True, eq=False)
+class AtomTable:
+    """Atom number `scale · sites + site` has that row of `scales` and that site."""
+
+    scales: Array
+    sites: Sites
+    function: str
+
+    def __len__(self) -> int:
+        return len(self.scales) * len(self.sites.frames)
+
+    def scale_and_site(self, index: Array) -> tuple[Array, Array]:
+        return np.divmod(index, len(self.sites.frames))
+
+    def atoms(self, index: Array, coefficient: Array | None = None) -> Atom:
+        """The numbered atoms, in the patch's frame."""
+        scale, site = self.scale_and_site(index)
+        return Atom(
+            self.sites.frames[site, :, 2],
+            self.sites.frames[site, :, 0],
+            self.scales[scale, 0],
+            self.scales[scale, 1],
+            np.ones(np.shape(index)) if coefficient is None else coefficient,
+        )
+
+    @cached_property
+    def waveforms(self) -> Array:
+        """(atoms, pixels) float32, each of unit norm over the patch."""
+        value = function_named(self.function).value
+        table = np.empty((len(self.scales), *self.sites.x.shape), np.float32)
+        for block, (alpha, beta) in zip(table, self.scales.astype(np.float32), strict=True):
+            block[:] = value(alpha * self.sites.x, beta * self.sites.y)
+            block /= np.sqrt(dot(block, block))[:, None]
+        return table.reshape(len(self), -1)
+
+    @cached_property
+    def nodes(self) -> Array:
+        """(atoms, 9, 3): the rays over which W sums, in the patch's frame."""
+        return nodes(self.atoms(np.arange(len(self))))
+
+
+def atom_tables(dictionary: Dictionary, size: int, pitch: float) -> tuple[AtomTable, AtomTable]:
+    """The left and right tables for patches of `size` pixels a side; one object if the sides are equal."""
+    scaled = dictionary.at_pitch(pitch)
+    sites = patch_sites(size, pitch, dictionary.orientations)
+    left = AtomTable(scaled.left, sites, dictionary.function)
+    if np.array_equal(scaled.left, scaled.right):
+        return left, left
+    return left, AtomTable(scaled.right, sites, dictionary.function)

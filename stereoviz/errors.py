@@ -1,0 +1,15 @@
+"""The two ways in which a job can fail through no fault of the program."""
+
+
+class InputError(ValueError):
+    """Bad input. The message names the file or setting, the cause and the remedy."""
+
+
+class NoAnswerError(RuntimeError):
+    """Sound input that has no answer, such as unrelated or blank images."""
+
+
+def require_range(name: str, value: float, low: float, high: float) -> None:
+    """Refuse a setting outside [low, high], NaN included."""
+    if not low <= value <= high:
+        raise InputError(f"{name} is {value}; give a value from {low:g} to {high:g}.")

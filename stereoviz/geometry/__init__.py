@@ -1,0 +1,1 @@
+"""Rays, poses, camera models, epipolar geometry and triangulation."""

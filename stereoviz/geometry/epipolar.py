@@ -1,0 +1,38 @@
+"""Epipolar circles: the great circles through both epipoles, on which partners lie."""
+
+import numpy as np
+
+from stereoviz.geometry.pose import Pose
+from stereoviz.geometry.rays import angle_between, dot, frame_from, unit
+from stereoviz.records import Array
+
+
+def circle_normals(pose: Pose, left_rays: Array) -> tuple[Array, Array]:
+    """The unit normal of each left ray's epipolar plane, in the left view and in the right one."""
+    normals = unit(np.cross(pose.left_epipole, left_rays))
+    return normals, normals @ pose.R.T
+
+
+def epipolar_error(pose: Pose, left_rays: Array, right_rays: Array) -> Array:
+    """The angle from each right ray to its partner's circle; with no translation, to R·left."""
+    if pose.rotation_only:
+        return angle_between(left_rays @ pose.R.T, right_rays)
+    return np.arcsin(np.minimum(np.abs(dot(circle_normals(pose, left_rays)[1], right_rays)), 1))
+
+
+def parallax(pose: Pose, left_rays: Array, right_rays: Array) -> Array:
+    """How far each point moved along its circle: zero at infinity, negative behind the cameras."""
+    epipole = pose.left_epipole
+    return angle_between(epipole, right_rays @ pose.R) - angle_between(epipole, left_rays)
+
+
+def along_circle(pose: Pose, left_rays: Array, parallaxes: Array) -> Array:
+    """The right rays that partner left rays at the given parallaxes."""
+    away = epipolar_frames(pose, left_rays, left_rays @ pose.R.T)[0][..., 0]
+    angle = np.asarray(parallaxes)[..., None]
+    return (np.cos(angle) * left_rays + np.sin(angle) * away) @ pose.R.T
+
+
+def epipolar_frames(pose: Pose, left_rays: Array, right_rays: Array) -> tuple[Array, Array]:
+    """Frames at both rays whose first axis runs along the circle, the way that parallax grows."""
+    return frame_from(left_rays, -pose.left_epipole), frame_from(right_rays, pose.right_epipole)

@@ -1,0 +1,77 @@
+"""Unit rays and frames on the sphere. Axes: x right, y down, z forward; angles in radians.
+
+Every function broadcasts over leading axes. A frame is a rotation whose columns are a tangent
+`across`, `centre × across` and the `centre` ray, so nothing is special at the poles or the seam.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from stereoviz.records import Array
+
+
+def dot(first: Array, second: Array) -> Array:
+    return np.einsum("...i,...i->...", first, second)
+
+
+def unit(vectors: ArrayLike) -> Array:
+    """Scale to length 1; a zero vector stays zero."""
+    array = np.asarray(vectors, dtype=float)
+    return array / np.maximum(np.sqrt(dot(array, array)), 1e-300)[..., None]
+
+
+def angle_between(first: Array, second: Array) -> Array:
+    return np.arctan2(np.linalg.norm(np.cross(first, second), axis=-1), dot(first, second))
+
+
+def ray_from_lonlat(lon: ArrayLike, lat: ArrayLike) -> Array:
+    lon, lat = np.broadcast_arrays(lon, lat)
+    return np.stack([np.cos(lat) * np.sin(lon), -np.sin(lat), np.cos(lat) * np.cos(lon)], axis=-1)
+
+
+def lonlat_from_ray(rays: Array) -> tuple[Array, Array]:
+    x, y, z = np.moveaxis(rays, -1, 0)
+    return np.arctan2(x, z), np.arctan2(-y, np.hypot(x, z))
+
+
+def east_at(lon: ArrayLike) -> Array:
+    return np.stack([np.cos(lon), np.zeros_like(lon, dtype=float), -np.sin(lon)], axis=-1)
+
+
+def frame_from(centre: Array, across: Array) -> Array:
+    """The frame at `centre` whose first axis is the tangent nearest to `across`."""
+    tangent = unit(across - dot(across, centre)[..., None] * centre)
+    return np.stack(np.broadcast_arrays(tangent, np.cross(centre, tangent), centre), axis=-1)
+
+
+def upright_frame(centre: Array) -> Array:
+    """The frame whose first axis points east and whose second points south."""
+    return frame_from(centre, east_at(lonlat_from_ray(centre)[0]))
+
+
+def ray_from_plane(x: ArrayLike, y: ArrayLike) -> Array:
+    """S⁻¹: the ray, in a frame's own axes, of a point of its stereographic plane."""
+    x, y = np.broadcast_arrays(x, y)
+    quarter = (x * x + y * y) / 4
+    return np.stack([x, y, 1 - quarter], axis=-1) / (1 + quarter)[..., None]
+
+
+def plane_from_ray(rays: Array) -> tuple[Array, Array]:
+    """S: the stereographic point of a ray given in a frame's own axes."""
+    stretch = 2 / np.maximum(1 + rays[..., 2], 1e-12)
+    return rays[..., 0] * stretch, rays[..., 1] * stretch
+
+
+def carry(tangent: Array, start: Array, end: Array) -> Array:
+    """Move a tangent from ray `start` to ray `end` along the great circle, without turning it."""
+    return tangent - (dot(tangent, end) / (1 + dot(start, end)))[..., None] * (start + end)
+
+
+def even_rays(count: int) -> Array:
+    """Rays spread evenly over the sphere (a Fibonacci spiral), from north to south."""
+    index = np.arange(count)
+    return ray_from_lonlat(index * np.pi * (3 - np.sqrt(5)), np.arcsin(1 - (2 * index + 1) / count))
+
+
+def random_rays(rng: np.random.Generator, count: int) -> Array:
+    return unit(rng.normal(size=(count, 3)))

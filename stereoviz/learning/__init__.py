@@ -1,0 +1,1 @@
+"""Learning the atoms' scales by expectation-maximisation."""

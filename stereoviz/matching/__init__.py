@@ -1,0 +1,1 @@
+"""Patch placement, verified atom pairs and pose estimation."""

@@ -1,0 +1,36 @@
+"""What a user may choose about matching."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias, get_args
+
+from stereoviz.errors import InputError, require_range
+from stereoviz.pursuit.energy import MAX_RHO
+
+Placement: TypeAlias = Literal["guided", "same-centre"]
+PoseMethod: TypeAlias = Literal["auto", "atoms", "eight-point", "sift"]
+
+ROWS_RANGE = (64, 4096)
+PARALLAX_RANGE_DEG = (1.0, 120.0)
+MAX_SEED = 2**32 - 1
+
+
+def require_choice(name: str, value: str, choices: object) -> None:
+    """Refuse a value that the `Literal` type `choices` does not list."""
+    if value not in get_args(choices):
+        raise InputError(f"The {name} {value!r} is unknown; choose one of {', '.join(get_args(choices))}.")
+
+
+@dataclass(frozen=True)
+class MatchSettings:
+    """`rows` is the working height of the panoramas; partners are sought up to `max_parallax_deg` apart."""
+
+    placement: Placement = "guided"
+    rho: float = 1.0
+    rows: int = 512
+    max_parallax_deg: float = 45.0
+
+    def __post_init__(self) -> None:
+        require_choice("placement", self.placement, Placement)
+        require_range("rho", self.rho, 0, MAX_RHO)
+        require_range("The number of rows", self.rows, *ROWS_RANGE)
+        require_range("The parallax limit in degrees", self.max_parallax_deg, *PARALLAX_RANGE_DEG)

@@ -1,0 +1,114 @@
+"""The one thread pool on which all kernels run.
+
+Kernels are serial and release the GIL; numba's own `parallel=True` can abort the process when two
+threads call it. Work is cut into chunks that do not depend on the thread count, and BLAS is held to
+one thread meanwhile, so results are the same however many threads there are.
+"""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+from stereoviz.errors import require_range
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+MAX_THREADS = 256
+_THREAD_NAME = "stereoviz-pool"
+# Everything but the no-NaN promise: NaN marks masked pixels.
+_FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
+
+_lock = threading.Lock()
+_threads = min(os.cpu_count() or 1, 16)
+_pool: ThreadPoolExecutor | None = None
+_blas_users = 0
+_blas_limit: Any = None
+
+
+def kernel(function: Callable[..., T]) -> Callable[..., T]:
+    """Compile a function with numba: serial, cached on disk, and free of the GIL."""
+    import numba
+
+    return numba.njit(function, nogil=True, cache=True, fastmath=_FAST_MATH, error_model="numpy")
+
+
+def set_threads(count: int) -> None:
+    """Set how many threads later work uses."""
+    global _threads
+    require_range("The number of threads", count, 1, MAX_THREADS)
+    shut_down()
+    _threads = count
+
+
+def shut_down() -> None:
+    """End the pool's threads once their chunks are done. Later work starts new ones."""
+    global _pool
+    with _lock:
+        pool, _pool = _pool, None
+    if pool is not None:
+        pool.shutdown()
+
+
+def chunks(count: int, size: int) -> list[slice]:
+    """Slices that cover `count` rows; a single empty one if there are none."""
+    return [slice(start, min(start + size, count)) for start in range(0, max(count, 1), size)]
+
+
+def imap(function: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
+    """Apply `function` on the pool, and yield the results in order.
+
+    Only a few items are queued ahead, so jobs share the pool and an abandoned one soon ends.
+    """
+    if threading.current_thread().name.startswith(_THREAD_NAME):
+        # Waiting for the pool from inside it would deadlock.
+        yield from map(function, items)
+        return
+    pending: deque[Future[U]] = deque()
+    try:
+        for item in items:
+            pending.append(_submit(function, item))
+            if len(pending) > 2 * _threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Hold BLAS to one thread; the caller's own setting returns when the last user leaves."""
+    global _blas_users, _blas_limit
+    with _lock:
+        if _blas_users == 0:
+            _blas_limit = _blas().limit(limits=1)
+        _blas_users += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _blas_users -= 1
+            if _blas_users == 0:
+                _blas_limit.restore_original_limits()
+
+
+@cache
+def _blas() -> Any:
+    return ThreadpoolController().select(user_api="blas")
+
+
+def _submit(function: Callable[[T], U], item: T) -> Future[U]:
+    global _pool
+    with _lock:
+        if _pool is None:
+            _pool = ThreadPoolExecutor(_threads, _THREAD_NAME)
+        return _pool.submit(serial_blas()(function), item)

@@ -1,0 +1,1 @@
+"""Matching pursuit, alone and over two views."""

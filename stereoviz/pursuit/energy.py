@@ -1,0 +1,61 @@
+"""The energy that pursuit and learning both lower (30, 33):
+
+    E = (‖y_L − Φa‖² + ‖y_R − Ψb‖²)/2σ_I² + ρ ΣW/2σ_D² + ρ Σ(b − a√J)²/2σ_b² + (‖a‖₀ + ‖b‖₀)/2λ
+
+with the sums over the selected pairs, and λ = 1.
+"""
+
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from stereoviz.atoms.dictionary import PAPER_PITCH
+from stereoviz.errors import require_range
+from stereoviz.records import Array
+
+MAX_RHO = 100.0
+Term = TypeVar("Term", float, Array)
+
+
+@dataclass(frozen=True, eq=False)
+class Energy(Generic[Term]):
+    """The four terms, weights included: one number each, or one for each patch pair."""
+
+    fidelity: Term
+    epipolar: Term
+    coefficient: Term
+    sparsity: Term
+
+    @property
+    def total(self) -> Term:
+        return self.fidelity + self.epipolar + self.coefficient + self.sparsity
+
+    def mean(self: "Energy[Array]") -> "Energy[float]":
+        return Energy(*(float(term.mean()) for term in vars(self).values()))
+
+
+@dataclass(frozen=True)
+class Variances:
+    """σ_I², σ_D² at the paper's pitch, and σ_b². The last two are the paper's estimates."""
+
+    image: float = 0.05
+    epipolar: float = 2.7e-3
+    coefficient: float = 0.047
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            require_range(f"The {name} variance", value, 1e-9, 1e3)
+
+
+@dataclass(frozen=True)
+class Weights:
+    """The factor in front of each of the first three terms."""
+
+    fidelity: float
+    epipolar: float
+    coefficient: float
+
+    @classmethod
+    def of(cls, rho: float, variances: Variances, pitch: float) -> "Weights":
+        require_range("rho", rho, 0, MAX_RHO)
+        epipolar_variance = variances.epipolar * (pitch / PAPER_PITCH) ** 2
+        return cls(0.5 / variances.image, 0.5 * rho / epipolar_variance, 0.5 * rho / variances.coefficient)

@@ -1,0 +1,1 @@
+"""The ray tracer: furnished rooms with exact poses and ranges."""

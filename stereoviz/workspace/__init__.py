@@ -1,0 +1,1 @@
+"""What the window shows and what a user may do to it, without Qt."""
