@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeAlias, TypeVar
 
 T = TypeVar("T")
@@ -10,11 +10,17 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Progress(Generic[T]):
-    """How far a job is. `value`, where present, is the result so far; the last record has all of it."""
+    """How far a job is. `value`, where present, is the result so far; the last record has all of it.
+
+    `notice` tells the user of something that was decided for them, and `warning` of something that
+    looks wrong. Each is said once, in whole sentences.
+    """
 
     fraction: float
     stage: str
     value: T | None = None
+    notice: str | None = None
+    warning: str | None = None
 
 
 Job: TypeAlias = Iterator[Progress[T]]
@@ -34,6 +40,7 @@ def as_part(
     value = None
     for record in job:
         value = record.value
-        yield Progress(start + (end - start) * record.fraction, stage or record.stage)
+        fraction = start + (end - start) * record.fraction
+        yield replace(record, fraction=fraction, stage=stage or record.stage, value=None)
     assert value is not None, "a job's last record holds its result"
     return value
