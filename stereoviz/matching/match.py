@@ -1,0 +1,57 @@
+"""Matching a stereo pair: place patches, run MVMP on them, and verify its pairs."""
+
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+from stereoviz import parallel
+from stereoviz.atoms.dictionary import Dictionary
+from stereoviz.errors import NoAnswerError
+from stereoviz.matching.candidates import Candidates
+from stereoviz.matching.pairs import Origin, Pairs
+from stereoviz.matching.placement import SPACING, Places, placement_tasks
+from stereoviz.matching.settings import MatchSettings
+from stereoviz.progress import Job, Progress
+from stereoviz.pursuit.mvmp import Pursuit
+from stereoviz.sphere.pair import StereoPair
+from stereoviz.sphere.patches import PATCH_SIZE, PatchPairs, cut_patches
+
+ATOMS_PER_PATCH = 3
+_STAGE = "Matching"
+_SNAPSHOT_SECONDS = 0.4
+
+
+def match_steps(pair: StereoPair, dictionary: Dictionary, settings: MatchSettings) -> Job[Pairs]:
+    """All of MVMP's pairs, each with its verdict. Some records on the way hold those found so far."""
+    yield Progress(0.0, _STAGE)
+    work: list[tuple[Callable[[], Places], Pursuit]] = []
+    for rows in (settings.rows // 2, settings.rows):
+        list(parallel.imap(lambda view, rows=rows: view.image.level(rows), (pair.left, pair.right)))
+        # About half of the centres, of which there are 4 rows²/π spacing², get as far as the pursuit.
+        expected = round(2 * (rows / SPACING) ** 2 / np.pi)
+        pursuit = Pursuit(dictionary, PATCH_SIZE, np.pi / rows, ATOMS_PER_PATCH, expected)
+        work += [(task, pursuit) for task in placement_tasks(pair, rows, settings)]
+        yield Progress(0.0, _STAGE)
+    found: list[Candidates] = []
+    started, due = time.monotonic(), _SNAPSHOT_SECONDS
+    for part in parallel.imap(lambda item: Candidates.at(pair, item[0](), item[1], settings.rho), work):
+        found.append(part)
+        so_far = None
+        if time.monotonic() - started > due and len(found) < len(work):
+            so_far = Candidates.concatenate(found).judged(pair.known_pose, settings)
+            # Ever rarer, so that snapshots stay a small share of a long job.
+            due = 1.5 * (time.monotonic() - started) + _SNAPSHOT_SECONDS
+        yield Progress(len(found) / (len(work) + 1), _STAGE, so_far)
+    candidates = Candidates.concatenate(found)
+    if not len(candidates):
+        raise NoAnswerError(
+            f"No part of {pair.names} has texture that both show. Use two photographs of one place, "
+            "and check the pose and the masks."
+        )
+    yield Progress(1.0, _STAGE, candidates.judged(pair.known_pose, settings))
+
+
+def patches_of(pair: StereoPair, origin: Origin) -> PatchPairs:
+    """The whitened patches in which MVMP chose some pairs, all of one pitch."""
+    return cut_patches(pair, origin.left_frame, origin.right_frame, float(origin.pitch[0]))[0]
