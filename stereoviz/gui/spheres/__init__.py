@@ -1,0 +1,1 @@
+"""Two spheres and their marks, drawn from a frozen scene."""
