@@ -12,6 +12,7 @@ from stereoviz.records import Array
 
 DepthUnit: TypeAlias = Literal["metres", "baselines"]
 
+BASELINE_RANGE = (1e-6, 1e9)
 # Lets through a rotation rounded to two decimals, and no real scaling or shear.
 _ROTATION_TOLERANCE = 0.02
 _LONGEST_BASELINE = 1e12
@@ -74,7 +75,7 @@ class Pose:
         return Pose(self.R.T, -self.R.T @ self.t, self.unit)
 
     def with_baseline(self, metres: float) -> "Pose":
-        require_range("The baseline in metres", metres, 1e-6, 1e9)
+        require_range("The baseline in metres", metres, *BASELINE_RANGE)
         return Pose(self.R, metres * unit(self.t), "metres")
 
 

@@ -29,12 +29,16 @@ class View:
 
 @dataclass(frozen=True, eq=False)
 class StereoPair:
-    """Two views. `pose` is the one to work with, if any; `true_pose` goes with the views' `ranges`."""
+    """Two views. `pose` is the one to work with, if any; `true_pose` goes with the views' `ranges`.
+
+    `baseline`, in metres, is the length that the user wants an estimated t to have.
+    """
 
     left: View
     right: View
     pose: Pose | None = None
     true_pose: Pose | None = None
+    baseline: float | None = None
 
     @property
     def names(self) -> str:
@@ -56,4 +60,4 @@ class StereoPair:
         pose, true_pose = (
             None if known is None else known.inverse() for known in (self.pose, self.true_pose)
         )
-        return StereoPair(self.right, self.left, pose, true_pose)
+        return StereoPair(self.right, self.left, pose, true_pose, self.baseline)

@@ -1,0 +1,62 @@
+"""A pair's pose: estimated if it is missing, and checked against the images if it is given."""
+
+from stereoviz.api.aloud import finish_aloud
+from stereoviz.errors import require_range
+from stereoviz.matching.pose.result import PoseEstimate
+from stereoviz.matching.settings import MAX_SEED, PoseMethod, require_choice
+from stereoviz.progress import Job, Progress, as_part
+from stereoviz.sphere.pair import StereoPair
+
+
+def posed_steps(pair: StereoPair, seed: int = 0) -> Job[StereoPair]:
+    """The pair with a pose. A notice tells of an estimate, and a warning of a given pose that does not fit."""
+    if pair.pose is None:
+        pose = yield from as_part(scaled_pose_steps(pair, seed=seed), 0.0, 1.0)
+        notice = f"No pose was given, so it was estimated. {pose.summary}"
+        yield Progress(1.0, "Estimating the pose", pair.with_pose(pose), notice=notice)
+        return
+    warning = None
+    if not isinstance(pair.pose, PoseEstimate):
+        from stereoviz.matching.pose.check import check_pose_steps
+
+        require_range("The seed", seed, 0, MAX_SEED)
+        warning = (yield from as_part(check_pose_steps(pair, seed), 0.0, 1.0)).warning
+    yield Progress(1.0, "Checking the pose", pair, warning=warning)
+
+
+def scaled_pose_steps(
+    pair: StereoPair,
+    method: PoseMethod = "auto",
+    *,
+    features: int | None = None,
+    ransac: bool = True,
+    seed: int = 0,
+) -> Job[PoseEstimate]:
+    """An estimate whose t has the length of the pair's baseline, if it has one."""
+    from stereoviz.matching.pose.estimate import estimate_pose_steps
+
+    require_choice("method", method, PoseMethod)
+    require_range("The seed", seed, 0, MAX_SEED)
+    job = estimate_pose_steps(pair, method, features=features, ransac=ransac, seed=seed)
+    pose = yield from as_part(job, 0.0, 1.0)
+    warning = None
+    if pair.baseline is not None and pose.rotation_only:
+        warning = "The baseline is not used: the images show no translation."
+    elif pair.baseline is not None:
+        pose = pose.with_baseline(pair.baseline)
+    yield Progress(1.0, "Estimating the pose", pose, warning=warning)
+
+
+def estimate_pose(
+    pair: StereoPair,
+    method: PoseMethod = "auto",
+    *,
+    features: int | None = None,
+    ransac: bool = True,
+    seed: int = 0,
+) -> PoseEstimate:
+    """Estimate `right_from_left` from the images alone; t has length 1 unless the pair has a baseline.
+
+    `features` limits each image to that many features. Raises `NoAnswerError` for unrelated or blank images.
+    """
+    return finish_aloud(scaled_pose_steps(pair, method, features=features, ransac=ransac, seed=seed))

@@ -1,0 +1,32 @@
+"""A matrix as people type it, or as numpy, MATLAB and spreadsheets print it."""
+
+import re
+
+from stereoviz.errors import InputError
+
+_NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?")
+_PUNCTUATION = str.maketrans('[]()"−', "     -")
+
+
+def parse_rows(text: str, columns: int) -> list[list[float]]:
+    """One row a line. Blank lines, comments after # or %, and title lines above the rows are skipped."""
+    rows: list[list[float]] = []
+    for number, whole_line in enumerate(text.splitlines(), 1):
+        line = re.split("[#%]", whole_line)[0].translate(_PUNCTUATION).strip().strip(",;")
+        words = re.findall(r"[^\s,;]+", line)
+        others = [word for word in words if not _NUMBER.fullmatch(word)]
+        if not words or (not rows and 2 * len(others) > len(words)):
+            continue
+        if others:
+            raise InputError(
+                f"Line {number} holds {others[0]!r:.30}, which is not a number. Mend it, or start a comment with #."
+            )
+        # Between digits, a comma can only separate numbers if nothing else on the line does.
+        if re.search(r"\d,\d", line) and re.search(r";|\d\s+[-+\d]", line):
+            raise InputError(f"Line {number} has a decimal comma. Write 0.5 for 0,5.")
+        if len(words) != columns:
+            raise InputError(
+                f"Line {number} has {len(words)} numbers. Give {columns} on each line, with decimal points."
+            )
+        rows.append([float(word) for word in words])
+    return rows

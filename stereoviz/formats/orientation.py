@@ -1,0 +1,49 @@
+"""A photograph is shown upright, as its EXIF orientation asks, while its pixels are those that are stored."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from stereoviz.geometry.cameras import Camera
+from stereoviz.records import Array
+
+SIDEWAYS = (5, 6, 7, 8)
+# For each EXIF orientation: whether the upright image's u and its v run against the stored axes.
+_REVERSED = {
+    2: (True, False),
+    3: (True, True),
+    4: (False, True),
+    5: (False, False),
+    6: (True, False),
+    7: (True, True),
+    8: (False, True),
+}
+
+
+@dataclass(frozen=True)
+class Reoriented:
+    """The camera of the stored pixels, given that of the upright image and an orientation from 2 to 8."""
+
+    upright: Camera
+    orientation: int
+
+    @property
+    def width(self) -> int:
+        return self.upright.height if self.orientation in SIDEWAYS else self.upright.width
+
+    @property
+    def height(self) -> int:
+        return self.upright.width if self.orientation in SIDEWAYS else self.upright.height
+
+    def ray_from_pixel(self, pixels: Array) -> Array:
+        return self.upright.ray_from_pixel(self._flipped(self._swapped(pixels)))
+
+    def pixel_from_ray(self, rays: Array) -> Array:
+        return self._swapped(self._flipped(self.upright.pixel_from_ray(rays)))
+
+    def _swapped(self, pixels: Array) -> Array:
+        return pixels[..., ::-1] if self.orientation in SIDEWAYS else pixels
+
+    def _flipped(self, pixels: Array) -> Array:
+        last = np.array([self.upright.width - 1, self.upright.height - 1])
+        return np.where(_REVERSED[self.orientation], last - pixels, pixels)

@@ -1,0 +1,50 @@
+"""Opening a user's file, with errors that name it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BufferedReader
+from pathlib import Path
+
+from stereoviz.errors import InputError
+
+MAX_TEXT_BYTES = 256 * 2**20
+
+
+def open_input(path: Path) -> BufferedReader:
+    try:
+        return path.open("rb")
+    except FileNotFoundError as error:
+        raise InputError(f"{path} does not exist. Check its name and folder.") from error
+    except IsADirectoryError as error:
+        raise InputError(f"{path} is a folder. Give a file.") from error
+    except OSError as error:
+        raise InputError(
+            f"{path} cannot be read: {str(error.strerror).lower()}. Check its name and permissions."
+        ) from error
+
+
+def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
+    with open_input(path) as file:
+        data = file.read(max_bytes + 1)
+    if len(data) > max_bytes:
+        raise InputError(
+            f"{path} is over {max_bytes // 2**20} MB, the limit for its kind. Check that it is the right file."
+        )
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"{path} is not UTF-8 text. Check that it is the right file, and save it as UTF-8."
+        ) from error
+    if not text.strip():
+        raise InputError(f"{path} is empty. Check that it is the right file.")
+    return text
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Put a file's name before the errors of code that does not know it."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
