@@ -1,0 +1,105 @@
+"""One calm theme, light and dark. A widget that paints itself watches `theme_of`."""
+
+from dataclasses import asdict, dataclass
+from string import Template
+
+from PySide6.QtGui import QColor, QIcon, QPainter, QPalette, QPixmap
+from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtWidgets import QApplication
+
+from stereoviz.assets import RESOURCES
+from stereoviz.workspace.appearance import Appearance
+from stereoviz.workspace.state import State
+
+_ICONS = RESOURCES / "icons"
+_ICON_PIXELS = 72
+
+
+@dataclass(frozen=True)
+class Theme:
+    """`stage` lies behind the spheres and `panel` behind the rest. `series` suits colour-blind readers."""
+
+    stage: str
+    panel: str
+    control: str
+    border: str
+    text: str
+    muted: str
+    accent: str
+    on_accent: str
+    good: str
+    warning: str
+    error: str
+    series: tuple[str, ...]
+
+
+DARK = Theme(
+    stage="#14171c",
+    panel="#1d2128",
+    control="#2a303a",
+    border="#363d49",
+    text="#e6e9ee",
+    muted="#98a1af",
+    accent="#5ab4f0",
+    on_accent="#0d1a24",
+    good="#4fcfa5",
+    warning="#f0b84f",
+    error="#f58b7c",
+    series=("#56b4e9", "#e69f00", "#2fc49b", "#e08fbc", "#f0e442", "#f07a3a", "#a9a2f5", "#bbbbbb"),
+)
+LIGHT = Theme(
+    stage="#e9ecf1",
+    panel="#fafbfc",
+    control="#eceff3",
+    border="#d0d6de",
+    text="#1d232b",
+    muted="#5c6675",
+    accent="#0b6cb3",
+    on_accent="#ffffff",
+    good="#04795a",
+    warning="#946000",
+    error="#b83a28",
+    series=("#0072b2", "#c98600", "#009e73", "#b8588d", "#8a8200", "#d55e00", "#5b4fc4", "#666666"),
+)
+
+
+def theme_of(state: State) -> Theme:
+    return DARK if state[Appearance].dark else LIGHT
+
+
+def apply_theme(theme: Theme) -> None:
+    app = QApplication.instance()
+    assert isinstance(app, QApplication)
+    template = Template((RESOURCES / "theme" / "window.qss").read_text(encoding="utf-8"))
+    sheet = template.substitute(asdict(theme), icons=_ICONS.as_posix())
+    if app.styleSheet() != sheet:
+        app.setStyle("Fusion")
+        app.setPalette(_palette(theme))
+        app.setStyleSheet(sheet)
+
+
+def icon(name: str, colour: str) -> QIcon:
+    """resources/icons/NAME.svg, with `currentColor` as given."""
+    drawing = (_ICONS / f"{name}.svg").read_bytes().replace(b"currentColor", colour.encode())
+    pixmap = QPixmap(_ICON_PIXELS, _ICON_PIXELS)
+    pixmap.fill(QColor(0, 0, 0, 0))
+    with QPainter(pixmap) as painter:
+        QSvgRenderer(drawing).render(painter)
+    return QIcon(pixmap)
+
+
+def _palette(theme: Theme) -> QPalette:
+    palette, role = QPalette(QColor(theme.control), QColor(theme.panel)), QPalette.ColorRole
+    for colour, roles in (
+        (theme.panel, (role.Base, role.ToolTipBase)),
+        (theme.control, (role.AlternateBase,)),
+        (theme.text, (role.Text, role.WindowText, role.ButtonText, role.ToolTipText)),
+        (theme.muted, (role.PlaceholderText,)),
+        (theme.accent, (role.Highlight, role.Accent, role.Link)),
+        (theme.on_accent, (role.HighlightedText,)),
+    ):
+        for each in roles:
+            palette.setColor(each, QColor(colour))
+    for each in (role.Text, role.WindowText, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(theme.muted))
+    return palette

@@ -1,0 +1,109 @@
+"""Matching the open pair, with either placement, whenever its pose, dictionary or settings change."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+from stereoviz.atoms.dictionary import Dictionary
+from stereoviz.matching.pairs import Pairs
+from stereoviz.matching.settings import MatchSettings, Placement
+from stereoviz.progress import Job
+from stereoviz.sphere.pair import StereoPair
+from stereoviz.workspace.opening import open_serial, posed_pair
+from stereoviz.workspace.state import State, same
+from stereoviz.workspace.workspace import Activity, Workspace
+
+MATCH = "match"
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    """Pairs, and the inputs that they came from. `complete` is False on the way, and after Cancel."""
+
+    pairs: Pairs
+    pair: StereoPair
+    dictionary: Dictionary
+    complete: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Matching:
+    """`settings.placement` is the one on show, which is matched first."""
+
+    settings: MatchSettings = field(default_factory=MatchSettings)
+    dictionary: Dictionary = field(default_factory=Dictionary.default)
+    dictionary_name: str = "default"
+    results: Mapping[Placement, Match] = field(default_factory=dict)
+
+
+def add_rules(workspace: Workspace) -> None:
+    workspace.when(open_serial, _forget_other_pairs)
+    workspace.when(_inputs, match_what_is_missing)
+
+
+def is_out_of_date(state: State, match: Match) -> bool:
+    """Whether the images, masks, pose, dictionary or settings have changed since the match began."""
+    return not same(_inputs(state), (match.pair, match.dictionary, _neutral(match.pairs.settings)))
+
+
+def is_missing(state: State, placement: Placement) -> bool:
+    match = state[Matching].results.get(placement)
+    return match is None or not match.complete or is_out_of_date(state, match)
+
+
+def change_settings(workspace: Workspace, **changes: Any) -> None:
+    workspace.update(Matching, settings=replace(workspace.state[Matching].settings, **changes))
+
+
+def use_dictionary(workspace: Workspace, dictionary: Dictionary, name: str) -> None:
+    """Match again with another dictionary, such as a learned one."""
+    workspace.update(Matching, dictionary=dictionary, dictionary_name=name)
+
+
+def show_placement(workspace: Workspace, placement: Placement) -> None:
+    with workspace.batch():
+        change_settings(workspace, placement=placement)
+        if not workspace.state[Activity].task(MATCH) and is_missing(workspace.state, placement):
+            match_what_is_missing(workspace)
+
+
+def match_what_is_missing(workspace: Workspace) -> None:
+    """Older pairs stay on show, marked out of date, until the first new ones come."""
+    state = workspace.state
+    pair, matching = posed_pair(state), state[Matching]
+    placements: tuple[Placement, ...] = (matching.settings.placement, "guided", "same-centre")
+    placement = next((each for each in placements if is_missing(state, each)), None)
+    if pair is None or placement is None:
+        workspace.cancel(MATCH)
+        return
+
+    def keep(pairs: Pairs, complete: bool = False) -> None:
+        match = Match(pairs, pair, matching.dictionary, complete)
+        workspace.update(Matching, results={**workspace.state[Matching].results, placement: match})
+        if complete:
+            match_what_is_missing(workspace)
+
+    job = partial(_match_steps, pair, matching.dictionary, replace(matching.settings, placement=placement))
+    workspace.start(MATCH, "Matching", job, on_value=keep, on_done=partial(keep, complete=True))
+
+
+def _match_steps(pair: StereoPair, dictionary: Dictionary, settings: MatchSettings) -> Job[Pairs]:
+    from stereoviz.matching.match import match_steps
+
+    stage = "Matching" if settings.placement == "guided" else "Matching as in the paper"
+    return (replace(record, stage=stage) for record in match_steps(pair, dictionary, settings))
+
+
+def _inputs(state: State) -> tuple[StereoPair | None, Dictionary, MatchSettings]:
+    return posed_pair(state), state[Matching].dictionary, _neutral(state[Matching].settings)
+
+
+def _neutral(settings: MatchSettings) -> MatchSettings:
+    return replace(settings, placement="guided")
+
+
+def _forget_other_pairs(workspace: Workspace) -> None:
+    state = workspace.state
+    kept = {key: match for key, match in state[Matching].results.items() if match.pair is posed_pair(state)}
+    workspace.update(Matching, results=kept)

@@ -1,0 +1,65 @@
+"""The frozen state of a workspace, in parts: each feature defines a frozen record of its own.
+
+    @dataclass(frozen=True, eq=False)
+    class Probe:
+        ray: Array | None = None
+
+`state[Probe]` reads the part, which starts as `Probe()`; `workspace.update(Probe, ray=ray)` changes it.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    parts: Mapping[type, Any] = field(default_factory=dict)
+
+    def __getitem__(self, kind: type[T]) -> T:
+        return self.parts[kind] if kind in self.parts else _initial(kind)
+
+    def with_part(self, part: object) -> "State":
+        return State({**self.parts, type(part): part})
+
+
+Selector: TypeAlias = Callable[[State], T]
+
+
+def same(first: object, second: object) -> bool:
+    """Whether a selected value is unchanged. Arrays are compared by identity, tuples item by item."""
+    if first is second:
+        return True
+    if isinstance(first, np.ndarray) or isinstance(second, np.ndarray):
+        return False
+    if isinstance(first, tuple) and isinstance(second, tuple):
+        return len(first) == len(second) and all(map(same, first, second))
+    return first == second
+
+
+def derived(*inputs: Selector[Any]) -> Callable[[Callable[..., T]], Selector[T]]:
+    """Turn a function of the `inputs` into a selector, which gives the same object while they stand."""
+
+    def decorate(compute: Callable[..., T]) -> Selector[T]:
+        last: tuple[tuple[Any, ...], T] | None = None
+
+        def select(state: State) -> T:
+            nonlocal last
+            arguments = tuple(read(state) for read in inputs)
+            if last is None or not same(last[0], arguments):
+                last = arguments, compute(*arguments)
+            return last[1]
+
+        return select
+
+    return decorate
+
+
+@cache
+def _initial(kind: Any) -> Any:
+    return kind()

@@ -1,0 +1,210 @@
+"""The workspace holds the state and runs the jobs. It knows no feature.
+
+A command is a plain function of a workspace, in its feature's module. Everything here is called from
+one thread, which also calls `collect` regularly; jobs never touch the workspace.
+"""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from stereoviz.errors import InputError, NoAnswerError
+from stereoviz.progress import Job
+from stereoviz.workspace.jobs import JobThread
+from stereoviz.workspace.messages import Message, Messages
+from stereoviz.workspace.state import Selector, State, same
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Task:
+    """A running job, as the user sees it."""
+
+    kind: str
+    stage: str
+    fraction: float = 0.0
+    paused: bool = False
+
+
+@dataclass(frozen=True)
+class Activity:
+    tasks: tuple[Task, ...] = ()
+
+    def task(self, kind: str) -> Task | None:
+        return next((task for task in self.tasks if task.kind == kind), None)
+
+
+@dataclass
+class _Running:
+    thread: JobThread
+    task: Task
+    on_value: Callable[[Any], object] | None
+    on_done: Callable[[Any], object] | None
+    value: Any = None
+
+
+@dataclass
+class _Rule:
+    select: Selector[Any]
+    command: Callable[["Workspace"], object]
+    seen: Any
+
+
+class Workspace:
+    def __init__(self, seed: int = 0) -> None:
+        self.seed = seed
+        self.state = self._ruled = State()
+        self._rules: list[_Rule] = []
+        self._listeners: list[Callable[[State], object]] = []
+        self._running: dict[str, _Running] = {}
+        self._dropped: list[JobThread] = []
+        self._depth = 0
+
+    def update(self, kind: type, **changes: Any) -> None:
+        """Change some fields of one part of the state."""
+        self.put(replace(self.state[kind], **changes))
+
+    def put(self, part: object) -> None:
+        """Replace one part of the state."""
+        with self.batch():
+            self.state = self.state.with_part(part)
+
+    @contextmanager
+    def batch(self) -> Iterator[None]:
+        """Make several changes as one: rules and listeners see only the outcome."""
+        before = self.state
+        self._depth += 1
+        try:
+            yield
+            if self._depth == 1:
+                self._apply_rules()
+        finally:
+            self._depth -= 1
+            if self._depth == 0 and self.state is not before:
+                for listener in list(self._listeners):
+                    listener(self.state)
+
+    def when(self, select: Selector[Any], command: Callable[["Workspace"], object]) -> None:
+        """Add a rule: run a command whenever the selected value changes."""
+        self._rules.append(_Rule(select, command, select(self.state)))
+
+    def subscribe(self, listener: Callable[[State], object]) -> Callable[[], None]:
+        """Call a listener after every change, until the returned function is called."""
+        self._listeners.append(listener)
+        return lambda: self._listeners.remove(listener)
+
+    def say(self, message: Message) -> None:
+        others = tuple(old for old in self.state[Messages].items if old.text != message.text)
+        self.put(Messages((*others, message)))
+
+    def unsay(self, which: Callable[[Message], bool]) -> None:
+        self.put(Messages(tuple(message for message in self.state[Messages].items if not which(message))))
+
+    def start(
+        self,
+        kind: str,
+        stage: str,
+        make_job: Callable[[], Job[T]],
+        *,
+        on_value: Callable[[T], object] | None = None,
+        on_done: Callable[[T], object] | None = None,
+        allowed: int | None = None,
+        pace: float = 0.0,
+    ) -> None:
+        """Run a job in place of any other of its kind, whose messages go with it.
+
+        `make_job` is called on the job's thread: bind its inputs first, and import heavy modules in it.
+        `on_value` gets every value and `on_done` the last, within `collect`; neither is called once the
+        job is cancelled or replaced. For `allowed` and `pace` see `JobThread`.
+        """
+        with self.batch():
+            self.cancel(kind)
+            self.unsay(lambda message: message.topic == kind)
+            thread = JobThread(kind, make_job, allowed, pace)
+            self._running[kind] = _Running(thread, Task(kind, stage), on_value, on_done)
+            self._show_activity()
+
+    def allow(self, kind: str, values: int | None) -> None:
+        """Pause a job (0), let it give one more value (1), or let it run on (None)."""
+        if kind in self._running:
+            self._running[kind].thread.allow(values)
+            self._show_activity()
+
+    def set_pace(self, kind: str, seconds: float) -> None:
+        if kind in self._running:
+            self._running[kind].thread.set_pace(seconds)
+
+    def cancel(self, *kinds: str) -> None:
+        """Stop jobs without waiting for them. What they have delivered stays; the rest is dropped."""
+        for kind in kinds:
+            if running := self._running.pop(kind, None):
+                running.thread.cancel()
+                self._dropped.append(running.thread)
+        self._show_activity()
+
+    @property
+    def busy(self) -> bool:
+        """Whether any job runs or is paused."""
+        return bool(self._running)
+
+    def collect(self) -> None:
+        """Take in what the jobs have produced since the last call."""
+        self._dropped = [thread for thread in self._dropped if not thread.join(0)]
+        with self.batch():
+            for kind, running in list(self._running.items()):
+                # Rules run between jobs, as one job's result may cancel the next.
+                self._deliver(kind, running)
+                self._apply_rules()
+            self._show_activity()
+
+    def close(self, seconds: float = 0.0) -> bool:
+        """Cancel every job, wait so long for their threads, and say whether all have ended."""
+        self.cancel(*self._running)
+        deadline = time.monotonic() + seconds
+        return all(thread.join(max(deadline - time.monotonic(), 0)) for thread in self._dropped)
+
+    def _apply_rules(self) -> None:
+        while self._ruled is not self.state:
+            self._ruled = self.state
+            for rule in self._rules:
+                value = rule.select(self.state)
+                if not same(value, rule.seen):
+                    rule.seen = value
+                    rule.command(self)
+
+    def _deliver(self, kind: str, running: _Running) -> None:
+        ended = running.thread.ended
+        for record in running.thread.take_records():
+            if self._running.get(kind) is not running:
+                return
+            running.task = Task(kind, record.stage, record.fraction)
+            if record.notice:
+                self.say(Message(kind, record.notice))
+            if record.warning:
+                self.say(Message(kind, record.warning, "warning"))
+            if record.value is not None:
+                running.value = record.value
+                if running.on_value:
+                    running.on_value(record.value)
+        if ended and self._running.get(kind) is running:
+            self.cancel(kind)
+            if running.thread.error:
+                self._report(running.task, running.thread.error)
+            elif running.on_done:
+                running.on_done(running.value)
+
+    def _report(self, task: Task, error: Exception) -> None:
+        text = str(error)
+        if not isinstance(error, InputError | NoAnswerError):
+            sys.excepthook(type(error), error, error.__traceback__)
+            text = f"{task.stage} failed through a fault in stereoviz: {error!r}. The terminal has details."
+        self.say(Message(task.kind, text, "error", error))
+
+    def _show_activity(self) -> None:
+        tasks = tuple(replace(each.task, paused=each.thread.paused) for each in self._running.values())
+        if tasks != self.state[Activity].tasks:
+            self.put(Activity(tasks))
