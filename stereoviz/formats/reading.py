@@ -10,11 +10,15 @@ from stereoviz.errors import InputError
 MAX_TEXT_BYTES = 256 * 2**20
 
 
+def missing_file(path: Path) -> InputError:
+    return InputError(f"{path} does not exist. Check its name and folder.")
+
+
 def open_input(path: Path) -> BufferedReader:
     try:
         return path.open("rb")
     except FileNotFoundError as error:
-        raise InputError(f"{path} does not exist. Check its name and folder.") from error
+        raise missing_file(path) from error
     except IsADirectoryError as error:
         raise InputError(f"{path} is a folder. Give a file.") from error
     except OSError as error:

@@ -1,0 +1,72 @@
+"""The program's entry: it runs one command, and turns its failures into messages and exit codes."""
+
+import io
+import signal
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+import typer
+
+from stereoviz.cli.reporting import say
+from stereoviz.cli.routing import COMMANDS, HELP_FLAGS, command_named
+from stereoviz.errors import InputError, NoAnswerError
+
+BAD_INPUT = 2
+NO_ANSWER = 3
+INTERRUPTED = 130
+
+
+def main() -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    # Pillow warns of odd metadata in Python's own words, which mean nothing to a user.
+    warnings.filterwarnings("ignore", module="PIL")
+    code = run(sys.argv[1:])
+    # Python now waits for the pool's last chunks; a further Ctrl-C ends that without a traceback.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    sys.exit(code)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run the program and return its exit code."""
+    try:
+        code = _invoke(arguments)
+    except InputError as error:
+        return _failed(str(error), BAD_INPUT)
+    except NoAnswerError as error:
+        return _failed(str(error), NO_ANSWER)
+    except MemoryError:
+        return _failed(
+            "There is not enough memory. Close other programs, or work at a smaller size.", BAD_INPUT
+        )
+    except KeyboardInterrupt:
+        code = INTERRUPTED
+    if code == INTERRUPTED:
+        say("Interrupted. No file was left half written.")
+    return code
+
+
+def _invoke(arguments: Sequence[str]) -> int:
+    name = command_named(arguments)
+    module, program, rest = (
+        (name, f"stereoviz {name}", arguments[1:]) if name else ("window", "stereoviz", arguments)
+    )
+    listing = "\n".join(f"  {command:<10}{summary}" for command, summary in COMMANDS.items())
+    app = typer.Typer(add_completion=False, rich_markup_mode=None)
+    app.command(
+        # \b keeps the lines that follow from being joined into a paragraph.
+        epilog=None if name else f"\b\nCommands, each with its own --help:\n{listing}",
+        context_settings={"help_option_names": list(HELP_FLAGS), "max_content_width": 110},
+    )(getattr(import_module(f"stereoviz.cli.{module}"), module))
+    try:
+        return typer.main.get_command(app).main(list(rest), program, standalone_mode=False) or 0
+    except typer.TyperException as error:
+        raise InputError(f"{' '.join(error.format_message().split())} See '{program} --help'.") from error
+
+
+def _failed(message: str, code: int) -> int:
+    say(f"Error: {message}")
+    return code

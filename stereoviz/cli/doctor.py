@@ -1,0 +1,88 @@
+"""`stereoviz doctor`."""
+
+import json
+import platform
+import subprocess
+import sys
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from stereoviz import __version__
+from stereoviz.cli.reporting import summarise
+from stereoviz.errors import InputError
+from stereoviz.system import library_problem, screen_problem
+
+_LEAST_OPENGL = (2, 1)
+_PROBE_SECONDS = 60
+_IMPORTS = "import cv2, numba, numpy, PIL.Image, poselib, pydantic, scipy.optimize"
+
+
+class Finding(NamedTuple):
+    """`sound` is None for a check that an earlier failure rules out."""
+
+    subject: str
+    sound: bool | None
+    text: str
+
+
+def doctor() -> None:
+    """Check Python, the system libraries, the display and OpenGL, and say how to mend each."""
+    summarise(f"stereoviz {__version__} on {platform.platform()}")
+    failed = []
+    for subject, sound, text in _findings():
+        summarise(f"{'skipped' if sound is None else 'ok' if sound else 'PROBLEM':<9}{subject:<18}{text}")
+        if sound is False:
+            failed.append(subject)
+    if failed:
+        still = "" if "Python" in failed else " Commands other than the window work as it is."
+        raise InputError(f"To be mended, as said above: {', '.join(failed)}.{still}")
+
+
+def _findings() -> Iterator[Finding]:
+    yield _python()
+    libraries = library_problem()
+    yield Finding("System libraries", not libraries, libraries or "All are there.")
+    if libraries:
+        yield Finding("Display", None, "It needs the system libraries.")
+    else:
+        screen = screen_problem()
+        yield Finding("Display", not screen, screen or "There is one.")
+    yield Finding("OpenGL", None, "It needs a display.") if libraries or screen else _opengl()
+
+
+def _python() -> Finding:
+    worked, said = _in_child("-c", _IMPORTS)
+    if worked:
+        return Finding("Python", True, f"{platform.python_version()} at {sys.executable}")
+    return Finding(
+        "Python", False, f"A package does not load ({said}). Install stereoviz in a new environment."
+    )
+
+
+def _opengl() -> Finding:
+    remedy = "Update the graphics driver."
+    if sys.platform == "linux":
+        remedy += " Or install Mesa (libgl1-mesa-dri on Debian or Ubuntu) and set LIBGL_ALWAYS_SOFTWARE=1."
+    worked, said = _in_child("-m", "stereoviz.gui.opengl_probe")
+    if not worked:
+        return Finding("OpenGL", False, f"It does not start ({said}). {remedy}")
+    major, minor, renderer = json.loads(said)
+    found = f"{major}.{minor} on {renderer}"
+    if (major, minor) < _LEAST_OPENGL:
+        return Finding(
+            "OpenGL", False, f"{found}, but {'.'.join(map(str, _LEAST_OPENGL))} is needed. {remedy}"
+        )
+    return Finding("OpenGL", True, found)
+
+
+def _in_child(*arguments: str) -> tuple[bool, str]:
+    """Whether a Python process succeeds, and its last line. A broken driver can abort or hang it."""
+    command = [sys.executable, *arguments]
+    try:
+        child = subprocess.run(
+            command, capture_output=True, text=True, errors="replace", timeout=_PROBE_SECONDS
+        )
+    except subprocess.TimeoutExpired:
+        return False, f"no answer in {_PROBE_SECONDS} s"
+    lines = (child.stderr if child.returncode else child.stdout).strip().splitlines()
+    return child.returncode == 0, lines[-1] if lines else f"exit code {child.returncode}"

@@ -1,0 +1,79 @@
+"""`stereoviz match`."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import typer
+
+from stereoviz.cli import options
+from stereoviz.cli.reporting import run_job, summarise
+from stereoviz.formats.output import require_writable
+from stereoviz.matching.pairs import Pairs
+from stereoviz.matching.settings import MatchSettings
+
+Rows = Annotated[int, typer.Option("--rows", metavar="N", help="The working height of the panoramas.")]
+MaxParallax = Annotated[
+    float, typer.Option("--max-parallax", metavar="DEG", help="How far along its circle a partner is sought.")
+]
+Rejected = Annotated[bool, typer.Option("--all", help="Write the rejected pairs too, each with its reason.")]
+
+
+def match(
+    left: options.Left,
+    right: options.Right,
+    output: options.Output,
+    pose: options.PoseFile = None,
+    baseline: options.Baseline = None,
+    mask_left: options.MaskLeft = None,
+    mask_right: options.MaskRight = None,
+    dictionary: options.DictionaryName = None,
+    placement: options.PlacementName = MatchSettings.placement,
+    rho: options.Rho = MatchSettings.rho,
+    rows: Rows = MatchSettings.rows,
+    max_parallax: MaxParallax = MatchSettings.max_parallax_deg,
+    rejected: Rejected = False,
+    seed: options.Seed = 0,
+    threads: options.Threads = None,
+    quiet: options.Quiet = False,
+) -> None:
+    """Find the atom pairs of two panoramas, verify them, and write them as JSON."""
+    from stereoviz.api.opening import PairFiles, open_dictionary, open_pair_steps
+    from stereoviz.formats.pairs_file import write_pairs
+
+    settings = MatchSettings(placement, rho, rows, max_parallax)
+    files = PairFiles(left, right, pose, baseline, mask_left, mask_right)
+    require_writable(output, [*files.paths, Path(dictionary) if dictionary else None])
+    scales = open_dictionary(dictionary)
+    pair = run_job(open_pair_steps(files), quiet)
+
+    from stereoviz.api.matching import pose_and_match_steps
+
+    pairs = run_job(pose_and_match_steps(pair, scales, settings, seed), quiet)
+    written = pairs if rejected else pairs[pairs.verified]
+    write_pairs(output, pair, written)
+    summarise(*_summary(pairs), f"Wrote {len(written):,} pairs to {output}.", quiet=quiet)
+
+
+def _summary(pairs: Pairs) -> list[str]:
+    from stereoviz.matching.pose.result import PoseEstimate
+
+    pose, verified = pairs.pose, pairs[pairs.verified]
+    lines = [
+        pose.summary if isinstance(pose, PoseEstimate) else f"Pose as given ({pose.status}).",
+        f"Verified {len(verified):,} of MVMP's {len(pairs):,} pairs, at {pairs.settings.rows} rows and "
+        f"up to {pairs.settings.max_parallax_deg:g}° of parallax.",
+    ]
+    if reasons := Counter(pairs.reason[~pairs.verified]).most_common():
+        lines.append(f"Rejected: {', '.join(f'{count:,} {reason}' for reason, count in reasons)}.")
+    if verified.depth is None:
+        lines.append("The cameras share one centre, so there is no depth.")
+    elif len(verified):
+        measured = verified.depth[np.isfinite(verified.depth)]
+        depth = f"median depth {np.median(measured):.3g} {pose.unit}; " if len(measured) else ""
+        lines.append(
+            f"Median epipolar error {np.degrees(np.median(verified.error)):.3f}°; {depth}"
+            f"{len(verified) - len(measured):,} too far to measure."
+        )
+    return lines

@@ -1,0 +1,59 @@
+"""The arguments and options that several commands share, as annotations for typer."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from stereoviz import parallel
+from stereoviz.matching.settings import MAX_SEED, Placement
+
+
+def _use_threads(count: int | None) -> int | None:
+    if count is not None:
+        import cv2
+
+        parallel.set_threads(count)
+        cv2.setNumThreads(count)
+    return count
+
+
+def file_option(*names: str, help: str) -> Any:
+    """The readers and writers check files themselves, and say more than typer would."""
+    return typer.Option(*names, metavar="FILE", help=help, readable=False, show_default=False)
+
+
+Left = Annotated[Path, typer.Argument(metavar="LEFT", help="The left panorama.", readable=False)]
+Right = Annotated[Path, typer.Argument(metavar="RIGHT", help="The right panorama.", readable=False)]
+Output = Annotated[Path, file_option("--output", "-o", help="The file to write.")]
+PoseFile = Annotated[
+    Path | None, file_option("--pose", help="right_from_left, as JSON or a matrix. Estimated if absent.")
+]
+Baseline = Annotated[
+    float | None, typer.Option("--baseline", metavar="METRES", help="The distance between the cameras.")
+]
+MaskLeft = Annotated[Path | None, file_option("--mask-left", help="Black where the left image is ignored.")]
+MaskRight = Annotated[
+    Path | None, file_option("--mask-right", help="Black where the right image is ignored.")
+]
+DictionaryName = Annotated[
+    str | None, file_option("--dictionary", help="A dictionary file, or 'paper' or 'log-spaced'.")
+]
+PlacementName = Annotated[
+    Placement,
+    typer.Option(
+        "--placement",
+        case_sensitive=False,
+        help="Where the right patch goes: where it fits best along the epipolar circle, or as in the paper.",
+    ),
+]
+Rho = Annotated[float, typer.Option("--rho", metavar="X", help="The weight of the epipolar term.")]
+Seed = Annotated[
+    int, typer.Option("--seed", metavar="N", min=0, max=MAX_SEED, help="Seeds every random choice.")
+]
+# The option takes effect as it is parsed; a command only has to list it.
+Threads = Annotated[
+    int | None,
+    typer.Option("--threads", metavar="N", callback=_use_threads, help="By default, one for each core."),
+]
+Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Show only warnings and errors.")]

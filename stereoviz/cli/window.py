@@ -1,0 +1,79 @@
+"""`stereoviz` with no command: the window."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from stereoviz import __version__
+from stereoviz.cli import options
+from stereoviz.cli.reporting import summarise
+from stereoviz.errors import InputError
+from stereoviz.formats.output import require_writable
+from stereoviz.formats.reading import missing_file
+from stereoviz.system import display_problem
+
+Images = Annotated[
+    list[Path] | None,
+    typer.Argument(metavar="[LEFT RIGHT]", help="Two panoramas; by default, the demo pair.", readable=False),
+]
+Learn = Annotated[bool, typer.Option("--learn", help="Start learning the dictionary.")]
+Screenshot = Annotated[
+    Path | None,
+    options.file_option("--screenshot", help="Save the window as a PNG once its work is done, and exit."),
+]
+Version = Annotated[bool, typer.Option("--version", help="Show the version and exit.")]
+
+
+def window(
+    images: Images = None,
+    pose: options.PoseFile = None,
+    baseline: options.Baseline = None,
+    mask_left: options.MaskLeft = None,
+    mask_right: options.MaskRight = None,
+    dictionary: options.DictionaryName = None,
+    learn: Learn = False,
+    screenshot: Screenshot = None,
+    seed: options.Seed = 0,
+    threads: options.Threads = None,
+    quiet: options.Quiet = False,
+    version: Version = False,
+) -> int:
+    """See which atoms pair up between two 360° photographs, and watch their dictionary learn."""
+    if version:
+        summarise(f"stereoviz {__version__}")
+        return 0
+    from stereoviz.api.opening import PairFiles, open_dictionary
+
+    files = None
+    if images:
+        left, right = _two(images)
+        files = PairFiles(left, right, pose, baseline, mask_left, mask_right)
+    elif any(given is not None for given in (pose, baseline, mask_left, mask_right)):
+        raise InputError("A pose, baseline or mask belongs to two images. Give LEFT and RIGHT as well.")
+    inputs = files.paths if files else []
+    for path in inputs:
+        if not path.exists():
+            raise missing_file(path)
+    if screenshot is not None:
+        if screenshot.suffix.lower() != ".png":
+            raise InputError(f"The screenshot {screenshot} would be a PNG file. End its name in .png.")
+        require_writable(screenshot, inputs)
+    scales = open_dictionary(dictionary)
+    if problem := display_problem():
+        raise InputError(problem)
+
+    from stereoviz.gui.app import run_window
+
+    code = run_window(files, dictionary=scales, learn=learn, screenshot=screenshot, seed=seed)
+    if screenshot is not None and code == 0:
+        summarise(f"Saved the window to {screenshot}.", quiet=quiet)
+    return code
+
+
+def _two(images: list[Path]) -> list[Path]:
+    if len(images) != 2:
+        raise InputError(
+            f"The window opens two images, not {len(images)}. Give LEFT and RIGHT, or nothing for the demo pair."
+        )
+    return images
