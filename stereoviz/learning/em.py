@@ -1,0 +1,119 @@
+"""Learning the scales by EM (26–30): MVMP on a fresh batch, then conjugate gradients on its energy.
+
+Each batch is drawn from (seed, iteration) alone, and nothing else is carried from one iteration to the
+next but the dictionary. So a resumed run equals an unbroken one to the bit.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from enum import IntEnum
+from typing import TypeAlias
+
+import numpy as np
+
+from stereoviz.atoms.dictionary import Dictionary
+from stereoviz.errors import InputError
+from stereoviz.learning.m_step import lower_energy
+from stereoviz.learning.objective import Objective
+from stereoviz.learning.records import Batch, LearnStep, Run
+from stereoviz.learning.settings import LearnSettings
+from stereoviz.matching.patch_sampler import PatchSampler
+from stereoviz.pursuit.coded import CodedPatches
+from stereoviz.pursuit.energy import Energy, Variances, Weights
+from stereoviz.pursuit.mvmp import Pursuit
+from stereoviz.sphere.pair import StereoPair
+from stereoviz.sphere.patches import PatchPairs
+
+Draw: TypeAlias = Callable[[int, np.random.Generator], PatchPairs]
+
+_VARIANCE_PATCHES = 500
+# Another processor rounds differently, which now and then tips the choice of an atom.
+_SAME_ENERGY = 2e-3
+
+
+class _Stream(IntEnum):
+    BATCH = 1
+    HELD_OUT = 2
+    VARIANCES = 3
+
+
+def learn_steps(
+    pairs: Sequence[StereoPair], start: Dictionary, settings: LearnSettings, resume: Run | None = None
+) -> Iterator[LearnStep]:
+    """One record for each iteration, from the first or from where `resume` ends. The pairs have poses."""
+    sampler = PatchSampler(pairs, settings.placement, settings.pitch_for(start), settings.patch_size)
+    return continue_run(Run(settings, start, resume.steps if resume else ()), sampler.draw)
+
+
+def continue_run(run: Run, draw: Draw) -> Iterator[LearnStep]:
+    """The iterations that `run` still lacks, on the patches that `draw(count, rng)` gives."""
+    settings, dictionary = run.settings, run.dictionary
+
+    def sample(count: int, stream: _Stream, iteration: int = 0) -> PatchPairs:
+        return draw(count, np.random.default_rng([settings.seed, stream, iteration]))
+
+    def pursuit_with(dictionary: Dictionary) -> Pursuit:
+        return Pursuit(dictionary, fixed.size, fixed.pitch, settings.atoms)
+
+    def e_step(dictionary: Dictionary, iteration: int) -> tuple[PatchPairs, CodedPatches, Energy[float]]:
+        # The held-out batch rides along: small products cost mostly by the size of the tables.
+        patches = sample(settings.patches, _Stream.BATCH, iteration)
+        both = pursuit_with(dictionary).code(PatchPairs.concatenate([patches, fixed]), weights)
+        return patches, both[: len(patches)], both[len(patches) :].energy.mean()
+
+    fixed = sample(settings.held_out, _Stream.HELD_OUT)
+    variances = run.steps[0].variances if run.steps else settings.variances
+    if settings.estimate_variances and not run.steps:
+        first = sample(_VARIANCE_PATCHES, _Stream.VARIANCES)
+        variances = estimate_variances(pursuit_with(dictionary), first, variances)
+    weights = Weights.of(settings.rho, variances, fixed.pitch)
+    upcoming = e_step(dictionary, len(run.steps) + 1)
+    if run.steps:
+        _require_same_patches(run.steps[-1].held_out, upcoming[2])
+
+    for iteration in range(len(run.steps) + 1, settings.iterations + 1):
+        patches, coded, held_out_before = upcoming
+        objective = Objective(patches, coded, dictionary)
+        before, after = lower_energy(objective, dictionary.pitch)
+        split = len(dictionary.left)
+        dictionary = replace(dictionary, left=after.scales[:split], right=after.scales[split:])
+        upcoming = e_step(dictionary, iteration + 1)
+        uses = np.bincount(objective.which.ravel(), minlength=len(after.scales))
+        left, right = (after.scales * objective.zoom)[objective.which]
+        yield LearnStep(
+            iteration,
+            dictionary,
+            before.energy.mean(),
+            after.energy.mean(),
+            Energy(*(float(term.std()) for term in vars(after.energy).values())),
+            held_out_before,
+            upcoming[2],
+            (uses[:split], uses[split:]),
+            variances,
+            Batch(
+                patches,
+                coded,
+                replace(coded.left, alpha=left[..., 0], beta=left[..., 1]),
+                replace(coded.right, alpha=right[..., 0], beta=right[..., 1]),
+            ),
+        )
+
+
+def estimate_variances(pursuit: Pursuit, patches: PatchPairs, guess: Variances) -> Variances:
+    """The mean squared residual, W and (b − a√J)² that MVMP leaves at ρ = 1, so the same for every ρ."""
+    energy = pursuit.code(patches, Weights.of(1.0, guess, patches.pitch)).energy.mean()
+    # A term is its sum over twice the guessed variance. One that is zero says nothing: W with no baseline.
+    return Variances(
+        guess.image * (energy.fidelity / patches.size**2 or 1),
+        guess.epipolar * (2 * energy.epipolar / pursuit.atoms or 1),
+        guess.coefficient * (2 * energy.coefficient / pursuit.atoms or 1),
+    )
+
+
+def _require_same_patches(recorded: Energy[float], found: Energy[float]) -> None:
+    gaps = np.subtract(list(vars(recorded).values()), list(vars(found).values()))
+    if np.abs(gaps).sum() > _SAME_ENERGY * recorded.total:
+        raise InputError(
+            "The run to resume was learned from other images, poses or masks. Give the same ones, "
+            "or start a new run from its dictionary."
+        )

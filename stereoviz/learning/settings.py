@@ -1,0 +1,64 @@
+"""What a user may choose about learning. The defaults are the paper's."""
+
+from dataclasses import dataclass, field
+from numbers import Integral
+
+import numpy as np
+
+from stereoviz.atoms.dictionary import Dictionary
+from stereoviz.errors import InputError, require_range
+from stereoviz.matching.settings import MAX_SEED, ROWS_RANGE, Placement, require_choice
+from stereoviz.pursuit.energy import MAX_RHO, Variances
+
+MAX_ITERATIONS = 5_000
+PATCH_SIZE_RANGE = (4, 40)
+_COUNTS = {
+    "iterations": ("The number of iterations", 1, MAX_ITERATIONS),
+    "seed": ("The seed", 0, MAX_SEED),
+    "patches": ("The number of patch pairs", 1, 5_000),
+    "held_out": ("The number of held-out patch pairs", 1, 5_000),
+    "patch_size": ("The patch size", *PATCH_SIZE_RANGE),
+    "atoms": ("The number of atoms", 1, 16),
+    "rows": ("The number of rows", *ROWS_RANGE),
+}
+
+
+def whole_number(name: str, value: object, low: int, high: int) -> int:
+    """The value as an `int`, if it is a whole number from `low` to `high`."""
+    if not isinstance(value, Integral):
+        raise InputError(f"{name} is {value!r}; give a whole number from {low} to {high}.")
+    require_range(name, int(value), low, high)
+    return int(value)
+
+
+@dataclass(frozen=True)
+class LearnSettings:
+    """An iteration draws `patches` pairs of `patch_size` pixels a side, and chooses `atoms` pairs in each.
+
+    Patches are cut from panoramas of `rows` rows, or at the dictionary's pitch. With
+    `estimate_variances`, `variances` serve only for a first pursuit, which measures those to use.
+    """
+
+    rho: float = 1.0
+    iterations: int = 50
+    placement: Placement = "same-centre"
+    seed: int = 0
+    patches: int = 50
+    held_out: int = 50
+    patch_size: int = 12
+    atoms: int = 3
+    rows: int | None = None
+    variances: Variances = field(default_factory=Variances)
+    estimate_variances: bool = False
+
+    def __post_init__(self) -> None:
+        require_range("rho", self.rho, 0, MAX_RHO)
+        object.__setattr__(self, "rho", float(self.rho))
+        require_choice("placement", self.placement, Placement)
+        for name, (label, low, high) in _COUNTS.items():
+            if name != "rows" or self.rows is not None:
+                object.__setattr__(self, name, whole_number(label, getattr(self, name), low, high))
+
+    def pitch_for(self, start: Dictionary) -> float:
+        """The pitch of the patches."""
+        return start.pitch if self.rows is None else np.pi / self.rows
