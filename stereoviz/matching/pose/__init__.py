@@ -1,0 +1,1 @@
+"""Estimating the relative pose from the images, and checking a given one against them."""

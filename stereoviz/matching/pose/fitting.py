@@ -1,0 +1,113 @@
+"""From matches to a pose that can be believed, or to the reason why there is none."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import bdtrc, comb
+
+from stereoviz.errors import NoAnswerError
+from stereoviz.geometry.pose import Pose, pose_difference
+from stereoviz.geometry.rays import angle_between, dot, even_rays, upright_frame
+from stereoviz.matching.pose.features import Matches, seen_share, standardised
+from stereoviz.matching.pose.ransac import LEAST_MATCHES, robust_pose
+from stereoviz.matching.pose.result import Support
+from stereoviz.matching.pose.support import INLIER_WITHIN, inliers_of, support_of
+from stereoviz.records import Array
+from stereoviz.sphere.pair import StereoPair
+from stereoviz.sphere.patches import FLAT_BELOW, PATCH_SIZE, contrast
+from stereoviz.sphere.sampling import sample_windows
+
+NO_MOTION = Pose(np.eye(3), np.zeros(3))
+# Pixels. A match that moves less may show the tripod, the rig or a mirror's rim.
+_STILL_WITHIN = 1.0
+_PROBES = 1500
+_ALIKE_NCC = 0.7
+_MOSTLY = 0.6
+_LEAST_COVERAGE = 0.03
+_MOST_FALSE_ALARMS = 1e-2
+_SHUFFLES = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A pose and the matches that judge it. `still_counts` is False where still ones were left out."""
+
+    pose: Pose
+    matches: Matches
+    support: Support
+    still_counts: bool
+    significant: bool
+
+    @property
+    def merit(self) -> float:
+        return self.significant + self.support.coverage * self.support.inliers / (self.support.inliers + 1)
+
+    @property
+    def plain(self) -> bool:
+        """So well supported that neither a second start nor more evidence is worth its time."""
+        support = self.support
+        return self.significant and support.coverage >= 0.25 and support.inliers >= 0.4 * support.matches
+
+
+def moving(matches: Matches) -> Matches:
+    return matches[angle_between(matches.left, matches.right) > _STILL_WITHIN * matches.pitch]
+
+
+def fit_matches(pair: StereoPair, matches: Matches, seed: int) -> Fit:
+    """Things fixed to the camera vote for no motion, so they count only if most of the view is still."""
+    fit = _fit(pair, moving(matches), seed, still_counts=False)
+    turned = pose_difference(fit.pose, NO_MOTION)[0] > 3 * _STILL_WITHIN * matches.pitch
+    if (fit.significant and turned) or not _mostly_still(pair, round(np.pi / matches.pitch)):
+        return fit
+    return _fit(pair, matches, seed, still_counts=True)
+
+
+def require_texture(pair: StereoPair, rows: int) -> None:
+    for side, view in (("left", pair.left), ("right", pair.right)):
+        name = view.path or f"The {side} image"
+        grey = view.image.level(rows).grey
+        seen = grey[np.isfinite(grey)]
+        if len(seen) < PATCH_SIZE**2:
+            raise NoAnswerError(
+                f"{name} is masked all over, so it gives no pose. Black in a mask is ignored."
+            )
+        if np.ptp(seen) < 4 * FLAT_BELOW:
+            raise NoAnswerError(f"{name} is blank, so it gives no pose. Use a photograph with some texture.")
+
+
+def _fit(pair: StereoPair, matches: Matches, seed: int, still_counts: bool) -> Fit:
+    if len(matches) < LEAST_MATCHES:
+        return Fit(NO_MOTION, matches, Support(len(matches), 0, np.pi / 2, 0.0), still_counts, False)
+    rng = np.random.default_rng(seed)
+    pose = robust_pose(matches, rng)
+    support = support_of(pose, matches, seen_share(pair.left.image))
+    significant = (
+        support.inliers >= LEAST_MATCHES
+        and support.coverage >= _LEAST_COVERAGE
+        and _false_alarms(pose, matches, support.inliers, rng) < _MOST_FALSE_ALARMS
+    )
+    return Fit(pose, matches, support, still_counts, significant)
+
+
+def _false_alarms(pose: Pose, matches: Matches, inliers: int, rng: np.random.Generator) -> float:
+    """How many poses with as many inliers are expected if left and right rays have nothing in common."""
+    left, right = np.tile(matches.left, (_SHUFFLES, 1)), np.tile(matches.right, (_SHUFFLES, 1))
+    by_chance = len(inliers_of(pose, Matches(left, rng.permutation(right), matches.pitch)))
+    # A shuffle keeps one true partner a round on average.
+    chance = max((by_chance - _SHUFFLES * inliers / len(matches)) / len(left), INLIER_WITHIN * matches.pitch)
+    sample = 2 if pose.rotation_only else 5
+    return comb(len(matches), sample) * bdtrc(inliers - sample - 1, len(matches) - sample, chance)
+
+
+def _mostly_still(pair: StereoPair, rows: int) -> bool:
+    """Whether most textured windows look the same at the same place in both images."""
+    frames = upright_frame(even_rays(round(_PROBES * max(rows / 512, 1) ** 2)))
+    left, right = (
+        sample_windows(view.image.level(rows), frames, PATCH_SIZE) for view in (pair.left, pair.right)
+    )
+    textured: Array = np.maximum(contrast(left), contrast(right))
+    if not np.any(textured > 0):
+        return False
+    # The livelier half, as noise alone gives a plain wall some contrast.
+    kept = textured >= np.median(textured[textured > 0])
+    return bool(np.mean(dot(standardised(left[kept]), standardised(right[kept])) > _ALIKE_NCC) > _MOSTLY)
