@@ -1,3 +1,82 @@
-"""Atom pairs and dictionary learning for spherical stereo images."""
+"""Atom pairs and dictionary learning for spherical stereo images.
+
+Each name is imported when it is first used, so `import stereoviz` is instant.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
+
+__all__ = [
+    "Atom",
+    "CodedPatches",
+    "Dictionary",
+    "InputError",
+    "LearnStep",
+    "NoAnswerError",
+    "Pairs",
+    "PatchPairs",
+    "Pose",
+    "PoseEstimate",
+    "StereoPair",
+    "epipolar_distance",
+    "estimate_pose",
+    "learn",
+    "match",
+    "mvmp",
+    "open_pair",
+    "register_function",
+    "sample_patches",
+]
+
+_HOMES = {
+    "Atom": "atoms.atom",
+    "CodedPatches": "pursuit.coded",
+    "Dictionary": "atoms.dictionary",
+    "InputError": "errors",
+    "LearnStep": "learning.records",
+    "NoAnswerError": "errors",
+    "Pairs": "matching.pairs",
+    "PatchPairs": "sphere.patches",
+    "Pose": "geometry.pose",
+    "PoseEstimate": "matching.pose.result",
+    "StereoPair": "sphere.pair",
+    "epipolar_distance": "atoms.distance",
+    "estimate_pose": "api.posing",
+    "learn": "api.learning",
+    "match": "api.matching",
+    "mvmp": "pursuit.mvmp",
+    "open_pair": "api.opening",
+    "register_function": "atoms.functions",
+    "sample_patches": "api.learning",
+}
+
+if TYPE_CHECKING:
+    from stereoviz.api.learning import learn, sample_patches
+    from stereoviz.api.matching import match
+    from stereoviz.api.opening import open_pair
+    from stereoviz.api.posing import estimate_pose
+    from stereoviz.atoms.atom import Atom
+    from stereoviz.atoms.dictionary import Dictionary
+    from stereoviz.atoms.distance import epipolar_distance
+    from stereoviz.atoms.functions import register_function
+    from stereoviz.errors import InputError, NoAnswerError
+    from stereoviz.geometry.pose import Pose
+    from stereoviz.learning.records import LearnStep
+    from stereoviz.matching.pairs import Pairs
+    from stereoviz.matching.pose.result import PoseEstimate
+    from stereoviz.pursuit.coded import CodedPatches
+    from stereoviz.pursuit.mvmp import mvmp
+    from stereoviz.sphere.pair import StereoPair
+    from stereoviz.sphere.patches import PatchPairs
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'stereoviz' has no attribute {name!r}")
+        return getattr(import_module(f"stereoviz.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
