@@ -1,7 +1,9 @@
+import json
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from PIL import Image
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -12,4 +14,22 @@ def shared_data():
     folder = Path(__file__).resolve().parents[2] / "shared" / "data"
     if not folder.is_dir():
         pytest.skip("the sample data in ../shared/data is absent")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def room():
+    """A rendered pair with its true pose and ranges: 256 rows, 0.3 m apart, turned by 25°."""
+    from stereoviz.scenes.pairs import room_pair
+
+    return room_pair(0, baseline=0.3, turn_deg=25, rows=256)
+
+
+@pytest.fixture(scope="session")
+def room_files(room, tmp_path_factory):
+    """A folder with the `room` pair's left.png, right.png and pose.json. Shared: write nothing into it."""
+    folder = tmp_path_factory.mktemp("room")
+    Image.fromarray(room.left.image.colour).save(folder / "left.png")
+    Image.fromarray(room.right.image.colour).save(folder / "right.png")
+    (folder / "pose.json").write_text(json.dumps({"R": room.pose.R.tolist(), "t": room.pose.t.tolist()}))
     return folder
