@@ -1,0 +1,33 @@
+// An atom's outline is the unit circle of its own stereographic plane, so it is exact in every view.
+uniform float u_ratio;
+#ifdef WAVEFORM
+uniform sampler2D u_waveform;
+#endif
+varying vec2 v_pixel;
+varying vec3 v_ray;
+varying vec3 v_across;
+varying vec3 v_along;
+varying vec4 v_colour;
+varying vec3 v_style;  // line width, opacity of the fill, sign of the coefficient
+
+void main() {
+    vec3 seen = ray_under(v_pixel);
+    vec2 place = vec2(dot(seen, v_across), dot(seen, v_along)) * 2.0 / max(1.0 + dot(seen, v_ray), 1e-3);
+    float radius = max(length(place), 1e-6);
+    vec2 slope = vec2(dot(place, dFdx(place)), dot(place, dFdy(place))) / radius;
+    float outside = (radius - 1.0) / max(length(slope), 1e-6);  // in device pixels
+
+    float half_width = 0.5 * v_style.x * u_ratio;
+    float drawn = step(0.01, half_width);
+    float line = drawn * clamp(half_width + 0.5 - abs(outside), 0.0, 1.0);
+    float inside = clamp(0.5 - outside, 0.0, 1.0);
+    float shadow = 0.6 * drawn * clamp(half_width + 0.9 * u_ratio + 0.5 - outside, 0.0, 1.0) * (1.0 - inside);
+#ifdef WAVEFORM
+    float wave = texture2D(u_waveform, 0.5 + 0.5 * place).r - 0.5;
+    vec4 colour = vec4(vec3(0.5 + v_style.z * wave), 1.0) * inside;
+#else
+    vec4 colour = vec4(v_colour.rgb, 1.0) * inside * v_style.y;
+#endif
+    colour.a += shadow;
+    gl_FragColor = mix(colour, vec4(v_colour.rgb, 1.0), line) * v_colour.a * coverage(v_pixel, u_ratio);
+}

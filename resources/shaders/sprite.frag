@@ -1,0 +1,6 @@
+uniform sampler2D u_sprite;
+varying vec2 v_place;
+
+void main() {
+    gl_FragColor = texture2D(u_sprite, v_place);
+}

@@ -1,0 +1,176 @@
+"""Composes the 3D view: triangulated points in the left camera's axes, and both cameras."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from stereoviz.geometry.cameras import Equirectangular
+from stereoviz.geometry.pose import Pose
+from stereoviz.gui.spheres import lettering, shapes
+from stereoviz.gui.spheres.gaze import Gaze, unzoomed_scale
+from stereoviz.gui.spheres.layout import Layout
+from stereoviz.gui.spheres.lenses import Box, Globe
+from stereoviz.gui.spheres.picture import Pane, Picture, Pointer, Targets
+from stereoviz.gui.spheres.scene import NO_ROW, SIDES, Marks, Side, SphereScene
+from stereoviz.gui.spheres.shapes import DOT_VERTEX, rgba
+from stereoviz.records import Array
+
+OVERVIEW = Gaze(lon=0.5, lat=-0.55)
+
+# In units of the cloud's radius.
+_EYE_DISTANCE = 4.0
+_NEAREST = 0.2
+_GRID_LINES = 9
+_PICK_REACH = 9
+
+
+@dataclass(frozen=True, eq=False)
+class Cloud:
+    """The marks that have a depth. Most of them lie within `radius` of the cameras."""
+
+    rows: Array
+    points: Array
+    colours: Array
+    radius: float
+
+    @classmethod
+    def of(cls, scene: SphereScene) -> "Cloud | None":
+        marks, image = scene.marks, scene.left
+        if marks is None or marks.depth is None or image is None or scene.epipolar_pose is None:
+            return None
+        rows = np.flatnonzero(np.isfinite(marks.depth) & (marks.depth > 0))
+        if not len(rows):
+            return None
+        rays, depth = marks.left.ray[rows], marks.depth[rows]
+        pixels = Equirectangular(2 * image.rows, image.rows).pixel_from_ray(rays).astype(np.intp)
+        colours = image.colour[np.minimum(pixels[:, 1], image.rows - 1), pixels[:, 0] % (2 * image.rows)]
+        # Rounded, so that the view holds still while pairs arrive.
+        radius = 2 ** (np.ceil(2 * np.log2(np.percentile(depth, 85))) / 2)
+        return cls(rows, rays * depth[:, None], colours / 255, max(radius, scene.epipolar_pose.baseline))
+
+
+@dataclass(frozen=True, eq=False)
+class CloudStage:
+    """A cloud seen from an eye that circles the cameras. `shift` slides it, in units of the lens's scale."""
+
+    scene: SphereScene
+    layout: Layout
+    cloud: Cloud
+    pose: Pose
+    gaze: Gaze
+    shift: Array
+
+    hint = "Drag to circle · drag with the right button to slide · scroll to zoom"
+
+    def project(self, points: Array) -> tuple[Array, Array]:
+        """Pixels, and distances from the eye in units of the cloud's radius."""
+        seen = (points - self._cameras.mean(axis=0)) @ self._frame / self.cloud.radius
+        distance = seen[..., 2] + _EYE_DISTANCE
+        plane = seen[..., :2] * _EYE_DISTANCE / np.maximum(distance, _NEAREST)[..., None]
+        return self.layout.stage.centre + self._scale * (plane + self.shift), distance
+
+    def ray_at(self, point: Array) -> tuple[Side, Array] | None:
+        return None
+
+    def row_at(self, point: Array) -> int:
+        return self._targets.nearest(point) if self.layout.stage.holds(point) else NO_ROW
+
+    def backdrop(self) -> Picture:
+        pixels, distance = self._projected
+        order = np.flatnonzero((distance > _NEAREST) & self.layout.stage.holds(pixels))
+        order = order[np.argsort(-distance[order])]
+        dots = np.zeros(len(order), DOT_VERTEX)
+        dots["a_position"], dots["a_colour"] = pixels[order], self.cloud.colours[order]
+        size = np.clip(300 / np.sqrt(len(pixels)), 2.5, 6) * self.gaze.zoom**0.3 * self.layout.emphasis
+        dots["a_diameter"] = size * np.minimum(_EYE_DISTANCE / distance[order], 2)
+        step = float(f"{2 * self.cloud.radius / (_GRID_LINES - 1):.1g}")
+        heading = f"{len(pixels):,} triangulated points · grid step {step:g} {self.pose.unit}"
+        title = lettering.title(heading, self.layout.stage, self.layout, self.scene.colours)
+        picture = Picture(dots=[dots], strokes=[self._grid(step)], sprites=[title])
+        self._add_cameras(picture)
+        return picture
+
+    def highlights(self, pointer: Pointer) -> Picture:
+        scene, picture = self.scene, Picture()
+        if scene.marks is not None:
+            if pointer.row not in (NO_ROW, scene.selected):
+                self._add_pair(picture, scene.marks[[pointer.row]], scene.colours.text)
+            if scene.has_selection:
+                self._add_pair(picture, scene.marks[[scene.selected]], scene.colours.selection)
+        return picture
+
+    @cached_property
+    def _cameras(self) -> Array:
+        return np.stack([np.zeros(3), self.pose.baseline * self.pose.left_epipole])
+
+    @cached_property
+    def _frame(self) -> Array:
+        return self.gaze.frame
+
+    @property
+    def _scale(self) -> float:
+        return self.gaze.zoom * unzoomed_scale("3d", self.layout.stage)
+
+    @cached_property
+    def _projected(self) -> tuple[Array, Array]:
+        return self.project(self.cloud.points)
+
+    @cached_property
+    def _targets(self) -> Targets:
+        pixels, distance = self._projected
+        front = distance > _NEAREST
+        return Targets(self.cloud.rows[front], pixels[front], np.array(_PICK_REACH))
+
+    def _grid(self, step: float) -> Array:
+        """A level grid through the left camera."""
+        ticks = step * (np.arange(_GRID_LINES) - _GRID_LINES // 2)
+        starts = np.stack(np.broadcast_arrays(ticks, 0, ticks[0]), axis=-1)
+        starts, ends = (np.vstack([end, end[:, ::-1]]) for end in (starts, starts * (1, 1, -1)))
+        colour = rgba(self.scene.colours.muted, 0.22)
+        return shapes.segments(
+            self.project(starts)[0], self.project(ends)[0], colour, self.layout.emphasis, 0
+        )
+
+    def _add_cameras(self, picture: Picture) -> None:
+        """Each camera is a small globe of its own photograph."""
+        centres, distances = self.project(self._cameras)
+        colour, emphasis = self.scene.colours.epipolar, self.layout.emphasis
+        radius = max(0.3 * self.pose.baseline / self.cloud.radius * self._scale, 4 * emphasis)
+        for index in np.argsort(-distances):
+            side, centre = SIDES[index], centres[index]
+            frame = self.pose.R @ self._frame if index else self._frame
+            picture.panes.append(
+                Pane(side, Globe(Box.around(centre, radius, radius), centre, radius, frame), 0.0)
+            )
+            picture.strokes.append(shapes.ring(centre, radius, rgba(colour), 1.5 * emphasis))
+            if self.layout.stage.holds(centre):
+                below = (centre[1], index) > (centres[1 - index, 1], 1 - index)
+                edge = centre + np.array([0, (radius - 6) * (1 if below else -1)])
+                tag = lettering.tag(f"{side} camera", edge, self.layout.stage, self.layout, colour, below)
+                picture.sprites.append(tag)
+
+    def _add_pair(self, picture: Picture, pair: Marks, colour: str) -> None:
+        """Both rays, as far as the point or out of the cloud, and the epipolar plane between them."""
+        depth = np.inf if pair.depth is None else pair.depth[0]
+        placed = 0 < depth < np.inf
+        rays = np.stack([pair.left.ray[0], pair.right.ray[0] @ self.pose.R])
+        lengths = np.linalg.norm(depth * rays[0] - self._cameras, axis=1) if placed else np.full(2, np.inf)
+        # Stopping short of the eye keeps the rays in front of it.
+        reach = 0.8 * _EYE_DISTANCE * self.cloud.radius
+        starts = self.project(self._cameras)[0]
+        ends = self.project(self._cameras + np.minimum(lengths, reach)[:, None] * rays)[0]
+        plane, emphasis = rgba(self.scene.colours.epipolar, 0.3), self.layout.emphasis
+        picture.strokes += [
+            shapes.triangle(np.stack([*starts, ends[0]]), plane),
+            shapes.triangle(np.stack([starts[1], *ends]), plane),
+            shapes.segments(starts, ends, rgba(colour), 1.4 * emphasis, shadow=0.2),
+        ]
+        if lengths[0] <= reach:
+            picture.strokes.append(shapes.ring(ends[0], 8 * emphasis, rgba(colour), 1.8 * emphasis))
+
+
+def why_no_cloud(scene: SphereScene) -> str:
+    if scene.pose is not None and scene.pose.rotation_only:
+        return "The camera only turned, so there is no depth to show. Open photographs taken from two places."
+    return "No pair has a depth yet. Points appear here as pairs are verified."

@@ -1,0 +1,117 @@
+"""How rays land on the screen. Drawing and picking share these; lens.glsl holds their inverses."""
+
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from stereoviz.geometry.rays import dot, lonlat_from_ray, ray_from_lonlat, unit
+from stereoviz.records import Array
+
+# Rays nearer than this to the image plane are far off any screen.
+_GRAZING = 0.02
+
+
+class Box(NamedTuple):
+    """A rectangle in the widget's pixels."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @classmethod
+    def around(cls, centre: Array, half_width: float, half_height: float) -> "Box":
+        x, y = centre
+        return cls(x - half_width, y - half_height, x + half_width, y + half_height)
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    @property
+    def centre(self) -> Array:
+        return np.array([self.left + self.right, self.top + self.bottom]) / 2
+
+    def holds(self, points: Array, margin: float | Array = 0.0) -> Array:
+        beyond = np.abs(points - self.centre) - (self.width / 2, self.height / 2)
+        return np.maximum(beyond[..., 0], beyond[..., 1]) <= margin + 1e-6
+
+    def within(self, other: "Box") -> "Box":
+        return Box(*np.maximum(self[:2], other[:2]), *np.minimum(self[2:], other[2:]))
+
+
+@dataclass(frozen=True, eq=False)
+class Lens:
+    """`frame` has the viewer's right, down and forward as columns; `scale` is pixels to a radian."""
+
+    box: Box
+    centre: Array
+    scale: float
+    frame: Array
+
+    shader: ClassVar[str]
+
+    def project(self, rays: Array) -> tuple[Array, Array]:
+        """Pixels, and how squarely each ray is seen: 1 head on, 0 or less out of sight."""
+        plane, facing = self._plane_from(rays @ self.frame)
+        return self.centre + self.scale * plane, facing
+
+    def unproject(self, points: Array) -> tuple[Array, Array]:
+        """Rays, and whether each pixel is on the sphere; beside a globe, the ray of its rim."""
+        rays, hit = self._rays_from((points - self.centre) / self.scale)
+        return rays @ self.frame.T, hit & self.box.holds(points)
+
+    def locate(self, ray: Array) -> Array | None:
+        """The pixel of one ray, if it is in sight."""
+        point, facing = self.project(ray)
+        return point if facing > -_GRAZING and self.box.holds(point) else None
+
+    def _plane_from(self, rays: Array) -> tuple[Array, Array]:
+        raise NotImplementedError
+
+    def _rays_from(self, plane: Array) -> tuple[Array, Array | bool]:
+        raise NotImplementedError
+
+
+class Globe(Lens):
+    """The inner face of the far half, so that writing reads the right way round."""
+
+    shader = "GLOBE"
+
+    def _plane_from(self, rays: Array) -> tuple[Array, Array]:
+        return rays[..., :2], rays[..., 2]
+
+    def _rays_from(self, plane: Array) -> tuple[Array, Array | bool]:
+        spare = 1 - dot(plane, plane)
+        return unit(np.concatenate([plane, np.sqrt(np.maximum(spare, 0))[..., None]], axis=-1)), spare >= 0
+
+
+class Inside(Lens):
+    shader = "INSIDE"
+
+    def _plane_from(self, rays: Array) -> tuple[Array, Array]:
+        return rays[..., :2] / np.maximum(rays[..., 2:], _GRAZING), np.where(rays[..., 2] > _GRAZING, 1, -1)
+
+    def _rays_from(self, plane: Array) -> tuple[Array, Array | bool]:
+        return unit(np.concatenate([plane, np.ones_like(plane[..., :1])], axis=-1)), True
+
+
+class Flat(Lens):
+    shader = "FLAT"
+
+    @property
+    def period(self) -> float:
+        """The pixels after which the picture repeats."""
+        return 2 * np.pi * self.scale
+
+    def _plane_from(self, rays: Array) -> tuple[Array, Array]:
+        lon, lat = lonlat_from_ray(rays)
+        return np.stack([lon, -lat], axis=-1), np.ones_like(lon)
+
+    def _rays_from(self, plane: Array) -> tuple[Array, Array | bool]:
+        return ray_from_lonlat(plane[..., 0], -plane[..., 1]), True

@@ -1,0 +1,157 @@
+"""Draws pictures with OpenGL, through vispy. Every method needs the canvas to be current."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+import numpy as np
+from vispy import gloo
+from vispy.gloo import gl
+
+from stereoviz.assets import RESOURCES
+from stereoviz.atoms.functions import function_named
+from stereoviz.gui.spheres.layout import Layout
+from stereoviz.gui.spheres.lenses import Box, Globe
+from stereoviz.gui.spheres.picture import Pane, Picture, Sprite
+from stereoviz.gui.spheres.scene import Side, SphereScene
+from stereoviz.gui.spheres.shapes import OUTLINE, QUAD, rgba, unit_circle
+from stereoviz.gui.spheres.sheets import Sheets
+from stereoviz.records import Array
+
+_WAVEFORM_SAMPLES = 64
+_POSITION_VERTEX = np.dtype([("a_position", np.float32, 2)])
+_SPRITE_VERTEX = np.dtype([("a_position", np.float32, 2), ("a_place", np.float32, 2)])
+
+
+class Renderer:
+    def __init__(self, context: Any, sheets: Mapping[Side, Sheets]) -> None:
+        self._context = context
+        self._sheets = sheets
+        self._programs: dict[tuple[str, ...], tuple[Any, Any]] = {}
+        # By the identity of their pixels, which each entry keeps alive.
+        self._textures: dict[int, tuple[Array, Any]] = {}
+        self._used: set[int] = set()
+
+    def draw(self, scene: SphereScene, layout: Layout, *pictures: Picture) -> None:
+        self._scene, self._layout = scene, layout
+        self._context.set_viewport(0, 0, *self._device(layout.whole)[2:])
+        self._context.set_state(blend=True, depth_test=False, blend_func=("one", "one_minus_src_alpha"))
+        self._context.set_state(scissor_test=True)
+        self._clip(layout.whole)
+        self._context.clear(color=rgba(scene.colours.background), depth=False, stencil=False)
+        for picture in pictures:
+            self._clip(layout.stage)
+            self._run(("dot",), picture.dots, "points", u_ratio=layout.ratio)
+            for pane in picture.panes:
+                self._draw_pane(pane)
+            self._clip(layout.stage)
+            self._run(("stroke",), picture.strokes, u_ratio=layout.ratio)
+            self._clip(layout.whole)
+            for sprite in picture.sprites:
+                self._draw_sprite(sprite)
+        self._context.set_state(scissor_test=False)
+        for unused in self._textures.keys() - self._used:
+            self._textures.pop(unused)[1].delete()
+        self._used.clear()
+
+    def _draw_pane(self, pane: Pane) -> None:
+        lens = pane.lens
+        self._clip(lens.box.within(self._layout.stage))
+        shared = {"u_centre": lens.centre, "u_scale": lens.scale, "u_ratio": self._layout.ratio}
+        if pane.veil is not None:
+            self._draw_photo(pane, shared)
+        if pane.waveforms:
+            waveform = self._texture(_waveform(self._scene.function))
+            self._run(("atom", lens.shader, "WAVEFORM"), pane.waveforms, u_waveform=waveform, **shared)
+        self._run(("atom", lens.shader), pane.ellipses, **shared)
+        self._run(("stroke",), pane.strokes, u_ratio=self._layout.ratio)
+
+    def _draw_photo(self, pane: Pane, shared: dict[str, Any]) -> None:
+        lens, sheets = pane.lens, self._sheets[pane.side]
+        if sheets.whole is None:
+            return
+        variant: tuple[str, ...] = ("photo", lens.shader)
+        uniforms = {
+            "u_photo": self._texture(sheets.whole.pixels, whole_sphere=True),
+            "u_rows": len(sheets.whole.pixels),
+            # OpenGL reads matrices by columns.
+            "u_frame": np.ascontiguousarray(lens.frame.T),
+            "u_veil": pane.veil,
+            "u_background": rgba(self._scene.colours.background)[:3],
+        }
+        if sheets.detail is not None:
+            variant += ("DETAIL",)
+            uniforms |= {"u_detail": self._texture(sheets.detail.pixels), "u_window": sheets.detail.extent}
+        if isinstance(lens, Globe):
+            # A polygon spares the shader a square's corners.
+            corners, mode = lens.centre + (1.02 * lens.scale + 2) * unit_circle(16)[:-1], "triangle_fan"
+        else:
+            corners, mode = lens.box[:2] + QUAD * (lens.box.width, lens.box.height), "triangles"
+        vertices = np.zeros(len(corners), _POSITION_VERTEX)
+        vertices["a_position"] = corners
+        self._run(variant, [vertices], mode, **shared, **uniforms)
+
+    def _draw_sprite(self, sprite: Sprite) -> None:
+        vertices = np.zeros(len(QUAD), _SPRITE_VERTEX)
+        vertices["a_position"] = sprite.corner + QUAD * sprite.pixels.shape[1::-1] / self._layout.ratio
+        vertices["a_place"] = QUAD
+        self._run(("sprite",), [vertices], u_sprite=self._texture(sprite.pixels))
+
+    def _run(
+        self, variant: tuple[str, ...], parts: list[Array], mode: str = "triangles", **uniforms: Any
+    ) -> None:
+        """Draw vertices with the shaders named `variant[0]`, compiled with the rest defined."""
+        if not sum(map(len, parts)):
+            return
+        if variant not in self._programs:
+            self._programs[variant] = gloo.Program(*_sources(*variant)), gloo.VertexBuffer()
+        program, buffer = self._programs[variant]
+        buffer.set_data(np.concatenate(parts))
+        program.bind(buffer)
+        program["u_size"] = self._layout.whole[2:]
+        for name, value in uniforms.items():
+            program[name] = value
+        program.draw(mode)
+
+    def _texture(self, pixels: Array, whole_sphere: bool = False) -> Any:
+        key = id(pixels)
+        self._used.add(key)
+        if key not in self._textures:
+            wrapping = ("repeat" if whole_sphere else "clamp_to_edge", "clamp_to_edge")
+            texture = gloo.Texture2D(pixels, interpolation="linear", wrapping=wrapping)
+            self._textures[key] = pixels, texture
+            if whole_sphere:
+                self._make_mipmaps(texture)
+        return self._textures[key][1]
+
+    def _make_mipmaps(self, texture: Any) -> None:
+        self._context.glir.associate(texture.glir)
+        self._context.flush_commands()
+        self._context.shared.parser.get_object(texture.id).activate()
+        gl.glGenerateMipmap(gl.GL_TEXTURE_2D)
+        gl.glTexParameteri(gl.GL_TEXTURE_2D, gl.GL_TEXTURE_MIN_FILTER, gl.GL_LINEAR_MIPMAP_LINEAR)
+
+    def _clip(self, box: Box) -> None:
+        left, top, right, bottom = self._device(box)
+        height = self._device(self._layout.whole)[3]
+        self._context.set_scissor(left, height - bottom, max(right - left, 0), max(bottom - top, 0))
+
+    def _device(self, box: Box) -> list[int]:
+        return [round(edge * self._layout.ratio) for edge in box]
+
+
+def _sources(name: str, *defined: str) -> tuple[str, str]:
+    def read(file: str) -> str:
+        return (RESOURCES / "shaders" / file).read_text(encoding="utf-8")
+
+    header = "".join(f"#define {word}\n" for word in defined)
+    lens = read("lens.glsl") if defined else ""
+    return read("screen.glsl") + read(f"{name}.vert"), header + lens + read(f"{name}.frag")
+
+
+@cache
+def _waveform(function: str) -> Array:
+    """The generating function within an atom's outline, with zero as mid grey."""
+    steps = OUTLINE * ((2 * np.arange(_WAVEFORM_SAMPLES) + 1) / _WAVEFORM_SAMPLES - 1)
+    values = function_named(function).value(*np.meshgrid(steps, steps))
+    return np.round(127.5 + 127.5 * values / np.abs(values).max()).astype(np.uint8)
