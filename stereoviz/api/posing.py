@@ -12,7 +12,7 @@ def posed_steps(pair: StereoPair, seed: int = 0) -> Job[StereoPair]:
     """The pair with a pose. A notice tells of an estimate, and a warning of a given pose that does not fit."""
     if pair.pose is None:
         pose = yield from as_part(scaled_pose_steps(pair, seed=seed), 0.0, 1.0)
-        notice = f"No pose was given, so it was estimated. {pose.summary}"
+        notice = f"No pose was given, so one was estimated: a {pose.summary}."
         yield Progress(1.0, "Estimating the pose", pair.with_pose(pose), notice=notice)
         return
     warning = None

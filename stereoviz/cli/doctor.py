@@ -34,7 +34,7 @@ def doctor() -> None:
         if sound is False:
             failed.append(subject)
     if failed:
-        still = "" if "Python" in failed else " Commands other than the window work as it is."
+        still = "" if "Python" in failed else " Commands other than the window work all the same."
         raise InputError(f"To be mended, as said above: {', '.join(failed)}.{still}")
 
 

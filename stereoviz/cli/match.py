@@ -11,6 +11,7 @@ from stereoviz.cli import options
 from stereoviz.cli.reporting import run_job, summarise
 from stereoviz.formats.output import require_writable
 from stereoviz.matching.pairs import Pairs
+from stereoviz.matching.pose.result import PoseEstimate
 from stereoviz.matching.settings import MatchSettings
 
 Rows = Annotated[int, typer.Option("--rows", metavar="N", help="The working height of the panoramas.")]
@@ -57,11 +58,11 @@ def match(
 
 
 def _summary(pairs: Pairs) -> list[str]:
-    from stereoviz.matching.pose.result import PoseEstimate
-
     pose, verified = pairs.pose, pairs[pairs.verified]
     lines = [
-        pose.summary if isinstance(pose, PoseEstimate) else f"Pose as given ({pose.status}).",
+        f"Estimated a {pose.summary}."
+        if isinstance(pose, PoseEstimate)
+        else f"Used the given {pose.status} pose.",
         f"Verified {len(verified):,} of MVMP's {len(pairs):,} pairs, at {pairs.settings.rows} rows and "
         f"up to {pairs.settings.max_parallax_deg:g}° of parallax.",
     ]

@@ -41,4 +41,4 @@ def pose(
     job = scaled_pose_steps(pair, method, features=features, ransac=not no_ransac, seed=seed)
     estimate = run_job(job, quiet)
     write_pose(output, estimate)
-    summarise(estimate.summary, f"Wrote the pose ({estimate.status}) to {output}.", quiet=quiet)
+    summarise(f"Estimated a {estimate.summary}.", f"Wrote it to {output}.", quiet=quiet)

@@ -11,6 +11,7 @@ from stereoviz.errors import InputError
 COMMANDS = {
     "match": "Find the atom pairs of two panoramas",
     "pose": "Estimate the pose between two panoramas",
+    "learn": "Learn a dictionary from two panoramas",
     "doctor": "Check Python, the display and OpenGL",
 }
 HELP_FLAGS = ("-h", "--help")

@@ -15,7 +15,7 @@ from stereoviz.system import display_problem
 
 Images = Annotated[
     list[Path] | None,
-    typer.Argument(metavar="[LEFT RIGHT]", help="Two panoramas; by default, the demo pair.", readable=False),
+    typer.Argument(metavar="LEFT RIGHT", help="Two panoramas; by default, the demo pair.", readable=False),
 ]
 Learn = Annotated[bool, typer.Option("--learn", help="Start learning the dictionary.")]
 Screenshot = Annotated[

@@ -11,6 +11,9 @@ _PUNCTUATION = str.maketrans('[]()"−', "     -")
 def parse_rows(text: str, columns: int) -> list[list[float]]:
     """One row a line. Blank lines, comments after # or %, and title lines above the rows are skipped."""
     rows: list[list[float]] = []
+    if re.fullmatch(r"\s*\[\s*\[[-+.,\deE\s\[\]]*", text):
+        # In nested lists the brackets end the rows, wherever the lines break.
+        text = " ".join(text.split()).replace("]", "]\n")
     for number, whole_line in enumerate(text.splitlines(), 1):
         line = re.split("[#%]", whole_line)[0].translate(_PUNCTUATION).strip().strip(",;")
         words = re.findall(r"[^\s,;]+", line)

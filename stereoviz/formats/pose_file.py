@@ -1,5 +1,6 @@
 """Pose files: JSON with R and t, or the plain matrix [R | t]."""
 
+import re
 from pathlib import Path
 from typing import Any, Literal
 
@@ -33,6 +34,13 @@ class PoseFile(BaseModel):
         word = "-".join(value.lower().replace("_", " ").split())
         return _SPELLINGS.get(word, word)
 
+    @field_validator("R", "t")
+    @classmethod
+    def _no_truth_values(cls, value: Any) -> Any:
+        if re.search("True|False|None", repr(value)) and value is not None:
+            raise ValueError("It holds true, false or null, which is not a number")
+        return value
+
     def pose(self) -> Pose:
         if self.t is None and self.status != "rotation-only":
             raise InputError('The field t is missing. Give three numbers, or "status": "rotation-only".')
@@ -52,7 +60,7 @@ def read_pose(path: Path) -> Pose:
 
 def parse_pose(text: str) -> Pose:
     """The pose in a file's text, or in text that was typed or pasted."""
-    if "{" in text:
+    if re.search(r"^[^#%\n\r]*\{", text, re.MULTILINE):
         return parse_json(text, PoseFile).pose()
     matrix = np.array(parse_rows(text, columns=4))
     if len(matrix) not in (3, 4):
