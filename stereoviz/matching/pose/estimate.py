@@ -1,8 +1,13 @@
 """The pose of a pair from its images alone."""
 
-from stereoviz.errors import NoAnswerError, require_range
-from stereoviz.geometry.pose import Pose
+import numpy as np
+
+from stereoviz.atoms.dictionary import PAPER_PITCH, Dictionary
+from stereoviz.errors import InputError, NoAnswerError, require_range
+from stereoviz.geometry.pose import Pose, pose_difference
 from stereoviz.matching.centres import verified_centres
+from stereoviz.matching.pose import eight_point
+from stereoviz.matching.pose.atoms import atom_match_steps
 from stereoviz.matching.pose.features import Matches, seen_share, working_rows
 from stereoviz.matching.pose.fitting import Fit, fit_matches, moving, require_texture
 from stereoviz.matching.pose.ransac import LEAST_MATCHES
@@ -15,7 +20,18 @@ from stereoviz.progress import Job, Progress, as_part
 from stereoviz.sphere.pair import StereoPair
 
 FEATURES_RANGE = (LEAST_MATCHES, 20_000)
-_SPACINGS = (10, 5)
+
+_STAGE = "Estimating the pose"
+_STARTS = {
+    "auto": (sift_match_steps, atom_match_steps),
+    "atoms": (atom_match_steps,),
+    "sift": (sift_match_steps,),
+}
+# Pixels between verified centres, round by round. The last repeats while the pose still moves.
+_SPACINGS = (10, 5, 5)
+_SETTLED = 0.5
+_LEAST_KEPT = 0.8
+_FAR_OFF = np.radians(15)
 
 
 def estimate_pose_steps(
@@ -31,26 +47,69 @@ def estimate_pose_steps(
     require_range("The seed", seed, 0, MAX_SEED)
     if features is not None:
         require_range("The number of features", features, *FEATURES_RANGE)
-    yield Progress(0.0, "Estimating the pose")
+    if not ransac and method != "eight-point":
+        raise InputError(f"The method {method} always uses RANSAC; choose eight-point to go without.")
+    yield Progress(0.0, _STAGE)
+    # The paper's method gives a pose for any two images, so other matches say whether there is one.
+    start = (
+        fit_steps(pair, "auto", None, seed)
+        if method == "eight-point"
+        else fit_steps(pair, method, features, seed)
+    )
+    fit = yield from as_part(start, 0.0, 0.6 if method in ("auto", "eight-point") else 0.99)
+    pose, warning = fit.pose, None
+    if method == "auto":
+        pose = yield from as_part(_polish_steps(pair, fit), 0.6, 0.99, "Refining the pose")
+    elif method == "eight-point" and not pose.rotation_only:
+        yield Progress(0.6, "Pairing atoms by shape")
+        pitch = min(PAPER_PITCH * 512 / working_rows(pair), PAPER_PITCH)
+        pose = eight_point.eight_point_pose(
+            pair,
+            Dictionary.default().at_pitch(pitch),
+            features=features or eight_point.FEATURES,
+            ransac=ransac,
+            seed=seed,
+        )
+        if (off := max(pose_difference(pose, fit.pose))) > _FAR_OFF:
+            warning = (
+                f"The eight-point pose is {np.degrees(off):.0f}° from the one that other matches support. "
+                "This method needs a short baseline and cameras that face the same way; auto does not."
+            )
+    support = support_of(pose, fit.matches, seen_share(pair.left.image))
+    yield Progress(1.0, _STAGE, PoseEstimate(pose, method, support), warning=warning)
+
+
+def fit_steps(pair: StereoPair, method: PoseMethod, features: int | None, seed: int) -> Job[Fit]:
+    """The method's best-supported start, from matches that need no pose."""
     rows = working_rows(pair)
     require_texture(pair, rows)
-    matches = yield from as_part(sift_match_steps(pair, rows, features), 0.0, 0.5)
-    fit = fit_matches(pair, matches, seed)
+    fits: list[Fit] = []
+    for start in _STARTS[method]:
+        span = np.array([len(fits), len(fits) + 0.9]) / len(_STARTS[method])
+        matches = yield from as_part(start(pair, rows, features), *span.tolist())
+        fits.append(fit_matches(pair, matches, seed))
+        if fits[-1].plain:
+            break
+    fit = max(fits, key=lambda fit: fit.merit)
     if not fit.significant:
-        raise NoAnswerError(f"No pose fits {pair.names}: they seem unrelated.")
-    pose = fit.pose
-    if method == "auto":
-        pose = yield from as_part(_polish_steps(pair, fit, rows), 0.5, 1.0, "Refining the pose")
-    support = support_of(pose, fit.matches, seen_share(pair.left.image))
-    yield Progress(1.0, "Estimated the pose", PoseEstimate(pose, method, support))
+        remedy = "Allow more features, or use" if features else "Use"
+        raise NoAnswerError(
+            f"No pose fits {pair.names}, which seem unrelated: {fit.shortfall}. "
+            f"{remedy} two photographs of one scene taken close together."
+        )
+    yield Progress(1.0, _STAGE, fit)
 
 
-def _polish_steps(pair: StereoPair, fit: Fit, rows: int) -> Job[Pose]:
-    pose = fit.pose
+def _polish_steps(pair: StereoPair, fit: Fit) -> Job[Pose]:
+    """Alternate verified centres and refinement."""
+    pose, pitch = fit.pose, fit.matches.pitch
     for turn, spacing in enumerate(_SPACINGS):
-        job = verified_centres(pair.with_pose(pose), rows, spacing=spacing)
+        job = verified_centres(pair.with_pose(pose), round(np.pi / pitch), spacing=spacing)
         left, right = yield from as_part(job, turn / len(_SPACINGS), (turn + 1) / len(_SPACINGS))
-        centres = Matches(left, right, fit.matches.pitch)
-        pose = refined(pose, centres if fit.still_counts else moving(centres))
-    kept = len(inliers_of(pose, fit.matches)) >= 0.8 * fit.support.inliers
-    yield Progress(1.0, "Refining the pose", pose if kept else fit.pose)
+        centres = Matches(left, right, pitch)
+        last, pose = pose, refined(pose, centres if fit.still_counts else moving(centres))
+        if turn and max(pose_difference(pose, last)) < _SETTLED * pitch:
+            break
+    # Verified centres agree with any start, so the matches found without it have the last word.
+    kept = len(inliers_of(pose, fit.matches)) >= _LEAST_KEPT * fit.support.inliers
+    yield Progress(1.0, _STAGE, pose if kept else fit.pose)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from stereoviz import parallel
-from stereoviz.geometry.rays import dot
+from stereoviz.geometry.cameras import Equirectangular
+from stereoviz.geometry.rays import dot, even_rays, upright_frame
 from stereoviz.records import Array, Rows
 from stereoviz.sphere.image import SphereImage
 from stereoviz.sphere.pair import StereoPair
@@ -58,6 +59,16 @@ def working_rows(pair: StereoPair) -> int:
     shares = np.maximum([seen_share(image) for image in images], 1 / 64)
     doublings = int(0.4 - np.log2(max(np.sqrt(shares.prod()), shares.max() / 4)) / 2)
     return max(min(_FULL_SPHERE_ROWS * 2**doublings, *(image.rows for image in images)), _LEAST_ROWS)
+
+
+def probe_frames(image: SphereImage, spacing: float) -> Array:
+    """Upright frames `spacing` radians apart, over the part of the sphere that is not masked."""
+    rays = even_rays(round(4 * np.pi / spacing**2))
+    if image.valid is not None:
+        rows, columns = image.valid.shape
+        u, v = np.round(Equirectangular(columns, rows).pixel_from_ray(rays)).astype(int).T
+        rays = rays[image.valid[np.clip(v, 0, rows - 1), u % columns]]
+    return upright_frame(rays)
 
 
 def mutual_best(

@@ -7,8 +7,8 @@ from scipy.special import bdtrc, comb
 
 from stereoviz.errors import NoAnswerError
 from stereoviz.geometry.pose import Pose, pose_difference
-from stereoviz.geometry.rays import angle_between, dot, even_rays, upright_frame
-from stereoviz.matching.pose.features import Matches, seen_share, standardised
+from stereoviz.geometry.rays import angle_between, dot
+from stereoviz.matching.pose.features import Matches, probe_frames, seen_share, standardised
 from stereoviz.matching.pose.ransac import LEAST_MATCHES, robust_pose
 from stereoviz.matching.pose.result import Support
 from stereoviz.matching.pose.support import INLIER_WITHIN, inliers_of, support_of
@@ -20,7 +20,6 @@ from stereoviz.sphere.sampling import sample_windows
 NO_MOTION = Pose(np.eye(3), np.zeros(3))
 # Pixels. A match that moves less may show the tripod, the rig or a mirror's rim.
 _STILL_WITHIN = 1.0
-_PROBES = 1500
 _ALIKE_NCC = 0.7
 _MOSTLY = 0.6
 _LEAST_COVERAGE = 0.03
@@ -47,6 +46,17 @@ class Fit:
         """So well supported that neither a second start nor more evidence is worth its time."""
         support = self.support
         return self.significant and support.coverage >= 0.25 and support.inliers >= 0.4 * support.matches
+
+    @property
+    def shortfall(self) -> str:
+        """Why the pose is not significant."""
+        support = self.support
+        if support.inliers < LEAST_MATCHES:
+            return f"only {support.matches} points look alike, and fewer than {LEAST_MATCHES} agree on one"
+        return (
+            f"{support.inliers} of {support.matches} matches agree on one, over {support.coverage:.0%} of the "
+            "view, which chance or one shared object can explain"
+        )
 
 
 def moving(matches: Matches) -> Matches:
@@ -101,7 +111,7 @@ def _false_alarms(pose: Pose, matches: Matches, inliers: int, rng: np.random.Gen
 
 def _mostly_still(pair: StereoPair, rows: int) -> bool:
     """Whether most textured windows look the same at the same place in both images."""
-    frames = upright_frame(even_rays(round(_PROBES * max(rows / 512, 1) ** 2)))
+    frames = probe_frames(pair.left.image, PATCH_SIZE * np.pi / rows)
     left, right = (
         sample_windows(view.image.level(rows), frames, PATCH_SIZE) for view in (pair.left, pair.right)
     )
