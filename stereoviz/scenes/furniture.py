@@ -91,7 +91,7 @@ def door(site: Site, leaf: Material) -> None:
 
 def window(site: Site, rng: Generator, curtain: Material, width: float, top: float) -> None:
     sill, height = 0.85, top - 0.85
-    view = fitted("garden", int(rng.integers(4)))._replace(glow=1.7, clear=True)
+    view = fitted("garden", int(rng.integers(1000)))._replace(glow=1.7, clear=True)
     site.box(view, (0, sill, 0.005), (width, height, 0.01))
     for right, bar in ((-0.5, 0.07), (0, 0.045), (0.5, 0.07)):
         site.box(PAINT, (right * width, sill, 0.03), (bar, height + 0.06, 0.06))

@@ -9,7 +9,7 @@ from stereoviz.scenes.textures import PALETTE, SPINES
 PAINT = Material(Texture("plaster"), (0.98, 0.97, 0.93))
 IRON = PAINT._replace(tint=(0.2, 0.19, 0.19))
 BRASS = PAINT._replace(tint=(0.88, 0.7, 0.36))
-SHADE = Material(Texture("fabric"), (1, 0.87, 0.66), span=0.6, glow=3.2)
+SHADE = Material(Texture("fabric"), (1, 0.82, 0.56), span=0.6, glow=3.0)
 
 
 def fitted(kind: str, variant: int = 0) -> Material:
@@ -64,7 +64,7 @@ def fill_shelf(site: Site, rng: Generator, width: float) -> None:
 
 def picture(site: Site, rng: Generator, frame: Material, width: float, height: float) -> None:
     """Centred on its site."""
-    art = fitted(str(rng.choice(["landscape", "abstract"])), int(rng.integers(8)))
+    art = fitted(str(rng.choice(["landscape", "abstract"])), int(rng.integers(1000)))
     for layer, (material, inset) in enumerate(((frame, 0), (PAINT, 0.06), (art, 0.16))):
         size = (width - inset, height - inset, 0.036 + 0.003 * layer)
         site.box(material, (0, -size[1] / 2, size[2] / 2), size)

@@ -32,7 +32,6 @@ def room_pair(seed: int, baseline: float = 0.3, turn_deg: float = 0.0, rows: int
 
 
 def room_pair_steps(seed: int, baseline: float, turn_deg: float, rows: int) -> Job[StereoPair]:
-    require_range("The seed", seed, 0, 2**63)
     require_range("The number of rows", rows, 16, 8192)
     room = furnish(seed)
     cameras = place_cameras(room, np.random.default_rng([seed, 1]), baseline, turn_deg)

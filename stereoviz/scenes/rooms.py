@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from stereoviz.errors import require_range
 from stereoviz.geometry.rays import unit
 from stereoviz.scenes import furniture, ornaments
 from stereoviz.scenes.ornaments import PAINT, cloth, fitted
@@ -26,6 +27,7 @@ class Style(NamedTuple):
     ceiling: Material
     wood: Material
     upholstery: Material
+    curtains: Material
     beams: int
 
 
@@ -46,12 +48,14 @@ def random_style(rng: Generator) -> Style:
         ceiling=surface("plaster" if rng.random() < 0.6 else "planks", (PAINT.tint,), 3.2),
         wood=surface("wood", _WOODS, 1.4)._replace(layout=GRAINED),
         upholstery=cloth(rng),
+        curtains=cloth(rng),
         beams=int(rng.choice([0, 4, 6])),
     )
 
 
 def furnish(seed: int, *, plants: bool = True, style: Style | None = None) -> Room:
     """The room of a seed. Leaving out its plants changes nothing else."""
+    require_range("The seed", seed, 0, 2**63)
     style_rng, rng, plant_rng = np.random.default_rng(seed).spawn(3)
     style = style or random_style(style_rng)
     width, height, depth = style.size
@@ -73,7 +77,7 @@ def furnish(seed: int, *, plants: bool = True, style: Style | None = None) -> Ro
         pots.append((wall.at(length / 2 - 0.5, 0, 0.55), rng.uniform(1.3, 1.9)))
 
     middle = site.at(rotation=turned(style.sides[3] * np.pi / 2))
-    middle.box(fitted("rug", int(rng.integers(6))), (0, 0, -0.35), (2.9, 0.012, 2.5))
+    middle.box(fitted("rug", int(rng.integers(1000))), (0, 0, -0.35), (2.9, 0.012, 2.5))
     low_table = middle.at(rng.uniform(-0.2, 0.2), 0, -1.25, turned(rng.uniform(-0.1, 0.1)))
     furniture.table(low_table, style.wood, 1.15, 0.42, 0.58)
     ornaments.book_pile(low_table.at(-0.3, 0.42), rng)
@@ -103,9 +107,9 @@ def _sign_wall(wall: Site, rng: Generator, style: Style, length: float) -> list[
 
 
 def _window_wall(wall: Site, rng: Generator, style: Style, length: float) -> list[tuple[Site, float]]:
-    curtain, width = cloth(rng), rng.uniform(1.2, 1.45)
+    width = rng.uniform(1.2, 1.45)
     for side in (-1, 1):
-        furniture.window(wall.at(side * length * 0.225), rng, curtain, width, style.size[1] - 0.5)
+        furniture.window(wall.at(side * length * 0.225), rng, style.curtains, width, style.size[1] - 0.5)
     ornaments.clock(wall.at(0, 1.95))
     armchair = wall.at(rng.uniform(-0.5, 0.5), 0, 0.4, turned(rng.uniform(-0.4, 0.4)))
     furniture.sofa(armchair, rng, cloth(rng), style.wood, 1)

@@ -127,11 +127,11 @@ def _weave(rng: Generator, n: int) -> Array:
 def _rug(rng: Generator, n: int) -> Array:
     u, v = _places(n)
     rim = 0.5 - np.maximum(np.abs(u - 0.5), np.abs(v - 0.5))
-    rug = np.where((rim > 0.13)[..., None], _motifs(rng, n, 6), _motifs(rng, n, 16))
+    rug = np.where((rim > 0.13)[..., None], _motifs(rng, n, 11), _motifs(rng, n, 20))
     for middle, width, colour in ((0, 0.025, _RUST), (0.03, 0.005, _CREAM), (0.125, 0.016, _CREAM)):
         rug[np.abs(rim - middle) < width] = colour
     rug[np.abs(rim - 0.125) < 0.007] = _NAVY
-    return _mix(rug, _CREAM, 0.16 + 0.08 * _noise(rng, n, 0.9)) * _fabric(rng, n)[..., None]
+    return _mix(rug, (0.62, 0.45, 0.36), 0.3 + 0.09 * _noise(rng, n, 0.9)) * _fabric(rng, n)[..., None]
 
 
 def _spines(rng: Generator, n: int) -> Array:
@@ -149,25 +149,26 @@ def _spines(rng: Generator, n: int) -> Array:
 
 
 def _hills(rng: Generator, n: int, sky: ArrayLike, haze: ArrayLike, land: ArrayLike) -> Array:
-    u, v = _places(n)
+    _, v = _places(n)
     rough = _noise(rng, n, 1.2, 14)
     view = _mix(_mix(sky, haze, v * 1.9), (1, 0.98, 0.94), 0.6 * _noise(rng, n, 1.6, 4, 2.5) - 0.2)
-    view = _mix(view, (1, 0.95, 0.78), (0.06 - np.hypot(u - rng.uniform(0.2, 0.8), v - 0.25)) * n)
-    for ridge, outline in enumerate(_noise(rng, n, 1.8)[:: n // 4]):
+    for ridge, outline in enumerate(_noise(rng, n, 2.1, 2)[:: n // 4]):
         slope = _mix(haze, land, 0.35 + 0.18 * ridge + 0.03 * (1 + ridge) * rough)
         view = _mix(view, slope, (v - 0.44 - 0.13 * ridge + 0.045 * outline) * n)
     return view
 
 
 def _landscape(rng: Generator, n: int) -> Array:
-    return _hills(rng, n, PALETTE[rng.choice([0, 2, 7])], (0.98, 0.82, 0.58), PALETTE[rng.choice([2, 3, 6])])
+    u, v = _places(n)
+    view = _hills(rng, n, PALETTE[rng.choice([0, 2, 3, 7])], (0.98, 0.82, 0.58), PALETTE[rng.choice([2, 3])])
+    return _mix(view, (1, 0.95, 0.78), (0.07 - np.hypot(u - rng.uniform(0.2, 0.8), v - 0.24)) * n)
 
 
 def _garden(rng: Generator, n: int) -> Array:
     u, v = _places(n)
-    view = _hills(rng, n, (0.45, 0.66, 0.95), (0.84, 0.90, 0.92), (0.34, 0.50, 0.24))
+    view = _hills(rng, n, (0.42, 0.62, 0.92), (0.80, 0.87, 0.92), (0.33, 0.45, 0.19))
     leaves = _noise(rng, n, 1.2, 22)
-    crowns = _mix((0.14, 0.29, 0.14), (0.62, 0.72, 0.30), 0.45 + 0.25 * leaves)
+    crowns = _mix((0.13, 0.25, 0.12), (0.56, 0.62, 0.26), 0.45 + 0.25 * leaves)
     for x, y, radius in rng.uniform((0, 0.7, 0.08), (1, 1.05, 0.2), (5, 3)):
         view = _mix(view, crowns * (1.9 - y), (radius - np.hypot(u - x, v - y) + 0.02 * leaves) * n)
     return view
