@@ -9,7 +9,7 @@ from stereoviz.sphere.pair import StereoPair
 
 
 def posed_steps(pair: StereoPair, seed: int = 0) -> Job[StereoPair]:
-    """The pair with a pose. A notice tells of an estimate, and a warning of a given pose that does not fit."""
+    """The pair with a pose. An estimate comes with a notice, and a given pose that is off with a warning."""
     if pair.pose is None:
         pose = yield from as_part(scaled_pose_steps(pair, seed=seed), 0.0, 1.0)
         notice = f"No pose was given, so one was estimated: a {pose.summary}."

@@ -74,6 +74,6 @@ def window(
 def _two(images: list[Path]) -> list[Path]:
     if len(images) != 2:
         raise InputError(
-            f"The window opens two images, not {len(images)}. Give LEFT and RIGHT, or nothing for the demo pair."
+            f"The window opens two images, not {len(images)}. Give LEFT and RIGHT, or none for the demo."
         )
     return images

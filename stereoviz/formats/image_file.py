@@ -109,7 +109,7 @@ def _opened(path: Path) -> Iterator[Image.Image]:
             if isinstance(error, UnidentifiedImageError) and not start.startswith(_OUR_SIGNATURES):
                 raise _not_an_image(path, start) from error
             raise InputError(
-                f"{path} is truncated, damaged or of a rare kind. Copy it again, or save it anew as JPEG or PNG."
+                f"{path} is truncated, damaged or of a rare kind. Copy it again, or save it anew as PNG."
             ) from error
         finally:
             Image.MAX_IMAGE_PIXELS = limit

@@ -30,7 +30,7 @@ def parse_json(text: str, model: type[Model]) -> Model:
     if not isinstance(data, dict):
         raise InputError("The JSON is not an object. Give named fields between { and }.")
     names = {name.lower(): name for name in model.model_fields}
-    data = _unique([(names.get(key.strip().lower(), key), value) for key, value in data.items()])
+    data = _unique([(names.get(key.strip().lower()) or key, value) for key, value in data.items()])
     _check_kind(data, model)
     try:
         return model.model_validate(data)

@@ -5,7 +5,7 @@ import re
 from stereoviz.errors import InputError
 
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?")
-_PUNCTUATION = str.maketrans('[]()"−', "     -")
+_PUNCTUATION = str.maketrans('[]"−', "   -")
 
 
 def parse_rows(text: str, columns: int) -> list[list[float]]:
@@ -22,7 +22,7 @@ def parse_rows(text: str, columns: int) -> list[list[float]]:
             continue
         if others:
             raise InputError(
-                f"Line {number} holds {others[0]!r:.30}, which is not a number. Mend it, or start a comment with #."
+                f"Line {number} holds {others[0]!r:.30}, not a number. Mend it, or put # before a comment."
             )
         # Between digits, a comma can only separate numbers if nothing else on the line does.
         if re.search(r"\d,\d", line) and re.search(r";|\d\s+[-+\d]", line):

@@ -65,7 +65,7 @@ def parse_pose(text: str) -> Pose:
     matrix = np.array(parse_rows(text, columns=4))
     if len(matrix) not in (3, 4):
         raise InputError(
-            f"There are {len(matrix)} rows of numbers. Give a pose as JSON with R and t, or as a 3×4 or 4×4 matrix."
+            f"There are {len(matrix)} rows of numbers. Give JSON with R and t, or a 3×4 or 4×4 matrix."
         )
     if len(matrix) == 4 and not np.allclose(matrix[3], [0, 0, 0, 1], atol=1e-6):
         raise InputError("The last row is not 0 0 0 1. If it holds t, transpose the matrix.")

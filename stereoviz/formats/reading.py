@@ -32,7 +32,7 @@ def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
         data = file.read(max_bytes + 1)
     if len(data) > max_bytes:
         raise InputError(
-            f"{path} is over {max_bytes // 2**20} MB, the limit for its kind. Check that it is the right file."
+            f"{path} is over {max_bytes // 2**20} MB, its kind's limit. Check that it is the right file."
         )
     try:
         text = data.decode("utf-8-sig")

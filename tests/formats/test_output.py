@@ -47,7 +47,7 @@ def test_a_link_and_a_mode_outlive_the_write(older):
 @posix_only
 def test_a_pipe_is_written_not_replaced(tmp_path):
     os.mkfifo(tmp_path / "pipe")
-    with open(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)) as reader:
+    with os.fdopen(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)) as reader:
         write_json(tmp_path / "pipe", {"a": 1})
         assert json.load(reader) == {"a": 1}
 

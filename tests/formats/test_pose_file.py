@@ -75,6 +75,7 @@ def test_every_spelling_gives_the_same_pose(tmp_path, text):
         (MATRIX.replace("0 -2", "0,5"), "Line 2 has a decimal comma"),
         (MATRIX.replace(" -2", ""), "Line 2 has 3 numbers"),
         (MATRIX.replace("-2", "nan"), "Line 2 holds 'nan'"),
+        (MATRIX.replace("-2", "(2)"), "Line 2 holds"),
         (2 * MATRIX, "6 rows"),
         (str(Pose(R, T).matrix.T), "transpose"),
     ],
