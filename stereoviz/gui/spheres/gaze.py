@@ -81,4 +81,6 @@ def unzoomed_scale(projection: Projection, pane: Box) -> float:
         return max(pane.width, pane.height) / 2 / np.tan(_INSIDE_HALF_FIELD)
     if projection == "flat":
         return min(pane.width / 2, pane.height) / np.pi
+    if projection == "3d":
+        return min(pane.width, pane.height) / 5
     return min(pane.width, pane.height) / 2 - 1

@@ -46,7 +46,7 @@ class Navigation:
 
     def dragged(self, scene: SphereScene, layout: Layout, side: Side, drag: Array) -> "Navigation":
         if scene.projection == "3d":
-            across, down = 1.5 * drag / unzoomed_scale("3d", layout.stage)
+            across, down = 0.6 * drag / unzoomed_scale("3d", layout.stage)
             return replace(self, orbit=self.orbit.turned(across, -down))
         turn = getattr(self, side).turn_for(drag, scene.projection, layout.panes[SIDES.index(side)])
         return replace(self, **{name: getattr(self, name).turned(*turn) for name in _moving(scene, side)})

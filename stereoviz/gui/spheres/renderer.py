@@ -14,7 +14,7 @@ from stereoviz.gui.spheres.layout import Layout
 from stereoviz.gui.spheres.lenses import Box, Globe
 from stereoviz.gui.spheres.picture import Pane, Picture, Sprite
 from stereoviz.gui.spheres.scene import Side, SphereScene
-from stereoviz.gui.spheres.shapes import OUTLINE, QUAD, rgba, unit_circle
+from stereoviz.gui.spheres.shapes import WAVEFORM_REACH, QUAD, rgba, unit_circle
 from stereoviz.gui.spheres.sheets import Sheets
 from stereoviz.records import Array
 
@@ -40,11 +40,12 @@ class Renderer:
         self._clip(layout.whole)
         self._context.clear(color=rgba(scene.colours.background), depth=False, stencil=False)
         for picture in pictures:
-            self._clip(layout.stage)
+            bounds = layout.stage if scene.projection == "3d" else layout.whole
+            self._clip(bounds)
             self._run(("dot",), picture.dots, "points", u_ratio=layout.ratio)
             for pane in picture.panes:
                 self._draw_pane(pane)
-            self._clip(layout.stage)
+            self._clip(bounds)
             self._run(("stroke",), picture.strokes, u_ratio=layout.ratio)
             self._clip(layout.whole)
             for sprite in picture.sprites:
@@ -57,7 +58,7 @@ class Renderer:
     def _draw_pane(self, pane: Pane) -> None:
         lens = pane.lens
         self._clip(lens.box.within(self._layout.stage))
-        shared = {"u_centre": lens.centre, "u_scale": lens.scale, "u_ratio": self._layout.ratio}
+        shared: dict[str, Any] = {"u_centre": lens.centre, "u_scale": lens.scale, "u_ratio": self._layout.ratio}
         if pane.veil is not None:
             self._draw_photo(pane, shared)
         if pane.waveforms:
@@ -152,6 +153,6 @@ def _sources(name: str, *defined: str) -> tuple[str, str]:
 @cache
 def _waveform(function: str) -> Array:
     """The generating function within an atom's outline, with zero as mid grey."""
-    steps = OUTLINE * ((2 * np.arange(_WAVEFORM_SAMPLES) + 1) / _WAVEFORM_SAMPLES - 1)
+    steps = WAVEFORM_REACH * ((2 * np.arange(_WAVEFORM_SAMPLES) + 1) / _WAVEFORM_SAMPLES - 1)
     values = function_named(function).value(*np.meshgrid(steps, steps))
     return np.round(127.5 + 127.5 * values / np.abs(values).max()).astype(np.uint8)

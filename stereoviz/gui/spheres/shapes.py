@@ -11,8 +11,8 @@ from stereoviz.geometry.rays import unit, upright_frame
 from stereoviz.gui.spheres.lenses import Flat, Lens
 from stereoviz.records import Array
 
-OUTLINE = 1.5
-"""Atoms are outlined where √(u² + v²) is this, which takes in the ridge and both its troughs."""
+WAVEFORM_REACH = 1.8
+"""An ellipse is u² + v² = 1, where the envelope is 1/e. A waveform goes this much further, for its troughs."""
 
 ATOM_VERTEX = np.dtype(
     [
@@ -27,6 +27,9 @@ DOT_VERTEX = np.dtype(
     [("a_position", np.float32, 2), ("a_colour", np.float32, 3), ("a_diameter", np.float32)]
 )
 QUAD = np.array([[0, 0], [1, 0], [0, 1], [0, 1], [1, 0], [1, 1]], dtype=np.float32)
+
+RIM = 0.18
+"""Marks pile up towards a globe's rim, so they fade away as they come to face the viewer this little."""
 
 _SMALLEST_HALF_LENGTH = 3.0
 _SHADOW = 0.55
@@ -45,12 +48,12 @@ def unit_circle(count: int) -> Array:
 
 def discs(rays: Array, radius: float) -> Atom:
     """Round atoms whose outlines are `radius` radians from their centres."""
-    scale = np.full(len(rays), OUTLINE / (2 * np.tan(radius / 2)))
+    scale = np.full(len(rays), 1 / (2 * np.tan(radius / 2)))
     return Atom(rays, upright_frame(rays)[..., 0], scale, scale, np.ones(len(rays)))
 
 
 def half_lengths(atoms: Atom) -> Array:
-    return OUTLINE / np.minimum(atoms.alpha, atoms.beta)
+    return 1 / np.minimum(atoms.alpha, atoms.beta)
 
 
 def ellipses(lens: Lens, atoms: Atom, colour: Array, width: float, fill: float = 0.0) -> Array:
@@ -63,11 +66,10 @@ def ellipses(lens: Lens, atoms: Atom, colour: Array, width: float, fill: float =
 
     each = np.zeros(len(atoms), ATOM_VERTEX)
     each["a_ray"], each["a_across"] = atoms.ray @ lens.frame, atoms.across @ lens.frame
-    each["a_along"] = np.cross(each["a_ray"], each["a_across"]) * (atoms.beta / OUTLINE)[:, None]
-    each["a_across"] *= (atoms.alpha / OUTLINE)[:, None]
+    each["a_along"] = np.cross(each["a_ray"], each["a_across"]) * atoms.beta[:, None]
+    each["a_across"] *= atoms.alpha[:, None]
     each["a_colour"] = colour
-    # Marks pile up towards a globe's rim; let them fade there.
-    each["a_colour"][:, 3] *= np.clip(4 * facing - 0.4, 0, 1)
+    each["a_colour"][:, 3] *= np.clip((facing - RIM) / (2 * RIM), 0, 1)
     each["a_style"] = width, fill, 1
     each["a_style"][:, 2] = np.where(atoms.coefficient < 0, -1, 1)
 
@@ -79,6 +81,11 @@ def ellipses(lens: Lens, atoms: Atom, colour: Array, width: float, fill: float =
         vertices["a_position"] = (start[seen, None] + QUAD * (end - start)[seen, None]).reshape(-1, 2)
         copies.append(vertices)
     return np.concatenate(copies)
+
+
+def waveforms(lens: Lens, atoms: Atom, colour: Array, width: float) -> Array:
+    wider = replace(atoms, alpha=atoms.alpha / WAVEFORM_REACH, beta=atoms.beta / WAVEFORM_REACH)
+    return ellipses(lens, wider, colour, width)
 
 
 def segments(starts: Array, ends: Array, colour: ArrayLike, width: float, shadow: float = _SHADOW) -> Array:
@@ -130,7 +137,7 @@ def great_circles(lens: Lens, normals: Array, colour: Array, width: float) -> Ar
 
 
 def _bounds(lens: Lens, atoms: Atom, centres: Array) -> tuple[Array, Array]:
-    octagon = 1.1 * OUTLINE * unit_circle(8)[:-1]
+    octagon = 1.1 * unit_circle(8)[:-1]
     points = lens.project(atoms.rays_at(*octagon.T))[0]
     if not isinstance(lens, Flat):
         return points.min(axis=1), points.max(axis=1)

@@ -18,10 +18,11 @@ from stereoviz.gui.spheres.shapes import rgba
 from stereoviz.gui.spheres.thinning import Thinning
 from stereoviz.records import Array
 
-_SPACING = 24
+_SPACING = 19
 _FEW_MARKS = 300
 _LINES = 24
 _PICK_REACH = 11
+_RINGED_BELOW = 11
 _FAN_CIRCLES = 12
 _PATCH_OUTLINES = 400
 _BATCH_VEIL = 0.3
@@ -123,17 +124,18 @@ class SphereStage:
         for side, lens in self.lenses.items():
             atoms: Atom = getattr(self.scene.marks, side)
             points, facing = lens.project(atoms.ray[self._chosen])
-            near = (facing > 0.1) & lens.box.holds(points, 0.05 * lens.scale)
+            near = (facing > 1.2 * shapes.RIM) & lens.box.holds(points, 0.05 * lens.scale)
             rows = self._chosen[near]
             reach = np.maximum(shapes.half_lengths(atoms[rows]) * lens.scale, _PICK_REACH)
             targets[side] = Targets(rows, points[near], reach)
         return targets
 
-    def _add_atoms(self, pane: Pane, atoms: Atom, colour: Array) -> None:
+    def _add_atoms(self, pane: Pane, atoms: Atom, colour: Array, lit: bool = False) -> None:
+        width = (2.4 if lit else 1.4) * self.layout.emphasis
         if self.scene.waveforms:
-            pane.waveforms.append(shapes.ellipses(pane.lens, atoms, colour, 0.7 * self.layout.emphasis))
+            pane.waveforms.append(shapes.waveforms(pane.lens, atoms, colour, 0.7 * width))
         else:
-            pane.ellipses.append(shapes.ellipses(pane.lens, atoms, colour, 1.4 * self.layout.emphasis))
+            pane.ellipses.append(shapes.ellipses(pane.lens, atoms, colour, width, 0.25 if lit else 0.0))
 
     def _add_batch(self, pane: Pane, batch: Batch) -> None:
         frames = (batch.left_frames if pane.side == "left" else batch.right_frames)[:_PATCH_OUTLINES]
@@ -148,11 +150,11 @@ class SphereStage:
         epipole, other = (pose.left_epipole, "right") if pane.side == "left" else (pose.right_epipole, "left")
         if self.scene.fan:
             normals = (
-                shapes.unit_circle(2 * _FAN_CIRCLES)[:_FAN_CIRCLES] @ upright_frame(pose.left_epipole).T[:2]
+                shapes.unit_circle(4 * _FAN_CIRCLES)[1 : 2 * _FAN_CIRCLES : 2] @ upright_frame(pose.left_epipole).T[:2]
             )
             normals = normals if pane.side == "left" else normals @ pose.R.T
             pane.strokes.append(shapes.great_circles(lens, normals, rgba(colour, 0.6), self.layout.emphasis))
-        for ray, label in ((epipole, f"epipole: {other} camera"), (-epipole, "opposite epipole")):
+        for ray, label in ((epipole, f"epipole: {other} camera"), (-epipole, "epipole")):
             if (point := lens.locate(ray)) is not None:
                 picture.strokes.append(self._crosshair(point, rgba(colour)))
                 picture.sprites.append(lettering.tag(label, point, lens.box, self.layout, colour))
@@ -163,10 +165,10 @@ class SphereStage:
         ends, clear = [], np.ones(len(rows), bool)
         for side, lens in self.lenses.items():
             points, facing = lens.project(getattr(marks, side).ray[rows])
-            clear &= (facing > 0.35) & lens.box.holds(points)
+            clear &= (facing > 0.5) & lens.box.holds(points)
             ends.append(points)
         joined = np.flatnonzero(clear)[:_LINES]
-        colour = marks.colour[rows[joined]] * (1, 1, 1, 0.25 if self.scene.has_selection else 0.55)
+        colour = marks.colour[rows[joined]] * (1, 1, 1, 0.25 if self.scene.has_selection else 0.7)
         return shapes.segments(ends[0][joined], ends[1][joined], colour, self.layout.emphasis, shadow=0.15)
 
     def _add_pair(self, picture: Picture, pair: Marks, colour: str, circle_width: float) -> None:
@@ -181,11 +183,12 @@ class SphereStage:
                 )
                 if normal.any():
                     pane.strokes.append(shapes.great_circles(lens, normal, circle, circle_width * emphasis))
-            layer = pane.waveforms if self.scene.waveforms else pane.ellipses
-            layer.append(shapes.ellipses(lens, atom, rgba(colour), 2.2 * emphasis))
+            self._add_atoms(pane, atom, rgba(colour), lit=True)
             if (point := lens.locate(atom.ray[0])) is not None:
-                radius = max(shapes.half_lengths(atom)[0] * lens.scale, 5) + 7 * emphasis
-                pane.strokes.append(shapes.ring(point, radius, rgba(colour), 1.6 * emphasis))
+                radius = 0.0
+                if shapes.half_lengths(atom)[0] * lens.scale < _RINGED_BELOW and not self.scene.waveforms:
+                    radius = _RINGED_BELOW + 4 * emphasis
+                    pane.strokes.append(shapes.ring(point, radius, rgba(colour), 1.6 * emphasis))
                 rings.append((point, radius))
         if len(rings) == 2:
             (start, first), (end, second) = rings

@@ -48,7 +48,7 @@ class SpheresSurface(QWidget):
         changed = {name for name, value in vars(scene).items() if not _same(value, getattr(before, name))}
         if "marks" in changed:
             marks = scene.marks
-            self._thinning = None if marks is None else Thinning.of(marks.left.ray, marks.strength)
+            self._thinning = None if marks is None else Thinning.of(marks.left, marks.strength)
         if changed & {"marks", "left", "pose", "projection"}:
             self._cloud = Cloud.of(scene) if scene.projection == "3d" else None
         if changed & {"pose", "linked"}:

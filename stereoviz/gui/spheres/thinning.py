@@ -1,49 +1,58 @@
-"""Chooses which marks to draw: the strongest in each cell of a grid that grows finer with the zoom."""
+"""Chooses which marks to draw: those that are the strongest for a good way round them."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from stereoviz.atoms.atom import Atom
+from stereoviz.geometry.rays import even_rays, upright_frame
+from stereoviz.gui.spheres.shapes import half_lengths
 from stereoviz.records import Array
 
-# Cells along the edge of a cube face.
-_GRIDS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128)
+# Cells along the edge of a cube face. Cubes at odd angles part neighbours that one cube's edges would not.
+_GRIDS = (1, 2, 3, 4, 6, 8, 11, 16, 22, 32, 45, 64)
+_CUBES = upright_frame(even_rays(7)[:3])
+_LEAST_ROOM = 0.005
+_ELBOW_ROOM = 5
 
 
 @dataclass(frozen=True, eq=False)
 class Thinning:
     """`order` lists rows as they appear on zooming in; `room` is the angle that each has to itself.
 
-    The grid is fixed to the sphere, so turning changes nothing, and a new mark displaces only a weaker
-    neighbour.
+    The grids are fixed to the sphere, so turning changes nothing, and a new mark displaces only weaker
+    neighbours.
     """
 
     order: Array
     room: Array
 
     @classmethod
-    def of(cls, rays: Array, strength: Array) -> "Thinning":
+    def of(cls, atoms: Atom, strength: Array) -> "Thinning":
         ranked = np.argsort(-strength, kind="stable")
-        face, place = _cube_places(rays[ranked])
-        room = np.zeros(len(rays))
-        for cells in reversed(_GRIDS):
-            column, row = (place * cells).astype(np.intp).T
-            first = np.full(6 * cells * cells, len(rays))
-            np.minimum.at(first, (face * cells + row) * cells + column, np.arange(len(rays)))
-            room[first[first < len(rays)]] = np.pi / 2 / cells
+        rays = atoms.ray[ranked].astype(np.float32)
+        room = np.min([_widest_cell_led(rays @ cube.astype(np.float32)) for cube in _CUBES], axis=0)
+        # An atom that is large for its room would cover its neighbours, so it waits for a closer look.
+        room *= np.sqrt(np.minimum(room / (_ELBOW_ROOM * half_lengths(atoms)[ranked]), 1))
         roomiest = np.argsort(-room, kind="stable")
-        return cls(ranked[roomiest], room[roomiest])
+        return cls(ranked[roomiest], np.maximum(room[roomiest], _LEAST_ROOM))
 
     def rows(self, spacing: float) -> Array:
-        """Rows about `spacing` radians apart or more; all of them, when that is finer than every grid."""
-        if spacing < np.pi / 2 / _GRIDS[-1]:
-            return self.order
-        return self.order[: np.count_nonzero(self.room >= min(spacing, np.pi / 2))]
+        """Rows about `spacing` radians apart or more."""
+        return self.order[: np.count_nonzero(self.room >= spacing)]
 
 
-def _cube_places(rays: Array) -> tuple[Array, Array]:
-    """Each ray's cube face, and its place there from 0 to 1, by angle."""
+def _widest_cell_led(rays: Array) -> Array:
+    """The width of the widest cell in which each ray comes first."""
     axis = np.argmax(np.abs(rays), axis=1)
-    rolled = np.take_along_axis(rays, (axis[:, None] + np.arange(3)) % 3, axis=1)
-    place = np.arctan2(rolled[:, 1:], np.abs(rolled[:, :1])) / (np.pi / 2) + 0.5
-    return 2 * axis + (rolled[:, 0] < 0), np.clip(place, 0, 1 - 1e-9)
+    normal, *sideways = np.take_along_axis(rays.T, (axis + np.arange(3)[:, None]) % 3, axis=0)
+    face = 2 * axis + (normal < 0)
+    place = np.clip(np.arctan2(sideways, np.abs(normal)) / (np.pi / 2) + 0.5, 0, 0.9999)
+    width, leaders = np.full(len(rays), np.pi / 4 / _GRIDS[-1]), np.arange(len(rays))
+    for cells in reversed(_GRIDS):
+        column, row = (place[:, leaders] * cells).astype(np.intp)
+        first = np.full(6 * cells * cells, len(rays))
+        np.minimum.at(first, (face[leaders] * cells + row) * cells + column, leaders)
+        leaders = first[first < len(rays)]
+        width[leaders] = np.pi / 2 / cells
+    return width
