@@ -41,7 +41,7 @@ def learn_steps(
     pairs: Sequence[StereoPair], start: Dictionary, settings: LearnSettings, resume: Run | None = None
 ) -> Iterator[LearnStep]:
     """One record for each iteration, from the first or from where `resume` ends. The pairs have poses."""
-    sampler = PatchSampler(pairs, settings.placement, settings.pitch_for(start), settings.patch_size)
+    sampler = PatchSampler(pairs, settings.placement, settings.pitch_or(start.pitch), settings.patch_size)
     return continue_run(Run(settings, start, resume.steps if resume else ()), sampler.draw)
 
 

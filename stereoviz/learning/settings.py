@@ -5,7 +5,6 @@ from numbers import Integral
 
 import numpy as np
 
-from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.errors import InputError, require_range
 from stereoviz.matching.settings import MAX_SEED, ROWS_RANGE, Placement, require_choice
 from stereoviz.pursuit.energy import MAX_RHO, Variances
@@ -59,6 +58,6 @@ class LearnSettings:
             if name != "rows" or self.rows is not None:
                 object.__setattr__(self, name, whole_number(label, getattr(self, name), low, high))
 
-    def pitch_for(self, start: Dictionary) -> float:
-        """The pitch of the patches."""
-        return start.pitch if self.rows is None else np.pi / self.rows
+    def pitch_or(self, usual: float) -> float:
+        """The pitch of the patches: that of `rows`, if given."""
+        return usual if self.rows is None else np.pi / self.rows

@@ -1,0 +1,154 @@
+"""Learning a dictionary from pairs that may lack poses, and sampling their patches."""
+
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from stereoviz.api.aloud import finish_aloud
+from stereoviz.api.opening import FileName, open_dictionary
+from stereoviz.api.posing import posed_steps
+from stereoviz.atoms.dictionary import PAPER_PITCH, Dictionary
+from stereoviz.errors import InputError
+from stereoviz.formats.checkpoint import saving
+from stereoviz.formats.dictionary_file import read_run, run_fields
+from stereoviz.formats.output import require_writable
+from stereoviz.geometry.pose import Pose
+from stereoviz.learning.em import continue_run
+from stereoviz.learning.records import LearnStep, Run
+from stereoviz.learning.settings import LearnSettings, whole_number
+from stereoviz.matching.patch_sampler import PatchSampler
+from stereoviz.matching.settings import Placement
+from stereoviz.pursuit.energy import Variances
+from stereoviz.sphere.pair import StereoPair
+from stereoviz.sphere.patches import PatchPairs
+
+_MOST_PIXELS = 2**27
+
+
+class _Posed(Sequence[StereoPair]):
+    """Pairs whose missing poses are estimated when they are first needed. Only the poses are kept."""
+
+    def __init__(self, pairs: StereoPair | Iterable[StereoPair], seed: int) -> None:
+        pairs = pairs if isinstance(pairs, Iterable) else [pairs]
+        self._pairs = pairs if isinstance(pairs, Sequence) else list(pairs)
+        self._seed = seed
+        self._poses: dict[int, Pose] = {}
+
+    def __len__(self) -> int:
+        return len(self._pairs)
+
+    def __getitem__(self, number: Any) -> Any:
+        pair = self._pairs[number]
+        if not isinstance(pair, StereoPair):
+            raise InputError(f"A pair is of type {type(pair).__name__}; give pairs from stereoviz.open_pair.")
+        if pair.pose is None and number not in self._poses:
+            self._poses[number] = finish_aloud(posed_steps(pair, self._seed)).known_pose
+        return pair.with_pose(pair.pose or self._poses[number])
+
+
+def plan_run(
+    init: Dictionary | FileName | None, chosen: Mapping[str, Any], resume: Path | None = None
+) -> Run:
+    """A new run with the `chosen` settings, or the one in `resume`, of which only the length may change."""
+    if resume is None or not resume.exists():
+        settings = LearnSettings(**chosen)
+        return Run(settings, _start(init, settings.seed))
+    run = read_run(resume)
+    settings = replace(run.settings, **chosen)
+    for name, value in vars(run.settings).items():
+        if name != "iterations" and getattr(settings, name) != value:
+            raise InputError(
+                f"{resume} was learned with {name} {value}, not {getattr(settings, name)}. "
+                "Resume with the same settings, or start a new run."
+            )
+    if init is not None:
+        starts = [run_fields(Run(settings, start)) for start in (run.start, _start(init, settings.seed))]
+        if starts[0] != starts[1]:
+            raise InputError(f"{resume} began from other scales. Resume with no start, or start a new run.")
+    if settings.iterations < len(run.steps):
+        raise InputError(f"{resume} has {len(run.steps)} iterations already. Ask for at least that many.")
+    return replace(run, settings=settings)
+
+
+def learn(
+    pairs: StereoPair | Iterable[StereoPair],
+    *,
+    rho: float = LearnSettings.rho,
+    iterations: int = LearnSettings.iterations,
+    seed: int = 0,
+    placement: Placement = LearnSettings.placement,
+    init: Dictionary | FileName | None = None,
+    patches: int = LearnSettings.patches,
+    patch_size: int = LearnSettings.patch_size,
+    atoms: int = LearnSettings.atoms,
+    rows: int | None = None,
+    variances: Variances | None = None,
+    estimate_variances: bool = False,
+    output: FileName | None = None,
+    resume: bool = False,
+) -> Iterator[LearnStep]:
+    """Learn the atoms' scales by EM, and yield a record for each iteration. The defaults are the paper's.
+
+    `init` is a dictionary, a file, "paper", "log-spaced" or "random". Missing poses are estimated.
+    The run is kept in the file `output`; with `resume`, the run that is there goes on.
+    """
+    path = None if output is None else Path(output).expanduser()
+    if path is not None:
+        require_writable(path)
+    elif resume:
+        raise InputError("There is no run to resume; give its file as output.")
+    chosen = {
+        "rho": rho,
+        "iterations": iterations,
+        "seed": seed,
+        "placement": placement,
+        "patches": patches,
+        "patch_size": patch_size,
+        "atoms": atoms,
+        "rows": rows,
+        "variances": variances or Variances(),
+        "estimate_variances": estimate_variances,
+    }
+    run = plan_run(init, chosen, path if resume else None)
+    sampler = _sampler(pairs, run.settings, run.start.pitch)
+    steps = continue_run(run, lambda count, rng: _draw_aloud(sampler, count, rng))
+    return steps if path is None else saving(path, run, steps)
+
+
+def sample_patches(
+    pairs: StereoPair | Iterable[StereoPair],
+    count: int = LearnSettings.patches,
+    placement: Placement = LearnSettings.placement,
+    seed: int = 0,
+    *,
+    patch_size: int = LearnSettings.patch_size,
+    rows: int | None = None,
+) -> PatchPairs:
+    """Exactly `count` whitened patch pairs, from random places with texture; by default at 128 rows.
+
+    Missing poses are estimated. Raises `NoAnswerError` if no pair has any texture.
+    """
+    settings = LearnSettings(placement=placement, seed=seed, patch_size=patch_size, rows=rows)
+    count = whole_number("The number of patch pairs", count, 1, _MOST_PIXELS // (patch_size + 4) ** 2)
+    return _draw_aloud(_sampler(pairs, settings, PAPER_PITCH), count, np.random.default_rng(seed))
+
+
+def _start(init: Dictionary | FileName | None, seed: int) -> Dictionary:
+    return Dictionary.random(seed) if init == "random" else open_dictionary("paper" if init is None else init)
+
+
+def _sampler(pairs: StereoPair | Iterable[StereoPair], settings: LearnSettings, pitch: float) -> PatchSampler:
+    posed = _Posed(pairs, settings.seed)
+    return PatchSampler(posed, settings.placement, settings.pitch_or(pitch), settings.patch_size)
+
+
+def _draw_aloud(sampler: PatchSampler, count: int, rng: np.random.Generator) -> PatchPairs:
+    known = len(sampler.skipped)
+    patches = sampler.draw(count, rng)
+    for number, reason in list(sampler.skipped.items())[known:]:
+        warnings.warn(f"Pair {number} is left out. {reason}", stacklevel=3)
+    return patches

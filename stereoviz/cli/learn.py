@@ -1,0 +1,120 @@
+"""`stereoviz learn`."""
+
+import signal
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import typer
+
+from stereoviz.cli import options
+from stereoviz.cli.reporting import run_job, say, summarise
+from stereoviz.formats.output import require_writable
+from stereoviz.learning.records import Run
+from stereoviz.learning.settings import LearnSettings
+from stereoviz.progress import Progress
+from stereoviz.sphere.pair import StereoPair
+
+Iterations = Annotated[int, typer.Option("--iterations", metavar="N", help="In all, resumed ones included.")]
+Init = Annotated[
+    str | None,
+    typer.Option("--init", metavar="START", help="'paper' (the default), 'log-spaced', 'random' or a file."),
+]
+Resume = Annotated[bool, typer.Option("--resume", help="Go on with the run in the output file, if any.")]
+Patches = Annotated[int, typer.Option("--patches", metavar="N", help="Patch pairs in each iteration.")]
+PatchSize = Annotated[int, typer.Option("--patch-size", metavar="N", help="A patch's side in pixels.")]
+Atoms = Annotated[int, typer.Option("--atoms", metavar="N", help="Atom pairs in each patch pair.")]
+Rows = Annotated[
+    int | None, typer.Option("--rows", metavar="N", help="The working height; by default, the dictionary's.")
+]
+Estimate = Annotated[
+    bool, typer.Option("--estimate-variances", help="Measure the variances in a first pursuit.")
+]
+
+
+def learn(
+    context: typer.Context,
+    left: options.Left,
+    right: options.Right,
+    output: options.Output,
+    pose: options.PoseFile = None,
+    baseline: options.Baseline = None,
+    mask_left: options.MaskLeft = None,
+    mask_right: options.MaskRight = None,
+    rho: options.Rho = LearnSettings.rho,
+    iterations: Iterations = LearnSettings.iterations,
+    init: Init = None,
+    placement: options.PlacementName = LearnSettings.placement,
+    resume: Resume = False,
+    patches: Patches = LearnSettings.patches,
+    patch_size: PatchSize = LearnSettings.patch_size,
+    atoms: Atoms = LearnSettings.atoms,
+    rows: Rows = None,
+    estimate_variances: Estimate = False,
+    seed: options.Seed = 0,
+    threads: options.Threads = None,
+    quiet: options.Quiet = False,
+) -> None:
+    """Learn the atoms' scales from two panoramas by EM, and write the dictionary with its history."""
+    from stereoviz.api.learning import plan_run
+    from stereoviz.api.opening import PairFiles, open_pair_steps
+    from stereoviz.api.posing import posed_steps
+
+    files = PairFiles(left, right, pose, baseline, mask_left, mask_right)
+    require_writable(output, [*files.paths, Path(init) if init else None])
+    # A resumed run keeps every setting that is not typed again.
+    typed = {name: context.params[name] for name in vars(LearnSettings()) if _was_typed(context, name)}
+    run = plan_run(init, typed, output if resume else None)
+    if resume and not quiet:
+        say(f"{output} has {len(run.steps)} of {run.settings.iterations} iterations so far.")
+    if not run.finished:
+        pair = run_job(open_pair_steps(files), quiet, logged=False)
+        pair = run_job(posed_steps(pair, run.settings.seed), quiet)
+        with _interrupted_by_kill(), closing(_learn_into(output, pair, run)) as job:
+            run = run_job(job, quiet)
+    summarise(*_summary(run), f"The dictionary is in {output}.", quiet=quiet)
+
+
+def _was_typed(context: typer.Context, name: str) -> bool:
+    source = context.get_parameter_source(name)
+    return source is not None and source.name == "COMMANDLINE"
+
+
+@contextmanager
+def _interrupted_by_kill() -> Iterator[None]:
+    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, usual)
+
+
+def _learn_into(output: Path, pair: StereoPair, run: Run) -> Generator[Progress[Run], None, None]:
+    from stereoviz.formats.checkpoint import saving
+    from stereoviz.learning.em import learn_steps
+
+    yield Progress(len(run.steps) / run.settings.iterations, "Learning")
+    try:
+        with closing(saving(output, run, learn_steps([pair], run.start, run.settings, run))) as steps:
+            for step in steps:
+                run = run.extended(step)
+                yield Progress(step.iteration / run.settings.iterations, "Learning", run)
+    except KeyboardInterrupt:
+        if run.steps:
+            say(f"{output} keeps the iterations so far. Add --resume to go on.")
+        raise
+
+
+def _summary(run: Run) -> list[str]:
+    first, last = run.steps[0].held_out_before.total, run.steps[-1].held_out.total
+    lines = [
+        f"{len(run.steps)} iterations at rho {run.settings.rho:g} took the held-out energy "
+        f"from {first:.1f} to {last:.1f} ({last / first - 1:+.0%})."
+    ]
+    for side, (name, scales) in enumerate([("Left", run.dictionary.left), ("Right", run.dictionary.right)]):
+        lines.append(f"{name} (alpha, beta): " + " ".join(f"({a:.1f}, {b:.1f})" for a, b in scales))
+        unused = np.flatnonzero(sum(step.uses[side] for step in run.steps) == 0)
+        lines += [f"{name} scale {row + 1} was never chosen, and is as it began." for row in unused]
+    return lines

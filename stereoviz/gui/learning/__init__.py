@@ -1,0 +1,1 @@
+"""Learning in the window: its controls, the batch on the spheres, the plots and the gallery."""
