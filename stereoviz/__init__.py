@@ -20,6 +20,7 @@ __all__ = [
     "Pose",
     "PoseEstimate",
     "StereoPair",
+    "Variances",
     "epipolar_distance",
     "estimate_pose",
     "learn",
@@ -42,6 +43,7 @@ _HOMES = {
     "Pose": "geometry.pose",
     "PoseEstimate": "matching.pose.result",
     "StereoPair": "sphere.pair",
+    "Variances": "pursuit.energy",
     "epipolar_distance": "atoms.distance",
     "estimate_pose": "api.posing",
     "learn": "api.learning",
@@ -67,6 +69,7 @@ if TYPE_CHECKING:
     from stereoviz.matching.pairs import Pairs
     from stereoviz.matching.pose.result import PoseEstimate
     from stereoviz.pursuit.coded import CodedPatches
+    from stereoviz.pursuit.energy import Variances
     from stereoviz.pursuit.mvmp import mvmp
     from stereoviz.sphere.pair import StereoPair
     from stereoviz.sphere.patches import PatchPairs
