@@ -12,7 +12,9 @@ def posed_steps(pair: StereoPair, seed: int = 0) -> Job[StereoPair]:
     """The pair with a pose. An estimate comes with a notice, and a given pose that is off with a warning."""
     if pair.pose is None:
         pose = yield from as_part(scaled_pose_steps(pair, seed=seed), 0.0, 1.0)
-        notice = f"No pose was given, so one was estimated: a {pose.summary}."
+        notice = f"No pose was given, so one was estimated from {pose.support.inliers:,} matches."
+        if pose.rotation_only:
+            notice += " The cameras only turned, so there is no depth."
         yield Progress(1.0, "Estimating the pose", pair.with_pose(pose), notice=notice)
         return
     warning = None

@@ -47,7 +47,7 @@ def match(
     files = PairFiles(left, right, pose, baseline, mask_left, mask_right)
     require_writable(output, [*files.paths, Path(dictionary) if dictionary else None])
     scales = open_dictionary(dictionary)
-    pair = run_job(open_pair_steps(files), quiet)
+    pair = run_job(open_pair_steps(files), quiet, logged=False)
 
     from stereoviz.api.matching import pose_and_match_steps
 

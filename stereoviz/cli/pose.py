@@ -37,7 +37,7 @@ def pose(
 
     files = PairFiles(left, right, None, baseline, mask_left, mask_right)
     require_writable(output, files.paths)
-    pair = run_job(open_pair_steps(files), quiet)
+    pair = run_job(open_pair_steps(files), quiet, logged=False)
     job = scaled_pose_steps(pair, method, features=features, ransac=not no_ransac, seed=seed)
     estimate = run_job(job, quiet)
     write_pose(output, estimate)

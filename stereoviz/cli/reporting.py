@@ -22,10 +22,13 @@ def summarise(*lines: str, quiet: bool = False) -> None:
         print(*map(_one_line, lines), sep="\n", flush=True)
 
 
-def run_job(job: Job[T], quiet: bool) -> T:
-    """Run a job to its end, showing its progress and notices. Warnings are shown even if `quiet`."""
+def run_job(job: Job[T], quiet: bool, *, logged: bool = True) -> T:
+    """Run a job to its end, showing its progress and notices. Warnings are shown even if `quiet`.
+
+    A job that is not `logged` shows progress only in a terminal, so that its error stands alone in a log.
+    """
     value = None
-    with _progress_display(quiet) as show:
+    with _progress_display(quiet or not (logged or sys.stderr.isatty())) as show:
         for record in job:
             value = record.value
             show(record)

@@ -22,7 +22,7 @@ def write_pairs(path: Path, pair: StereoPair, pairs: Pairs) -> None:
     views = {"left": pair.left, "right": pair.right}
 
     def numbers(values: Array | None) -> list[Any]:
-        return [None] * len(pairs) if values is None else _rounded(values)
+        return [None] * len(pairs) if values is None else values.tolist()
 
     records = _records(
         left=_atoms(pairs.left, pair.left.camera),

@@ -123,7 +123,7 @@ def test_blank_images_exit_3_and_keep_the_older_file(command, capsys):
         (f"{MATCH} -o a.json --baseline -1", "baseline"),
         (f"{MATCH} -o a.json --placement near", "guided"),
         (f"{MATCH} -o a.json --dictionary papr", "log-spaced"),
-        ("pose pose.json right.png -q -o a.json", "pose.json is not an image"),
+        ("pose left.png pose.json -o a.json", "pose.json is not an image"),
     ],
 )
 def test_bad_input_exits_2_with_one_line(line, cause, capsys):
