@@ -1,12 +1,25 @@
 """The list of the window's features. Each has an `install(window)`; the toolbar fills in this order."""
 
-from stereoviz.gui import appearance
+from stereoviz.gui import appearance, banner, match_settings, opening, pairs, status
+from stereoviz.gui.inspector import panel as inspector
+from stereoviz.gui.learning import feature as learning
+from stereoviz.gui.pose import menu as pose
 from stereoviz.gui.window import Window
 from stereoviz.workspace.workspace import Workspace
 
 FEATURES = (
+    opening.install,
+    pairs.install,
+    pairs.install_turning,
+    inspector.install,
+    pose.install,
+    match_settings.install,
+    learning.install,
     appearance.install,
-)  # fmt: skip
+    status.install,
+    banner.install,
+    opening.install_quit,
+)
 
 
 def new_window(workspace: Workspace) -> Window:

@@ -46,13 +46,18 @@ class Panel(QWidget):
 
 
 def label(text: str = "", role: str = "", *, tip: str = "", wrap: bool = False) -> QLabel:
-    """A label that never takes its text for markup. The theme styles the roles "muted" and "heading"."""
+    """A label that never takes its text for markup. Its roles are in resources/theme/window.qss."""
     widget = QLabel(text)
     widget.setTextFormat(Qt.TextFormat.PlainText)
     widget.setProperty("role", role)
     widget.setToolTip(tooltip(tip))
     widget.setWordWrap(wrap)
     return widget
+
+
+def set_role(widget: QWidget, role: str) -> None:
+    widget.setProperty("role", role)
+    widget.style().polish(widget)
 
 
 def empty_hint(text: str) -> QLabel:

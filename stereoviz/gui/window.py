@@ -16,9 +16,9 @@ SIDE = Qt.DockWidgetArea.RightDockWidgetArea
 BOTTOM = Qt.DockWidgetArea.BottomDockWidgetArea
 
 _MENUS = ("&File", "&Edit", "&View", "&Pairs", "P&ose", "&Learn", "&Window", "&Help")
-_COLLECT_MS = 40
-_SIDE_WIDTH = 330
-_BOTTOM_HEIGHT = 190
+_COLLECT_MS = 25
+_SIDE_WIDTH = 296
+_BOTTOM_HEIGHT = 160
 
 
 class Window(QMainWindow):
@@ -91,6 +91,8 @@ class Window(QMainWindow):
         dock = self.docks[title] = QDockWidget(title, self)
         dock.setObjectName(title)
         dock.setWidget(panel)
+        # A title bar would repeat the tab, or the panel's own heading, at the spheres' cost.
+        dock.setTitleBarWidget(QWidget())
         self.addDockWidget(area, dock)
         if behind:
             self.tabifyDockWidget(self.docks[behind], dock)
@@ -110,7 +112,8 @@ class Window(QMainWindow):
             [dock for dock in self.docks.values() if self.dockWidgetArea(dock) == area]
             for area in (SIDE, BOTTOM)
         )
-        height = max(_BOTTOM_HEIGHT, self.height() // 4)
+        height = max(_BOTTOM_HEIGHT, self.height() // 2 - 210)
+        height = min(height, self.height() // 4)
         self.resizeDocks(side, [max(_SIDE_WIDTH, self.width() // 5)] * len(side), Qt.Orientation.Horizontal)
         self.resizeDocks(bottom, [height] * len(bottom), Qt.Orientation.Vertical)
 

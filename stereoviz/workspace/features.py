@@ -1,11 +1,14 @@
 """The list of features that have rules. Each has an `add_rules(workspace)`; they run in this order."""
 
-from stereoviz.workspace import matching
+from stereoviz.workspace import inspection, learning, matching, posing
 from stereoviz.workspace.workspace import Workspace
 
 RULES = (
+    posing.add_rules,
     matching.add_rules,
-)  # fmt: skip
+    inspection.add_rules,
+    learning.add_rules,
+)
 
 
 def new_workspace(seed: int = 0) -> Workspace:

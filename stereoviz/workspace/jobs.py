@@ -26,9 +26,13 @@ class JobThread:
         self._pace = pace
         # Not a daemon: a thread that is inside a kernel when Python ends can crash it.
         self._thread = threading.Thread(target=self._run, args=(make_job,), name=f"stereoviz-{kind}")
-        usual = threading.stack_size(_STACK_BYTES)
-        self._thread.start()
-        threading.stack_size(usual)
+
+    def begin(self) -> None:
+        """Start the thread, unless it has been started."""
+        if self._thread.ident is None:
+            usual = threading.stack_size(_STACK_BYTES)
+            self._thread.start()
+            threading.stack_size(usual)
 
     @property
     def paused(self) -> bool:
@@ -56,7 +60,8 @@ class JobThread:
 
     def join(self, seconds: float | None = None) -> bool:
         """Wait for the thread, and say whether it has ended."""
-        self._thread.join(seconds)
+        if self._thread.is_alive():
+            self._thread.join(seconds)
         return not self._thread.is_alive()
 
     def _run(self, make_job: Callable[[], Job[Any]]) -> None:

@@ -15,6 +15,8 @@ from stereoviz.workspace.state import State, same
 from stereoviz.workspace.workspace import Activity, Workspace
 
 MATCH = "match"
+MATCH_AS_PAPER = "match-same-centre"
+MATCH_KINDS: dict[Placement, str] = {"guided": MATCH, "same-centre": MATCH_AS_PAPER}
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,13 +49,27 @@ def is_out_of_date(state: State, match: Match) -> bool:
     return not same(_inputs(state), (match.pair, match.dictionary, _neutral(match.pairs.settings)))
 
 
+def is_matching(state: State) -> bool:
+    return any(state[Activity].task(kind) for kind in MATCH_KINDS.values())
+
+
 def is_missing(state: State, placement: Placement) -> bool:
     match = state[Matching].results.get(placement)
     return match is None or not match.complete or is_out_of_date(state, match)
 
 
+def can_match(state: State) -> bool:
+    """Whether a match was cancelled or failed, and so is left for the user to ask for."""
+    missing = any(is_missing(state, placement) for placement in MATCH_KINDS)
+    return missing and posed_pair(state) is not None and not is_matching(state)
+
+
 def change_settings(workspace: Workspace, **changes: Any) -> None:
     workspace.update(Matching, settings=replace(workspace.state[Matching].settings, **changes))
+
+
+def restore_defaults(workspace: Workspace) -> None:
+    workspace.update(Matching, settings=MatchSettings(workspace.state[Matching].settings.placement))
 
 
 def use_dictionary(workspace: Workspace, dictionary: Dictionary, name: str) -> None:
@@ -64,7 +80,8 @@ def use_dictionary(workspace: Workspace, dictionary: Dictionary, name: str) -> N
 def show_placement(workspace: Workspace, placement: Placement) -> None:
     with workspace.batch():
         change_settings(workspace, placement=placement)
-        if not workspace.state[Activity].task(MATCH) and is_missing(workspace.state, placement):
+        under_way = workspace.state[Activity].task(MATCH_KINDS[placement])
+        if is_missing(workspace.state, placement) and not under_way:
             match_what_is_missing(workspace)
 
 
@@ -72,10 +89,10 @@ def match_what_is_missing(workspace: Workspace) -> None:
     """Older pairs stay on show, marked out of date, until the first new ones come."""
     state = workspace.state
     pair, matching = posed_pair(state), state[Matching]
-    placements: tuple[Placement, ...] = (matching.settings.placement, "guided", "same-centre")
+    placements: tuple[Placement, ...] = (matching.settings.placement, *MATCH_KINDS)
     placement = next((each for each in placements if is_missing(state, each)), None)
+    workspace.cancel(*MATCH_KINDS.values())
     if pair is None or placement is None:
-        workspace.cancel(MATCH)
         return
 
     def keep(pairs: Pairs, complete: bool = False) -> None:
@@ -85,7 +102,9 @@ def match_what_is_missing(workspace: Workspace) -> None:
             match_what_is_missing(workspace)
 
     job = partial(_match_steps, pair, matching.dictionary, replace(matching.settings, placement=placement))
-    workspace.start(MATCH, "Matching", job, on_value=keep, on_done=partial(keep, complete=True))
+    workspace.start(
+        MATCH_KINDS[placement], "Matching", job, on_value=keep, on_done=partial(keep, complete=True)
+    )
 
 
 def _match_steps(pair: StereoPair, dictionary: Dictionary, settings: MatchSettings) -> Job[Pairs]:

@@ -1,9 +1,18 @@
 """What the workspace has to tell its user."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 Level: TypeAlias = Literal["notice", "warning", "error"]
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """A button beside a message, and the command of the workspace that it runs."""
+
+    text: str
+    command: Callable[[Any], object]
 
 
 @dataclass(frozen=True)
@@ -14,6 +23,7 @@ class Message:
     text: str
     level: Level = "notice"
     error: Exception | None = None
+    remedy: Remedy | None = None
 
 
 @dataclass(frozen=True)

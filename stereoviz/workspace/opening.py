@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from stereoviz.api.opening import PairFiles, open_pair_steps
+from stereoviz.scenes.demo import DEMO_FILES
 from stereoviz.sphere.pair import StereoPair
 from stereoviz.workspace.state import State
 from stereoviz.workspace.workspace import Workspace
@@ -30,11 +32,21 @@ def posed_pair(state: State) -> StereoPair | None:
     return pair if pair and pair.pose else None
 
 
+def working_folder(state: State) -> Path:
+    """Where a file dialog starts: beside the user's open photographs."""
+    files = state[Opened].files
+    return files.left.parent if files and files.left not in DEMO_FILES else Path()
+
+
 def open_files(workspace: Workspace, files: PairFiles) -> None:
     """What is open stays so, and its jobs go on, until the new files have been read."""
     workspace.start(
         OPEN, "Opening", partial(open_pair_steps, files), on_done=partial(show_pair, workspace, files=files)
     )
+
+
+def open_demo(workspace: Workspace) -> None:
+    open_files(workspace, PairFiles(*DEMO_FILES))
 
 
 def show_pair(workspace: Workspace, pair: StereoPair, files: PairFiles | None = None) -> None:

@@ -22,12 +22,13 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Task:
-    """A running job, as the user sees it."""
+    """A running job, as the user sees it. A `quiet` one is too slight to show."""
 
     kind: str
     stage: str
     fraction: float = 0.0
     paused: bool = False
+    quiet: bool = False
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,10 @@ class Workspace:
     def unsay(self, which: Callable[[Message], bool]) -> None:
         self.put(Messages(tuple(message for message in self.state[Messages].items if not which(message))))
 
+    def refuse(self, topic: str, error: InputError) -> None:
+        """Tell the user of bad input that a command met outside any job."""
+        self.say(Message(topic, str(error), "error", error))
+
     def start(
         self,
         kind: str,
@@ -114,6 +119,7 @@ class Workspace:
         on_done: Callable[[T], object] | None = None,
         allowed: int | None = None,
         pace: float = 0.0,
+        quiet: bool = False,
     ) -> None:
         """Run a job in place of any other of its kind, whose messages go with it.
 
@@ -125,7 +131,7 @@ class Workspace:
             self.cancel(kind)
             self.unsay(lambda message: message.topic == kind)
             thread = JobThread(kind, make_job, allowed, pace)
-            self._running[kind] = _Running(thread, Task(kind, stage), on_value, on_done)
+            self._running[kind] = _Running(thread, Task(kind, stage, quiet=quiet), on_value, on_done)
             self._show_activity()
 
     def allow(self, kind: str, values: int | None) -> None:
@@ -152,7 +158,12 @@ class Workspace:
         return bool(self._running)
 
     def collect(self) -> None:
-        """Take in what the jobs have produced since the last call."""
+        """Take in what the jobs have produced since the last call, and set new ones going.
+
+        A job waits for this call so that the change which asked for it is drawn first.
+        """
+        for running in self._running.values():
+            running.thread.begin()
         self._dropped = [thread for thread in self._dropped if not thread.join(0)]
         with self.batch():
             for kind, running in list(self._running.items()):
@@ -181,7 +192,7 @@ class Workspace:
         for record in running.thread.take_records():
             if self._running.get(kind) is not running:
                 return
-            running.task = Task(kind, record.stage, record.fraction)
+            running.task = replace(running.task, stage=record.stage, fraction=record.fraction)
             if record.notice:
                 self.say(Message(kind, record.notice))
             if record.warning:

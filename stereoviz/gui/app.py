@@ -1,0 +1,130 @@
+"""Starting and ending the application."""
+
+import gc
+import locale
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import astuple
+from pathlib import Path
+
+import numpy as np
+from pyqtgraph.util.garbage_collector import GarbageCollector
+from PySide6.QtCore import QEvent, QLocale, Qt, QTimer
+from PySide6.QtWidgets import QApplication
+
+from stereoviz import parallel
+from stereoviz.api.opening import PairFiles
+from stereoviz.atoms.dictionary import Dictionary
+from stereoviz.gui.features import new_window
+from stereoviz.gui.screenshot import Screenshot
+from stereoviz.gui.window import Window
+from stereoviz.workspace.appearance import Appearance
+from stereoviz.workspace.features import new_workspace
+from stereoviz.workspace.learning import set_full_speed, start_learning
+from stereoviz.workspace.matching import use_dictionary
+from stereoviz.workspace.opening import open_demo, open_files
+from stereoviz.workspace.workspace import Workspace
+
+_INTERRUPTED = 130
+_SIZE = (1440, 900)
+_GRACE_SECONDS = 2.0
+# How long the window waits for its turn while a job runs Python, as numba's compiler does.
+_SWITCH_SECONDS = 0.0005
+
+
+def run_window(
+    files: PairFiles | None,
+    *,
+    dictionary: Dictionary | None = None,
+    learn: bool = False,
+    screenshot: Path | None = None,
+    seed: int = 0,
+) -> int:
+    """Show the window until it is closed, and return the exit code. With no files it opens the demo.
+
+    With `screenshot` it saves a picture once its work is done and closes; a job's error is then raised.
+    """
+    app = application()
+    workspace = new_workspace(seed)
+    workspace.update(Appearance, dark=app.styleHints().colorScheme() != Qt.ColorScheme.Light)
+    if dictionary is not None and not _is_default(dictionary):
+        use_dictionary(workspace, dictionary, "as given")
+    if files is None:
+        open_demo(workspace)
+    else:
+        open_files(workspace, files)
+    if learn:
+        set_full_speed(workspace, screenshot is not None)
+        start_learning(workspace)
+    # The photographs are read while the window is built.
+    workspace.collect()
+    with _running(app):
+        window = _show(workspace)
+        taker = None if screenshot is None else Screenshot(window, screenshot)
+        code = app.exec()
+        window.close_guards.clear()
+        window.close()
+        ended = workspace.close(_GRACE_SECONDS)
+        window.deleteLater()
+        app.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    if taker is not None and code != _INTERRUPTED:
+        taker.require_saved()
+    if not ended:
+        _leave_now(code)
+    parallel.shut_down()
+    return code
+
+
+def application() -> QApplication:
+    if isinstance(app := QApplication.instance(), QApplication):
+        return app
+    if sys.platform == "linux" and os.environ.get("DISPLAY"):
+        # Under Wayland, OpenGL widgets are steadier through XWayland.
+        os.environ.setdefault("QT_QPA_PLATFORM", "xcb")
+    QApplication.setAttribute(Qt.ApplicationAttribute.AA_ShareOpenGLContexts)
+    app = QApplication(["stereoviz"])
+    # Numbers have decimal points everywhere: Qt has just taken on the user's locale.
+    locale.setlocale(locale.LC_NUMERIC, "C")
+    QLocale.setDefault(QLocale.c())
+    return app
+
+
+def _show(workspace: Workspace) -> Window:
+    window = new_window(workspace)
+    room = window.screen().availableGeometry()
+    window.resize(min(_SIZE[0], room.width()), min(_SIZE[1], room.height()))
+    window.show()
+    window.fit_panels()
+    window.stage.spheres.setFocus()
+    return window
+
+
+@contextmanager
+def _running(app: QApplication) -> Iterator[None]:
+    """Ctrl-C ends the event loop, and garbage is collected on this thread alone, as widgets must be."""
+    collector = GarbageCollector()
+    usual = signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, lambda: app.exit(_INTERRUPTED)))
+    switch_interval = sys.getswitchinterval()
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(switch_interval)
+        signal.signal(signal.SIGINT, usual)
+        collector.timer.stop()
+        gc.enable()
+
+
+def _is_default(dictionary: Dictionary) -> bool:
+    default = Dictionary.default()
+    return all(np.array_equal(*values) for values in zip(astuple(dictionary), astuple(default), strict=True))
+
+
+def _leave_now(code: int) -> None:
+    """A job that is compiling cannot be stopped, and Python would wait up to a minute for it."""
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(code)

@@ -1,0 +1,1 @@
+"""The selected pair, in pictures and numbers."""

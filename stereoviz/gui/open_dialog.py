@@ -1,0 +1,87 @@
+"""The dialog that asks for two photographs and, if there are any, their pose and masks."""
+
+import os
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QWidget
+
+from stereoviz.api.opening import PairFiles
+from stereoviz.gui.controls import ask_for_files, button, row
+from stereoviz.gui.panel import label
+from stereoviz.workspace.dropping import POSE_SUFFIXES, sort_out
+from stereoviz.workspace.opening import open_files, working_folder
+from stereoviz.workspace.workspace import Workspace
+
+POSE_FILTER = f"Poses ({' '.join(f'*{suffix}' for suffix in POSE_SUFFIXES)})"
+_IMAGE_FILTER = "Images (*.jpg *.jpeg *.png *.tif *.tiff *.webp)"
+# For each field of PairFiles: its title, and what the empty box says.
+_FIELDS = {
+    "left": ("Left photograph", "Choose one photograph, or both at once"),
+    "right": ("Right photograph", ""),
+    "pose": ("Pose", "Optional: estimated if you have none"),
+    "mask_left": ("Left mask", "Optional: its black parts are ignored"),
+    "mask_right": ("Right mask", "Optional"),
+}
+
+
+class OpenDialog(QDialog):
+    def __init__(self, workspace: Workspace, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._workspace = workspace
+        self.setWindowTitle("Open two photographs")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setMinimumWidth(600)
+        self.boxes = {name: QLineEdit(placeholderText=hint) for name, (_, hint) in _FIELDS.items()}
+        self.buttons = QDialogButtonBox(accepted=self.accept, rejected=self.reject)
+        self._open = self.buttons.addButton("Open", QDialogButtonBox.ButtonRole.AcceptRole)
+        self._open.setDefault(True)
+        self.buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
+        form = QFormLayout(self)
+        form.setContentsMargins(16, 16, 16, 16)
+        form.setSpacing(8)
+        form.addRow(label("Two 360° photographs of one place, taken a step or so apart.", "muted"))
+        for name, box in self.boxes.items():
+            browse = button("Browse…", partial(self._browse, name))
+            browse.setObjectName(f"Browse {name}")
+            form.addRow(_FIELDS[name][0], row(box, browse))
+            box.setAccessibleName(_FIELDS[name][0])
+            box.textChanged.connect(self._allow_opening)
+        form.addRow(self.buttons)
+        self._allow_opening()
+        self.accepted.connect(self._open_files)
+
+    def _paths(self) -> dict[str, Path]:
+        # File managers put quotes around a copied path.
+        texts = {name: box.text().strip().strip('"') for name, box in self.boxes.items()}
+        return {name: Path(os.path.expanduser(text)) for name, text in texts.items() if text}  # noqa: PTH111
+
+    def _allow_opening(self) -> None:
+        self._open.setEnabled({"left", "right"} <= self._paths().keys())
+
+    def _open_files(self) -> None:
+        paths: dict[str, Any] = self._paths()
+        open_files(self._workspace, PairFiles(**paths))
+
+    def _browse(self, name: str) -> None:
+        folders = (path.parent for path in self._paths().values())
+        ask_for_files(
+            self,
+            _FIELDS[name][0],
+            next(folders, working_folder(self._workspace.state)),
+            POSE_FILTER if name == "pose" else _IMAGE_FILTER,
+            partial(self._fill, name),
+            several=name in ("left", "right"),
+        )
+
+    def _fill(self, name: str, paths: list[Path]) -> None:
+        chosen = {name: paths[0]}
+        if len(paths) > 1:
+            images, poses = sort_out(paths)
+            chosen = dict(
+                zip(("left", "right"), images, strict=False), **dict(zip(["pose"], poses, strict=False))
+            )
+        for field, path in chosen.items():
+            self.boxes[field].setText(str(path))

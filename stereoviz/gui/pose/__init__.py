@@ -1,0 +1,1 @@
+"""The pose: its panel, its editor and its menu."""

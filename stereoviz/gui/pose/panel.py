@@ -1,0 +1,125 @@
+"""The panel that says what the pose is and how far to trust it, and offers the ways to change it."""
+
+from collections.abc import Mapping
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QComboBox, QStackedLayout, QVBoxLayout
+
+from stereoviz.geometry.pose import Pose, pose_difference
+from stereoviz.gui.controls import NumberBox, action_button, button, row, scrolling
+from stereoviz.gui.panel import Panel, empty_hint, label, set_role, tooltip
+from stereoviz.gui.pose.editor import PoseEditor
+from stereoviz.matching.settings import PoseMethod
+from stereoviz.workspace.opening import Opened
+from stereoviz.workspace.posing import POSE, Posing, estimate_pose, pose_in_use, set_baseline, use_given
+from stereoviz.workspace.state import State
+from stereoviz.workspace.workspace import Activity, Workspace
+
+_METHODS: dict[str, tuple[PoseMethod, bool, str]] = {
+    "Auto": ("auto", True, "The most exact: a first estimate, refined on verified matches."),
+    "Atoms": ("atoms", True, "From atoms alone, with no SIFT."),
+    "SIFT": ("sift", True, "From SIFT features alone."),
+    "Eight-point": ("eight-point", True, "The paper's method, with RANSAC to leave out wrong matches."),
+    "Eight-point, no RANSAC": ("eight-point", False, "The paper's method on all matches, right or wrong."),
+}
+_FITS = {
+    "unknown": ("", ""),
+    "fits": ("No sign that it disagrees with the photographs.", "muted"),
+    "disagrees": ("It disagrees with the photographs.", "warning"),
+    "inverse fits": ("It disagrees with the photographs, but its inverse fits: choose Invert.", "warning"),
+}
+
+
+class PosePanel(Panel):
+    def __init__(self, workspace: Workspace, actions: Mapping[str, QAction]) -> None:
+        super().__init__(workspace)
+        self.source, self.evidence = label(role="heading", wrap=True), label(wrap=True)
+        self.comparison = label(role="muted", wrap=True)
+        self._use_given = button("Use the given pose", partial(use_given, workspace))
+        self.method = self._method_box()
+        self.baseline = self._baseline_box()
+        self.editor = PoseEditor(workspace)
+        buttons = [action_button(action, text) for text, action in actions.items()]
+        column = QVBoxLayout()
+        for widget in (self.source, self.evidence, self.comparison, self._use_given):
+            column.addWidget(widget)
+        column.addSpacing(6)
+        column.addLayout(row(self.method, button("Estimate", self._estimate), stretch={0: 1}))
+        column.addLayout(row(label("Baseline", "muted"), self.baseline, stretch={1: 1}))
+        column.addSpacing(6)
+        column.addWidget(self.editor)
+        column.addSpacing(6)
+        column.addLayout(row(*buttons[:3]))
+        column.addLayout(row(*buttons[3:]))
+        column.addStretch()
+        pages = QStackedLayout(self)
+        pages.addWidget(empty_hint("Open two photographs to see how one camera lies from the other."))
+        pages.addWidget(scrolling(column))
+        self.watch(lambda state: state[Opened].pair is not None, pages.setCurrentIndex)
+        self.watch(_source, self.source.setText)
+        self.watch(_evidence, self._show_evidence)
+        self.watch(_comparison, self._show_comparison)
+        self.watch(pose_in_use, self._show_baseline)
+
+    def _method_box(self) -> QComboBox:
+        box = QComboBox(toolTip="How to estimate the pose")
+        box.setMinimumWidth(100)
+        for name, (_, _, meaning) in _METHODS.items():
+            box.addItem(name)
+            box.setItemData(box.count() - 1, tooltip(meaning), Qt.ItemDataRole.ToolTipRole)
+        return box
+
+    def _baseline_box(self) -> NumberBox:
+        box = NumberBox(0, 1e6, 3, 0.01, " m")
+        box.setSpecialValueText("unknown")
+        box.setToolTip(tooltip("The distance between the two cameras. Give it to get depths in metres."))
+        box.valueChanged.connect(lambda metres: set_baseline(self.workspace, metres or None))
+        return box
+
+    def _estimate(self) -> None:
+        method, ransac, _ = _METHODS[self.method.currentText()]
+        estimate_pose(self.workspace, method, ransac=ransac)
+
+    def _show_evidence(self, evidence: tuple[str, str]) -> None:
+        self.evidence.setText(evidence[0])
+        self.evidence.setVisible(bool(evidence[0]))
+        set_role(self.evidence, evidence[1])
+
+    def _show_comparison(self, text: str) -> None:
+        self.comparison.setText(text)
+        self.comparison.setVisible(bool(text))
+        self._use_given.setVisible(bool(text))
+
+    def _show_baseline(self, pose: Pose | None) -> None:
+        self.baseline.setEnabled(pose is not None and not pose.rotation_only)
+        self.baseline.show_value(pose.baseline if pose and pose.unit == "metres" else 0)
+
+
+def _source(state: State) -> str:
+    pose = pose_in_use(state)
+    if pose is None:
+        return "Estimating the pose…" if state[Activity].task(POSE) else "No pose: estimate, load or type one"
+    return f"{'Rotation-only pose' if pose.rotation_only else 'Pose'} {state[Posing].source}"
+
+
+def _evidence(state: State) -> tuple[str, str]:
+    support = state[Posing].support
+    if support is None:
+        return _FITS[state[Posing].fit]
+    return (
+        f"{support.inliers:,} of {support.matches:,} matches agree, with a median error of "
+        f"{np.degrees(support.median_error):.3f}°. They cover {support.coverage:.0%} of the view.",
+        "muted",
+    )
+
+
+def _comparison(state: State) -> str:
+    posing, pose = state[Posing], pose_in_use(state)
+    if pose is None or posing.given is None or posing.support is None:
+        return ""
+    turn, direction = np.degrees(pose_difference(pose, posing.given))
+    travel = "" if pose.rotation_only or posing.given.rotation_only else f" and {direction:.2f}° in direction"
+    return f"It differs from the pose {posing.given_source} by {turn:.2f}° in rotation{travel}."

@@ -1,0 +1,66 @@
+"""Opening files that come with no word of what each is, as in a drop."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from stereoviz.api.opening import PairFiles
+from stereoviz.errors import InputError
+from stereoviz.workspace.messages import Message, Messages
+from stereoviz.workspace.opening import OPEN, Opened, open_files
+from stereoviz.workspace.posing import load_pose
+from stereoviz.workspace.workspace import Workspace
+
+POSE_SUFFIXES = (".json", ".txt", ".csv", ".tsv")
+
+
+@dataclass(frozen=True)
+class Dropped:
+    """Files that wait for the rest of their pair, for as long as the message that says so shows."""
+
+    paths: tuple[Path, ...] = ()
+    prompt: Message | None = None
+
+
+def sort_out(paths: Iterable[Path]) -> tuple[list[Path], list[Path]]:
+    """The images and the pose files. Images come by name: left before right, and 9 before 10."""
+    ordered = sorted(set(paths), key=_natural_order)
+    poses = [path for path in ordered if path.suffix.lower() in POSE_SUFFIXES]
+    return [path for path in ordered if path not in poses], poses
+
+
+def drop_files(workspace: Workspace, paths: Iterable[Path]) -> None:
+    """Two images open, with a pose if there is one; one waits for a second; a pose alone is loaded."""
+    images, poses = sort_out(paths)
+    dropped = workspace.state[Dropped]
+    if len(images) < 2 and dropped.prompt in workspace.state[Messages].items:
+        earlier_images, earlier_poses = sort_out(dropped.paths)
+        images, poses = earlier_images + images, poses or earlier_poses
+    workspace.unsay(lambda message: message.topic == OPEN)
+    if len(images) > 2 or len(poses) > 1:
+        text = f"That is {len(images) + len(poses)} files. Drop two photographs, and at most one pose file."
+        workspace.refuse(OPEN, InputError(text))
+    elif len(images) == 2:
+        open_files(workspace, PairFiles(images[0], images[1], poses[0] if poses else None))
+    elif images:
+        _wait(
+            workspace,
+            images + poses,
+            f"{images[0].name} will be the left photograph. Now drop the right one.",
+        )
+    elif poses and workspace.state[Opened].pair:
+        load_pose(workspace, poses[0])
+    elif poses:
+        workspace.refuse(OPEN, InputError(f"{poses[0].name} needs its photographs. Drop all three together."))
+
+
+def _wait(workspace: Workspace, paths: list[Path], text: str) -> None:
+    prompt = Message(OPEN, text)
+    workspace.put(Dropped(tuple(paths), prompt))
+    workspace.say(prompt)
+
+
+def _natural_order(path: Path) -> list[str | int]:
+    pieces = re.split(r"(\d+)", str(path).casefold())
+    return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)]
