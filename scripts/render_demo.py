@@ -1,6 +1,7 @@
-"""Render the demo pair into resources/demo. It takes about two minutes on two cores."""
+"""Render the demo pair into resources/demo. It takes about 90 seconds of processor time."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,13 +9,14 @@ from PIL import Image
 
 from stereoviz.formats.pose_file import write_pose
 from stereoviz.geometry.pose import relative_pose
+from stereoviz.geometry.rays import unit
 from stereoviz.progress import finish
 from stereoviz.scenes.demo import DEMO_FILES
 from stereoviz.scenes.lighting import Quality, light_steps
 from stereoviz.scenes.pairs import camera_at
 from stereoviz.scenes.render import panorama_steps
 from stereoviz.scenes.rooms import Style, furnish
-from stereoviz.scenes.solids import GRAINED, Material, Texture, turned
+from stereoviz.scenes.solids import GRAINED, Material, Room, Texture, turned
 
 SEED = 1
 STYLE = Style(
@@ -22,21 +24,29 @@ STYLE = Style(
     sides=(0, 3, 2, 1),
     walls=(
         Material(Texture("brick"), span=2.6),
-        Material(Texture("plaster"), (1, 0.95, 0.85), span=2.6),
+        Material(Texture("plaster"), (1, 0.99, 0.95), span=2.6),
         Material(Texture("brick", 1), span=2.6),
         Material(Texture("plaster"), (0.56, 0.7, 0.66), span=2.6),
     ),
     floor=Material(Texture("planks"), (0.8, 0.6, 0.42), span=3.0),
-    ceiling=Material(Texture("planks", 1), (0.98, 0.93, 0.85), span=3.2),
+    ceiling=Material(Texture("planks", 1), (1, 0.99, 0.96), span=3.2),
     wood=Material(Texture("wood"), (0.66, 0.46, 0.31), GRAINED, 1.2),
     upholstery=Material(Texture("fabric"), (0.93, 0.68, 0.28), span=1.2),
+    curtains=Material(Texture("fabric"), (0.3, 0.56, 0.58), span=1.2),
     beams=6,
 )
 CAMERAS = (
-    camera_at(np.array([-0.12, -1.35, 0.3]), turned()),
-    camera_at(np.array([0.22, -1.37, 0.38]), turned(*np.radians([-9, 1.5, 1]))),
+    camera_at(np.array([-0.12, -1.35, 0.55]), turned()),
+    camera_at(np.array([0.22, -1.37, 0.63]), turned(*np.radians([-9, 1.5, 1]))),
 )
 FINAL = Quality(spacing=0.025, light_rays=60, bounces=3, texels=1024, pixel_rays=13)
+
+
+def demo_room() -> Room:
+    """With a blue rug, and the sun falling in front of the sign."""
+    room = furnish(SEED, style=STYLE)
+    textures = tuple(Texture("rug", 4) if texture.kind == "rug" else texture for texture in room.textures)
+    return replace(room, textures=textures, sun_direction=unit([-1, -0.56, -0.42]))
 
 
 def main() -> None:
@@ -45,9 +55,9 @@ def main() -> None:
     draft = parser.parse_args().draft
     *images, pose_path = (draft / path.name if draft else path for path in DEMO_FILES)
     pose_path.parent.mkdir(parents=True, exist_ok=True)
-    lit = finish(light_steps(furnish(SEED, style=STYLE), Quality(bounces=3) if draft else FINAL))
+    lit = finish(light_steps(demo_room(), Quality(bounces=3) if draft else FINAL))
     for seed, (path, camera) in enumerate(zip(images, CAMERAS, strict=True)):
-        view = finish(panorama_steps(lit, camera, 1024, seed=seed, noise=0.5))
+        view = finish(panorama_steps(lit, camera, 512 if draft else 1024, seed=seed, noise=0.5))
         Image.fromarray(view.image.colour).save(path, quality=88, optimize=True)
     write_pose(pose_path, relative_pose(*CAMERAS))
 
