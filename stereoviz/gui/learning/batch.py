@@ -40,7 +40,10 @@ def batch_fields(phase: Phase | None) -> dict[str, Any]:
 def _caption(phase: Phase, patches: int, atoms: int) -> str:
     step = phase.step
     if phase.name == "E":
-        return f"Iteration {step.iteration}, E step: MVMP chooses {atoms} atom pairs in each of {patches} new patches"
+        return (
+            f"Iteration {step.iteration}, E step: MVMP chooses {atoms} atom pairs "
+            f"in each of {patches} new patch pairs"
+        )
     return (
         f"Iteration {step.iteration}, M step: the atoms change shape to fit; "
         f"energy {step.energy_before.total:.1f} → {step.energy.total:.1f}"

@@ -47,7 +47,7 @@ def add_controls(window: Window) -> None:
         learning.step_learning,
         shortcut="Ctrl+.",
         icon="step",
-        tip="Half an iteration (Ctrl+.): the E step chooses atoms in fresh patches; the M step reshapes them.",
+        tip="Half an iteration (Ctrl+.): the E step chooses atoms in new patches; the M step reshapes them.",
         enabled=posed_pair,
     )
     stop = window.add_action(
