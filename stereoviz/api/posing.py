@@ -3,7 +3,7 @@
 from stereoviz.api.aloud import finish_aloud
 from stereoviz.errors import require_range
 from stereoviz.matching.pose.result import PoseEstimate
-from stereoviz.matching.settings import MAX_SEED, PoseMethod, require_choice
+from stereoviz.matching.settings import MAX_SEED, PoseMethod
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.sphere.pair import StereoPair
 
@@ -37,8 +37,6 @@ def scaled_pose_steps(
     """An estimate whose t has the length of the pair's baseline, if it has one."""
     from stereoviz.matching.pose.estimate import estimate_pose_steps
 
-    require_choice("method", method, PoseMethod)
-    require_range("The seed", seed, 0, MAX_SEED)
     job = estimate_pose_steps(pair, method, features=features, ransac=ransac, seed=seed)
     pose = yield from as_part(job, 0.0, 1.0)
     warning = None
