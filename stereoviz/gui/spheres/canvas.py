@@ -10,7 +10,9 @@ from vispy import app, gloo
 from vispy.gloo import gl
 
 from stereoviz.errors import require_range
+from stereoviz.gui.spheres.layout import Layout
 from stereoviz.gui.spheres.lenses import Lens
+from stereoviz.gui.spheres.picture import Picture
 from stereoviz.gui.spheres.renderer import Renderer
 from stereoviz.gui.spheres.scene import SIDES, Side, SphereScene
 from stereoviz.gui.spheres.sheets import Sheets
@@ -21,9 +23,10 @@ _REST_MS = 80
 
 
 class Canvas:
-    """Calls `draw` when the screen needs a frame."""
+    """Calls `draw` when the screen needs a frame, and `sharpened` when a photograph's texture changes."""
 
-    def __init__(self, parent: QWidget, draw: Callable[[], None]) -> None:
+    def __init__(self, parent: QWidget, draw: Callable[[], None], sharpened: Callable[[], None]) -> None:
+        self._sharpened = sharpened
         self._canvas = app.Canvas(app="pyside6", parent=parent, config={"depth_size": 0}, vsync=False)
         self._canvas.events.draw.ignore_callback_errors = False
         self._canvas.events.draw.connect(lambda _: draw())
@@ -42,36 +45,40 @@ class Canvas:
         return not self._resting.isActive()
 
     def show(self, scene: SphereScene, lenses: dict[Side, Lens]) -> None:
-        """Redraw, and sharpen the photographs once the lenses come to rest."""
+        """Take the photographs, and sharpen them once the lenses come to rest."""
         self._lenses = lenses
         for side, sheets in self._sheets.items():
             sheets.show(getattr(scene, side))
         self._resting.start()
-        self.widget.update()
 
     def rest(self) -> None:
         for sheets in self._sheets.values():
             sheets.join()
 
-    def to_image(
-        self, width: int, height: int, ratio: float, lenses: dict[Side, Lens], draw: Callable[[], None]
-    ) -> QImage:
+    def require_size(self, width: int, height: int) -> None:
         self._canvas.set_current()
         smallest, largest = _EXPORT_SIDE_RANGE
         largest = min(largest, gl.glGetParameter(gl.GL_MAX_TEXTURE_SIZE))
         require_range("The picture's width in pixels", width, smallest, largest)
         require_range("The picture's height in pixels", height, smallest, largest)
+
+    def to_image(
+        self, scene: SphereScene, layout: Layout, lenses: dict[Side, Lens], *pictures: Picture
+    ) -> QImage:
+        self._canvas.set_current()
         for side, sheets in self._sheets.items():
-            sheets.refine(lenses.get(side), ratio, _EXPORT_DETAIL_PIXELS, wait=True)
+            sheets.refine(lenses.get(side), layout.ratio, _EXPORT_DETAIL_PIXELS, wait=True)
+        width, height = layout.in_device_pixels(layout.whole)[2:]
         colour = gloo.Texture2D(shape=(height, width, 4))
         target = gloo.FrameBuffer(colour)
         with target:
-            draw()
+            self.renderer.draw(scene, layout, *pictures)
             pixels = np.ascontiguousarray(target.read())
         target.delete()
         colour.delete()
         self._canvas.context.flush_commands()
         self._resting.start()
+        self._sharpened()
         image = QImage(pixels.data, width, height, QImage.Format.Format_RGBX8888)
         return image.convertToFormat(QImage.Format.Format_RGB32)
 
@@ -81,7 +88,7 @@ class Canvas:
             if not sheets.refine(self._lenses.get(side), self.widget.devicePixelRatioF()):
                 self._resting.start()
             if (sheets.whole, sheets.detail) != before:
-                self.widget.update()
+                self._sharpened()
                 # One upload a frame keeps the window responsive.
                 self._resting.start()
                 return

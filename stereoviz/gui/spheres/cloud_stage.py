@@ -82,7 +82,11 @@ class CloudStage:
         order = order[np.argsort(-distance[order])]
         dots = np.zeros(len(order), DOT_VERTEX)
         dots["a_position"], dots["a_colour"] = pixels[order], self.cloud.colours[order]
-        size = np.clip(300 / np.sqrt(len(pixels)), 2.5, 6) * (self.gaze.zoom / OVERVIEW.zoom) ** 0.3 * self.layout.emphasis
+        size = (
+            np.clip(300 / np.sqrt(len(pixels)), 2.5, 6)
+            * (self.gaze.zoom / OVERVIEW.zoom) ** 0.3
+            * self.layout.emphasis
+        )
         dots["a_diameter"] = size * np.minimum(_EYE_DISTANCE / distance[order], 2)
         step = float(f"{2 * self.cloud.radius / (_GRID_LINES - 1):.1g}")
         heading = f"{len(pixels):,} triangulated points · grid step {step:g} {self.pose.unit}"

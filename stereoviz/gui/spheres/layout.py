@@ -6,7 +6,7 @@ from stereoviz.gui.spheres.gaze import unzoomed_scale
 from stereoviz.gui.spheres.lenses import Box
 from stereoviz.gui.spheres.scene import Projection, SphereScene
 
-TITLE_HEIGHT = 26
+TITLE_HEIGHT = 32
 _FOOTER_HEIGHT = 46
 _MARGIN = 12
 _SMALLEST_PANE = 8
@@ -38,3 +38,6 @@ class Layout:
         panes = max(beside, stacked, key=lambda option: unzoomed_scale(fit, option[0]))
         stage, footer = Box(left, top, right, bottom), Box(left, bottom, right, height)
         return cls(Box(0, 0, width, height), stage, panes, footer, emphasis, ratio)
+
+    def in_device_pixels(self, box: Box) -> list[int]:
+        return [round(edge * self.ratio) for edge in box]

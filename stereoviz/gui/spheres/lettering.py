@@ -29,7 +29,7 @@ def title(text: str, over: Box, layout: Layout, colours: Colours) -> Sprite:
         " ".join(text.split()), Qt.TextElideMode.ElideMiddle, over.width - 4
     )
     pixels = _text(line, size, colours.text, int(over.width), layout.ratio, bold=True)
-    return _placed(pixels, (over.centre[0], over.top - TITLE_HEIGHT * layout.emphasis / 2), layout)
+    return _placed(pixels, (over.centre[0], over.top - 0.62 * TITLE_HEIGHT * layout.emphasis), layout)
 
 
 def message(text: str, layout: Layout, colours: Colours, box: Box) -> Sprite:
@@ -70,7 +70,7 @@ def footer(scene: SphereScene, layout: Layout, legend: Legend | None, hint: str)
 def _placed(pixels: Array, point: Array | tuple[float, float], layout: Layout, anchor: float = 0.5) -> Sprite:
     # Whole device pixels keep type sharp.
     corner = np.round(np.multiply(point, layout.ratio) - np.multiply(pixels.shape[1::-1], (anchor, 0.5)))
-    return Sprite(pixels, corner / layout.ratio)
+    return Sprite(pixels, corner)
 
 
 def _font(size: int, bold: bool = False) -> QFont:

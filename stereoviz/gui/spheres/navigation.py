@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from stereoviz.geometry.rays import angle_between
 from stereoviz.gui.spheres.cloud_stage import OVERVIEW
 from stereoviz.gui.spheres.gaze import Gaze, unzoomed_scale
 from stereoviz.gui.spheres.layout import Layout
@@ -12,6 +13,7 @@ from stereoviz.gui.spheres.scene import SIDES, Side, SphereScene
 from stereoviz.records import Array
 
 _ZOOM_CORRECTIONS = 3
+_REJOINING_ANGLE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +52,16 @@ class Navigation:
             return replace(self, orbit=self.orbit.turned(across, -down))
         turn = getattr(self, side).turn_for(drag, scene.projection, layout.panes[SIDES.index(side)])
         return replace(self, **{name: getattr(self, name).turned(*turn) for name in _moving(scene, side)})
+
+    def realigned(self, scene: SphereScene, side: Side, since: "Navigation") -> "Navigation":
+        """Turning to a pair parts linked spheres by its parallax; as one turns away, the other rejoins it."""
+        if not scene.linked:
+            return self
+        leader, other = getattr(self, side), "right" if side == "left" else "left"
+        turned = angle_between(leader.frame[:, 2], getattr(since, side).frame[:, 2])
+        follower = getattr(self, other)
+        share = 1 - np.exp(-turned / _REJOINING_ANGLE)
+        return replace(self, **{other: follower.towards(replace(leader, base=follower.base), share)})
 
     def slid(self, layout: Layout, drag: Array) -> "Navigation":
         return replace(self, shift=self.shift + drag / (self.orbit.zoom * unzoomed_scale("3d", layout.stage)))

@@ -11,7 +11,7 @@ from stereoviz.records import Array
 
 @dataclass(frozen=True, eq=False)
 class Sprite:
-    """Premultiplied RGBA device pixels, with their top left corner at a pixel of the widget."""
+    """Premultiplied RGBA device pixels, and the device pixel of their top left corner."""
 
     pixels: Array
     corner: Array

@@ -12,9 +12,9 @@ from stereoviz.assets import RESOURCES
 from stereoviz.atoms.functions import function_named
 from stereoviz.gui.spheres.layout import Layout
 from stereoviz.gui.spheres.lenses import Box, Globe
-from stereoviz.gui.spheres.picture import Pane, Picture, Sprite
+from stereoviz.gui.spheres.picture import Pane, Picture
 from stereoviz.gui.spheres.scene import Side, SphereScene
-from stereoviz.gui.spheres.shapes import WAVEFORM_REACH, QUAD, rgba, unit_circle
+from stereoviz.gui.spheres.shapes import QUAD, WAVEFORM_REACH, rgba, unit_circle
 from stereoviz.gui.spheres.sheets import Sheets
 from stereoviz.records import Array
 
@@ -31,34 +31,62 @@ class Renderer:
         # By the identity of their pixels, which each entry keeps alive.
         self._textures: dict[int, tuple[Array, Any]] = {}
         self._used: set[int] = set()
+        self._backdrop: Picture | None = None
+        self._kept = gloo.FrameBuffer(gloo.Texture2D(shape=(1, 1, 4)))
+        self._is_kept = False
 
-    def draw(self, scene: SphereScene, layout: Layout, *pictures: Picture) -> None:
+    def draw(self, scene: SphereScene, layout: Layout, backdrop: Picture, highlights: Picture) -> None:
+        """A backdrop that comes twice running is kept as a texture, so that hovering costs little."""
         self._scene, self._layout = scene, layout
-        self._context.set_viewport(0, 0, *self._device(layout.whole)[2:])
-        self._context.set_state(blend=True, depth_test=False, blend_func=("one", "one_minus_src_alpha"))
-        self._context.set_state(scissor_test=True)
-        self._clip(layout.whole)
-        self._context.clear(color=rgba(scene.colours.background), depth=False, stencil=False)
-        for picture in pictures:
-            bounds = layout.stage if scene.projection == "3d" else layout.whole
-            self._clip(bounds)
-            self._run(("dot",), picture.dots, "points", u_ratio=layout.ratio)
-            for pane in picture.panes:
-                self._draw_pane(pane)
-            self._clip(bounds)
-            self._run(("stroke",), picture.strokes, u_ratio=layout.ratio)
+        width, height = self._layout.in_device_pixels(layout.whole)[2:]
+        self._context.set_viewport(0, 0, width, height)
+        self._context.set_state(
+            blend=True, depth_test=False, scissor_test=True, blend_func=("one", "one_minus_src_alpha")
+        )
+        repeated, self._backdrop = backdrop is self._backdrop, backdrop
+        if repeated:
+            if not self._is_kept:
+                self._kept.resize((height, width))
+                with self._kept:
+                    self._draw_backdrop(backdrop)
             self._clip(layout.whole)
-            for sprite in picture.sprites:
-                self._draw_sprite(sprite)
+            self._draw_quad(self._kept.color_buffer, np.array([0, height]), np.array([width, -height]))
+        else:
+            self._draw_backdrop(backdrop)
+        self._is_kept = repeated
+        self._draw_picture(highlights)
         self._context.set_state(scissor_test=False)
-        for unused in self._textures.keys() - self._used:
-            self._textures.pop(unused)[1].delete()
-        self._used.clear()
+        if not repeated:
+            for unused in self._textures.keys() - self._used:
+                self._textures.pop(unused)[1].delete()
+            self._used.clear()
+
+    def _draw_backdrop(self, backdrop: Picture) -> None:
+        self._clip(self._layout.whole)
+        self._context.clear(color=rgba(self._scene.colours.background), depth=False, stencil=False)
+        self._draw_picture(backdrop)
+
+    def _draw_picture(self, picture: Picture) -> None:
+        layout = self._layout
+        bounds = layout.stage if self._scene.projection == "3d" else layout.whole
+        self._clip(bounds)
+        self._run(("dot",), picture.dots, "points", u_ratio=layout.ratio)
+        for pane in picture.panes:
+            self._draw_pane(pane)
+        self._clip(bounds)
+        self._run(("stroke",), picture.strokes, u_ratio=layout.ratio)
+        self._clip(layout.whole)
+        for sprite in picture.sprites:
+            self._draw_quad(self._texture(sprite.pixels), sprite.corner, np.array(sprite.pixels.shape[1::-1]))
 
     def _draw_pane(self, pane: Pane) -> None:
         lens = pane.lens
         self._clip(lens.box.within(self._layout.stage))
-        shared: dict[str, Any] = {"u_centre": lens.centre, "u_scale": lens.scale, "u_ratio": self._layout.ratio}
+        shared: dict[str, Any] = {
+            "u_centre": lens.centre,
+            "u_scale": lens.scale,
+            "u_ratio": self._layout.ratio,
+        }
         if pane.veil is not None:
             self._draw_photo(pane, shared)
         if pane.waveforms:
@@ -92,11 +120,11 @@ class Renderer:
         vertices["a_position"] = corners
         self._run(variant, [vertices], mode, **shared, **uniforms)
 
-    def _draw_sprite(self, sprite: Sprite) -> None:
+    def _draw_quad(self, texture: Any, corner: Array, size: Array) -> None:
+        """Copy a texture to a rectangle of device pixels."""
         vertices = np.zeros(len(QUAD), _SPRITE_VERTEX)
-        vertices["a_position"] = sprite.corner + QUAD * sprite.pixels.shape[1::-1] / self._layout.ratio
-        vertices["a_place"] = QUAD
-        self._run(("sprite",), [vertices], u_sprite=self._texture(sprite.pixels))
+        vertices["a_position"], vertices["a_place"] = (corner + QUAD * size) / self._layout.ratio, QUAD
+        self._run(("sprite",), [vertices], u_sprite=texture)
 
     def _run(
         self, variant: tuple[str, ...], parts: list[Array], mode: str = "triangles", **uniforms: Any
@@ -133,12 +161,9 @@ class Renderer:
         gl.glTexParameteri(gl.GL_TEXTURE_2D, gl.GL_TEXTURE_MIN_FILTER, gl.GL_LINEAR_MIPMAP_LINEAR)
 
     def _clip(self, box: Box) -> None:
-        left, top, right, bottom = self._device(box)
-        height = self._device(self._layout.whole)[3]
+        left, top, right, bottom = self._layout.in_device_pixels(box)
+        height = self._layout.in_device_pixels(self._layout.whole)[3]
         self._context.set_scissor(left, height - bottom, max(right - left, 0), max(bottom - top, 0))
-
-    def _device(self, box: Box) -> list[int]:
-        return [round(edge * self._layout.ratio) for edge in box]
 
 
 def _sources(name: str, *defined: str) -> tuple[str, str]:

@@ -12,7 +12,7 @@ from stereoviz.gui.spheres.lenses import Flat, Lens
 from stereoviz.records import Array
 
 WAVEFORM_REACH = 1.8
-"""An ellipse is u² + v² = 1, where the envelope is 1/e. A waveform goes this much further, for its troughs."""
+"""An ellipse is u² + v² = 1, where the envelope is 1/e. A waveform reaches past its troughs."""
 
 ATOM_VERTEX = np.dtype(
     [

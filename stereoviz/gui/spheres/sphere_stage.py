@@ -150,7 +150,8 @@ class SphereStage:
         epipole, other = (pose.left_epipole, "right") if pane.side == "left" else (pose.right_epipole, "left")
         if self.scene.fan:
             normals = (
-                shapes.unit_circle(4 * _FAN_CIRCLES)[1 : 2 * _FAN_CIRCLES : 2] @ upright_frame(pose.left_epipole).T[:2]
+                shapes.unit_circle(4 * _FAN_CIRCLES)[1 : 2 * _FAN_CIRCLES : 2]
+                @ upright_frame(pose.left_epipole).T[:2]
             )
             normals = normals if pane.side == "left" else normals @ pose.R.T
             pane.strokes.append(shapes.great_circles(lens, normals, rgba(colour, 0.6), self.layout.emphasis))

@@ -32,7 +32,8 @@ class SpheresSurface(QWidget):
         super().__init__(parent)
         self.setMinimumSize(240, 160)
         self.scene = SphereScene()
-        self._canvas = Canvas(self, self._draw)
+        self._canvas = Canvas(self, self._draw, self._repaint)
+        self._backdrop: Picture | None = None
         self._pointer = Pointer()
         self._home = np.array([0.0, 0.0, 1.0])
         self._navigation = self._turn_start = self._turn_goal = Navigation()
@@ -82,16 +83,13 @@ class SpheresSurface(QWidget):
 
     def render_image(self, width: int, height: int) -> QImage:
         """The view at any size, with type and lines in proportion, and without the pointer or hints."""
-        ratio = max(min(width / self.width(), height / self.height()), 0.1)
+        self._canvas.require_size(width, height)
+        ratio = min(width / self.width(), height / self.height())
         layout = Layout.of(self.scene, width / ratio, height / ratio, ratio)
         stage = self._stage_in(layout)
 
-        def draw() -> None:
-            self._canvas.renderer.draw(
-                self.scene, layout, *self._pictures(layout, stage, Pointer(), hints=False)
-            )
-
-        return self._canvas.to_image(width, height, ratio, _lenses(stage), draw)
+        pictures = self._backdrop_of(layout, stage, hints=False), _highlights(stage, Pointer())
+        return self._canvas.to_image(self.scene, layout, _lenses(stage), *pictures)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._canvas.widget.setGeometry(self.rect())
@@ -140,6 +138,7 @@ class SpheresSurface(QWidget):
         self._layout = Layout.of(self.scene, self.width(), self.height(), self.devicePixelRatioF())
         self._stage = self._stage_in(self._layout)
         self._canvas.show(self.scene, _lenses(self._stage))
+        self._repaint()
 
     def _stage_in(self, layout: Layout) -> Stage | None:
         scene, navigation = replace(self.scene, batch=self._batch), self._navigation
@@ -151,21 +150,31 @@ class SpheresSurface(QWidget):
             return None
         return CloudStage(scene, layout, self._cloud, scene.pose, navigation.orbit, navigation.shift)
 
+    def _repaint(self) -> None:
+        self._backdrop = None
+        self._canvas.widget.update()
+
     def _draw(self) -> None:
         if self._layout.ratio != self.devicePixelRatioF():
             self._restage()
-        pictures = self._pictures(self._layout, self._stage, self._pointer, hints=not self.scene.presenting)
-        self._canvas.renderer.draw(self.scene, self._layout, *pictures)
+        if self._backdrop is None:
+            self._backdrop = self._backdrop_of(self._layout, self._stage, hints=not self.scene.presenting)
+        highlights = _highlights(self._stage, self._pointer)
+        self._canvas.renderer.draw(self.scene, self._layout, self._backdrop, highlights)
 
-    def _pictures(self, layout: Layout, stage: Stage | None, pointer: Pointer, hints: bool) -> list[Picture]:
+    def _backdrop_of(self, layout: Layout, stage: Stage | None, hints: bool) -> Picture:
         scene = self.scene
         if stage is None:
             text = scene.empty_text if scene.left is None and scene.right is None else why_no_cloud(scene)
-            return [Picture(sprites=[lettering.message(text, layout, scene.colours, layout.whole)])]
+            return Picture(sprites=[lettering.message(text, layout, scene.colours, layout.whole)])
         backdrop = stage.backdrop()
         legend = scene.legend if isinstance(stage, SphereStage) else None
         backdrop.sprites += lettering.footer(scene, layout, legend, stage.hint if hints else "")
-        return [backdrop, stage.highlights(pointer)]
+        return backdrop
+
+
+def _highlights(stage: Stage | None, pointer: Pointer) -> Picture:
+    return Picture() if stage is None else stage.highlights(pointer)
 
 
 def _lenses(stage: Stage | None) -> dict[Side, Lens]:

@@ -150,7 +150,9 @@ class SpheresView(SpheresSurface):
         return SIDES[int(np.argmin([np.hypot(*(point - pane.centre)) for pane in self._layout.panes]))]
 
     def _drag(self, drag: Array) -> None:
-        self._go_to(self._steady.dragged(self.scene, self._layout, self._side, drag), animate=False)
+        before = self._steady
+        after = before.dragged(self.scene, self._layout, self._side, drag)
+        self._go_to(after.realigned(self.scene, self._side, before), animate=False)
 
     def _zoom_at(self, point: Array, factor: float) -> None:
         self._side = self._side_at(point)
