@@ -17,14 +17,20 @@ from stereoviz.sphere.pair import StereoPair
 from stereoviz.sphere.sampling import read_rays
 
 WINDOW = 11
+LEAST_NCC = 0.9
 _WIDE = WINDOW + 2
 # Padded with pixels of no weight to a multiple of the vector width.
 _PIXELS = 128
 _X, _Y = (np.resize(axis, _PIXELS).astype(np.float32) for axis in np.mgrid[-5:6, -5:6][::-1])
 _WEIGHTS = (np.exp(-(_X**2 + _Y**2) / (2 * 4.0**2)) * (np.arange(_PIXELS) < WINDOW**2)).astype(np.float32)
 _WEIGHTS /= _WEIGHTS.sum()
-_CORE = (_WEIGHTS > 0) * np.exp(-(_X**2 + _Y**2) / (2 * 1.5**2)).astype(np.float32)
-_CORE /= _CORE.sum()
+# Eight halves of the window, each without the pixels nearest to the centre.
+_HALVES = np.array(
+    [(_WEIGHTS > 0) & (_X * np.cos(turn) + _Y * np.sin(turn) > 1.1) for turn in np.arange(8) * np.pi / 4],
+    np.float32,
+)
+_HALVES /= _HALVES.sum(axis=1, keepdims=True)
+_NOISE = np.float32(2 / 255)
 _RAYS = np.stack([_X, _Y, np.ones_like(_X)])
 _WIDE_RAYS = np.array([*np.mgrid[-6:7, -6:7][::-1].reshape(2, -1), np.ones(_WIDE**2)], np.float32)
 # A weak pull of the shift along and across the circle, the stretch and the shear towards their starts.
@@ -42,17 +48,17 @@ class Alignment(Rows):
     """Where each window settled. `warp` takes its pixels (x, y, 1) to rays of the right view.
 
     `contrast` is the left window's standard deviation of grey, and `ncc` its correlation with the aligned
-    one; both are zero where a mask intrudes. `core_misfit` is the residual's share of the variance near the
-    centre. `along` and `across` say how sharply the texture fixes the position, in 1/pixel².
+    one; both are zero where a mask intrudes. `along` and `across` say how sharply the texture fixes the
+    position, in 1/pixel². `weakest_half` is how well gradients agree, from −1 to 1, in the worst half of the
+    window: faint ones count as much as strong ones, so one edge cannot carry a background that does not fit.
     """
 
     warp: Array
     contrast: Array
     ncc: Array
-    core_misfit: Array
     along: Array
     across: Array
-    core_along: Array
+    weakest_half: Array
     pitch: Array
 
     @property
@@ -86,7 +92,7 @@ def align(pair: StereoPair, rows: int, left_rays: Array, right_rays: Array) -> A
     """Align the window round each left ray, starting near its right ray, at the level of `rows` rows."""
     left, right = pair.left.image.level(rows), pair.right.image.level(rows)
     left_frames, warps = window_frames(pair.known_pose, left_rays, right_rays, left.pitch)
-    warps, measures = np.ascontiguousarray(warps), np.zeros((6, len(left_rays)))
+    warps, measures = np.ascontiguousarray(warps), np.zeros((5, len(left_rays)))
     _align_windows(left.padded, right.padded, np.ascontiguousarray(left_frames), warps, measures)
     return Alignment(warps, *np.nan_to_num(measures), np.full(len(warps), left.pitch))
 
@@ -137,6 +143,22 @@ def _linearise(wide: Array, template: Array, slopes: Array) -> np.float32:
 
 
 @kernel
+def _weakest_half(left: Array, right: Array, gain: np.float32, agreement: Array) -> np.float32:
+    for row in range(WINDOW):
+        for column in range(WINDOW):
+            at = (row + 1) * _WIDE + column + 1
+            left_x, left_y = left[at + 1] - left[at - 1], left[at + _WIDE] - left[at - _WIDE]
+            right_x, right_y = right[at + 1] - right[at - 1], right[at + _WIDE] - right[at - _WIDE]
+            energy = left_x**2 + left_y**2 + gain**2 * (right_x**2 + right_y**2) + _NOISE**2
+            agreement[row * WINDOW + column] = (gain + gain) * (left_x * right_x + left_y * right_y) / energy
+    weakest = np.float32(1)
+    for half in range(len(_HALVES)):
+        mean = _weighted(agreement, _RAYS[2], _HALVES[half])
+        weakest = weakest if mean >= weakest else mean
+    return weakest
+
+
+@kernel
 def _invert(matrix: Array) -> None:
     """Gauss–Jordan in place; a positive definite matrix needs no pivoting."""
     for pivot in range(4):
@@ -157,7 +179,7 @@ def _align_windows(left: Array, right: Array, left_frames: Array, warps: Array, 
     template, seen = np.empty(_PIXELS, np.float32), np.empty(_PIXELS, np.float32)
     slopes, covariance = np.empty((4, _PIXELS), np.float32), np.empty((4, 4))
     pull, step, moved = np.empty(4), np.empty(4), np.empty(4)
-    rays, wide_rays = _RAYS.copy(), _WIDE_RAYS.copy()
+    rays, wide_rays, other_wide = _RAYS.copy(), _WIDE_RAYS.copy(), np.empty_like(wide)
     for index in range(len(warps)):
         read_rays(left, left_frames[index], wide_rays, scratch, wide)
         contrast = _linearise(wide, template, slopes)
@@ -174,7 +196,7 @@ def _align_windows(left: Array, right: Array, left_frames: Array, warps: Array, 
         moved[:] = 0
         for _ in range(_MOST_STEPS):
             read_rays(right, warp, rays, scratch, seen)
-            _standardise(seen)
+            other_contrast = _standardise(seen)
             ncc = _weighted(seen, template, _WEIGHTS)
             if not ncc > 0:
                 break
@@ -194,10 +216,9 @@ def _align_windows(left: Array, right: Array, left_frames: Array, warps: Array, 
             if max(abs(moved[0]), abs(moved[1])) > _LOST:
                 ncc = np.float32(0)
                 break
-        for i in range(_PIXELS):
-            seen[i] -= template[i]
         measures[0, index], measures[1, index] = contrast, ncc
-        measures[2, index] = _weighted(seen, seen, _CORE)
-        measures[3, index] = 1 / covariance[0, 0] - _PRIOR[0]
-        measures[4, index] = 1 / covariance[1, 1] - _PRIOR[1]
-        measures[5, index] = _weighted(slopes[0], slopes[0], _CORE)
+        measures[2, index] = 1 / covariance[0, 0] - _PRIOR[0]
+        measures[3, index] = 1 / covariance[1, 1] - _PRIOR[1]
+        if ncc > LEAST_NCC:
+            read_rays(right, warp, wide_rays, scratch, other_wide)
+            measures[4, index] = _weakest_half(wide, other_wide, contrast / other_contrast, seen)

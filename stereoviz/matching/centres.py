@@ -9,7 +9,7 @@ from stereoviz.matching.alignment import Alignment, align
 from stereoviz.matching.pairs import Verdict
 from stereoviz.matching.placement import SPACING, Places, placement_tasks
 from stereoviz.matching.settings import MatchSettings
-from stereoviz.matching.verification import judge
+from stereoviz.matching.verification import judge_each
 from stereoviz.progress import Job, Progress
 from stereoviz.records import Array
 from stereoviz.sphere.pair import StereoPair
@@ -36,6 +36,6 @@ def verified_centres(
     places = Places.concatenate([part[0] for part in found])
     aligned = Alignment.concatenate([part[1] for part in found])
     left_rays = places.left_frames[..., 2]
-    verdict = judge(pair.known_pose, left_rays, places.right_frames[..., 2], aligned)
+    verdict = judge_each(pair.known_pose, left_rays, places.right_frames[..., 2], aligned)
     kept = np.flatnonzero((verdict == Verdict.VERIFIED) & (aligned.across > _LEAST_SHARPNESS_ACROSS))
     yield Progress(1.0, _STAGE, (left_rays[kept], aligned.ray[kept]))

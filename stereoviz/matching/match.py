@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from operator import methodcaller
 
 import numpy as np
 
@@ -27,7 +28,7 @@ def match_steps(pair: StereoPair, dictionary: Dictionary, settings: MatchSetting
     yield Progress(0.0, _STAGE)
     work: list[tuple[Callable[[], Places], Pursuit]] = []
     for rows in (settings.rows // 2, settings.rows):
-        list(parallel.imap(lambda view, rows=rows: view.image.level(rows), (pair.left, pair.right)))
+        list(parallel.imap(methodcaller("level", rows), (pair.left.image, pair.right.image)))
         # About half of the centres, of which there are 4 rows²/π spacing², get as far as the pursuit.
         expected = round(2 * (rows / SPACING) ** 2 / np.pi)
         pursuit = Pursuit(dictionary, PATCH_SIZE, np.pi / rows, ATOMS_PER_PATCH, expected)

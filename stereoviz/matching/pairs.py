@@ -20,6 +20,7 @@ class Verdict(IntEnum):
     POOR_ALIGNMENT = 3
     OFF_THE_CIRCLE = 4
     DUPLICATE = 5
+    UNLIKE_ITS_NEIGHBOURS = 6
 
     @property
     def reason(self) -> str:

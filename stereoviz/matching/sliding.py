@@ -82,10 +82,10 @@ def correlate(
 def _stands_out(scores: Array, best: int) -> bool:
     # Equal scores of 1, as a drawn pattern gives, must count as rivals too.
     rival = 1 - _RUNNER_UP_RATIO * max(1 - scores[best], 1e-3)
+    rivals = 0
     for place in range(len(scores)):
-        if scores[place] > rival and abs(place - best) > _SAME_PEAK:
-            return False
-    return True
+        rivals += (scores[place] > rival) & (abs(place - best) > _SAME_PEAK)
+    return rivals == 0
 
 
 @kernel

@@ -1,0 +1,67 @@
+"""How each pair's depth sits among its neighbours': alone in its claim, at an edge, or on a surface."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from stereoviz import parallel
+from stereoviz.geometry.epipolar import parallax
+from stereoviz.geometry.pose import Pose
+from stereoviz.geometry.rays import angle_between, upright_frame
+from stereoviz.parallel import kernel
+from stereoviz.records import Array
+
+_NEIGHBOURS = 12
+# A neighbour agrees if a surface turned by no more than this tangent from the viewer could hold both.
+_STEEPEST = 2.0
+# Beyond this many pixels a neighbour's distance from the plane counts for less.
+_NEAR = 12.0
+_PER_TASK = 2000
+
+
+def compare_with_neighbours(
+    pose: Pose, left_rays: Array, right_rays: Array, pitch: float
+) -> tuple[Array, Array]:
+    """Which pairs most of their neighbours contradict, and how rough the surface is round each.
+
+    Roughness is the root mean square distance from the best plane, in pixels of parallax.
+    """
+    count = len(left_rays)
+    if count < 2:
+        return np.zeros(count, bool), np.zeros(count)
+    tree, ranks = KDTree(left_rays), list(range(1, min(_NEIGHBOURS + 1, count) + 1))
+    parts = parallel.chunks(count, _PER_TASK)
+    near = np.concatenate(list(parallel.imap(lambda rows: tree.query(left_rays[rows], ranks)[1], parts)))
+    angles, moved = angle_between(pose.left_epipole, left_rays), parallax(pose, left_rays, right_rays)
+    nearness = np.sin(moved) / np.sin(angles + moved)
+    # Parallax grows by this much for each unit of nearness, which is the baseline over the depth.
+    gains = np.sin(angles + moved) ** 2 / np.sin(angles)
+    steps = (nearness[near] - nearness[:, None]) * (gains / pitch)[:, None]
+    offsets = left_rays[near] @ (upright_frame(left_rays)[..., :2] / pitch)
+    distances = np.hypot(offsets[..., 0], offsets[..., 1])
+    agreeing = np.abs(steps) < 1 + (_STEEPEST * np.abs(nearness) * gains)[:, None] * distances
+    contradicted = 2 * agreeing[:, 1:].sum(axis=1) < len(ranks) - 1
+    weights = ~contradicted[near] * (_NEAR / np.maximum(distances, _NEAR)) ** 2
+    return contradicted, _plane_misfit(offsets, steps, weights)
+
+
+@kernel
+def _plane_misfit(points: Array, heights: Array, weights: Array) -> Array:
+    misfit, mean, moments = np.zeros(len(points)), np.empty(3), np.empty((3, 3))
+    for row in range(len(points)):
+        mean[:], moments[:], total = 0, 0, 1e-12
+        for i in range(points.shape[1]):
+            values, weight = (points[row, i, 0], points[row, i, 1], heights[row, i]), weights[row, i]
+            total += weight
+            for first in range(3):
+                mean[first] += weight * values[first]
+                for second in range(3):
+                    moments[first, second] += weight * values[first] * values[second]
+        for first in range(3):
+            for second in range(3):
+                moments[first, second] -= mean[first] * mean[second] / total
+        # Neighbours along one line leave the plane's tilt across it free; a little damping settles that.
+        xx, yy, xy = moments[0, 0] + 1e-2, moments[1, 1] + 1e-2, moments[0, 1]
+        xz, yz = moments[0, 2], moments[1, 2]
+        explained = (yy * xz * xz - 2 * xy * xz * yz + xx * yz * yz) / (xx * yy - xy * xy)
+        misfit[row] = np.sqrt(max(moments[2, 2] - explained, 0) / points.shape[1])
+    return misfit
