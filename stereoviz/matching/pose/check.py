@@ -4,28 +4,27 @@ A sparse guided search at a coarse level clears a sound pose quickly. Only a pos
 judged by matches found without it.
 """
 
-from collections.abc import Generator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from stereoviz.errors import NoAnswerError
+from stereoviz.geometry.epipolar import parallax
 from stereoviz.geometry.pose import Pose, pose_difference
-from stereoviz.matching.centres import verified_centres
 from stereoviz.matching.pose.estimate import fit_steps
 from stereoviz.matching.pose.features import Matches, seen_share, working_rows
+from stereoviz.matching.pose.guided import sparse_centres
+from stereoviz.matching.pose.ransac import vote
 from stereoviz.matching.pose.support import inliers_of, support_of
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.sphere.pair import StereoPair
 
 _STAGE = "Checking the pose"
-_SPACING = 10
-_LEAST_COVERAGE = 0.15
-# A wrong pose still verifies a few patches; the right one must verify so many times more.
+_LEAST_COVERAGE, _LEAST_ROTATION_COVERAGE = 0.15, 0.5
+# The votes for the direction of travel must be so many times those for its reverse.
 _LEAD = 2.0
 # Pixels of the coarse level.
-_LARGEST_MEDIAN = 0.25
+_LARGEST_MEDIAN = 0.2
 # A calibration may be this many pixels out, and keep this share of the matches, without a warning.
 _TOLERANCE = 1.5
 _LEAST_SHARE = 0.6
@@ -41,7 +40,7 @@ class PoseCheck:
 
 def check_pose_steps(pair: StereoPair, seed: int = 0) -> Job[PoseCheck]:
     yield Progress(0.0, _STAGE)
-    if (yield from as_part(_plainly_fits_steps(pair), 0.0, 0.2, _STAGE)):
+    if _plainly_fits(pair):
         yield Progress(1.0, _STAGE, PoseCheck())
         return
     try:
@@ -52,26 +51,26 @@ def check_pose_steps(pair: StereoPair, seed: int = 0) -> Job[PoseCheck]:
     yield Progress(1.0, _STAGE, _judged(pair.known_pose, fit.pose, fit.matches))
 
 
-def _plainly_fits_steps(pair: StereoPair) -> Job[bool]:
-    pose, rows = pair.known_pose, working_rows(pair) // 2
+def _plainly_fits(pair: StereoPair) -> bool:
+    pose, rows = pair.known_pose, working_rows(pair)
+    found = sparse_centres(pair, pose, rows)
+    support = support_of(pose, found, seen_share(pair))
+    if support.median_error > _LARGEST_MEDIAN * found.pitch or support.coverage < _LEAST_COVERAGE:
+        return False
+    if pose.rotation_only:
+        # The far part of any scene fits a pure rotation, and a tripod fits no motion.
+        return support.coverage >= _LEAST_ROTATION_COVERAGE
+    reverse = Pose(pose.R, -pose.t)
+    rivals = sparse_centres(pair, reverse, rows)
+    return _precise_vote(pose, found) > _LEAD * max(
+        _precise_vote(reverse, rivals), found.pitch**2 * len(found) / 16
+    )
 
-    def centres(pose: Pose, start: float) -> Generator[Progress[Any], None, Matches]:
-        job = verified_centres(pair.with_pose(pose), rows, spacing=_SPACING)
-        left, right = yield from as_part(job, start, start + 0.5)
-        return Matches(left, right, np.pi / rows)
 
-    found = yield from centres(pose, 0.0)
-    support = support_of(pose, found, seen_share(pair.left.image))
-    fits = support.coverage >= _LEAST_COVERAGE and support.median_error < _LARGEST_MEDIAN * found.pitch
-    if fits and not pose.rotation_only:
-        # Far things, and things fixed to the camera, fit either direction of travel.
-        fits = len(found) > _LEAD * len((yield from centres(Pose(pose.R, -pose.t), 0.5)))
-    elif fits:
-        fits = (
-            support.coverage >= 2 * _LEAST_COVERAGE
-            and support.median_error < _LARGEST_MEDIAN * found.pitch / 2
-        )
-    yield Progress(1.0, _STAGE, fits)
+def _precise_vote(pose: Pose, centres: Matches) -> float:
+    """Clouds seldom drift exactly along the circles."""
+    precise = inliers_of(pose, Matches(centres.left, centres.right, _LARGEST_MEDIAN * centres.pitch / 2))
+    return vote(parallax(pose, precise.left, precise.right))
 
 
 def _judged(given: Pose, estimate: Pose, matches: Matches) -> PoseCheck:

@@ -4,17 +4,16 @@ import numpy as np
 
 from stereoviz.atoms.dictionary import PAPER_PITCH, Dictionary
 from stereoviz.errors import InputError, NoAnswerError, require_range
-from stereoviz.geometry.pose import Pose, pose_difference
-from stereoviz.matching.centres import verified_centres
+from stereoviz.geometry.pose import pose_difference
 from stereoviz.matching.pose import eight_point
 from stereoviz.matching.pose.atoms import atom_match_steps
-from stereoviz.matching.pose.features import Matches, seen_share, working_rows
-from stereoviz.matching.pose.fitting import Fit, fit_matches, moving, require_texture
+from stereoviz.matching.pose.features import seen_share, working_rows
+from stereoviz.matching.pose.fitting import Fit, fit_matches, require_texture
+from stereoviz.matching.pose.guided import explained_share, polish_steps
 from stereoviz.matching.pose.ransac import LEAST_MATCHES
-from stereoviz.matching.pose.refine import refined
 from stereoviz.matching.pose.result import PoseEstimate
 from stereoviz.matching.pose.sift import sift_match_steps
-from stereoviz.matching.pose.support import inliers_of, support_of
+from stereoviz.matching.pose.support import support_of
 from stereoviz.matching.settings import MAX_SEED, PoseMethod, require_choice
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.sphere.pair import StereoPair
@@ -27,10 +26,8 @@ _STARTS = {
     "atoms": (atom_match_steps,),
     "sift": (sift_match_steps,),
 }
-# Pixels between verified centres, round by round. The last repeats while the pose still moves.
-_SPACINGS = (10, 5, 5)
-_SETTLED = 0.5
-_LEAST_KEPT = 0.8
+# Different rooms with one sign in common reach about 0.03, and true pairs over 0.3.
+_LEAST_EXPLAINED = 0.15
 _FAR_OFF = np.radians(15)
 
 
@@ -59,7 +56,7 @@ def estimate_pose_steps(
     fit = yield from as_part(start, 0.0, 0.6 if method in ("auto", "eight-point") else 0.99)
     pose, warning = fit.pose, None
     if method == "auto":
-        pose = yield from as_part(_polish_steps(pair, fit), 0.6, 0.99, "Refining the pose")
+        pose = yield from as_part(polish_steps(pair, fit), 0.6, 0.99)
     elif method == "eight-point" and not pose.rotation_only:
         yield Progress(0.6, "Pairing atoms by shape")
         pitch = min(PAPER_PITCH * 512 / working_rows(pair), PAPER_PITCH)
@@ -75,7 +72,7 @@ def estimate_pose_steps(
                 f"The eight-point pose is {np.degrees(off):.0f}° from the one that other matches support. "
                 "This method needs a short baseline and cameras that face the same way; auto does not."
             )
-    support = support_of(pose, fit.matches, seen_share(pair.left.image))
+    support = support_of(pose, fit.matches, seen_share(pair))
     yield Progress(1.0, _STAGE, PoseEstimate(pose, method, support), warning=warning)
 
 
@@ -90,26 +87,24 @@ def fit_steps(pair: StereoPair, method: PoseMethod, features: int | None, seed: 
         fits.append(fit_matches(pair, matches, seed))
         if fits[-1].plain:
             break
-    fit = max(fits, key=lambda fit: fit.merit)
-    if not fit.significant:
-        remedy = "Allow more features, or use" if features else "Use"
-        raise NoAnswerError(
-            f"No pose fits {pair.names}, which seem unrelated: {fit.shortfall}. "
-            f"{remedy} two photographs of one scene taken close together."
+    for fit in sorted(fits, key=lambda fit: (fit.support.coverage, fit.support.inliers), reverse=True):
+        if fit.significant and (
+            fit.plain or fit.still_counts or explained_share(pair, fit) >= _LEAST_EXPLAINED
+        ):
+            yield Progress(1.0, _STAGE, fit)
+            return
+    raise NoAnswerError(_unrelated(pair, max(fits, key=lambda fit: fit.significant), features))
+
+
+def _unrelated(pair: StereoPair, fit: Fit, features: int | None) -> str:
+    if fit.significant:
+        reason = (
+            f"{fit.support.inliers} matches agree, as on one shared object, but the rest of the view does not"
         )
-    yield Progress(1.0, _STAGE, fit)
-
-
-def _polish_steps(pair: StereoPair, fit: Fit) -> Job[Pose]:
-    """Alternate verified centres and refinement."""
-    pose, pitch = fit.pose, fit.matches.pitch
-    for turn, spacing in enumerate(_SPACINGS):
-        job = verified_centres(pair.with_pose(pose), round(np.pi / pitch), spacing=spacing)
-        left, right = yield from as_part(job, turn / len(_SPACINGS), (turn + 1) / len(_SPACINGS))
-        centres = Matches(left, right, pitch)
-        last, pose = pose, refined(pose, centres if fit.still_counts else moving(centres))
-        if turn and max(pose_difference(pose, last)) < _SETTLED * pitch:
-            break
-    # Verified centres agree with any start, so the matches found without it have the last word.
-    kept = len(inliers_of(pose, fit.matches)) >= _LEAST_KEPT * fit.support.inliers
-    yield Progress(1.0, _STAGE, pose if kept else fit.pose)
+    else:
+        reason = f"of {fit.support.matches} matches, no more agree than chance would bring"
+    remedy = "Allow more features, or use" if features else "Use"
+    return (
+        f"No pose fits {pair.names}, which seem unrelated: {reason}. "
+        f"{remedy} two photographs of one scene taken close together."
+    )

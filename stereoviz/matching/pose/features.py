@@ -14,6 +14,7 @@ from stereoviz.sphere.pair import StereoPair
 MOST_FEATURES = 4000
 _FULL_SPHERE_ROWS = 512
 _LEAST_ROWS = 128
+_LEAST_SHARE = 1 / 64
 _BLOCK = 512
 # Features this many pixels apart, or fewer, stand for one point.
 _SAME_POINT = 3.0
@@ -39,14 +40,26 @@ class Matches(Rows):
     right: Array
     pitch: float
 
+    @property
+    def rows(self) -> int:
+        return round(np.pi / self.pitch)
+
     def distinct(self) -> "Matches":
         """One match for each point, as a point found twice is no more evidence than one."""
         _, first = np.unique(np.round(self.left / self.pitch), axis=0, return_index=True)
         return self[np.sort(first)]
 
 
-def seen_share(image: SphereImage) -> float:
-    """The share of the sphere that is not masked."""
+def seen_share(pair: StereoPair) -> float:
+    """The share of the sphere that the narrower view shows."""
+    return min(_shares(pair))
+
+
+def _shares(pair: StereoPair) -> list[float]:
+    return [max(_unmasked(view.image), _LEAST_SHARE) for view in (pair.left, pair.right)]
+
+
+def _unmasked(image: SphereImage) -> float:
     if image.valid is None:
         return 1.0
     rows = len(image.valid)
@@ -56,7 +69,7 @@ def seen_share(image: SphereImage) -> float:
 def working_rows(pair: StereoPair) -> int:
     """The level at which the views hold about as many pixels as a whole sphere of 512 rows."""
     images = pair.left.image, pair.right.image
-    shares = np.maximum([seen_share(image) for image in images], 1 / 64)
+    shares = np.array(_shares(pair))
     doublings = int(0.4 - np.log2(max(np.sqrt(shares.prod()), shares.max() / 4)) / 2)
     return max(min(_FULL_SPHERE_ROWS * 2**doublings, *(image.rows for image in images)), _LEAST_ROWS)
 

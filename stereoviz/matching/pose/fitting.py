@@ -21,8 +21,7 @@ NO_MOTION = Pose(np.eye(3), np.zeros(3))
 # Pixels. A match that moves less may show the tripod, the rig or a mirror's rim.
 _STILL_WITHIN = 1.0
 _ALIKE_NCC = 0.7
-_MOSTLY = 0.6
-_LEAST_COVERAGE = 0.03
+_MOSTLY = 0.7
 _MOST_FALSE_ALARMS = 1e-2
 _SHUFFLES = 20
 
@@ -38,25 +37,10 @@ class Fit:
     significant: bool
 
     @property
-    def merit(self) -> float:
-        return self.significant + self.support.coverage * self.support.inliers / (self.support.inliers + 1)
-
-    @property
     def plain(self) -> bool:
         """So well supported that neither a second start nor more evidence is worth its time."""
         support = self.support
         return self.significant and support.coverage >= 0.25 and support.inliers >= 0.4 * support.matches
-
-    @property
-    def shortfall(self) -> str:
-        """Why the pose is not significant."""
-        support = self.support
-        if support.inliers < LEAST_MATCHES:
-            return f"only {support.matches} points look alike, and fewer than {LEAST_MATCHES} agree on one"
-        return (
-            f"{support.inliers} of {support.matches} matches agree on one, over {support.coverage:.0%} of the "
-            "view, which chance or one shared object can explain"
-        )
 
 
 def moving(matches: Matches) -> Matches:
@@ -67,7 +51,7 @@ def fit_matches(pair: StereoPair, matches: Matches, seed: int) -> Fit:
     """Things fixed to the camera vote for no motion, so they count only if most of the view is still."""
     fit = _fit(pair, moving(matches), seed, still_counts=False)
     turned = pose_difference(fit.pose, NO_MOTION)[0] > 3 * _STILL_WITHIN * matches.pitch
-    if (fit.significant and turned) or not _mostly_still(pair, round(np.pi / matches.pitch)):
+    if (fit.significant and turned) or not _mostly_still(pair, matches.rows):
         return fit
     return _fit(pair, matches, seed, still_counts=True)
 
@@ -90,10 +74,9 @@ def _fit(pair: StereoPair, matches: Matches, seed: int, still_counts: bool) -> F
         return Fit(NO_MOTION, matches, Support(len(matches), 0, np.pi / 2, 0.0), still_counts, False)
     rng = np.random.default_rng(seed)
     pose = robust_pose(matches, rng)
-    support = support_of(pose, matches, seen_share(pair.left.image))
+    support = support_of(pose, matches, seen_share(pair))
     significant = (
         support.inliers >= LEAST_MATCHES
-        and support.coverage >= _LEAST_COVERAGE
         and _false_alarms(pose, matches, support.inliers, rng) < _MOST_FALSE_ALARMS
     )
     return Fit(pose, matches, support, still_counts, significant)
@@ -118,6 +101,7 @@ def _mostly_still(pair: StereoPair, rows: int) -> bool:
     textured: Array = np.maximum(contrast(left), contrast(right))
     if not np.any(textured > 0):
         return False
-    # The livelier half, as noise alone gives a plain wall some contrast.
-    kept = textured >= np.median(textured[textured > 0])
-    return bool(np.mean(dot(standardised(left[kept]), standardised(right[kept])) > _ALIKE_NCC) > _MOSTLY)
+    alike = dot(standardised(left), standardised(right)) > _ALIKE_NCC
+    # Noise alone gives a plain wall some contrast, so only lively windows can count against.
+    lively = textured >= min(3 * FLAT_BELOW, np.median(textured[textured > 0]))
+    return bool(alike.sum() > _MOSTLY * np.sum(alike | lively))

@@ -42,8 +42,13 @@ def facing_forward(pose: Pose, matches: Matches) -> Pose:
     Votes are weighted by parallax: far things say little, and drifting clouds say something false.
     """
     errors, parallaxes = motion_errors(pose.R[None], pose.right_epipole[None], matches.left, matches.right)
-    votes = np.clip(parallaxes[errors < INLIER_WITHIN * matches.pitch], -_LARGEST_VOTE, _LARGEST_VOTE)
-    return pose if dot(votes, np.abs(votes)) >= 0 else Pose(pose.R, -pose.t)
+    return pose if vote(parallaxes[errors < INLIER_WITHIN * matches.pitch]) >= 0 else Pose(pose.R, -pose.t)
+
+
+def vote(parallaxes: Array) -> float:
+    """How strongly parallaxes speak for the direction of travel under which they were measured."""
+    clipped = np.clip(parallaxes, -_LARGEST_VOTE, _LARGEST_VOTE)
+    return float(clipped @ np.abs(clipped))
 
 
 def _samples(rng: np.random.Generator, count: int, size: int) -> Array:

@@ -11,7 +11,7 @@ from stereoviz.geometry.pose import Pose
 class Support:
     """How well matches that were found without the pose agree with it.
 
-    `median_error` is the inliers' epipolar error in radians. `coverage` is the share of the left view,
+    `median_error` is the inliers' epipolar error in radians. `coverage` is the share of the narrower view,
     from 0 to 1, that has an inlier nearby.
     """
 

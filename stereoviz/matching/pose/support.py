@@ -13,7 +13,6 @@ from stereoviz.records import Array
 INLIER_WITHIN = 1.0
 # Coverage is counted in this many cells of the view; on a whole sphere they are 14° wide.
 CELLS = 200
-_LEAST_SHARE = 1 / 64
 
 
 def motion_errors(rotations: Array, directions: Array, left: Array, right: Array) -> tuple[Array, Array]:
@@ -44,9 +43,13 @@ def inliers_of(pose: Pose, matches: Matches) -> Matches:
 
 
 def support_of(pose: Pose, matches: Matches, seen: float = 1.0) -> Support:
-    """`seen` is the share of the sphere that the left view shows."""
+    """`seen` is the share of the sphere that the narrower view shows."""
     inliers = inliers_of(pose, matches)
     errors = epipolar_error(pose, inliers.left, inliers.right) if len(inliers) else np.pi / 2
-    cells = even_rays(round(CELLS / max(seen, _LEAST_SHARE))).astype(np.float32)
-    held = len(np.unique((inliers.left.astype(np.float32) @ cells.T).argmax(axis=1)))
-    return Support(len(matches), len(inliers), float(np.median(errors)), min(held / CELLS, 1.0))
+    return Support(len(matches), len(inliers), float(np.median(errors)), coverage(inliers.left, seen))
+
+
+def coverage(rays: Array, seen: float) -> float:
+    """The share of a view's cells that hold a ray."""
+    cells = even_rays(round(CELLS / seen)).astype(np.float32)
+    return min(len(np.unique((rays.astype(np.float32) @ cells.T).argmax(axis=1))) / CELLS, 1.0)
