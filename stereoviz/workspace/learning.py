@@ -181,12 +181,13 @@ def _advance(workspace: Workspace, allowed: int | None) -> None:
 
 def _new_run(workspace: Workspace, pair: StereoPair) -> KeptRun:
     learning = workspace.state[Learning]
-    number = max((kept.number for kept in learning.runs), default=0) + 1
+    number = max((kept.number for kept in learning.runs if kept.run.steps), default=0) + 1
     return KeptRun(number, Run(replace(learning.settings, seed=workspace.seed), learning.start), pair.names)
 
 
 def _keep(workspace: Workspace, kept: KeptRun, phase: Phase | None) -> None:
-    runs = {each.number: each for each in (*workspace.state[Learning].runs, kept)}
+    runs = {each.number: each for each in workspace.state[Learning].runs if each.run.steps}
+    runs[kept.number] = kept
     workspace.update(Learning, runs=tuple(runs.values()), phase=phase)
 
 

@@ -1,6 +1,7 @@
 """Curves against the iteration, in two plots side by side, drawn to be read at 150 pixels high."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pyqtgraph as pg
@@ -11,7 +12,8 @@ from PySide6.QtWidgets import QSizePolicy
 from stereoviz.gui.learning.curve import Curve
 from stereoviz.gui.theme import Theme
 
-_LOG_TICKS = np.outer(10.0 ** np.arange(-1, 5), [1, 2, 5]).ravel()
+_DECADES = 10.0 ** np.arange(-1, 5)
+_LOG_TICKS = [np.log10(np.outer(_DECADES, steps).ravel()) for steps in ([1, 2, 5], [1, 1.5, 2, 3, 5, 7])]
 _SMOOTH_UP_TO = 400
 
 
@@ -20,9 +22,9 @@ class _Axis(pg.AxisItem):
 
     def tickValues(self, low: float, high: float, pixels: float) -> list[tuple[float, list[float]]]:
         if self.logMode:
-            ticks = [tick for tick in np.log10(_LOG_TICKS) if low <= tick <= high]
-            if len(ticks) >= 2:
-                return [(1, ticks)]
+            for choice in _LOG_TICKS:
+                if len(ticks := choice[(low <= choice) & (choice <= high)]) >= 3:
+                    return [(1, list(ticks))]
             low, high = 10**low, 10**high
         wanted = (high - low) / max(pixels / (38 if self.orientation == "bottom" else 22), 1.5)
         steps = 10.0 ** np.floor(np.log10(max(wanted, 1e-9))) * np.array([1, 2, 5, 10])
@@ -37,7 +39,7 @@ class _Axis(pg.AxisItem):
 class Chart(pg.GraphicsLayoutWidget):
     """The ranges follow the curves until the user zooms or pans; a double click brings that back.
 
-    With `logarithmic`, the two plots also share their vertical axis.
+    With `logarithmic`, the two plots also share their vertical axis; without, the second starts at zero.
     """
 
     zoomed_changed = Signal(bool)
@@ -52,11 +54,11 @@ class Chart(pg.GraphicsLayoutWidget):
         self.ci.setContentsMargins(0, 5, 9, 0)
         self.ci.setSpacing(8)
         self.plots = [self._add_plot(column) for column in range(2)]
-        self.plots[1].setXLink(self.plots[0])
+        for plot, other in (self.plots, self.plots[::-1]):
+            plot.vb.sigRangeChangedManually.connect(partial(self._zoom_alike, plot, other))
         if logarithmic:
             self.plots[1].getAxis("left").setStyle(showValues=False)
             self.plots[1].getAxis("left").setWidth(4)
-            self.plots[1].setYLink(self.plots[0])
 
     def set_theme(self, theme: Theme) -> None:
         if theme is self._theme:
@@ -84,6 +86,8 @@ class Chart(pg.GraphicsLayoutWidget):
                 self._draw(item, curve)
         everything = [curve for curves in sides for curve in curves]
         spans = [self._span(everything if self._logarithmic else curves) for curves in sides]
+        if not self._logarithmic:
+            spans[1] = (0.0, spans[1][1])
         ranges = [((0.0, float(iterations)), span) for span in spans]
         # New ranges cost as much as new curves.
         if ranges != self._ranges:
@@ -104,7 +108,7 @@ class Chart(pg.GraphicsLayoutWidget):
             axis.enableAutoSIPrefix(False)
             axis.setStyle(tickTextOffset=2, hideOverlappingLabels=False)
         axes["left"].logMode = self._logarithmic
-        axes["left"].setWidth(24 if column else 44)
+        axes["left"].setWidth(24 if column else 36 if self._logarithmic else 44)
         axes["left"].setGrid(110)
         axes["bottom"].setHeight(33)
         plot.hideButtons()
@@ -112,7 +116,6 @@ class Chart(pg.GraphicsLayoutWidget):
         plot.setLimits(
             xMin=0, minXRange=2, yMin=-1 if self._logarithmic else 0, yMax=5 if self._logarithmic else 1e12
         )
-        plot.vb.sigRangeChangedManually.connect(lambda: self._set_zoomed(True))
         return plot
 
     def _draw(self, item: pg.PlotCurveItem, curve: Curve) -> None:
@@ -144,6 +147,12 @@ class Chart(pg.GraphicsLayoutWidget):
             plot.setLimits(xMax=across[1])
             if not self.zoomed:
                 plot.setRange(xRange=across, yRange=up, padding=0)
+
+    def _zoom_alike(self, plot: pg.PlotItem, other: pg.PlotItem, _: object) -> None:
+        # pyqtgraph's own links align ranges by their place on screen, which cuts the narrower plot short.
+        across, up = plot.viewRange()
+        other.setRange(xRange=across, yRange=up if self._logarithmic else None, padding=0)
+        self._set_zoomed(True)
 
     def _set_zoomed(self, zoomed: bool) -> None:
         self.zoomed = zoomed

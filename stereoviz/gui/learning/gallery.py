@@ -79,7 +79,7 @@ class Gallery(QWidget):
         return super().event(event)
 
     def _describe(self, side: int, row: int, scale: Array) -> str:
-        text = f"{_SIDES[side]} atom {row + 1}: α = {scale[0]:.1f} and β = {scale[1]:.1f} per radian."
+        text = f"{_SIDES[side]} atom {row + 1}: α={scale[0]:.1f} and β={scale[1]:.1f} per radian."
         if uses := [step.uses[side][row] for step in self.run.steps]:
             text += f" Chosen {uses[-1]} times in the last batch, and {sum(uses):,} times in all."
         return text

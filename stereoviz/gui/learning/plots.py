@@ -11,14 +11,20 @@ from stereoviz.gui.learning.curve import Curve, scale_colour
 from stereoviz.gui.panel import Panel, empty_hint, tooltip
 from stereoviz.gui.theme import Theme, theme_of
 from stereoviz.learning.records import Run
-from stereoviz.workspace.learning import is_running, run_on_show
+from stereoviz.workspace.learning import is_running, learning_task, run_on_show
 from stereoviz.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from stereoviz.gui.learning.chart import Chart
 
 _REDRAW_MS = 150
+_BEGUN_HINT = "The curves begin with the first M step."
 _ZOOM_TIP = " Scroll to zoom, drag to pan, and double-click to see all."
+
+
+def _horizon(run: Run) -> int:
+    """Where the axis ends. It doubles as the run grows, so that the first few steps are not cramped."""
+    return min(10 * 2 ** (len(run.steps) // 10).bit_length(), run.settings.iterations)
 
 
 class _PlotPanel(Panel):
@@ -41,13 +47,15 @@ class _PlotPanel(Panel):
         self._key.hide()
         self._hint = empty_hint(self.hint)
         self._column = QVBoxLayout(self)
-        self._column.setContentsMargins(2, 0, 2, 2)
+        self._column.setContentsMargins(4, 4, 2, 2)
         self._column.setSpacing(0)
         self._column.addWidget(self._key)
         self._column.addWidget(self._hint, 1)
         self._timer = QTimer(self, interval=_REDRAW_MS, singleShot=True)
         self._timer.timeout.connect(self._redraw)
-        self.watch(lambda state: (run_on_show(state), theme_of(state), is_running(state)), self._redraw_soon)
+        self.watch(
+            lambda state: (run_on_show(state), theme_of(state), learning_task(state)), self._redraw_soon
+        )
 
     def sizeHint(self) -> QSize:
         return QSize(self.usual_width, 160)
@@ -67,12 +75,13 @@ class _PlotPanel(Panel):
 
     def _redraw(self) -> None:
         run, theme = run_on_show(self.workspace.state), theme_of(self.workspace.state)
+        self._hint.setText(_BEGUN_HINT if learning_task(self.workspace.state) else self.hint)
         self._hint.setVisible(not run.steps)
         self._key.setVisible(bool(run.steps))
         if run.steps:
             self.chart = self.chart or self._add_chart()
             self.chart.set_theme(theme)
-            self.chart.show_curves(self.curves(run, theme), run.settings.iterations)
+            self.chart.show_curves(self.curves(run, theme), _horizon(run))
             self._show_key()
         elif self.chart:
             self.chart.reset_zoom()
@@ -127,9 +136,9 @@ class ScalesPanel(_PlotPanel):
 
 
 class EnergyPanel(_PlotPanel):
-    """Fidelity is twenty times the other terms, which therefore have a plot of their own."""
+    """Fidelity dwarfs the other terms, which therefore have a plot of their own."""
 
-    quantity = "per patch pair"
+    quantity = "energy / patch pair"
     titles = ("iteration", "iteration")
     logarithmic = False
     hint = "The energy falls as the atoms learn. Press Step to take one E step or M step at a time."
@@ -166,12 +175,13 @@ class EnergyPanel(_PlotPanel):
 
     @staticmethod
     def _colours(theme: Theme) -> dict[str, str]:
-        blue, orange, green, pink = theme.series[:4]
+        # Green beside pink would be hard for some readers.
+        blue, orange, _, pink, yellow = theme.series[:5]
         return {
             "held-out": theme.text,
             "total": orange,
             "fidelity": blue,
-            "epipolar": green,
+            "epipolar": yellow,
             "coefficient": pink,
             "sparsity": theme.muted,
         }
