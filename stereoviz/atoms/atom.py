@@ -37,7 +37,8 @@ class Atom(Rows):
 
     @property
     def frame(self) -> Array:
-        return np.stack([self.across, np.cross(self.ray, self.across), self.ray], axis=-1)
+        axes = np.broadcast_arrays(self.across, np.cross(self.ray, self.across), self.ray)
+        return np.stack(axes, axis=-1)
 
     def rays_at(self, u: Array, v: Array) -> Array:
         """The rays at the points (u, v) = (αx, βy) of each atom: (..., points, 3)."""

@@ -7,9 +7,9 @@ import numpy as np
 
 from stereoviz.atoms.atom import Atom
 from stereoviz.atoms.dictionary import Dictionary
-from stereoviz.atoms.distance import nodes
+from stereoviz.atoms.distance import NODE_U, NODE_V
 from stereoviz.atoms.functions import function_named
-from stereoviz.geometry.rays import carry, dot, frame_from, plane_from_ray
+from stereoviz.geometry.rays import carry, dot, frame_from, plane_from_ray, ray_from_plane
 from stereoviz.records import Array
 from stereoviz.sphere.grid import patch_rays
 
@@ -76,7 +76,10 @@ class AtomTable:
     @cached_property
     def nodes(self) -> Array:
         """(atoms, 9, 3): the rays over which W sums, in the patch's frame."""
-        return nodes(self.atoms(np.arange(len(self))))
+        local = ray_from_plane(NODE_U / self.scales[:, :1], NODE_V / self.scales[:, 1:])
+        # One product turns each scale's nodes into every site's frame.
+        turned = local @ self.sites.frames.reshape(-1, 3).T
+        return turned.reshape(*local.shape[:2], -1, 3).swapaxes(1, 2).reshape(len(self), -1, 3)
 
 
 def atom_tables(dictionary: Dictionary, size: int, pitch: float) -> tuple[AtomTable, AtomTable]:
