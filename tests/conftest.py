@@ -33,3 +33,11 @@ def room_files(room, tmp_path_factory):
     Image.fromarray(room.right.image.colour).save(folder / "right.png")
     (folder / "pose.json").write_text(json.dumps({"R": room.pose.R.tolist(), "t": room.pose.t.tolist()}))
     return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def user_folder_of_the_tests(tmp_path_factory):
+    """No test touches the real user's recent files, autosaves or layout."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("STEREOVIZ_HOME", str(tmp_path_factory.mktemp("user")))
+        yield
