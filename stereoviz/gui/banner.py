@@ -1,6 +1,6 @@
-"""Notices, warnings and errors, floating over the top of the spheres until they are dismissed."""
+"""Notices, warnings and errors, floating over the top of the spheres until they are dismissed or pass."""
 
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QToolButton, QVBoxLayout, QWidget
 
 from stereoviz.gui.controls import button, row
@@ -11,7 +11,8 @@ from stereoviz.workspace.messages import Message, Messages
 from stereoviz.workspace.workspace import Workspace
 
 _MOST_SHOWN = 3
-_MARGIN = 8
+_NOTICE_MS = 15_000
+_MARGIN = 4
 _WIDEST = 1100
 
 
@@ -57,7 +58,9 @@ class Banner(QWidget):
     def _strip(self, message: Message) -> QFrame:
         text = label(message.text, wrap=True)
         text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        dismiss = QToolButton(icon=icon("close", DARK.muted), toolTip="Dismiss")
+        dismiss = QToolButton()
+        dismiss.setIcon(icon("close", DARK.muted))
+        dismiss.setToolTip("Dismiss")
         dismiss.setAccessibleName("Dismiss")
         dismiss.clicked.connect(lambda: self._workspace.unsay(lambda each: each == message))
         layout = row(text, dismiss, stretch={0: 1})
@@ -67,4 +70,6 @@ class Banner(QWidget):
         strip = QFrame()
         strip.setProperty("level", message.level)
         strip.setLayout(layout)
+        if message.level == "notice" and not message.lasting:
+            QTimer.singleShot(_NOTICE_MS, dismiss, dismiss.click)
         return strip

@@ -2,23 +2,23 @@
 
 import numpy as np
 from PySide6.QtGui import QColor
-from vispy.color import get_colormap
+from vispy.color import Colormap
 
 from stereoviz.gui.spheres.scene import Legend, Marks
 from stereoviz.matching.pairs import Verdict
 from stereoviz.records import Array
-from stereoviz.workspace.colouring import QUANTITIES, VERDICT, Colouring, Quantity
+from stereoviz.workspace.colouring import QUANTITIES, VERDICT, Quantity, colour_by
 from stereoviz.workspace.showing import Shown, shown_is_out_of_date, shown_pairs
 from stereoviz.workspace.state import derived
 
-# Viridis without its dark end, which would vanish on a photograph.
-_RAMP = get_colormap("viridis")[np.linspace(0.25, 1, 64)].rgba
+# Ever lighter, so it reads without telling hues apart, yet nowhere dark enough to vanish on a photograph.
+_RAMP = Colormap(["#8873ff", "#22bdf2", "#5eeaa6", "#fbf861"])[np.linspace(0, 1, 64)].rgba
 _NO_VALUE = (0.75, 0.75, 0.75, 0.8)
 _OUT_OF_DATE = (0.6, 0.6, 0.6, 0.55)
 _VERDICT_COLOURS = ("#2fd4a5", "#bbbbbb", "#f0e442", "#f07a3a", "#e08fbc", "#56b4e9", "#a9a2f5", "#ffffff")
 
 
-@derived(shown_pairs, lambda state: state[Colouring].by, shown_is_out_of_date)
+@derived(shown_pairs, colour_by, shown_is_out_of_date)
 def marks_and_legend(shown: Shown | None, by: str, out_of_date: bool) -> tuple[Marks | None, Legend | None]:
     if shown is None or not len(shown.rows):
         return None, None

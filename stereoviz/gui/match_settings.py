@@ -69,6 +69,7 @@ class MatchSettingsPanel(Panel):
     def _add(self, name: str, title: str, box: NumberBox, meaning: str) -> None:
         number = int if name == "rows" else float
         box.setObjectName(name)
+        box.setToolTip(f"From {box.minimum():g} to {box.maximum():g}{box.suffix()}")
         box.valueChanged.connect(lambda value: change_settings(self.workspace, **{name: number(value)}))
         self.watch(lambda state: getattr(state[Matching].settings, name), box.show_value)
         self._form.addRow(title, box)

@@ -5,14 +5,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QWidget
 
 from stereoviz.api.opening import PairFiles
 from stereoviz.gui.controls import ask_for_files, button, row
 from stereoviz.gui.panel import label
 from stereoviz.workspace.dropping import POSE_SUFFIXES, sort_out
-from stereoviz.workspace.opening import open_files, working_folder
+from stereoviz.workspace.messages import Messages
+from stereoviz.workspace.opening import OPEN, open_files, working_folder
 from stereoviz.workspace.workspace import Workspace
 
 POSE_FILTER = f"Poses ({' '.join(f'*{suffix}' for suffix in POSE_SUFFIXES)})"
@@ -32,10 +32,11 @@ class OpenDialog(QDialog):
         super().__init__(parent)
         self._workspace = workspace
         self.setWindowTitle("Open two photographs")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setMinimumWidth(600)
         self.boxes = {name: QLineEdit(placeholderText=hint) for name, (_, hint) in _FIELDS.items()}
-        self.buttons = QDialogButtonBox(accepted=self.accept, rejected=self.reject)
+        self.buttons = QDialogButtonBox()
+        self.buttons.accepted.connect(self.accept)
+        self.buttons.rejected.connect(self.reject)
         self._open = self.buttons.addButton("Open", QDialogButtonBox.ButtonRole.AcceptRole)
         self._open.setDefault(True)
         self.buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
@@ -52,6 +53,16 @@ class OpenDialog(QDialog):
         form.addRow(self.buttons)
         self._allow_opening()
         self.accepted.connect(self._open_files)
+
+    def ask(self) -> None:
+        """The boxes start empty, unless what they hold has just been refused and wants mending."""
+        if not any(
+            message.topic == OPEN and message.error for message in self._workspace.state[Messages].items
+        ):
+            for box in self.boxes.values():
+                box.clear()
+        self.boxes["left"].setFocus()
+        self.open()
 
     def _paths(self) -> dict[str, Path]:
         # File managers put quotes around a copied path.

@@ -17,10 +17,11 @@ from stereoviz.workspace.workspace import Activity
 
 
 def install(window: Window) -> None:
+    dialog = OpenDialog(window.workspace, window)
     action = window.add_action(
         "File",
         "&Open…",
-        lambda workspace: OpenDialog(workspace, window).open(),
+        lambda _: dialog.ask(),
         shortcut=QKeySequence.StandardKey.Open,
         icon="open",
         tip="Open two 360° photographs of one place. You can also drop them on the window.",

@@ -5,14 +5,14 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QComboBox
+from PySide6.QtWidgets import QComboBox, QToolButton
 
 from stereoviz.gui.controls import switch
 from stereoviz.gui.marks import marks_and_legend
 from stereoviz.gui.panel import label, tooltip, watch
 from stereoviz.gui.spheres.scene import NO_ROW
 from stereoviz.gui.window import Window
-from stereoviz.workspace.colouring import QUANTITIES, VERDICT, Colouring
+from stereoviz.workspace.colouring import QUANTITIES, VERDICT, Colouring, colour_by
 from stereoviz.workspace.selection import Selection, select, select_clear_pair, selected_index
 from stereoviz.workspace.showing import PairSet, Showing, count_of, show_pair_set, shown_pairs
 from stereoviz.workspace.state import State
@@ -27,7 +27,11 @@ _SETS: dict[PairSet, str] = {
 
 def install(window: Window) -> None:
     workspace = window.workspace
-    window.toolbar.addWidget(switch([_add_set(window, pair_set) for pair_set in _SETS]))
+    sets = switch([_add_set(window, pair_set) for pair_set in _SETS])
+    # Room for the counts, so that the rest of the toolbar stays put as they grow.
+    for each in sets.findChildren(QToolButton):
+        each.setMinimumWidth(each.fontMetrics().horizontalAdvance(f"{each.text()} 00,000") + 14)
+    window.toolbar.addWidget(sets)
     window.menu("Pairs").addSeparator()
     window.toolbar.addSeparator()
     window.toolbar.addWidget(label("Colour by ", "muted"))
@@ -96,7 +100,7 @@ def _colour_choice(workspace: Workspace) -> QComboBox:
         box.setCurrentIndex(box.findData(by))
         box.setToolTip(tooltip(choices[by][1]))
 
-    watch(box, workspace, lambda state: state[Colouring].by, show)
+    watch(box, workspace, colour_by, show)
     box.activated.connect(lambda: workspace.update(Colouring, by=box.currentData()))
     return box
 

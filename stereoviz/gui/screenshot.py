@@ -12,8 +12,8 @@ from stereoviz.gui.window import Window
 from stereoviz.workspace.messages import Messages
 from stereoviz.workspace.selection import select_clear_pair, selected_index
 
-# For the spheres to finish turning, and the plots to be redrawn.
-_SETTLE_SECONDS = 0.9
+# The plots redraw from timers of their own.
+_SETTLE_SECONDS = 0.5
 
 
 class Screenshot(QObject):
@@ -44,7 +44,7 @@ class Screenshot(QObject):
             self._idle_since = time.monotonic()
             if selected_index(workspace.state) is None:
                 select_clear_pair(workspace)
-        elif time.monotonic() - self._idle_since > _SETTLE_SECONDS:
+        elif time.monotonic() - self._idle_since > _SETTLE_SECONDS and self._window.stage.spheres.settled:
             try:
                 self._save()
             except InputError as error:

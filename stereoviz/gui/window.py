@@ -19,6 +19,7 @@ _MENUS = ("&File", "&Edit", "&View", "&Pairs", "P&ose", "&Learn", "&Window", "&H
 _COLLECT_MS = 25
 _SIDE_WIDTH = 296
 _BOTTOM_HEIGHT = 160
+_SMALL_WINDOW_HEIGHT = 720
 
 
 class Window(QMainWindow):
@@ -112,8 +113,7 @@ class Window(QMainWindow):
             [dock for dock in self.docks.values() if self.dockWidgetArea(dock) == area]
             for area in (SIDE, BOTTOM)
         )
-        height = max(_BOTTOM_HEIGHT, self.height() // 2 - 210)
-        height = min(height, self.height() // 4)
+        height = _BOTTOM_HEIGHT + max(self.height() - _SMALL_WINDOW_HEIGHT, 0) // 3
         self.resizeDocks(side, [max(_SIDE_WIDTH, self.width() // 5)] * len(side), Qt.Orientation.Horizontal)
         self.resizeDocks(bottom, [height] * len(bottom), Qt.Orientation.Vertical)
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from stereoviz.geometry.pose import Pose
 from stereoviz.records import Array
-from stereoviz.workspace.showing import Shown
+from stereoviz.workspace.showing import Showing, Shown
+from stereoviz.workspace.state import State
 
 
 @dataclass(frozen=True)
@@ -23,9 +24,14 @@ class Quantity:
 
 @dataclass(frozen=True)
 class Colouring:
-    """`by` is a key of `QUANTITIES`, or `VERDICT`."""
+    """`by` is a key of `QUANTITIES`, or `VERDICT`; None until the user chooses."""
 
-    by: str = "depth"
+    by: str | None = None
+
+
+def colour_by(state: State) -> str:
+    """Only verified pairs have a depth, so the others start in the colours of their W."""
+    return state[Colouring].by or ("depth" if state[Showing].pair_set == "verified" else "W")
 
 
 def depth_unit(pose: Pose) -> str:

@@ -56,7 +56,7 @@ def drop_files(workspace: Workspace, paths: Iterable[Path]) -> None:
 
 
 def _wait(workspace: Workspace, paths: list[Path], text: str) -> None:
-    prompt = Message(OPEN, text)
+    prompt = Message(OPEN, text, lasting=True)
     workspace.put(Dropped(tuple(paths), prompt))
     workspace.say(prompt)
 

@@ -17,13 +17,17 @@ class Remedy:
 
 @dataclass(frozen=True)
 class Message:
-    """`topic` is the kind of job, or the feature, that speaks; `error` is what a failed job raised."""
+    """`topic` is the kind of job, or the feature, that speaks; `error` is what a failed job raised.
+
+    A notice passes after a while unless it is `lasting`; warnings and errors stay until dismissed.
+    """
 
     topic: str
     text: str
     level: Level = "notice"
     error: Exception | None = None
     remedy: Remedy | None = None
+    lasting: bool = False
 
 
 @dataclass(frozen=True)

@@ -71,7 +71,12 @@ def estimate_pose(
     def use(estimate: PoseEstimate) -> None:
         _use(workspace, estimate, f"estimated ({estimate.method})", estimate.support)
         if pair.pose is None:
-            workspace.say(Message(POSE, f"No pose was given, so it was estimated. {estimate.summary}"))
+            text = f"No pose was given, so it was estimated from {estimate.support.inliers:,} matches."
+            if estimate.rotation_only:
+                text += " The camera only turned, so pairs have no depth."
+            elif estimate.unit == "baselines":
+                text += " For depths in metres, give the baseline in the Pose tab."
+            workspace.say(Message(POSE, text))
 
     job = partial(scaled_pose_steps, pair, method, features=features, ransac=ransac, seed=workspace.seed)
     workspace.start(POSE, "Estimating the pose", job, on_done=use)
@@ -89,7 +94,7 @@ def give_pose(workspace: Workspace, pose: Pose, source: str) -> None:
 def use_given(workspace: Workspace) -> None:
     posing = workspace.state[Posing]
     if posing.given:
-        give_pose(workspace, posing.given, posing.given_source)
+        give_pose(workspace, _at_set_baseline(workspace, posing.given), posing.given_source)
 
 
 def use_inverse(workspace: Workspace) -> None:
@@ -104,10 +109,7 @@ def load_pose(workspace: Workspace, path: Path) -> None:
     except InputError as error:
         workspace.refuse(POSE, error)
         return
-    baseline = _open_pair(workspace).baseline
-    if baseline is not None and not pose.rotation_only:
-        pose = pose.with_baseline(baseline)
-    give_pose(workspace, pose, f"from {path.name}")
+    give_pose(workspace, _at_set_baseline(workspace, pose), f"from {path.name}")
 
 
 def save_pose(workspace: Workspace, path: Path) -> None:
@@ -156,6 +158,11 @@ def _open_pair(workspace: Workspace) -> StereoPair:
     pair = workspace.state[Opened].pair
     assert pair is not None, "the commands of the pose need an open pair"
     return pair
+
+
+def _at_set_baseline(workspace: Workspace, pose: Pose) -> Pose:
+    baseline = _open_pair(workspace).baseline
+    return pose if baseline is None or pose.rotation_only else pose.with_baseline(baseline)
 
 
 def _use(workspace: Workspace, pose: Pose, source: str, support: Support | None = None) -> None:

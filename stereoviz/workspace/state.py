@@ -9,12 +9,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
 T = TypeVar("T")
+
+_INITIAL: dict[type, Any] = {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +23,9 @@ class State:
     parts: Mapping[type, Any] = field(default_factory=dict)
 
     def __getitem__(self, kind: type[T]) -> T:
-        return self.parts[kind] if kind in self.parts else _initial(kind)
+        if kind not in _INITIAL:
+            _INITIAL[kind] = kind()
+        return self.parts.get(kind, _INITIAL[kind])
 
     def with_part(self, part: object) -> "State":
         return State({**self.parts, type(part): part})
@@ -58,8 +61,3 @@ def derived(*inputs: Selector[Any]) -> Callable[[Callable[..., T]], Selector[T]]
         return select
 
     return decorate
-
-
-@cache
-def _initial(kind: Any) -> Any:
-    return kind()

@@ -6,10 +6,14 @@ import threading
 import pytest
 from PySide6.QtCore import QCoreApplication, QEvent, Qt
 from PySide6.QtWidgets import QApplication
+from shiboken6 import isValid
 
 from stereoviz import parallel
 from stereoviz.gui.features import new_window
 from stereoviz.workspace.features import new_workspace
+from stereoviz.workspace.matching import change_settings
+from stereoviz.workspace.opening import show_pair
+from tests.gui.hands import Hands
 
 QCoreApplication.setAttribute(Qt.ApplicationAttribute.AA_ShareOpenGLContexts)
 
@@ -41,11 +45,26 @@ def window(qtbot):
     window.close_guards.clear()
     window.close()
     assert window.workspace.close(60)
-    with qtbot.waitSignal(window.destroyed):
-        window.deleteLater()
+    window.deleteLater()
+    QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    assert not isValid(window)
 
 
 @pytest.fixture
 def settle(qtbot, window):
     """Call it to wait until the window's jobs are done."""
     return lambda: qtbot.waitUntil(lambda: not window.workspace.busy, timeout=200_000)
+
+
+@pytest.fixture
+def hands(window, qtbot):
+    change_settings(window.workspace, rows=128)
+    return Hands(window, qtbot)
+
+
+@pytest.fixture
+def matched(hands, settle, room):
+    """The hands, once the window has matched the room at a small working size."""
+    show_pair(hands.window.workspace, room)
+    settle()
+    return hands

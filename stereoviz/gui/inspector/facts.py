@@ -18,6 +18,7 @@ _WHY = {
     Verdict.AMBIGUOUS_ALONG_THE_CIRCLE: "Other places on the epipolar circle look as good.",
     Verdict.POOR_ALIGNMENT: "The two windows do not look alike, even when aligned.",
     Verdict.OFF_THE_CIRCLE: "The windows align at a place that the pose does not allow.",
+    Verdict.UNLIKE_ITS_NEIGHBOURS: "The pairs around it do not move as it does.",
     Verdict.DUPLICATE: "Another pair already marks this point.",
 }
 
@@ -33,7 +34,7 @@ class Fact:
 
 def verdict_of(pair: Pairs) -> tuple[str, str]:
     """A headline, and the reason in a sentence."""
-    verdict = Verdict(pair.verdict)
+    verdict = Verdict(int(pair.verdict))
     return f"Rejected: {verdict.reason}" if verdict.reason else "Verified", _WHY.get(verdict, "")
 
 

@@ -7,6 +7,7 @@ from stereoviz.gui.controls import button, row, scrolling
 from stereoviz.gui.inspector.facts import Fact, facts_of, verdict_of
 from stereoviz.gui.inspector.pictures import SideView
 from stereoviz.gui.panel import Panel, empty_hint, label, set_role
+from stereoviz.gui.spheres.scene import NO_ROW
 from stereoviz.gui.window import SIDE, Window
 from stereoviz.workspace.inspection import Inspection
 from stereoviz.workspace.matching import Match, can_match
@@ -22,7 +23,12 @@ INSPECTOR = "Pair"
 
 def install(window: Window) -> None:
     window.add_panel(INSPECTOR, Inspector(window.workspace), SIDE)
-    window.stage.spheres.picked.connect(lambda row: row >= 0 and window.show_panel(INSPECTOR))
+
+    def bring_forward(row: int) -> None:
+        if row != NO_ROW:
+            window.show_panel(INSPECTOR)
+
+    window.stage.spheres.picked.connect(bring_forward)
 
 
 class Inspector(Panel):
@@ -33,7 +39,8 @@ class Inspector(Panel):
         self.sides = SideView("Left"), SideView("Right")
         self.values: dict[tuple[int, int], QLabel] = {}
         self._table = QGridLayout()
-        self._table.setVerticalSpacing(3)
+        self._table.setVerticalSpacing(4)
+        self._table.setHorizontalSpacing(10)
         self.column = QVBoxLayout()
         self.column.setSpacing(3)
         for widget in (self._out_of_date, self.headline, self._why):

@@ -75,7 +75,8 @@ class PoseEditor(Panel):
         return grid
 
     def _matrix_box(self) -> QPlainTextEdit:
-        box = QPlainTextEdit(toolTip=tooltip(_MATRIX_TIP), tabChangesFocus=True)
+        box = QPlainTextEdit(tabChangesFocus=True)
+        box.setToolTip(tooltip(_MATRIX_TIP))
         box.setAccessibleName("Pose matrix")
         font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
         font.setPixelSize(12)

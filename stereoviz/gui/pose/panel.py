@@ -65,7 +65,8 @@ class PosePanel(Panel):
         self.watch(pose_in_use, self._show_baseline)
 
     def _method_box(self) -> QComboBox:
-        box = QComboBox(toolTip="How to estimate the pose")
+        box = QComboBox()
+        box.setToolTip("How to estimate the pose")
         box.setMinimumWidth(100)
         for name, (_, _, meaning) in _METHODS.items():
             box.addItem(name)

@@ -1,0 +1,80 @@
+"""A user's hands: real mouse and key events on the main window."""
+
+from PySide6.QtCore import QEvent, QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QApplication, QFrame, QLabel, QTabBar, QToolButton
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+class Hands:
+    def __init__(self, window, qtbot):
+        self.window = window
+        self._qtbot = qtbot
+
+    @property
+    def state(self):
+        return self.window.workspace.state
+
+    def wait(self, condition):
+        self._qtbot.waitUntil(lambda: bool(condition()), timeout=200_000)
+
+    def click_on(self, widget, point=None):
+        """The click goes to the native window, so it reaches only what is really on top there."""
+        # Each level of nested layouts settles in a pass of its own.
+        for _ in range(4):
+            QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+        assert widget.isVisible() and widget.isEnabled()
+        top = widget.window()
+        where = widget.mapTo(top, widget.rect().center() if point is None else point)
+        QTest.mouseMove(top.windowHandle(), where)
+        QTest.mouseClick(top.windowHandle(), LEFT, pos=where)
+
+    def click(self, name):
+        """Click the visible button that has this name, or whose action has."""
+        for button in self.window.findChildren(QAbstractButton):
+            action = button.defaultAction() if isinstance(button, QToolButton) else None
+            if button.isVisible() and name in ((action or button).objectName(), button.accessibleName()):
+                return self.click_on(button)
+        raise AssertionError(f"No button {name} is on show")
+
+    def choose(self, name):
+        """Choose a menu item."""
+        action = self.window.findChild(QAction, name)
+        assert action.isEnabled()
+        action.trigger()
+
+    def show_tab(self, title):
+        for bar in self.window.findChildren(QTabBar):
+            for index in range(bar.count()):
+                if bar.isVisible() and bar.tabText(index) == title:
+                    return self.click_on(bar, bar.tabRect(index).center())
+        raise AssertionError(f"No tab {title} is on show")
+
+    def type_into(self, box, text, enter=True):
+        box.selectAll()
+        QTest.keyClicks(box, text)
+        if enter:
+            QTest.keyClick(box, Qt.Key.Key_Return)
+
+    def drop(self, *paths):
+        data = QMimeData()
+        data.setUrls([QUrl.fromLocalFile(path) for path in paths])
+        how = (Qt.DropAction.CopyAction, data, LEFT, Qt.KeyboardModifier.NoModifier)
+        for event in (QDragEnterEvent(QPointF(300, 300), *how), QDropEvent(QPointF(300, 300), *how)):
+            QApplication.sendEvent(self.window.windowHandle(), event)
+
+    def read(self, widget):
+        """All the text that a widget shows."""
+        QApplication.processEvents()
+        return "\n".join(label.text() for label in widget.findChildren(QLabel) if label.isVisible())
+
+    @property
+    def banner(self):
+        strips = (frame for frame in self.window.stage.findChildren(QFrame) if frame.property("level"))
+        return "\n".join(filter(None, map(self.read, strips)))
+
+    @property
+    def status(self):
+        return self.read(self.window.statusBar())

@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+from PySide6.QtGui import QGuiApplication
+
+from stereoviz.formats.pose_file import parse_pose
+from stereoviz.geometry.pose import pose_difference
+from stereoviz.workspace.opening import Opened, show_pair
+from stereoviz.workspace.posing import Posing, pose_in_use
+
+
+@pytest.fixture
+def panel(hands):
+    hands.show_tab("Pose")
+    return hands.window.docks["Pose"].widget()
+
+
+def test_an_inverted_pose_is_mended_from_its_warning_and_compared_with_an_estimate(hands, panel, room):
+    show_pair(hands.window.workspace, room.with_pose(room.pose.inverse()))
+    hands.wait(lambda: "its inverse fits" in hands.banner)
+    hands.click("Use the inverse")
+    assert np.allclose(pose_in_use(hands.state).matrix, room.pose.matrix) and not hands.banner
+
+    panel.method.setCurrentText("SIFT")
+    hands.click("Estimate")
+    hands.wait(lambda: hands.state[Posing].support)
+    turn, _ = np.degrees(pose_difference(pose_in_use(hands.state), room.pose))
+    for text in (
+        "estimated (sift)",
+        f"{hands.state[Posing].support.inliers:,} of",
+        f"{turn:.2f}° in rotation",
+    ):
+        assert text in hands.read(panel)
+    hands.click("Use the given pose")
+    assert np.allclose(pose_in_use(hands.state).matrix, room.pose.matrix)
+
+
+def test_the_spheres_follow_an_edit_and_only_apply_changes_the_pose(hands, panel, room):
+    show_pair(hands.window.workspace, room)
+    spheres, editor = hands.window.stage.spheres, panel.editor
+    hands.type_into(editor.translation[1], "0.5")
+    assert spheres.scene.pose.t == pytest.approx([room.pose.t[0], 0.5, room.pose.t[2]])
+    assert pose_in_use(hands.state) is room.pose
+    hands.click("Revert")
+    assert spheres.scene.pose is room.pose
+
+    editor.matrix.setPlainText("2 0 0 1\n0 1 0 0\n0 0 1 0")
+    assert "not a rotation" in hands.read(editor) and not editor.apply.isEnabled()
+    editor.matrix.setPlainText("0 0 1 2\n0 1 0 0\n-1 0 0 0")
+    assert [box.value() for box in editor.rotation] == [0, 90, 0]
+    hands.type_into(editor.rotation[1], "0")
+    hands.click("Apply")
+    assert np.allclose(pose_in_use(hands.state).matrix[:3], np.column_stack([np.eye(3), [2, 0, 0]]))
+
+
+def test_baseline_swap_and_copy(hands, panel, room):
+    show_pair(hands.window.workspace, room)
+    hands.type_into(panel.baseline, "0,9")
+    hands.click("Swap left, right")
+    assert hands.window.stage.spheres.scene.left is room.right.image is hands.state[Opened].pair.left.image
+    hands.click("Copy")
+    text = QGuiApplication.clipboard().text()
+    assert "right_from_left" in text and "metres" in text
+    assert np.allclose(parse_pose(text).matrix, room.pose.with_baseline(0.9).inverse().matrix, atol=1e-8)

@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+
+from stereoviz.formats.pose_file import read_pose
+from stereoviz.geometry.pose import Pose, pose_difference
+from stereoviz.workspace import posing
+from stereoviz.workspace.messages import Messages
+from stereoviz.workspace.opening import Opened, show_pair
+from stereoviz.workspace.posing import Posing, pose_in_use, pose_on_show
+from stereoviz.workspace.showing import shown_pairs
+from stereoviz.workspace.workspace import Activity
+
+
+def degrees_off(workspace, truth):
+    return np.degrees(max(pose_difference(pose_in_use(workspace.state), truth)))
+
+
+def test_a_missing_pose_is_estimated_and_said_to_be(workspace, run_until, room):
+    show_pair(workspace, room.with_pose(None))
+    run_until(lambda: pose_in_use(workspace.state))
+    assert degrees_off(workspace, room.pose) < 1
+    assert "was estimated" in workspace.state[Messages].items[0].text
+    support = workspace.state[Posing].support
+    posing.swap_sides(workspace)
+    assert workspace.state[Opened].pair.left is room.right
+    assert degrees_off(workspace, room.pose.inverse()) < 1
+    assert workspace.state[Posing].support == support
+
+
+def test_an_estimate_takes_the_given_length_and_the_given_pose_can_come_back(workspace, run_until, room):
+    show_pair(workspace, room)
+    posing.estimate_pose(workspace, "sift")
+    run_until(lambda: workspace.state[Posing].support)
+    assert pose_in_use(workspace.state).baseline == pytest.approx(0.3)
+    posing.use_given(workspace)
+    assert pose_in_use(workspace.state) is room.pose and workspace.state[Posing].support is None
+
+
+def test_a_typed_pose_is_not_overwritten_by_an_estimate_under_way(workspace, room):
+    show_pair(workspace, room.with_pose(None))
+    posing.draft_pose(workspace, room.pose)
+    assert (pose_on_show(workspace.state), pose_in_use(workspace.state)) == (room.pose, None)
+    posing.apply_draft(workspace)
+    assert workspace.state[Activity].task(posing.POSE) is None
+    assert np.array_equal(pose_in_use(workspace.state).matrix, room.pose.matrix)
+
+
+def test_a_typed_direction_still_gives_depths_in_baselines(workspace, room):
+    show_pair(workspace, room)
+    posing.draft_pose(workspace, Pose(np.eye(3), [3, 0, 4], "baselines"))
+    posing.apply_draft(workspace)
+    assert pose_in_use(workspace.state).t == pytest.approx([0.6, 0, 0.8])
+
+
+def test_the_baseline_scales_the_depths(matched, run_until):
+    def median_depth():
+        run_until()
+        return np.median(shown_pairs(matched.state).pairs.depth)
+
+    metres = median_depth()
+    posing.set_baseline(matched, 0.6)
+    assert median_depth() == pytest.approx(2 * metres, rel=0.01)
+    posing.set_baseline(matched, None)
+    assert median_depth() == pytest.approx(metres / 0.3, rel=0.01)
+
+
+def test_a_saved_pose_loads_and_a_bad_file_changes_nothing(workspace, room, tmp_path):
+    show_pair(workspace, room)
+    posing.save_pose(workspace, tmp_path / "saved.json")
+    assert np.allclose(read_pose(tmp_path / "saved.json").matrix, room.pose.matrix)
+    (tmp_path / "bad.json").write_text('{"R": [[2, 0, 0], [0, 1, 0], [0, 0, 1]], "t": [1, 0, 0]}')
+    posing.load_pose(workspace, tmp_path / "bad.json")
+    assert pose_in_use(workspace.state) is room.pose
+    assert "bad.json: R is not a rotation" in workspace.state[Messages].items[-1].text
+    posing.load_pose(workspace, tmp_path / "saved.json")
+    assert (workspace.state[Posing].source, workspace.state[Messages].items) == ("from saved.json", ())
