@@ -21,13 +21,16 @@ void main() {
     float drawn = step(0.01, half_width);
     float line = drawn * clamp(half_width + 0.5 - abs(outside), 0.0, 1.0);
     float inside = clamp(0.5 - outside, 0.0, 1.0);
-    float shadow = 0.6 * drawn * clamp(half_width + 0.9 * u_ratio + 0.5 - outside, 0.0, 1.0) * (1.0 - inside);
+    float beside = clamp(half_width + u_ratio + 0.5 - abs(outside), 0.0, 1.0);
+    // A dark edge outside shows the line on a bright photograph, and a pale edge inside on a dark one.
+    float darkness = 1.0 - dot(v_colour.rgb, vec3(0.3, 0.6, 0.1));
+    float edge = drawn * beside * mix(0.7, 0.8 * darkness * darkness, inside);
 #ifdef WAVEFORM
     float wave = texture2D(u_waveform, 0.5 + 0.5 * place).r - 0.5;
     vec4 colour = vec4(vec3(0.5 + v_style.z * wave), 1.0) * inside;
 #else
     vec4 colour = vec4(v_colour.rgb, 1.0) * inside * v_style.y;
 #endif
-    colour.a += shadow;
+    colour = mix(colour, vec4(vec3(inside), 1.0), edge);
     gl_FragColor = mix(colour, vec4(v_colour.rgb, 1.0), line) * v_colour.a * coverage(v_pixel, u_ratio);
 }

@@ -52,6 +52,7 @@ class Canvas:
         self._resting.start()
 
     def rest(self) -> None:
+        """Leave no thread running."""
         for sheets in self._sheets.values():
             sheets.join()
 
@@ -83,6 +84,8 @@ class Canvas:
         return image.convertToFormat(QImage.Format.Format_RGB32)
 
     def _sharpen(self) -> None:
+        if not self.widget.isVisible():
+            return
         for side, sheets in self._sheets.items():
             before = sheets.whole, sheets.detail
             if not sheets.refine(self._lenses.get(side), self.widget.devicePixelRatioF()):

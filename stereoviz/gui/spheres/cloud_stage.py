@@ -91,9 +91,7 @@ class CloudStage:
         step = float(f"{2 * self.cloud.radius / (_GRID_LINES - 1):.1g}")
         heading = f"{len(pixels):,} triangulated points · grid step {step:g} {self.pose.unit}"
         title = lettering.title(heading, self.layout.stage, self.layout, self.scene.colours)
-        picture = Picture(dots=[dots], strokes=[self._grid(step)], sprites=[title])
-        self._add_cameras(picture)
-        return picture
+        return Picture(dots=[dots], strokes=[self._grid(step)], sprites=[title])
 
     def highlights(self, pointer: Pointer) -> Picture:
         scene, picture = self.scene, Picture()
@@ -102,6 +100,7 @@ class CloudStage:
                 self._add_pair(picture, scene.marks[[pointer.row]], scene.colours.text)
             if scene.has_selection:
                 self._add_pair(picture, scene.marks[[scene.selected]], scene.colours.selection)
+        self._add_cameras(picture)
         return picture
 
     @cached_property

@@ -38,8 +38,9 @@ class Box(NamedTuple):
         return np.array([self.left + self.right, self.top + self.bottom]) / 2
 
     def holds(self, points: Array, margin: float | Array = 0.0) -> Array:
-        beyond = np.abs(points - self.centre) - (self.width / 2, self.height / 2)
-        return np.maximum(beyond[..., 0], beyond[..., 1]) <= margin + 1e-6
+        x, y = self.centre
+        beyond = np.abs(points[..., 0] - x) - self.width / 2, np.abs(points[..., 1] - y) - self.height / 2
+        return np.maximum(*beyond) <= margin + 1e-6
 
     def within(self, other: "Box") -> "Box":
         return Box(*np.maximum(self[:2], other[:2]), *np.minimum(self[2:], other[2:]))
@@ -70,6 +71,15 @@ class Lens:
         """The pixel of one ray, if it is in sight."""
         point, facing = self.project(ray)
         return point if facing > -_GRAZING and self.box.holds(point) else None
+
+    @property
+    def repeats(self) -> Array:
+        """Shifts that draw what crosses a seam on both its sides."""
+        return np.zeros((1, 2))
+
+    def unwrapped(self, points: Array, near: Array) -> Array:
+        """The pixels' copies that are nearest to others, in a picture that repeats."""
+        return points
 
     def _plane_from(self, rays: Array) -> tuple[Array, Array]:
         raise NotImplementedError
@@ -108,6 +118,13 @@ class Flat(Lens):
     def period(self) -> float:
         """The pixels after which the picture repeats."""
         return 2 * np.pi * self.scale
+
+    @property
+    def repeats(self) -> Array:
+        return np.outer((0, -1, 1), (self.period, 0))
+
+    def unwrapped(self, points: Array, near: Array) -> Array:
+        return points - np.round((points - near) / self.period) * (self.period, 0)
 
     def _plane_from(self, rays: Array) -> tuple[Array, Array]:
         lon, lat = lonlat_from_ray(rays)

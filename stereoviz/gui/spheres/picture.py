@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from stereoviz.atoms.atom import Atom
+from stereoviz.gui.spheres.ellipses import ellipses, waveforms
 from stereoviz.gui.spheres.lenses import Lens
 from stereoviz.gui.spheres.scene import NO_ROW, Side
 from stereoviz.records import Array
@@ -27,6 +29,14 @@ class Pane:
     waveforms: list[Array] = field(default_factory=list)
     ellipses: list[Array] = field(default_factory=list)
     strokes: list[Array] = field(default_factory=list)
+
+    def add_atoms(
+        self, atoms: Atom, colour: Array, width: float, as_waveforms: bool, fill: float = 0.0
+    ) -> None:
+        if as_waveforms:
+            self.waveforms.append(waveforms(self.lens, atoms, colour, 0.7 * width))
+        else:
+            self.ellipses.append(ellipses(self.lens, atoms, colour, width, fill))
 
 
 @dataclass(eq=False)

@@ -4,17 +4,19 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
+import cv2
 import numpy as np
 from vispy import gloo
 from vispy.gloo import gl
 
 from stereoviz.assets import RESOURCES
 from stereoviz.atoms.functions import function_named
+from stereoviz.gui.spheres.ellipses import WAVEFORM_REACH
 from stereoviz.gui.spheres.layout import Layout
 from stereoviz.gui.spheres.lenses import Box, Globe
 from stereoviz.gui.spheres.picture import Pane, Picture
 from stereoviz.gui.spheres.scene import Side, SphereScene
-from stereoviz.gui.spheres.shapes import QUAD, WAVEFORM_REACH, rgba, unit_circle
+from stereoviz.gui.spheres.shapes import QUAD, rgba, unit_circle
 from stereoviz.gui.spheres.sheets import Sheets
 from stereoviz.records import Array
 
@@ -150,14 +152,20 @@ class Renderer:
             texture = gloo.Texture2D(pixels, interpolation="linear", wrapping=wrapping)
             self._textures[key] = pixels, texture
             if whole_sphere:
-                self._make_mipmaps(texture)
+                self._make_mipmaps(texture, pixels)
         return self._textures[key][1]
 
-    def _make_mipmaps(self, texture: Any) -> None:
+    def _make_mipmaps(self, texture: Any, pixels: Array) -> None:
+        """In software OpenGL, glGenerateMipmap would stall the window for a tenth of a second."""
         self._context.glir.associate(texture.glir)
         self._context.flush_commands()
         self._context.shared.parser.get_object(texture.id).activate()
-        gl.glGenerateMipmap(gl.GL_TEXTURE_2D)
+        height, width = pixels.shape[:2]
+        for level in range(1, width.bit_length()):
+            pixels = cv2.resize(
+                pixels, (width >> level, max(height >> level, 1)), interpolation=cv2.INTER_AREA
+            )
+            gl.glTexImage2D(gl.GL_TEXTURE_2D, level, gl.GL_RGBA, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels)
         gl.glTexParameteri(gl.GL_TEXTURE_2D, gl.GL_TEXTURE_MIN_FILTER, gl.GL_LINEAR_MIPMAP_LINEAR)
 
     def _clip(self, box: Box) -> None:

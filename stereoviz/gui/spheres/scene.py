@@ -36,7 +36,7 @@ class Marks(Rows):
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """A learning batch, drawn in place of the pairs. Atoms morph when the next batch has the same centres.
+    """A learning batch, drawn over faded pairs. Atoms morph when the next batch has the same centres.
 
     The atoms are flat lists, and `colour` is (atoms, 4). The frames, (patches, 3, 3), place square
     patches that are `patch_width` radians wide.

@@ -52,12 +52,14 @@ class Sheets:
         self._whole_is_draft = False
         self._window: Window | None = None
         self._cutting: tuple[ThreadPoolExecutor, Future[Sheet]] | None = None
+        self._cut_is_stale = False
 
     def show(self, image: SphereImage | None) -> None:
         before, self._image = self._image, image
         if image is before:
             return
-        self.detail = self._window = self._cutting = None
+        self.detail = self._window = None
+        self._cut_is_stale = True
         self._whole_is_draft = image is not None and image.rows > WHOLE_ROWS
         if image is None:
             self.whole = None
@@ -77,6 +79,8 @@ class Sheets:
                     return False
                 self._cutting = None
                 worker.shutdown()
+                if self._cut_is_stale:
+                    continue
                 if self._whole_is_draft:
                     self.whole, self._whole_is_draft = future.result(), False
                 else:
@@ -102,6 +106,7 @@ class Sheets:
     def _start_cut(self, image: SphereImage, window: Window) -> None:
         worker = ThreadPoolExecutor(1, "sheets")
         self._cutting = worker, worker.submit(cut, image, window)
+        self._cut_is_stale = False
         worker.shutdown(wait=False)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QAbstractAnimation, QEasingCurve, QPointF, QVariantAnimation
-from PySide6.QtGui import QHideEvent, QImage, QResizeEvent
+from PySide6.QtGui import QHideEvent, QImage, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from stereoviz.gui.spheres import lettering
@@ -93,6 +93,9 @@ class SpheresSurface(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._canvas.widget.setGeometry(self.rect())
+        self._restage()
+
+    def showEvent(self, event: QShowEvent) -> None:
         self._restage()
 
     def hideEvent(self, event: QHideEvent) -> None:

@@ -6,14 +6,14 @@ import numpy as np
 
 from stereoviz.atoms.atom import Atom
 from stereoviz.geometry.rays import even_rays, upright_frame
-from stereoviz.gui.spheres.shapes import half_lengths
+from stereoviz.gui.spheres.ellipses import half_lengths
 from stereoviz.records import Array
 
 # Cells along the edge of a cube face. Cubes at odd angles part neighbours that one cube's edges would not.
 _GRIDS = (1, 2, 3, 4, 6, 8, 11, 16, 22, 32, 45, 64)
 _CUBES = upright_frame(even_rays(7)[:3])
 _LEAST_ROOM = 0.005
-_ELBOW_ROOM = 5
+_ELBOW_ROOM = 4.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,7 @@ class Thinning:
         rays = atoms.ray[ranked].astype(np.float32)
         room = np.min([_widest_cell_led(rays @ cube.astype(np.float32)) for cube in _CUBES], axis=0)
         # An atom that is large for its room would cover its neighbours, so it waits for a closer look.
-        room *= np.sqrt(np.minimum(room / (_ELBOW_ROOM * half_lengths(atoms)[ranked]), 1))
+        room *= np.minimum(room / (_ELBOW_ROOM * half_lengths(atoms)[ranked]), 1) ** 0.7
         roomiest = np.argsort(-room, kind="stable")
         return cls(ranked[roomiest], np.maximum(room[roomiest], _LEAST_ROOM))
 

@@ -94,10 +94,14 @@ def test_the_seam_does_not_show_and_fine_detail_does_not_alias(spheres):
     assert np.abs(spheres.pixels()[y - 30 : y + 30, x - 30 : x + 30] - 100.0).max() < 6
 
 
-def test_an_atom_has_its_true_size_and_direction(spheres):
-    marks = spheres.marks(AHEAD, alpha=14, beta=4)
+@pytest.mark.parametrize("projection", ["globe", "inside", "flat"])
+@pytest.mark.parametrize("notches", [0, 7])
+def test_an_atom_has_its_true_size_and_direction(spheres, projection, notches):
+    marks = spheres.marks(AHEAD, alpha=24, beta=7)
     atom = replace(marks.left, across=unit([[1, 1, 0]]))
-    spheres.show(marks=replace(marks, left=atom), right=None)
+    spheres.show(marks=replace(marks, left=atom), right=None, pose=None, projection=projection)
+    spheres.scroll(spheres.where("left", AHEAD) + 15, notches)
+    spheres.move((1, 1))
     outline = spheres.lit(GREEN)
     angles = np.linspace(0, 2 * np.pi, 300)
     truth = np.array([spheres.where("left", ray) for ray in atom.rays_at(np.cos(angles), np.sin(angles))[0]])
