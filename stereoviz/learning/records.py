@@ -1,6 +1,7 @@
 """What learning reports: a record for each iteration, and the run that they add up to."""
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from stereoviz.atoms.atom import Atom
 from stereoviz.atoms.dictionary import Dictionary
@@ -8,14 +9,17 @@ from stereoviz.learning.settings import LearnSettings
 from stereoviz.pursuit.coded import CodedPatches
 from stereoviz.pursuit.energy import Energy, Variances
 from stereoviz.records import Array
-from stereoviz.sphere.patches import PatchPairs
+
+if TYPE_CHECKING:
+    # It brings numba, which the window must not wait for.
+    from stereoviz.sphere.patches import PatchPairs
 
 
 @dataclass(frozen=True, eq=False)
 class Batch:
     """One iteration's patches, the atoms that its E step chose, and those atoms after its M step."""
 
-    patches: PatchPairs
+    patches: "PatchPairs"
     coded: CodedPatches
     left_after: Atom
     right_after: Atom
