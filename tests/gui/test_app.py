@@ -7,26 +7,33 @@ import numpy as np
 import pytest
 from PIL import Image
 
-# Runs the program, and ends it as the first argument says once the spheres show or learning is under way.
+# Runs the program, and interrupts it once the spheres show or closes it once learning is under way.
 DRIVER = """
 import signal, sys, threading
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 from stereoviz.cli.app import run
 from stereoviz.gui.app import application
+from stereoviz.gui.spheres.view import SpheresView
 from stereoviz.gui.window import Window
 from stereoviz.workspace.learning import Learning, is_running
 
 def look():
     window = next(each for each in QApplication.topLevelWidgets() if isinstance(each, Window))
     state = window.workspace.state
-    if sys.argv[1] == "interrupt" and window.stage.spheres.scene.left:
-        timer.stop()
-        signal.raise_signal(signal.SIGINT)
-    elif is_running(state) and state[Learning].runs[0].run.steps:
+    if is_running(state) and state[Learning].runs[0].run.steps:
         timer.stop()
         window.close()
 
+def show_scene(view, scene, show=SpheresView.show_scene):
+    first = scene.left and not view.scene.left
+    show(view, scene)
+    if first and sys.argv[1] == "interrupt":
+        view.grab()
+        print("heavy:", *{"numba", "scipy", "poselib"} & sys.modules.keys())
+        signal.raise_signal(signal.SIGINT)
+
+SpheresView.show_scene = show_scene
 app = application()
 timer = QTimer(interval=10, timeout=look)
 timer.start()
@@ -35,36 +42,19 @@ print("threads:", threading.active_count())
 sys.exit(code)
 """
 
-FIRST_DRAWING = """
-import sys, time
-import stereoviz.gui.app
-from stereoviz.workspace.features import new_workspace
-from stereoviz.workspace.opening import Opened, open_demo
-
-workspace = new_workspace()
-open_demo(workspace)
-app = stereoviz.gui.app.application()
-window = stereoviz.gui.features.new_window(workspace)
-while workspace.state[Opened].pair is None:
-    assert workspace.busy
-    workspace.collect()
-    time.sleep(0.01)
-time.sleep(0.2)
-print(sorted({"numba", "scipy.linalg", "poselib"} & sys.modules.keys()))
-"""
-
 
 def python(*arguments):
     return subprocess.run([sys.executable, *arguments], capture_output=True, text=True, timeout=280)
 
 
 @pytest.fixture
-def files(room_files):
-    return room_files / "left.png", room_files / "right.png", "--pose", room_files / "pose.json"
-
-
-def test_the_photographs_are_ready_to_draw_before_anything_heavy_is_imported():
-    assert python("-c", FIRST_DRAWING).stdout == "[]\n"
+def files(room_files, tmp_path):
+    """The room, masked but for its middle so that it is matched quickly."""
+    mask = Image.new("L", (64, 32))
+    mask.paste(255, (22, 10, 42, 22))
+    mask.save(tmp_path / "mask.png")
+    images = room_files / "left.png", room_files / "right.png"
+    return *images, "--pose", room_files / "pose.json", "--mask-left", tmp_path / "mask.png"
 
 
 def test_closing_in_mid_learning_exits_0_with_no_thread_left(files):
@@ -74,8 +64,9 @@ def test_closing_in_mid_learning_exits_0_with_no_thread_left(files):
     assert done.stdout in ("threads: 1\n", "")
 
 
-def test_ctrl_c_closes_without_a_traceback(files):
-    done = python("-c", DRIVER, "interrupt", *files)
+def test_the_demo_is_drawn_before_anything_heavy_is_imported_and_ctrl_c_closes_it():
+    done = python("-c", DRIVER, "interrupt")
+    assert done.stdout.startswith("heavy:\n")
     assert done.returncode == 130 and "Traceback" not in done.stderr
 
 

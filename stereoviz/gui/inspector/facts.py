@@ -18,7 +18,7 @@ _WHY = {
     Verdict.AMBIGUOUS_ALONG_THE_CIRCLE: "Other places on the epipolar circle look as good.",
     Verdict.POOR_ALIGNMENT: "The two windows do not look alike, even when aligned.",
     Verdict.OFF_THE_CIRCLE: "The windows align at a place that the pose does not allow.",
-    Verdict.UNLIKE_ITS_NEIGHBOURS: "The pairs around it do not move as it does.",
+    Verdict.UNLIKE_ITS_NEIGHBOURS: "The pairs around it move otherwise, or it lies on a jump in depth.",
     Verdict.DUPLICATE: "Another pair already marks this point.",
 }
 

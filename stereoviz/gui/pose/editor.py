@@ -53,8 +53,8 @@ class PoseEditor(Panel):
         column.setContentsMargins(0, 0, 0, 0)
         column.addLayout(self._number_grid())
         column.addWidget(self.matrix)
-        column.addWidget(self.problem)
         column.addLayout(row(self.apply, self.revert))
+        column.addWidget(self.problem)
         self.watch(pose_on_show, self._show)
         self.watch(lambda state: state[Posing].draft is None, lambda _: self._say(""))
 
