@@ -7,6 +7,7 @@ building the tables and coding the 50 held-out pairs. SPAMS's time is at its ful
 from collections import deque
 
 from benchmarks.mvmp_speed import PAIRS, contenders, same_centre_patches, stereo_pairs
+from benchmarks.report import report
 from benchmarks.timing import HEADER, THREADS, best_times, row
 from stereoviz import parallel
 from stereoviz.atoms.dictionary import PAPER_PITCH, Dictionary
@@ -25,11 +26,12 @@ def main() -> None:
     draw = PatchSampler(pairs, run.settings.placement, PAPER_PITCH).draw
     peer = contenders(same_centre_patches(pairs, PAIRS))[PEER]
     times = best_times({"EM": lambda: deque(continue_run(run, draw), maxlen=0), PEER: peer})
-    print(HEADER)
+    lines = [HEADER]
     for clock, unit in (("wall", "ms"), ("cpu", "CPU ms")):
         ours = 1000 * getattr(times["EM"], clock) / run.settings.iterations
         theirs = 1000 * getattr(times[PEER], clock) * run.settings.patches / PAIRS
-        print(row(f"An EM iteration, {kind} patches", ours, f"{PEER}, 100 patches", theirs, unit))
+        lines.append(row(f"An EM iteration, {kind} patches", ours, f"{PEER}, 100 patches", theirs, unit))
+    report("learning_speed", lines)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 
 import numpy as np
-from pydantic import BaseModel, BeforeValidator, Field, FiniteFloat
+from pydantic import BaseModel, BeforeValidator, Field, FiniteFloat, field_validator
 
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.atoms.functions import PAPER_FUNCTION
@@ -70,6 +70,11 @@ class DictionaryFile(_Scales):
     # Scales mean nothing without their pitch, so it has no default.
     pitch: _Number
     orientations: Annotated[int, BeforeValidator(_not_boolean)] = 4
+
+    @field_validator("function")
+    @classmethod
+    def _as_we_spell_it(cls, name: str) -> str:
+        return PAPER_FUNCTION if name.strip().lower() == PAPER_FUNCTION else name
 
     def dictionary(self) -> Dictionary:
         return Dictionary(

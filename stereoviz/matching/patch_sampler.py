@@ -141,4 +141,4 @@ class PatchSampler:
 
 
 def _textured(windows: Array) -> Array:
-    return (contrast(windows) > FLAT_BELOW).all(axis=0)
+    return contrast(windows).min(axis=0) > FLAT_BELOW

@@ -40,6 +40,7 @@ def test_a_run_comes_back_to_the_bit(run, tmp_path):
 def test_a_typed_dictionary_needs_only_scales_and_pitch_but_cannot_be_resumed(tmp_path):
     path = saved(tmp_path, BARE)
     assert read_dictionary(path).right.tolist() == BARE["right"]
+    assert read_dictionary(saved(tmp_path, BARE | {"Function": " Ridge"})).function == "ridge"
     with pytest.raises(InputError, match="no record of a run"):
         read_run(path)
 

@@ -96,7 +96,8 @@ class GalleryPanel(Panel):
     def __init__(self, workspace: Workspace, *actions: QAction) -> None:
         super().__init__(workspace)
         self.gallery = Gallery(run_on_show(workspace.state), theme_of(workspace.state))
-        self.runs = QComboBox(placeholderText="Start", toolTip=tooltip("The run that these panels show."))
+        self.runs = QComboBox(placeholderText="Start")
+        self.runs.setToolTip(tooltip("The run that these panels show."))
         self.runs.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.runs.activated.connect(lambda _: workspace.update(Learning, shown=self.runs.currentData()))
         row = QHBoxLayout()

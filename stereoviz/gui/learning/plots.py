@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import QSize, Qt, QTimer
-from PySide6.QtWidgets import QLabel, QVBoxLayout
+from PySide6.QtWidgets import QVBoxLayout
 
 from stereoviz.gui.learning.curve import Curve, scale_colour
-from stereoviz.gui.panel import Panel, empty_hint, tooltip
+from stereoviz.gui.panel import Panel, empty_hint, label
 from stereoviz.gui.theme import Theme, theme_of
 from stereoviz.learning.records import Run
 from stereoviz.workspace.learning import is_running, learning_task, run_on_show
@@ -41,9 +41,9 @@ class _PlotPanel(Panel):
         super().__init__(workspace)
         self.chart: Chart | None = None
         self.setMinimumSize(230, 130)
-        self._key = QLabel(toolTip=tooltip(self.tip + _ZOOM_TIP), alignment=Qt.AlignmentFlag.AlignCenter)
+        self._key = label(tip=self.tip + _ZOOM_TIP, wrap=True)
+        self._key.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._key.setTextFormat(Qt.TextFormat.RichText)
-        self._key.setWordWrap(True)
         self._key.hide()
         self._hint = empty_hint(self.hint)
         self._column = QVBoxLayout(self)
