@@ -23,7 +23,7 @@ RIM = 0.18
 """Marks pile up towards a globe's rim, so they fade away as they come to face the viewer this little."""
 
 _SMALLEST_HALF_LENGTH = 3.0
-_HOLLOW_ABOVE = 16
+_HOLLOW_ABOVE = 45
 _SIDES = 10
 # The corners of a band's triangles, among the points of its inner and then its outer polygon.
 _BAND = (np.arange(_SIDES)[:, None] + QUAD.astype(np.intp) @ (1, _SIDES + 1)).ravel()

@@ -23,6 +23,7 @@ _SPACING = 19
 _FEW_MARKS = 300
 _LINES = 24
 _LINE_GAP = 5
+_MARKS_TO_A_LINE = 7
 _PICK_REACH = 11
 _FAN_CIRCLES = 12
 _PATCH_OUTLINES = 400
@@ -113,7 +114,9 @@ class SphereStage:
             atoms: Atom = getattr(self.scene.marks, side)
             points, facing = lens.project(atoms.ray.take(self._chosen, axis=0))
             reach = np.maximum(half_lengths(atoms)[self._chosen] * lens.scale, _PICK_REACH)
-            near = (facing > 1.2 * RIM) & lens.box.holds(points, WAVEFORM_REACH * reach)
+            near = (facing > 1.2 * RIM) & lens.box.holds(
+                points, (WAVEFORM_REACH if self.scene.waveforms else 1) * reach
+            )
             targets[side] = Targets(self._chosen[near], points[near], reach[near])
         return targets
 
@@ -145,7 +148,7 @@ class SphereStage:
         stacked = self.layout.panes[0].left == self.layout.panes[1].left
         crossing = (ends[0] + ends[1])[joined, 0 if stacked else 1] / 2
         crowded = np.triu(np.abs(crossing - crossing[:, None]) < _LINE_GAP, 1).any(axis=0)
-        joined = joined[~crowded][:_LINES]
+        joined = joined[~crowded][: np.clip(len(rows) // _MARKS_TO_A_LINE, _LINES // 3, _LINES)]
         colour = marks.colour[rows[joined]] * (1, 1, 1, 0.25 if self.scene.has_selection else 0.7)
         return shapes.segments(ends[0][joined], ends[1][joined], colour, self.layout.emphasis, shadow=0.15)
 

@@ -73,6 +73,7 @@ class Driver:
         QTest.mouseRelease(self.view.windowHandle(), button, pos=QPointF(*end).toPoint())
 
     def scroll(self, point, notches):
+        self.move(point)
         at, turn = QPointF(*point), QPointF(0, 120 * notches).toPoint()
         held = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
         event = QWheelEvent(at, at, turn * 0, turn, *held, Qt.ScrollPhase.NoScrollPhase, False)
