@@ -7,7 +7,8 @@ from vispy.color import Colormap
 from stereoviz.gui.spheres.scene import Legend, Marks
 from stereoviz.matching.pairs import Verdict
 from stereoviz.records import Array
-from stereoviz.workspace.colouring import QUANTITIES, VERDICT, Quantity, colour_by
+from stereoviz.workspace.colouring import colour_by
+from stereoviz.workspace.quantities import QUANTITIES, VERDICT, Quantity
 from stereoviz.workspace.showing import Shown, shown_is_out_of_date, shown_pairs
 from stereoviz.workspace.state import derived
 

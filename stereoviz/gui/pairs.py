@@ -30,7 +30,7 @@ def install(window: Window) -> None:
     sets = switch([_add_set(window, pair_set) for pair_set in _SETS])
     # Room for the counts, so that the rest of the toolbar stays put as they grow.
     for each in sets.findChildren(QToolButton):
-        each.setMinimumWidth(each.fontMetrics().horizontalAdvance(f"{each.text()} 00,000") + 14)
+        each.setMinimumWidth(each.fontMetrics().horizontalAdvance(f"{each.text()} 00,000") + 20)
     window.toolbar.addWidget(sets)
     window.menu("Pairs").addSeparator()
     window.toolbar.addSeparator()

@@ -81,11 +81,15 @@ def apply_theme(theme: Theme) -> None:
 def icon(name: str, colour: str) -> QIcon:
     """resources/icons/NAME.svg, with `currentColor` as given."""
     drawing = (_ICONS / f"{name}.svg").read_bytes().replace(b"currentColor", colour.encode())
-    pixmap = QPixmap(_ICON_PIXELS, _ICON_PIXELS)
-    pixmap.fill(QColor(0, 0, 0, 0))
-    with QPainter(pixmap) as painter:
-        QSvgRenderer(drawing).render(painter)
-    return QIcon(pixmap)
+    modes = QIcon()
+    for mode, opacity in ((QIcon.Mode.Normal, 1.0), (QIcon.Mode.Disabled, 0.3)):
+        pixmap = QPixmap(_ICON_PIXELS, _ICON_PIXELS)
+        pixmap.fill(QColor(0, 0, 0, 0))
+        with QPainter(pixmap) as painter:
+            painter.setOpacity(opacity)
+            QSvgRenderer(drawing).render(painter)
+        modes.addPixmap(pixmap, mode)
+    return modes
 
 
 def _palette(theme: Theme) -> QPalette:

@@ -4,14 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from stereoviz.geometry.rays import angle_between
 from stereoviz.records import Array
 from stereoviz.workspace.matching import Match
 from stereoviz.workspace.opening import open_serial
-from stereoviz.workspace.showing import Shown, shown_pairs
+from stereoviz.workspace.showing import shown_pairs, unfiltered_pairs
+from stereoviz.workspace.shown import Shown
 from stereoviz.workspace.state import State, derived
 from stereoviz.workspace.workspace import Workspace
 
 _SAME_PLACE = np.cos(np.radians(0.5))
+# α in 1/pixel, for an atom about five pixels across.
+_CRISP = 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,28 +38,34 @@ def select(workspace: Workspace, index: int | None) -> None:
 
 
 def select_clear_pair(workspace: Workspace) -> None:
-    """Select a pair that shows the method well: strong, well aligned, and near the middle of the view."""
+    """Select a pair that shows the method well: a strong, crisp atom in mid-patch, near the middle of the view."""
     shown = shown_pairs(workspace.state)
     if shown is not None and len(shown.rows):
         pairs = shown.pairs
         strength = np.minimum(np.abs(pairs.left.coefficient), np.abs(pairs.right.coefficient))
         facing = 1 + pairs.left.ray[:, 2]
         level = 1 - pairs.left.ray[:, 1] ** 2
-        merit = strength * facing * level * np.nan_to_num(pairs.ncc).clip(0) ** 8
+        off_centre = angle_between(pairs.left.ray, pairs.origin.left_frame[:, :, 2]) / pairs.origin.pitch
+        crisp = np.minimum(pairs.left.alpha * pairs.origin.pitch, _CRISP) / (1 + off_centre / 4)
+        merit = strength * facing * level * crisp * np.nan_to_num(pairs.ncc).clip(0) ** 8
         select(workspace, int(np.argmax(merit * pairs.verified * (pairs.origin.step == 0))))
 
 
-@derived(shown_pairs, lambda state: state[Selection], open_serial)
-def selected_index(shown: Shown | None, selection: Selection, serial: int) -> int | None:
+@derived(unfiltered_pairs, lambda state: state[Selection], open_serial)
+def _selected_row(whole: Shown | None, selection: Selection, serial: int) -> int | None:
+    """Sought before filtering, so that no neighbour stands in for a pair that the filter hides."""
+    if whole is None or not len(whole.rows) or selection.ray is None or selection.serial != serial:
+        return None
+    nearness = whole.pairs.left.ray @ selection.ray
+    itself = whole.index_of(selection.row)
+    index = itself if itself is not None and nearness[itself] > _SAME_PLACE else int(np.argmax(nearness))
+    return int(whole.rows[index]) if nearness[index] > _SAME_PLACE else None
+
+
+def selected_index(state: State) -> int | None:
     """The selected pair's place among those on show."""
-    if shown is None or not len(shown.rows) or selection.ray is None or selection.serial != serial:
-        return None
-    nearness = shown.pairs.left.ray @ selection.ray
-    near = np.flatnonzero(nearness > _SAME_PLACE)
-    if not len(near):
-        return None
-    itself = near[shown.rows[near] == selection.row]
-    return int(itself[0] if len(itself) else np.argmax(nearness))
+    shown, row = shown_pairs(state), _selected_row(state)
+    return None if shown is None or row is None else shown.index_of(row)
 
 
 def selected_pair(state: State) -> tuple[Match, int] | None:

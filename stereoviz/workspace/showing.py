@@ -1,64 +1,49 @@
-"""Which pairs are on show: the paper's, the guided ones, or those of them that were verified."""
+"""Which pairs are on show: the paper's, the guided or the verified ones, less what the filter hides."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal, TypeAlias
 
 import numpy as np
 
-from stereoviz.atoms.atom import Atom
-from stereoviz.geometry.epipolar import epipolar_error
-from stereoviz.matching.pairs import Pairs
+from stereoviz.matching.pairs import Verdict
 from stereoviz.matching.settings import Placement
-from stereoviz.records import Array
+from stereoviz.workspace.filters import Filter
 from stereoviz.workspace.matching import Match, Matching, is_out_of_date, show_placement
+from stereoviz.workspace.shown import Shown
 from stereoviz.workspace.state import State, derived
 from stereoviz.workspace.workspace import Workspace
 
 PairSet: TypeAlias = Literal["paper", "guided", "verified"]
+Projection: TypeAlias = Literal["globe", "inside", "flat", "3d"]
 
-_PLACEMENTS: dict[PairSet, Placement] = {"paper": "same-centre", "guided": "guided", "verified": "guided"}
+PLACEMENTS: dict[PairSet, Placement] = {"paper": "same-centre", "guided": "guided", "verified": "guided"}
+_VERIFIED: frozenset[int] = frozenset({Verdict.VERIFIED})
+_EVERY_VERDICT: frozenset[int] = frozenset(Verdict)
 
 
 @dataclass(frozen=True)
 class Showing:
+    """But for `pair_set`, these are the fields of the spheres' scene that have the same names."""
+
     pair_set: PairSet = "verified"
     linked: bool = True
-
-
-@dataclass(frozen=True, eq=False)
-class Shown:
-    """Some `rows` of a match. Unless `refined`, they show where MVMP itself put them."""
-
-    match: Match
-    rows: Array
-    refined: bool
-
-    @cached_property
-    def pairs(self) -> Pairs:
-        return self.match.pairs[self.rows]
-
-    @property
-    def right(self) -> Atom:
-        return self.pairs.right if self.refined else self.pairs.mvmp_right
-
-    @property
-    def W(self) -> Array | None:
-        return self.pairs.W if self.refined else self.pairs.mvmp_W
-
-    @cached_property
-    def error(self) -> Array:
-        return epipolar_error(self.pairs.pose, self.pairs.left.ray, self.right.ray)
+    projection: Projection = "globe"
+    lines: bool = True
+    waveforms: bool = False
+    fan: bool = False
+    follow_pointer: bool = True
+    isolated: bool = False
 
 
 def show_pair_set(workspace: Workspace, pair_set: PairSet) -> None:
     with workspace.batch():
         workspace.update(Showing, pair_set=pair_set)
-        show_placement(workspace, _PLACEMENTS[pair_set])
+        workspace.update(Filter, verdicts=None)
+        show_placement(workspace, PLACEMENTS[pair_set])
 
 
 def match_of(state: State, pair_set: PairSet) -> Match | None:
-    return state[Matching].results.get(_PLACEMENTS[pair_set])
+    return state[Matching].results.get(PLACEMENTS[pair_set])
 
 
 def count_of(state: State, pair_set: PairSet) -> int | None:
@@ -69,13 +54,44 @@ def count_of(state: State, pair_set: PairSet) -> int | None:
     return int(np.count_nonzero(match.pairs.verified)) if pair_set == "verified" else len(match.pairs)
 
 
-@derived(lambda state: match_of(state, state[Showing].pair_set), lambda state: state[Showing].pair_set)
-def shown_pairs(match: Match | None, pair_set: PairSet) -> Shown | None:
+def shown_verdicts(state: State) -> frozenset[int]:
+    chosen = state[Filter].verdicts
+    return _own_verdicts(state) if chosen is None else chosen
+
+
+def shows_rejected(state: State) -> bool:
+    return bool(shown_verdicts(state) - _VERIFIED)
+
+
+def show_verdicts(workspace: Workspace, verdicts: frozenset[int]) -> None:
+    workspace.update(Filter, verdicts=None if verdicts == _own_verdicts(workspace.state) else verdicts)
+
+
+def toggle_rejected(workspace: Workspace) -> None:
+    show_verdicts(workspace, _VERIFIED if shows_rejected(workspace.state) else _EVERY_VERDICT)
+
+
+def _own_verdicts(state: State) -> frozenset[int]:
+    return _VERIFIED if state[Showing].pair_set == "verified" else _EVERY_VERDICT
+
+
+@derived(
+    lambda state: match_of(state, state[Showing].pair_set),
+    lambda state: state[Showing].pair_set == "verified",
+    lambda state: _own_verdicts(state) | shown_verdicts(state),
+)
+def unfiltered_pairs(match: Match | None, refined: bool, verdicts: frozenset[int]) -> Shown | None:
+    """The set on show, with the rejected pairs that were asked for."""
     if match is None:
         return None
-    if pair_set == "verified":
-        return Shown(match, np.flatnonzero(match.pairs.verified), refined=True)
-    return Shown(match, np.arange(len(match.pairs)), refined=False)
+    return Shown(match, np.flatnonzero(np.isin(match.pairs.verdict, list(verdicts))), refined)
+
+
+@derived(unfiltered_pairs, lambda state: state[Filter])
+def shown_pairs(whole: Shown | None, in_use: Filter) -> Shown | None:
+    if whole is None or (kept := in_use.keeps(whole)).all():
+        return whole
+    return Shown(whole.match, whole.rows[kept], whole.refined)
 
 
 def shown_is_out_of_date(state: State) -> bool:

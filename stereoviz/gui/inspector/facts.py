@@ -8,7 +8,7 @@ from stereoviz.geometry.epipolar import epipolar_error
 from stereoviz.geometry.rays import lonlat_from_ray
 from stereoviz.matching.pairs import Pairs, Verdict
 from stereoviz.records import Array
-from stereoviz.workspace.colouring import QUANTITIES, depth_unit
+from stereoviz.workspace.quantities import QUANTITIES, depth_unit
 
 NONE = "–"
 

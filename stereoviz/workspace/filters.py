@@ -1,0 +1,46 @@
+"""The one filter that serves every view and the table."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+import numpy as np
+
+from stereoviz.records import Array
+from stereoviz.workspace.opening import open_serial
+from stereoviz.workspace.quantities import QUANTITIES
+from stereoviz.workspace.shown import Shown
+from stereoviz.workspace.workspace import Workspace
+
+Limits: TypeAlias = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Filter:
+    """`limits` are by the keys of `QUANTITIES`, ends included. With no `verdicts`, a set shows its own."""
+
+    limits: Mapping[str, Limits] = field(default_factory=dict)
+    verdicts: frozenset[int] | None = None
+
+    def keeps(self, shown: Shown) -> Array:
+        """Which pairs pass. A limit on a quantity that the whole match lacks is idle."""
+        kept = np.ones(len(shown.rows), bool)
+        if self.verdicts is not None:
+            kept &= np.isin(shown.pairs.verdict, list(self.verdicts))
+        for key, (low, high) in self.limits.items():
+            if (values := QUANTITIES[key].values(shown)) is not None:
+                kept &= (low <= values) & (values <= high)
+        return kept
+
+
+def add_rules(workspace: Workspace) -> None:
+    workspace.when(open_serial, reset_filter)
+
+
+def set_limits(workspace: Workspace, key: str, limits: Limits | None) -> None:
+    others = {other: kept for other, kept in workspace.state[Filter].limits.items() if other != key}
+    workspace.update(Filter, limits=others if limits is None else {**others, key: limits})
+
+
+def reset_filter(workspace: Workspace) -> None:
+    workspace.put(Filter())
