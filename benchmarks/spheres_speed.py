@@ -7,6 +7,7 @@ import itertools
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -45,6 +46,11 @@ def press(view: SpheresView, key: Qt.Key) -> None:
     QApplication.sendEvent(view, QKeyEvent(QEvent.Type.KeyPress, key, NO_KEYS))
 
 
+def zoom_in(view: SpheresView, steps: int) -> None:
+    for _ in range(steps):
+        press(view, Qt.Key.Key_Plus)
+
+
 def longest_stall(view: SpheresView, change: Callable[[], object]) -> float:
     """The longest wait of a quick timer, from a change until the view has settled."""
     loop, timer, ticks = QEventLoop(), QTimer(interval=2), [time.perf_counter()]
@@ -57,14 +63,15 @@ def longest_stall(view: SpheresView, change: Callable[[], object]) -> float:
 
 
 def main() -> None:
-    application, view, scene = QApplication([]), SpheresView(), crowded_scene()
-    view.resize(1000, 520)
-    view.show()
-    QTest.qWaitForWindowExposed(view)
+    application, scene = QApplication([]), crowded_scene()
+    view, bare_view = views = SpheresView(), SpheresView()
+    for each in views:
+        each.resize(1000, 520)
+        each.show()
+        QTest.qWaitForWindowExposed(each)
     steps = itertools.count()
 
-    def turn(shown: SphereScene) -> None:
-        view.show_scene(shown)
+    def turn(view: SpheresView) -> None:
         for _ in range(FRAMES):
             press(view, Qt.Key.Key_Left)
             view.repaint()
@@ -76,19 +83,20 @@ def main() -> None:
         QApplication.sendEvent(view, QMouseEvent(QEvent.Type.MouseMove, at, at, none, none, NO_KEYS))
 
     print(f"Longest stall on opening: {1e3 * longest_stall(view, lambda: view.show_scene(scene)):.0f} ms")
+    bare_view.show_scene(replace(scene, marks=None))
     print(HEADER)
     stall = 0.0
     for zoom_steps, name in ((0, "whole globes"), (8, "zoomed 6×")):
-        stall = longest_stall(view, lambda n=zoom_steps: [press(view, Qt.Key.Key_Plus) for _ in range(n)])
-        times = best_times({"full": lambda: turn(scene), "bare": lambda: turn(replace(scene, marks=None))})
+        for each in (bare_view, view):
+            stall = longest_stall(each, partial(zoom_in, each, zoom_steps))
+        times = best_times({"full": lambda: turn(view), "bare": lambda: turn(bare_view)})
         for clock in ("wall", "cpu"):
             full, bare = (FRAMES / getattr(times[key], clock) for key in ("full", "bare"))
             print(row(f"Turning, {name} ({clock})", full, "bare spheres", bare, "frames/s"))
     print(f"Longest stall on zooming: {1e3 * stall:.0f} ms")
-    view.show_scene(scene)
     pointing = best_times({"pointing": hover_and_select})["pointing"]
     print(f"Selecting and then hovering, apart from drawing: {1e3 * pointing.wall:.1f} ms")
-    view.close()
+    application.closeAllWindows()
 
 
 if __name__ == "__main__":

@@ -88,5 +88,7 @@ def spheres(qtbot):
     driver = Driver(qtbot, view)
     with qtbot.waitExposed(view):
         view.show()
+    # Qt drops a move to the place where the last test left the pointer.
+    driver.move((2, 2))
     yield driver
     view.close()
