@@ -44,7 +44,9 @@ class Candidates(Rows):
         return cls(left, right, coded.W.ravel(), origin, aligned)
 
     def judged(self, pose: Pose, settings: MatchSettings) -> Pairs:
-        verdict = judge(pose, self.left.ray, self.right.ray, self.aligned)
+        return self.with_verdicts(judge(pose, self.left.ray, self.right.ray, self.aligned), pose, settings)
+
+    def with_verdicts(self, verdict: Array, pose: Pose, settings: MatchSettings) -> Pairs:
         good = np.flatnonzero(verdict == Verdict.VERIFIED)
         left, aligned = self.left[good], self.aligned[good]
         right = replace(self.right, ray=self.right.ray.copy(), across=self.right.across.copy())

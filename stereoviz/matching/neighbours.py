@@ -10,6 +10,7 @@ from stereoviz.geometry.rays import angle_between, upright_frame
 from stereoviz.parallel import kernel
 from stereoviz.records import Array
 
+LEAST_AGREEING = 0.5
 _NEIGHBOURS = 12
 # A neighbour agrees if a surface turned by no more than this tangent from the viewer could hold both.
 _STEEPEST = 2.0
@@ -21,13 +22,13 @@ _PER_TASK = 2000
 def compare_with_neighbours(
     pose: Pose, left_rays: Array, right_rays: Array, pitch: float
 ) -> tuple[Array, Array]:
-    """Which pairs most of their neighbours contradict, and how rough the surface is round each.
+    """The share of each pair's neighbours that agree with its depth, and how rough the surface is there.
 
     Roughness is the root mean square distance from the best plane, in pixels of parallax.
     """
     count = len(left_rays)
     if count < 2:
-        return np.zeros(count, bool), np.zeros(count)
+        return np.ones(count), np.zeros(count)
     tree, ranks = KDTree(left_rays), list(range(1, min(_NEIGHBOURS + 1, count) + 1))
     parts = parallel.chunks(count, _PER_TASK)
     near = np.concatenate(list(parallel.imap(lambda rows: tree.query(left_rays[rows], ranks)[1], parts)))
@@ -39,9 +40,9 @@ def compare_with_neighbours(
     offsets = left_rays[near] @ (upright_frame(left_rays)[..., :2] / pitch)
     distances = np.hypot(offsets[..., 0], offsets[..., 1])
     agreeing = np.abs(steps) < 1 + (_STEEPEST * np.abs(nearness) * gains)[:, None] * distances
-    contradicted = 2 * agreeing[:, 1:].sum(axis=1) < len(ranks) - 1
-    weights = ~contradicted[near] * (_NEAR / np.maximum(distances, _NEAR)) ** 2
-    return contradicted, _plane_misfit(offsets, steps, weights)
+    share = agreeing[:, 1:].mean(axis=1)
+    weights = (share >= LEAST_AGREEING)[near] * (_NEAR / np.maximum(distances, _NEAR)) ** 2
+    return share, _plane_misfit(offsets, steps, weights)
 
 
 @kernel

@@ -12,10 +12,10 @@ from stereoviz.records import Array
 from stereoviz.sphere.patches import FLAT_BELOW, PATCH_SIZE
 
 LEAST_NCC = 0.6
-# How much worse, in 1 − NCC, any place over `_SAME_PEAK` pixels away must be.
+# How much worse, in 1 − NCC, any place over `SAME_PEAK` pixels away must be.
 _RUNNER_UP_RATIO = 1.3
-_SAME_PEAK = 3
-_RETURNS_WITHIN = 2
+SAME_PEAK = 3
+RETURNS_WITHIN = 2
 _PIXELS = PATCH_SIZE * PATCH_SIZE
 _NO_SCORE = np.float32(-2)
 
@@ -79,12 +79,17 @@ def correlate(
 
 
 @kernel
-def _stands_out(scores: Array, best: int) -> bool:
+def rival_above(best: float) -> float:
     # Equal scores of 1, as a drawn pattern gives, must count as rivals too.
-    rival = 1 - _RUNNER_UP_RATIO * max(1 - scores[best], 1e-3)
+    return 1 - _RUNNER_UP_RATIO * max(1 - best, 1e-3)
+
+
+@kernel
+def _stands_out(scores: Array, best: int) -> bool:
+    rival = rival_above(scores[best])
     rivals = 0
     for place in range(len(scores)):
-        rivals += (scores[place] > rival) & (abs(place - best) > _SAME_PEAK)
+        rivals += (scores[place] > rival) & (abs(place - best) > SAME_PEAK)
     return rivals == 0
 
 
@@ -131,7 +136,7 @@ def search_strips(
                 scores = buffer[: end - first]
                 back = correlate(theirs, their_statistics, partner, ours, our_statistics[1], first, scores)
                 outcome = (
-                    Outcome.FOUND if abs(first + back - window) <= _RETURNS_WITHIN else Outcome.NO_WAY_BACK
+                    Outcome.FOUND if abs(first + back - window) <= RETURNS_WITHIN else Outcome.NO_WAY_BACK
                 )
             outcomes[strip, index] = outcome.value
     return outcomes, partners

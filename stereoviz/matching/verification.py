@@ -1,5 +1,7 @@
 """The verdict on each pair, from its alignment and its neighbours."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.spatial import KDTree
 
@@ -7,7 +9,8 @@ from stereoviz.geometry.epipolar import epipolar_error, parallax
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import angle_between
 from stereoviz.matching.alignment import LEAST_NCC, Alignment
-from stereoviz.matching.neighbours import compare_with_neighbours
+from stereoviz.matching.checks import Check
+from stereoviz.matching.neighbours import LEAST_AGREEING, compare_with_neighbours
 from stereoviz.matching.pairs import Verdict
 from stereoviz.parallel import kernel
 from stereoviz.records import Array
@@ -17,7 +20,7 @@ from stereoviz.sphere.patches import FLAT_BELOW
 _MOST_MOVED = 2.5
 _GATE_RANGE = (0.5, 1.5)
 _GATE_MEDIANS = 5.0
-_DUPLICATE_WITHIN = 2.0
+DUPLICATE_WITHIN = 2.0
 _LEAST_SHARPNESS = 0.02
 _LEAST_HALF = 0.25
 # A window with this much contrast may hold the rim of an object, and then follows the rim even where its
@@ -27,56 +30,97 @@ _MOST_SIGMA, _MOST_SIGMA_IF_STRONG = 0.3, 0.22
 _ROUGHEST_IF_STRONG = 0.3
 
 
+class Trial:
+    """Each pair's `Verdict`, and the `checks` that led to it. A pair's first failure decides.
+
+    `right_rays` are where the pairs were before they were aligned. `finest` is the finest level's pitch,
+    which is that of the finest pair unless given.
+    """
+
+    def __init__(
+        self, pose: Pose, left_rays: Array, right_rays: Array, aligned: Alignment, finest: float | None = None
+    ) -> None:
+        self.verdict = np.full(len(aligned), Verdict.VERIFIED, np.int8)
+        self.checks: list[Check] = []
+        self._pose, self._left_rays, self._aligned, self._rays = pose, left_rays, aligned, aligned.ray
+        self._finest = finest or float(aligned.pitch.min(initial=np.pi))
+        self._check_windows(right_rays)
+        self._check_circle()
+
+    def among_neighbours(self) -> "Trial":
+        """Go on from each pair's own two windows to the pairs round it."""
+        if len(self._kept):
+            self._check_duplicates()
+            if not self._pose.rotation_only:
+                self._check_depths()
+        return self
+
+    @property
+    def _kept(self) -> Array:
+        return np.flatnonzero(self.verdict == Verdict.VERIFIED)
+
+    def _check_windows(self, right_rays: Array) -> None:
+        aligned = self._aligned
+        moved = angle_between(self._rays, right_rays) / aligned.pitch
+        most_sigma = np.where(aligned.contrast > _STRONG, _MOST_SIGMA_IF_STRONG, _MOST_SIGMA)
+        poor, ambiguous = Verdict.POOR_ALIGNMENT, Verdict.AMBIGUOUS_ALONG_THE_CIRCLE
+        for verdict, check in (
+            (Verdict.WEAK_TEXTURE, Check("contrast", aligned.contrast, FLAT_BELOW)),
+            (poor, Check("ncc", aligned.ncc, LEAST_NCC)),
+            (poor, Check("moved", moved, _MOST_MOVED, at_most=True)),
+            (ambiguous, Check("sharpness", aligned.along, _LEAST_SHARPNESS)),
+            (ambiguous, Check("sigma", aligned.sigma / self._finest, most_sigma, at_most=True)),
+            (poor, Check("weakest half", aligned.weakest_half, _LEAST_HALF)),
+        ):
+            kept = self._kept
+            self._apply(verdict, kept, check[kept])
+
+    def _check_circle(self) -> None:
+        """Real lenses and stitching miss the circle by more than a renderer does, so the gate follows."""
+        kept, pose, off = self._kept, self._pose, Verdict.OFF_THE_CIRCLE
+        left, right, pitch = self._left_rays[kept], self._rays[kept], self._aligned.pitch[kept]
+        errors = epipolar_error(pose, left, right) / pitch
+        gate = float(np.clip(_GATE_MEDIANS * np.median(errors) if len(errors) else 0, *_GATE_RANGE))
+        self._apply(off, kept, Check("error", errors, gate, at_most=True))
+        if not pose.rotation_only:
+            beyond = np.maximum(-parallax(pose, left, right) / pitch, 0)
+            self._apply(off, kept, Check("beyond infinity", beyond, gate, at_most=True))
+
+    def _check_duplicates(self) -> None:
+        kept, aligned = self._kept, self._aligned
+        kept = kept[np.lexsort((aligned.sigma[kept], aligned.pitch[kept]))]
+        rays = self._left_rays[kept]
+        close = KDTree(rays).query_pairs(DUPLICATE_WITHIN * self._finest, output_type="ndarray")
+        twins = _later_twins(close[np.argsort(close[:, 0])], len(kept))
+        stays, goes = close[~twins[close[:, 0]]].T
+        gaps = np.full(len(kept), np.inf)
+        np.minimum.at(gaps, goes, np.linalg.norm(rays[stays] - rays[goes], axis=1) / self._finest)
+        self._apply(Verdict.DUPLICATE, kept, Check("gap", gaps, DUPLICATE_WITHIN))
+
+    def _check_depths(self) -> None:
+        kept, unlike = self._kept, Verdict.UNLIKE_ITS_NEIGHBOURS
+        agreeing, roughness = compare_with_neighbours(
+            self._pose, self._left_rays[kept], self._rays[kept], self._finest
+        )
+        roughest = np.where(self._aligned.contrast[kept] > _STRONG, _ROUGHEST_IF_STRONG, np.inf)
+        self._apply(unlike, kept, Check("agreeing", agreeing, LEAST_AGREEING))
+        self._apply(unlike, kept, Check("roughness", roughness, roughest, at_most=True))
+
+    def _apply(self, verdict: Verdict, rows: Array, check: Check) -> None:
+        value, limit = np.full((2, len(self.verdict)), np.nan)
+        value[rows], limit[rows] = check.value, check.limit
+        self.checks.append(replace(check, value=value, limit=limit))
+        self.verdict[rows[check.failed]] = verdict
+
+
 def judge(pose: Pose, left_rays: Array, right_rays: Array, aligned: Alignment) -> Array:
     """Each pair's `Verdict`. `right_rays` are where the pairs were before they were aligned."""
-    verdict = judge_each(pose, left_rays, right_rays, aligned)
-    kept = np.flatnonzero(verdict == Verdict.VERIFIED)
-    if not len(kept):
-        return verdict
-    pitch = float(aligned.pitch.min())
-    kept = kept[np.lexsort((aligned.sigma[kept], aligned.pitch[kept]))]
-    close = KDTree(left_rays[kept]).query_pairs(_DUPLICATE_WITHIN * pitch, output_type="ndarray")
-    twins = _later_twins(close[np.argsort(close[:, 0])], len(kept))
-    verdict[kept[twins]] = Verdict.DUPLICATE
-    kept = kept[~twins]
-    if not pose.rotation_only:
-        contradicted, roughness = compare_with_neighbours(pose, left_rays[kept], aligned.ray[kept], pitch)
-        at_an_edge = (roughness > _ROUGHEST_IF_STRONG) & (aligned.contrast[kept] > _STRONG)
-        verdict[kept[contradicted | at_an_edge]] = Verdict.UNLIKE_ITS_NEIGHBOURS
-    return verdict
+    return Trial(pose, left_rays, right_rays, aligned).among_neighbours().verdict
 
 
 def judge_each(pose: Pose, left_rays: Array, right_rays: Array, aligned: Alignment) -> Array:
     """The verdicts that each pair's own two windows give, before duplicates and neighbours are looked at."""
-    rays, pitch = aligned.ray, aligned.pitch
-    most_sigma = np.where(aligned.contrast > _STRONG, _MOST_SIGMA_IF_STRONG, _MOST_SIGMA)
-    verdict = np.select(
-        [
-            aligned.contrast < FLAT_BELOW,
-            (aligned.ncc <= LEAST_NCC) | (angle_between(rays, right_rays) > _MOST_MOVED * pitch),
-            (aligned.along < _LEAST_SHARPNESS) | (aligned.sigma > most_sigma * pitch.min(initial=np.pi)),
-            aligned.weakest_half < _LEAST_HALF,
-        ],
-        [
-            Verdict.WEAK_TEXTURE,
-            Verdict.POOR_ALIGNMENT,
-            Verdict.AMBIGUOUS_ALONG_THE_CIRCLE,
-            Verdict.POOR_ALIGNMENT,
-        ],
-        Verdict.VERIFIED,
-    ).astype(np.int8)
-    kept = np.flatnonzero(verdict == Verdict.VERIFIED)
-    verdict[kept[_off_the_circle(pose, left_rays[kept], rays[kept], pitch[kept])]] = Verdict.OFF_THE_CIRCLE
-    return verdict
-
-
-def _off_the_circle(pose: Pose, left_rays: Array, right_rays: Array, pitch: Array) -> Array:
-    """Real lenses and stitching miss the circle by more than a renderer does, so the gate follows them."""
-    errors = epipolar_error(pose, left_rays, right_rays) / pitch
-    gate = np.clip(_GATE_MEDIANS * np.median(errors) if len(errors) else 0, *_GATE_RANGE)
-    if pose.rotation_only:
-        return errors > gate
-    return (errors > gate) | (parallax(pose, left_rays, right_rays) < -gate * pitch)
+    return Trial(pose, left_rays, right_rays, aligned).verdict
 
 
 @kernel

@@ -61,7 +61,9 @@ def test_neighbours_find_a_stray_and_a_step_but_accept_a_slanted_plane():
     slanted = 4 / (left @ unit([0.7, 0.3, 1]))
 
     def compare(ranges):
-        return compare_with_neighbours(SIDEWAYS, left, unit(ranges[:, None] * left + SIDEWAYS.t), PITCH)
+        right = unit(ranges[:, None] * left + SIDEWAYS.t)
+        agreeing, roughness = compare_with_neighbours(SIDEWAYS, left, right, PITCH)
+        return agreeing < 0.5, roughness
 
     contradicted, roughness = compare(slanted)
     assert not contradicted.any() and roughness.max() < 0.05

@@ -1,0 +1,20 @@
+"""A measured value against its limit: what the search and verification decide by."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from stereoviz.records import Rows
+
+
+@dataclass(frozen=True, eq=False)
+class Check(Rows):
+    """One test, of one thing or an array of them. `value` is NaN where an earlier test had decided."""
+
+    name: str
+    value: Any
+    limit: Any
+    at_most: bool = False
+
+    @property
+    def failed(self) -> Any:
+        return self.value > self.limit if self.at_most else self.value < self.limit
