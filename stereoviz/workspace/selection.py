@@ -38,7 +38,7 @@ def select(workspace: Workspace, index: int | None) -> None:
 
 
 def select_clear_pair(workspace: Workspace) -> None:
-    """Select a pair that shows the method well: a strong, crisp atom in mid-patch, near the middle of the view."""
+    """Select a pair that shows the method well: strong, crisp, in mid-patch and in mid-view."""
     shown = shown_pairs(workspace.state)
     if shown is not None and len(shown.rows):
         pairs = shown.pairs

@@ -37,6 +37,8 @@ class PosePanel(Panel):
     def __init__(self, workspace: Workspace, actions: Mapping[str, QAction]) -> None:
         super().__init__(workspace)
         self.source, self.evidence = label(role="heading", wrap=True), label(wrap=True)
+        # Room for the check's verdict, so that the controls do not move when it comes.
+        self.evidence.setMinimumHeight(2 * self.fontMetrics().lineSpacing() + 2)
         self.comparison = label(role="muted", wrap=True)
         self._use_given = button("Use the given pose", partial(use_given, workspace))
         self.method = self._method_box()
@@ -86,7 +88,6 @@ class PosePanel(Panel):
 
     def _show_evidence(self, evidence: tuple[str, str]) -> None:
         self.evidence.setText(evidence[0])
-        self.evidence.setVisible(bool(evidence[0]))
         set_role(self.evidence, evidence[1])
 
     def _show_comparison(self, text: str) -> None:
