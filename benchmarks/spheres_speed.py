@@ -1,6 +1,6 @@
 """The spheres with 20,000 pairs on 8192×4096 images, against the same spheres bare. It needs a display.
 
-xvfb-run -s "-screen 0 1280x720x24" python -m benchmarks.spheres_speed
+xvfb-run -s "-screen 0 1280x1080x24" python -m benchmarks.spheres_speed
 """
 
 import itertools
@@ -65,8 +65,9 @@ def longest_stall(view: SpheresView, change: Callable[[], object]) -> float:
 def main() -> None:
     application, scene = QApplication([]), crowded_scene()
     view, bare_view = views = SpheresView(), SpheresView()
-    for each in views:
-        each.resize(1000, 520)
+    for index, each in enumerate(views):
+        # Neither covers the other, which would spare it some drawing.
+        each.setGeometry(0, 520 * index, 1000, 520)
         each.show()
         QTest.qWaitForWindowExposed(each)
     steps = itertools.count()
