@@ -7,9 +7,8 @@ import numpy as np
 
 from stereoviz.atoms.atom import Atom
 from stereoviz.atoms.dictionary import Dictionary
-from stereoviz.atoms.distance import NODE_U, NODE_V
 from stereoviz.atoms.functions import function_named
-from stereoviz.geometry.rays import carry, dot, frame_from, plane_from_ray, ray_from_plane
+from stereoviz.geometry.rays import carry, dot, frame_from, plane_from_ray
 from stereoviz.records import Array
 from stereoviz.sphere.grid import patch_rays
 
@@ -19,11 +18,13 @@ class Sites:
     """The places of atoms on a patch, in its frame: each pixel at each orientation, pixel by pixel.
 
     `x` and `y`, (sites, pixels), are every pixel's stereographic point in every site's own frame.
+    `twins` is, for each site in the first half of the pixels, the site half a turn round the patch.
     """
 
     frames: Array
     x: Array
     y: Array
+    twins: Array
 
 
 @lru_cache(maxsize=6)
@@ -35,7 +36,8 @@ def patch_sites(size: int, pitch: float, orientations: int) -> Sites:
     across = carry(np.tile(tangents, (len(rays), 1)), np.array([0.0, 0.0, 1.0]), centres)
     frames = frame_from(centres, across)
     x, y = plane_from_ray(rays.astype(np.float32) @ frames.astype(np.float32))
-    return Sites(frames, x, y)
+    twins = np.arange(len(frames)).reshape(len(rays), -1)[::-1][: (len(rays) + 1) // 2].ravel()
+    return Sites(frames, x, y, twins)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,18 +70,12 @@ class AtomTable:
         """(atoms, pixels) float32, each of unit norm over the patch."""
         value = function_named(self.function).value
         table = np.empty((len(self.scales), *self.sites.x.shape), np.float32)
+        half = len(self.sites.twins)
         for block, (alpha, beta) in zip(table, self.scales.astype(np.float32), strict=True):
-            block[:] = value(alpha * self.sites.x, beta * self.sites.y)
-            block /= np.sqrt(dot(block, block))[:, None]
+            shapes = value(alpha * self.sites.x[:half], beta * self.sites.y[:half])
+            block[:half] = shapes = shapes / np.sqrt(dot(shapes, shapes))[:, None]
+            block[self.sites.twins] = shapes[:, ::-1]
         return table.reshape(len(self), -1)
-
-    @cached_property
-    def nodes(self) -> Array:
-        """(atoms, 9, 3): the rays over which W sums, in the patch's frame."""
-        local = ray_from_plane(NODE_U / self.scales[:, :1], NODE_V / self.scales[:, 1:])
-        # One product turns each scale's nodes into every site's frame.
-        turned = local @ self.sites.frames.reshape(-1, 3).T
-        return turned.reshape(*local.shape[:2], -1, 3).swapaxes(1, 2).reshape(len(self), -1, 3)
 
 
 def atom_tables(dictionary: Dictionary, size: int, pitch: float) -> tuple[AtomTable, AtomTable]:

@@ -2,73 +2,83 @@
 
     a² + b² − c (b − a√J)² − e W.
 
-Both penalties are at least zero, so a² + b² bounds a pair's gain. The search lists the atoms whose
-squares are within some reach of the largest, and visits them largest first. It widens the reach until
-no atom beyond could beat the best pair. W is computed last, after the term of its middle node.
+W is at least zero, so the other terms bound a pair's gain (`bounds`). The search sets a level a little below
+the highest bound, lists the atoms that could reach it, and lowers the level until a pair does. Each listed
+left atom is screened against the right list in vector instructions, with the term of W's middle node only;
+the whole W is computed for the few pairs that pass.
 """
 
 import numpy as np
 
-from stereoviz.atoms.distance import FLIP_BELOW, NODE_WEIGHTS
+from stereoviz.atoms.distance import FLIP_BELOW, NODE_U, NODE_V, NODE_WEIGHTS
+from stereoviz.atoms.table import AtomTable
+from stereoviz.geometry.rays import ray_from_plane
 from stereoviz.parallel import kernel
+from stereoviz.pursuit.bounds import ceilings, correlation_ranges, thresholds
 from stereoviz.records import Array
 
-_BINS = 32
-# The first reach, as a share of the largest a² + b², and how fast it widens. They affect only speed.
-_FIRST_REACH, _WIDENING = 0.08, 2.5
-# Gains closer than this are equal.
-_TIE = 1e-12
+f32 = np.float32
+
+# The first level's depth below the highest bound, as a share of the largest a² + b², and how fast it sinks.
+# They affect only speed.
+_FIRST_DEPTH, _SINKING = 0.02, 2.5
+# The right list is padded with NaN to a multiple of this, so that no scalar loop is left to finish it.
+_LANES = 8
 _NODES = len(NODE_WEIGHTS)
 _DOUBLED_WEIGHTS = 2 * NODE_WEIGHTS
-# Columns of an atom's row in `atom_geometry`. The middle node is the same whichever way an atom faces.
+# Columns of an atom's row in `atom_geometry`. The middle node is the centre, whichever way an atom faces.
 _MIDDLE, _ACROSS, _ROOT_AREA = 3 * (_NODES // 2), 3 * _NODES, 3 * _NODES + 3
 
 
-def atom_geometry(nodes: Array, across: Array, alpha: Array, beta: Array) -> Array:
-    """All that the kernel needs of each atom, in one row: nodes, direction and 1/√(αβ)."""
-    return np.column_stack([nodes.reshape(len(nodes), -1), across, (alpha * beta) ** -0.5])
+def atom_geometry(table: AtomTable) -> Array:
+    """All that the kernel needs of each atom, by scale and site: nodes, direction and 1/√(αβ)."""
+    geometry = np.empty((len(table.scales), len(table.sites.frames), _ROOT_AREA + 1))
+    _fill_geometry(
+        ray_from_plane(NODE_U / table.scales[:, :1], NODE_V / table.scales[:, 1:]),
+        table.sites.frames,
+        geometry,
+    )
+    geometry[..., _ROOT_AREA] = table.scales.prod(axis=1, keepdims=True) ** -0.5
+    return geometry
 
 
 @kernel
-def _largest_square(correlations: Array) -> float:
-    """Magnitudes are compared as integers, which order alike and which the compiler vectorises."""
-    bits, peak = correlations.view(np.int32), np.int32(0)
-    for i in range(len(bits)):
-        peak = max(peak, np.int32(bits[i] & np.int32(0x7FFFFFFF)))
-    return np.float64(np.int32(peak).view(np.float32)) ** 2
+def _fill_geometry(nodes: Array, frames: Array, geometry: Array) -> None:
+    for scale in range(len(nodes)):
+        for site in range(len(frames)):
+            for axis in range(3):
+                x, y, z = frames[site, axis, 0], frames[site, axis, 1], frames[site, axis, 2]
+                geometry[scale, site, _ACROSS + axis] = x
+                for node in range(_NODES):
+                    turned = x * nodes[scale, node, 0] + y * nodes[scale, node, 1] + z * nodes[scale, node, 2]
+                    geometry[scale, site, 3 * node + axis] = turned
 
 
 @kernel
-def _shortlist(correlations: Array, top: float, reach: float, flags: Array, work: Array, order: Array) -> int:
-    """Put in `order` the atoms whose square is within `reach` of `top`, in bins of falling size.
-
-    A counting sort: no later atom's square exceeds an earlier one's by more than `reach / _BINS`.
-    """
-    floor, count = np.float32(np.sqrt(max(top - reach, 0.0))), 0
-    for i in range(len(correlations)):
-        flags[i] = abs(correlations[i]) >= floor
-    flags[len(correlations) :] = 0
-    words, found, bins, starts = flags.view(np.uint64), work[0], work[1], work[2]
+def _shortlist(
+    values: Array,
+    start: int,
+    below: np.float32,
+    above: np.float32,
+    flags: Array,
+    work: Array,
+    found: Array,
+    count: int,
+) -> int:
+    """Add to `found` the sites outside the thresholds, of the scale whose atoms begin at `start`."""
+    for site in range(len(work)):
+        value = values[np.uint64(start + site)]
+        flags[site] = (value <= below) | (value >= above)
     # Few flags are set, so they are skipped eight at a time, with no branch to mispredict.
-    busy = 0
+    words, busy = flags.view(np.uint64), 0
     for word in range(len(words)):
-        bins[np.uint32(busy)] = word
+        work[np.uint32(busy)] = word
         busy += words[word] != 0
     for word in range(busy):
         for bit in range(8):
-            index = np.uint32(8 * bins[word] + bit)
-            found[np.uint32(count)] = index
-            count += flags[index]
-    starts[: _BINS + 1] = 0
-    for i in range(count):
-        value = np.float64(correlations[found[i]])
-        bins[i] = max(0, min(int((top - value * value) * (_BINS / reach)), _BINS - 1))
-        starts[bins[i] + np.uint32(1)] += 1
-    for position in range(_BINS):
-        starts[position + 1] += starts[position]
-    for i in range(count):
-        order[starts[bins[i]]] = found[i]
-        starts[bins[i]] += 1
+            site = np.uint32(8 * work[word] + bit)
+            found[np.uint32(count)] = site
+            count += flags[site]
     return count
 
 
@@ -100,11 +110,26 @@ def _distance(moved: Array, atoms: Array, index: int) -> float:
 
 
 @kernel
+def _screen(listed: Array, count: int, left: tuple[np.float32, ...], floor: np.float32, bounds: Array) -> int:
+    """Bound what each listed right atom adds to a left one's a², and count the bounds above `floor`."""
+    scaled_a, normal_x, normal_y, normal_z, coefficient_weight = left
+    passed = np.int32(0)
+    for j in range((count + _LANES - 1) // _LANES * _LANES):
+        b = listed[0, j]
+        mismatch = b - scaled_a * listed[1, j]
+        miss = normal_x * listed[2, j] + normal_y * listed[3, j] + normal_z * listed[4, j]
+        bound = b * b - coefficient_weight * mismatch * mismatch - miss * miss
+        bounds[j] = bound
+        passed = np.int32(passed + np.int32(bound > floor))
+    return passed
+
+
+@kernel
 def best_pairs(
     left: Array,
     right: Array,
-    left_atoms: Array,
-    right_atoms: Array,
+    left_geometry: Array,
+    right_geometry: Array,
     essential: Array,
     rotation: Array,
     epipolar_weight: float,
@@ -114,61 +139,104 @@ def best_pairs(
 ) -> None:
     """Fill `chosen` (2, patches) and `distances` from correlations (patches, atoms).
 
-    The weights are relative to that of the first term.
+    An atom whose correlation is `np.nan` is left out. The weights are relative to that of the first term.
     """
-    room = 8 * (max(left.shape[1], right.shape[1], _BINS) // 8 + 1)
-    flags, work = np.empty(room, np.uint8), np.empty((3, room), np.uint32)
-    left_order, right_order = np.empty(room, np.uint32), np.empty(room, np.uint32)
-    listed, moved = np.empty((room, 5)), np.empty(_ROOT_AREA)
-    middle_weight = epipolar_weight * _DOUBLED_WEIGHTS[_NODES // 2]
+    sites, centres = left_geometry.shape[1], left_geometry[0, :, _MIDDLE : _MIDDLE + 3].copy()
+    left_atoms, right_atoms = (
+        left_geometry.reshape(left.shape[1], -1),
+        right_geometry.reshape(right.shape[1], -1),
+    )
+    left_roots, right_roots = left_atoms[::sites, _ROOT_AREA].copy(), right_atoms[::sites, _ROOT_AREA].copy()
+    forms, ceiling = (
+        np.empty((len(left_roots), len(right_roots), 3)),
+        np.empty((len(left_roots), len(right_roots))),
+    )
+    for g, h in np.ndindex(ceiling.shape):
+        k = right_roots[h] / left_roots[g]
+        forms[g, h] = 1 - coefficient_weight * k * k, coefficient_weight * k, 1 - coefficient_weight
+    ranges = np.empty((len(left_roots), 2)), np.empty((len(right_roots), 2))
+    least = np.empty_like(ranges[0]), np.empty_like(ranges[1])
+    flags, work = np.zeros(8 * (sites // 8 + 1), np.uint8), np.empty(sites, np.uint32)
+    left_sites, right_list = np.empty(sites + 1, np.uint32), np.empty(right.shape[1] + 1, np.uint32)
+    listed, bounds = np.zeros((5, right.shape[1] + _LANES), f32), np.empty(right.shape[1] + _LANES, f32)
+    moved, middle_root = np.empty(_ROOT_AREA), np.sqrt(epipolar_weight * _DOUBLED_WEIGHTS[_NODES // 2])
     for patch in range(len(left)):
         lefts, rights, E, R = left[patch], right[patch], essential[patch], rotation[patch]
-        top_a, top_b = _largest_square(lefts), _largest_square(rights)
-        gain, searched, reach = -1e300, -1.0, _FIRST_REACH * (top_a + top_b) + _TIE
-        best_l, best_r, best_distance = 0, 0, 0.0
-        while True:
-            left_count = _shortlist(lefts, top_a, reach, flags, work, left_order)
-            right_count = _shortlist(rights, top_b, reach, flags, work, right_order)
-            for j in range(right_count):
-                other = right_order[j]
-                listed[j, 0], listed[j, 1] = rights[other], right_atoms[other, _ROOT_AREA]
-                for axis in range(3):
-                    listed[j, 2 + axis] = right_atoms[other, _MIDDLE + axis]
-            disorder = 1.001 * reach / _BINS - _TIE
-            for i in range(left_count):
-                index, is_moved = left_order[i], False
-                a = np.float64(lefts[index])
-                if a * a + top_b + disorder <= gain:
-                    break
-                scaled_a = a / left_atoms[index, _ROOT_AREA]
-                x, y, z = (
-                    left_atoms[index, _MIDDLE],
-                    left_atoms[index, _MIDDLE + 1],
-                    left_atoms[index, _MIDDLE + 2],
-                )
-                normal_x = E[0, 0] * x + E[0, 1] * y + E[0, 2] * z
-                normal_y = E[1, 0] * x + E[1, 1] * y + E[1, 2] * z
-                normal_z = E[2, 0] * x + E[2, 1] * y + E[2, 2] * z
-                for j in range(right_count):
-                    b = listed[j, 0]
-                    squares = a * a + b * b
-                    if squares + disorder <= gain:
-                        break
-                    bound = squares - coefficient_weight * (b - scaled_a * listed[j, 1]) ** 2
-                    miss = normal_x * listed[j, 2] + normal_y * listed[j, 3] + normal_z * listed[j, 4]
-                    if bound - middle_weight * miss * miss <= gain:
+        tops = correlation_ranges(lefts, ranges[0]) + correlation_ranges(rights, ranges[1])
+        highest, depth = ceilings(forms, ranges[0], ranges[1], ceiling), _FIRST_DEPTH * tops + 1e-4
+        # Lists and screen work in single precision, so they let through what rounding might have sunk.
+        rounding = 1e-5 * ((1 + coefficient_weight) * tops + middle_root * np.sqrt(tops)) + 1e-12
+        gain, level, best_l, best_r, best_distance = -np.inf, np.inf, 0, 0, 0.0
+        while gain < level and depth < np.inf:
+            level, depth = max(gain, highest - depth), depth * _SINKING
+            thresholds(forms, ceiling, ranges, level - rounding, least)
+            count = 0
+            for h in range(len(right_roots)):
+                if min(least[1][h, 0], least[1][h, 1]) < np.inf:
+                    first = count
+                    count = _shortlist(
+                        rights,
+                        h * sites,
+                        f32(-least[1][h, 0]),
+                        f32(least[1][h, 1]),
+                        flags,
+                        work,
+                        right_list,
+                        count,
+                    )
+                    for j in range(first, count):
+                        site = right_list[j]
+                        right_list[j] += h * sites
+                        listed[0, j], listed[1, j] = rights[right_list[j]], right_roots[h]
+                        for axis in range(3):
+                            listed[2 + axis, j] = middle_root * centres[site, axis]
+            for j in range(count, count + _LANES):
+                listed[0, j] = np.nan
+            for g in range(len(left_roots)):
+                if min(least[0][g, 0], least[0][g, 1]) == np.inf:
+                    continue
+                for i in range(
+                    _shortlist(
+                        lefts,
+                        g * sites,
+                        f32(-least[0][g, 0]),
+                        f32(least[0][g, 1]),
+                        flags,
+                        work,
+                        left_sites,
+                        0,
+                    )
+                ):
+                    site = left_sites[i]
+                    index, is_moved = g * sites + np.int64(site), False
+                    a, x, y, z = (
+                        np.float64(lefts[index]),
+                        centres[site, 0],
+                        centres[site, 1],
+                        centres[site, 2],
+                    )
+                    scaled_a = a / left_roots[g]
+                    terms = (
+                        f32(scaled_a),
+                        f32(E[0, 0] * x + E[0, 1] * y + E[0, 2] * z),
+                        f32(E[1, 0] * x + E[1, 1] * y + E[1, 2] * z),
+                        f32(E[2, 0] * x + E[2, 1] * y + E[2, 2] * z),
+                        f32(coefficient_weight),
+                    )
+                    floor = f32(max(gain, level) - a * a - rounding)
+                    if not _screen(listed, count, terms, floor, bounds):
                         continue
-                    if top_a + top_b - squares < searched - _TIE:
-                        continue
-                    if not is_moved:
-                        _into_right_frame(left_atoms, index, E, R, moved)
-                        is_moved = True
-                    distance = _distance(moved, right_atoms, right_order[j])
-                    if bound - epipolar_weight * distance > gain:
-                        gain = bound - epipolar_weight * distance
-                        best_l, best_r, best_distance = index, right_order[j], distance
-            shortfall = top_a + top_b - gain
-            if not reach < min(shortfall, max(top_a, top_b)):
-                break
-            searched, reach = reach, min(shortfall, _WIDENING * reach)
+                    for j in range(count):
+                        if bounds[j] <= floor:
+                            continue
+                        if not is_moved:
+                            _into_right_frame(left_atoms, index, E, R, moved)
+                            is_moved = True
+                        other, b = right_list[j], np.float64(listed[0, j])
+                        distance = _distance(moved, right_atoms, other)
+                        mismatch = b - scaled_a * right_atoms[other, _ROOT_AREA]
+                        score = a * a + b * b - coefficient_weight * mismatch**2 - epipolar_weight * distance
+                        if score > gain:
+                            gain, best_l, best_r, best_distance = score, index, other, distance
+                            floor = f32(max(gain, level) - a * a - rounding)
         chosen[0, patch], chosen[1, patch], distances[patch] = best_l, best_r, best_distance

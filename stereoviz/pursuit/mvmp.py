@@ -11,6 +11,7 @@ from stereoviz.atoms.table import AtomTable, atom_tables
 from stereoviz.errors import InputError, require_range
 from stereoviz.pursuit.best_pair import atom_geometry, best_pairs
 from stereoviz.pursuit.coded import CodedPatches
+from stereoviz.pursuit.correlator import Correlator
 from stereoviz.pursuit.energy import Variances, Weights
 from stereoviz.pursuit.residuals import Residuals
 from stereoviz.records import Array
@@ -20,23 +21,27 @@ MAX_ATOMS = 64
 _MAX_TABLE_BYTES = 2**30
 _MAX_GRAM_ATOMS = 6000
 # Patch pairs in one product: enough to pay for packing the table, few enough to stay in the cache.
-_BLOCK = 128
-_MOST_PER_TASK = 4 * _BLOCK
+_BLOCK = 64
+_MOST_PER_TASK = 8 * _BLOCK
 
 
 @dataclass(frozen=True, eq=False)
-class _Side:
+class Side:
+    """One side's atoms, made ready for `best_pairs`."""
+
     table: AtomTable
     geometry: Array
+    correlator: Correlator
     gram: Array | None
 
     @classmethod
-    def of(cls, table: AtomTable, updates: int) -> "_Side":
-        atoms, waveforms = table.atoms(np.arange(len(table))), table.waveforms
-        # A Gram matrix costs as much as correlating half as many residuals as it has rows.
-        pays = len(table) < min(2 * updates, _MAX_GRAM_ATOMS)
-        geometry = atom_geometry(table.nodes, atoms.across, atoms.alpha, atoms.beta)
-        return cls(table, geometry, waveforms @ waveforms.T if pays else None)
+    def of(cls, table: AtomTable, updates: int) -> "Side":
+        correlator = Correlator(table)
+        # A Gram matrix costs as much as correlating as many residuals as it has rows; using it is not free.
+        pays = len(table) < min(updates // 2, _MAX_GRAM_ATOMS)
+        return cls(
+            table, atom_geometry(table), correlator, correlator.correlate(table.waveforms) if pays else None
+        )
 
 
 class Pursuit:
@@ -58,7 +63,7 @@ class Pursuit:
         self.atoms = atoms
         self.tables = atom_tables(dictionary, size, pitch)
         distinct = dict.fromkeys(self.tables)
-        sides = list(parallel.imap(lambda table: _Side.of(table, expected * (atoms - 1)), distinct))
+        sides = list(parallel.imap(lambda table: Side.of(table, expected * (atoms - 1)), distinct))
         self._left, self._right = sides[0], sides[-1]
 
     def code(self, patches: PatchPairs, weights: Weights) -> CodedPatches:
@@ -76,8 +81,8 @@ class Pursuit:
         residuals = np.empty((2, *patches.left.shape), np.float32)
         essential, rotation = np.array(patches.essential, float), np.array(patches.rotation, float)
         for rows in parallel.chunks(count, _BLOCK):
-            left = Residuals(patches.left[rows], self._left.table.waveforms, self._left.gram)
-            right = Residuals(patches.right[rows], self._right.table.waveforms, self._right.gram)
+            left = Residuals(patches.left[rows], self._left.correlator, self._left.gram)
+            right = Residuals(patches.right[rows], self._right.correlator, self._right.gram)
             for step in range(self.atoms):
                 chosen, distance = np.empty((2, len(left.values)), np.intp), np.empty(len(left.values))
                 best_pairs(

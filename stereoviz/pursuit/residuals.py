@@ -3,24 +3,25 @@
 import numpy as np
 
 from stereoviz.parallel import kernel
+from stereoviz.pursuit.correlator import Correlator
 from stereoviz.records import Array
 
 
 class Residuals:
     """With a Gram matrix, correlations are updated by its rows; without, by another product."""
 
-    def __init__(self, patches: Array, waveforms: Array, gram: Array | None = None) -> None:
+    def __init__(self, patches: Array, correlator: Correlator, gram: Array | None = None) -> None:
         self.values = np.array(patches, np.float32, order="C")
-        self._waveforms = waveforms
+        self._correlator = correlator
         self._gram = gram
-        self._correlations = self.values @ waveforms.T
+        self._correlations = correlator.correlate(self.values)
         self._removed: tuple[Array, Array] | None = None
 
     def correlations(self) -> Array:
         """(patches, atoms). They are brought up to date only here, as the last step needs none."""
         if self._removed is not None:
             if self._gram is None:
-                np.matmul(self.values, self._waveforms.T, out=self._correlations)
+                self._correlator.correlate(self.values, self._correlations)
             else:
                 _subtract_rows(self._correlations, self._gram, *self._removed)
             self._removed = None
@@ -29,7 +30,7 @@ class Residuals:
     def remove(self, index: Array) -> Array:
         """Subtract one atom from each patch (28), and return the coefficients (29)."""
         coefficients = self.correlations()[np.arange(len(index)), index]
-        _subtract_rows(self.values, self._waveforms, index, coefficients)
+        _subtract_rows(self.values, self._correlator.waveforms, index, coefficients)
         self._removed = index, coefficients
         return coefficients
 

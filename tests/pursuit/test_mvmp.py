@@ -9,6 +9,7 @@ from stereoviz.atoms.functions import register_function
 from stereoviz.atoms.table import atom_tables
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import random_rays, upright_frame
+from stereoviz.pursuit.correlator import Correlator
 from stereoviz.pursuit.energy import Variances, Weights
 from stereoviz.pursuit.mvmp import Pursuit, mvmp
 from stereoviz.sphere.patches import PatchPairs
@@ -68,3 +69,16 @@ def test_the_thread_count_does_not_change_the_result():
         parallel.set_threads(threads)
         energies.append(mvmp(patches, DICTIONARY).energy.total)
     assert (np.array(energies) == energies[0]).all()
+
+
+@pytest.mark.parametrize("size", [5, 12])
+def test_folded_tables_and_products_equal_the_plain_ones(size):
+    table = atom_tables(DICTIONARY, size, PAPER_PITCH)[0]
+    u, v = (
+        table.scales[:, axis, None, None] * part for axis, part in enumerate((table.sites.x, table.sites.y))
+    )
+    plain = ((2 - 4 * u**2) * np.exp(-(u**2) - v**2)).reshape(len(table), -1)
+    plain /= np.linalg.norm(plain, axis=1, keepdims=True)
+    patches = np.random.default_rng(0).normal(size=(150, size * size)).astype(np.float32)
+    np.testing.assert_allclose(table.waveforms, plain, atol=1e-5)
+    np.testing.assert_allclose(Correlator(table).correlate(patches), patches @ plain.T, atol=1e-4)
