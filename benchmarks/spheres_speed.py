@@ -1,13 +1,12 @@
 """The spheres with 20,000 pairs on 8192×4096 images, against the same spheres bare. It needs a display.
 
-xvfb-run -s "-screen 0 1280x1080x24" python -m benchmarks.spheres_speed
+xvfb-run -s "-screen 0 1280x720x24" python -m benchmarks.spheres_speed
 """
 
 import itertools
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
 import cv2
 import numpy as np
@@ -46,11 +45,6 @@ def press(view: SpheresView, key: Qt.Key) -> None:
     QApplication.sendEvent(view, QKeyEvent(QEvent.Type.KeyPress, key, NO_KEYS))
 
 
-def zoom_in(view: SpheresView, steps: int) -> None:
-    for _ in range(steps):
-        press(view, Qt.Key.Key_Plus)
-
-
 def longest_stall(view: SpheresView, change: Callable[[], object]) -> float:
     """The longest wait of a quick timer, from a change until the view has settled."""
     loop, timer, ticks = QEventLoop(), QTimer(interval=2), [time.perf_counter()]
@@ -63,16 +57,14 @@ def longest_stall(view: SpheresView, change: Callable[[], object]) -> float:
 
 
 def main() -> None:
-    application, scene = QApplication([]), crowded_scene()
-    view, bare_view = views = SpheresView(), SpheresView()
-    for index, each in enumerate(views):
-        # Neither covers the other, which would spare it some drawing.
-        each.setGeometry(0, 520 * index, 1000, 520)
-        each.show()
-        QTest.qWaitForWindowExposed(each)
+    application, view, scene = QApplication([]), SpheresView(), crowded_scene()
+    view.resize(1000, 520)
+    view.show()
+    QTest.qWaitForWindowExposed(view)
     steps = itertools.count()
 
-    def turn(view: SpheresView) -> None:
+    def turn(shown: SphereScene) -> None:
+        view.show_scene(shown)
         for _ in range(FRAMES):
             press(view, Qt.Key.Key_Left)
             view.repaint()
@@ -84,20 +76,19 @@ def main() -> None:
         QApplication.sendEvent(view, QMouseEvent(QEvent.Type.MouseMove, at, at, none, none, NO_KEYS))
 
     print(f"Longest stall on opening: {1e3 * longest_stall(view, lambda: view.show_scene(scene)):.0f} ms")
-    bare_view.show_scene(replace(scene, marks=None))
     print(HEADER)
     stall = 0.0
     for zoom_steps, name in ((0, "whole globes"), (8, "zoomed 6×")):
-        for each in (bare_view, view):
-            stall = longest_stall(each, partial(zoom_in, each, zoom_steps))
-        times = best_times({"full": lambda: turn(view), "bare": lambda: turn(bare_view)})
+        stall = longest_stall(view, lambda n=zoom_steps: [press(view, Qt.Key.Key_Plus) for _ in range(n)])
+        times = best_times({"full": lambda: turn(scene), "bare": lambda: turn(replace(scene, marks=None))})
         for clock in ("wall", "cpu"):
             full, bare = (FRAMES / getattr(times[key], clock) for key in ("full", "bare"))
             print(row(f"Turning, {name} ({clock})", full, "bare spheres", bare, "frames/s"))
     print(f"Longest stall on zooming: {1e3 * stall:.0f} ms")
+    view.show_scene(scene)
     pointing = best_times({"pointing": hover_and_select})["pointing"]
     print(f"Selecting and then hovering, apart from drawing: {1e3 * pointing.wall:.1f} ms")
-    application.closeAllWindows()
+    view.close()
 
 
 if __name__ == "__main__":
