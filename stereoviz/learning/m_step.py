@@ -12,7 +12,7 @@ from stereoviz.records import Array
 
 _MOST_LINE_SEARCHES = 12
 # In units of the curvature's root: what is left to gain is far below the noise between batches.
-_SMALL_GRADIENT = 0.03
+_SMALL_GRADIENT = 0.1
 
 
 @dataclass(frozen=True, eq=False)

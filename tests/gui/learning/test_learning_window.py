@@ -86,7 +86,7 @@ def test_plots_follow_the_run_and_keep_their_zoom(qtbot, window, press, settle):
 def test_pause_then_another_rho_then_match_and_save(qtbot, window, press, settle, tmp_path):
     workspace = window.workspace
     press("Learn")
-    qtbot.waitUntil(lambda: window.stage.spheres.scene.batch is not None, timeout=PATIENCE)
+    qtbot.waitUntil(lambda: "M step" in window.stage.spheres.scene.caption, timeout=PATIENCE)
     press("Learn")
     assert learning.learning_task(workspace.state).paused
     qtbot.keyClick(window.findChild(QSlider, "Learning rho"), Qt.Key.Key_PageUp)
