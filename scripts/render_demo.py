@@ -1,4 +1,4 @@
-"""Render the demo pair into resources/demo. It takes about 90 seconds of processor time."""
+"""Render the demo pair and its ranges into resources/demo. It takes about 90 seconds of processor time."""
 
 import argparse
 from dataclasses import replace
@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from stereoviz.formats.pose_file import write_pose
+from stereoviz.formats.range_file import ranges_beside, write_ranges
 from stereoviz.geometry.pose import relative_pose
 from stereoviz.geometry.rays import unit
 from stereoviz.progress import finish
@@ -19,6 +20,7 @@ from stereoviz.scenes.rooms import Style, furnish
 from stereoviz.scenes.solids import GRAINED, Material, Room, Texture, turned
 
 SEED = 1
+RANGE_ROWS = 512
 STYLE = Style(
     size=(5.7, 3.0, 5.6),
     sides=(0, 3, 2, 1),
@@ -59,6 +61,8 @@ def main() -> None:
     for seed, (path, camera) in enumerate(zip(images, CAMERAS, strict=True)):
         view = finish(panorama_steps(lit, camera, 512 if draft else 1024, seed=seed, noise=0.5))
         Image.fromarray(view.image.colour).save(path, quality=88, optimize=True)
+    if ranges_path := ranges_beside(images[0]):
+        write_ranges(ranges_path, finish(panorama_steps(lit, CAMERAS[0], RANGE_ROWS)).ranges)
     write_pose(pose_path, relative_pose(*CAMERAS))
 
 

@@ -1,6 +1,6 @@
 """Opening pairs and dictionaries. Importing this module loads neither numba nor scipy."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
@@ -10,6 +10,7 @@ from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.errors import InputError, require_range
 from stereoviz.formats.panorama import read_view
 from stereoviz.formats.pose_file import read_pose
+from stereoviz.formats.range_file import ranges_beside, read_ranges
 from stereoviz.geometry.pose import BASELINE_RANGE, Pose
 from stereoviz.progress import Job, Progress
 from stereoviz.sphere.pair import StereoPair
@@ -38,7 +39,7 @@ class PairFiles:
 
 def open_pair_steps(files: PairFiles) -> Job[StereoPair]:
     yield Progress(0.0, f"Opening {files.left.name}")
-    pose = read_pose(files.pose) if isinstance(files.pose, Path) else files.pose
+    pose = as_given = read_pose(files.pose) if isinstance(files.pose, Path) else files.pose
     warning = None
     if files.baseline is not None:
         require_range("The baseline in metres", files.baseline, *BASELINE_RANGE)
@@ -49,7 +50,12 @@ def open_pair_steps(files: PairFiles) -> Job[StereoPair]:
     left = read_view(files.left, files.mask_left)
     yield Progress(0.5, f"Opening {files.right.name}")
     right = read_view(files.right, files.mask_right)
-    yield Progress(1.0, "Opened", StereoPair(left, right, pose, baseline=files.baseline), warning=warning)
+    pair = StereoPair(left, right, pose, baseline=files.baseline)
+    try:
+        pair = _with_truth(pair, files, as_given)
+    except InputError as error:
+        yield Progress(0.9, "Opening the ranges", warning=f"{error} Until then, pairs have no true error.")
+    yield Progress(1.0, "Opened", pair, warning=warning)
 
 
 def open_pair(
@@ -91,6 +97,16 @@ def open_dictionary(source: Dictionary | FileName | None) -> Dictionary:
     from stereoviz.formats.dictionary_file import read_dictionary
 
     return read_dictionary(path)
+
+
+def _with_truth(pair: StereoPair, files: PairFiles, pose: Pose | None) -> StereoPair:
+    """A range image beside the left photograph makes a pose file's pose the true one."""
+    path = ranges_beside(files.left)
+    if pose is None or not isinstance(files.pose, Path) or path is None or not path.is_file():
+        return pair
+    if pose.unit != "metres" and not pose.rotation_only:
+        raise InputError(f"{path} is in millimetres, but {files.pose} is not in metres. Give t in metres.")
+    return replace(pair, left=replace(pair.left, ranges=read_ranges(path)), true_pose=pose)
 
 
 def _path(argument: str, name: FileName) -> Path:

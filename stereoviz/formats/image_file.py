@@ -61,7 +61,7 @@ class Picture:
 
 def read_picture(path: Path, *, keep_faint: bool = False) -> Picture:
     """`keep_faint` scales 16-bit grey by its brightest pixel, so that a mask of 0 and 1 survives."""
-    with _opened(path) as image:
+    with opened_image(path) as image:
         _check_header(path, image)
         width, height = image.size
         tag = image.getexif().get(ExifTags.Base.Orientation)
@@ -93,7 +93,7 @@ def read_picture(path: Path, *, keep_faint: bool = False) -> Picture:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
+def opened_image(path: Path) -> Iterator[Image.Image]:
     """Pillow's own size limit, which is global and lower than ours, is lifted only meanwhile."""
     with open_input(path) as file, _pillow_limit:
         limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None

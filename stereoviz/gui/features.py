@@ -1,22 +1,24 @@
 """The list of the window's features. Each has an `install(window)`; the toolbar fills in this order."""
 
-from stereoviz.gui import appearance, banner, match_settings, opening, pairs, status
+from stereoviz.gui import appearance, banner, match_settings, opening, pairs, status, views
 from stereoviz.gui.inspector import panel as inspector
 from stereoviz.gui.learning import feature as learning
 from stereoviz.gui.pose import menu as pose
+from stereoviz.gui.table import panel as table
 from stereoviz.gui.window import Window
 from stereoviz.workspace.workspace import Workspace
 
 FEATURES = (
     opening.install,
+    views.install,
     pairs.install,
-    pairs.install_turning,
     inspector.install,
     pose.install,
     match_settings.install,
     learning.install,
     appearance.install,
     status.install,
+    table.install,
     banner.install,
     opening.install_quit,
 )

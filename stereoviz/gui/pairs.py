@@ -12,7 +12,8 @@ from stereoviz.gui.marks import marks_and_legend
 from stereoviz.gui.panel import label, tooltip, watch
 from stereoviz.gui.spheres.scene import NO_ROW
 from stereoviz.gui.window import Window
-from stereoviz.workspace.colouring import QUANTITIES, VERDICT, Colouring, colour_by
+from stereoviz.workspace.colouring import Colouring, colour_by, offered_quantities
+from stereoviz.workspace.quantities import QUANTITIES, VERDICT
 from stereoviz.workspace.selection import Selection, select, select_clear_pair, selected_index
 from stereoviz.workspace.showing import PairSet, Showing, count_of, show_pair_set, shown_pairs
 from stereoviz.workspace.state import State
@@ -49,24 +50,6 @@ def install(window: Window) -> None:
     watch(window, workspace, lambda state: state[Selection], lambda _: _turn_to_selection(window))
 
 
-def install_turning(window: Window) -> None:
-    linked = window.add_action(
-        "View",
-        "&Turn the spheres together",
-        lambda workspace: workspace.update(Showing, linked=not workspace.state[Showing].linked),
-        shortcut="Ctrl+T",
-        icon="link",
-        tip="Turn both spheres together, through the pose, or each on its own.",
-        checked=lambda state: state[Showing].linked,
-    )
-    linked.setIconText("Linked")
-    window.toolbar.addAction(linked)
-    window.add_action(
-        "View", "&Reset the view", lambda _: window.stage.spheres.reset_view(), shortcut="Ctrl+0"
-    )
-    window.stage.add_scene_part(lambda state: {"linked": state[Showing].linked})
-
-
 def _add_set(window: Window, pair_set: PairSet) -> QAction:
     name = pair_set.capitalize()
     action = window.add_action(
@@ -92,14 +75,20 @@ def _colour_choice(workspace: Workspace) -> QComboBox:
     box = QComboBox()
     box.setObjectName("Colour by")
     box.setAccessibleName("Colour by")
-    for key, (name, meaning) in choices.items():
-        box.addItem(name, key)
-        box.setItemData(box.count() - 1, tooltip(meaning), Qt.ItemDataRole.ToolTipRole)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+
+    def offer(keys: tuple[str, ...]) -> None:
+        box.clear()
+        for key in (*keys, VERDICT):
+            box.addItem(choices[key][0], key)
+            box.setItemData(box.count() - 1, tooltip(choices[key][1]), Qt.ItemDataRole.ToolTipRole)
+        show(colour_by(workspace.state))
 
     def show(by: str) -> None:
         box.setCurrentIndex(box.findData(by))
         box.setToolTip(tooltip(choices[by][1]))
 
+    watch(box, workspace, offered_quantities, offer)
     watch(box, workspace, colour_by, show)
     box.activated.connect(lambda: workspace.update(Colouring, by=box.currentData()))
     return box

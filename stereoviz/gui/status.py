@@ -9,7 +9,14 @@ from stereoviz.gui.window import Window
 from stereoviz.workspace.matching import is_matching
 from stereoviz.workspace.opening import Opened
 from stereoviz.workspace.posing import Posing, pose_in_use
-from stereoviz.workspace.showing import Showing, Shown, shown_is_out_of_date, shown_pairs
+from stereoviz.workspace.showing import (
+    Showing,
+    shown_is_out_of_date,
+    shown_pairs,
+    shows_rejected,
+    unfiltered_pairs,
+)
+from stereoviz.workspace.shown import Shown
 from stereoviz.workspace.state import State, derived
 from stereoviz.workspace.workspace import Activity, Task, Workspace
 
@@ -37,10 +44,11 @@ def summary_line(state: State) -> str:
 
 
 def _count(state: State) -> str:
-    shown = shown_pairs(state)
+    shown, pair_set = unfiltered_pairs(state), state[Showing].pair_set
     if shown is None:
         return "No pairs yet"
-    count = f"{len(shown.rows):,} {_NOUNS[state[Showing].pair_set]}"
+    mixed = pair_set == "verified" and shows_rejected(state)
+    count = f"{len(shown.rows):,} {'verified and rejected pairs' if mixed else _NOUNS[pair_set]}"
     if shown_is_out_of_date(state):
         return f"{count}, out of date"
     if shown.match.complete:

@@ -1,11 +1,14 @@
 """The list of features that have rules. Each has an `add_rules(workspace)`; they run in this order."""
 
-from stereoviz.workspace import inspection, learning, matching, posing
+from stereoviz.workspace import filters, inspection, layers, learning, matching, posing, probing
 from stereoviz.workspace.workspace import Workspace
 
 RULES = (
     posing.add_rules,
     matching.add_rules,
+    filters.add_rules,
+    layers.add_rules,
+    probing.add_rules,
     inspection.add_rules,
     learning.add_rules,
 )

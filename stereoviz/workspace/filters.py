@@ -33,6 +33,13 @@ class Filter:
         return kept
 
 
+@dataclass(frozen=True)
+class FilterFocus:
+    """The quantity whose histogram is on show."""
+
+    key: str = "error"
+
+
 def add_rules(workspace: Workspace) -> None:
     workspace.when(open_serial, reset_filter)
 

@@ -14,7 +14,6 @@ from stereoviz.workspace.state import State, derived
 from stereoviz.workspace.workspace import Workspace
 
 PairSet: TypeAlias = Literal["paper", "guided", "verified"]
-Projection: TypeAlias = Literal["globe", "inside", "flat", "3d"]
 
 PLACEMENTS: dict[PairSet, Placement] = {"paper": "same-centre", "guided": "guided", "verified": "guided"}
 _VERIFIED: frozenset[int] = frozenset({Verdict.VERIFIED})
@@ -27,7 +26,7 @@ class Showing:
 
     pair_set: PairSet = "verified"
     linked: bool = True
-    projection: Projection = "globe"
+    projection: str = "globe"
     lines: bool = True
     waveforms: bool = False
     fan: bool = False

@@ -7,7 +7,7 @@ import numpy as np
 from stereoviz.geometry.rays import lonlat_from_ray
 from stereoviz.matching.pairs import Verdict
 from stereoviz.records import Array
-from stereoviz.workspace.filters import Filter, set_limits
+from stereoviz.workspace.filters import FilterFocus, set_limits
 from stereoviz.workspace.quantities import QUANTITIES, TRUE_ERROR, VERDICT
 from stereoviz.workspace.selection import select, selected_index
 from stereoviz.workspace.showing import shown_pairs
@@ -103,8 +103,8 @@ def show_worst(workspace: Workspace) -> None:
         workspace.put(Sorting(key, descending=True))
         if (table := pair_table(workspace.state)) is not None and len(table.order):
             least = float(table.columns[key][table.order[:WORST][-1]])
-            limits = {**workspace.state[Filter].limits, key: (least, np.inf)}
-            workspace.update(Filter, limits=limits)
+            set_limits(workspace, key, (least, np.inf))
+            workspace.put(FilterFocus(key))
             select(workspace, None)
             step_selection(workspace, 1)
 

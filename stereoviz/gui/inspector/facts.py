@@ -1,4 +1,4 @@
-"""A pair's numbers and verdict, in words."""
+"""A pair's numbers, in words."""
 
 from dataclasses import dataclass
 
@@ -6,20 +6,18 @@ import numpy as np
 
 from stereoviz.geometry.epipolar import epipolar_error
 from stereoviz.geometry.rays import lonlat_from_ray
-from stereoviz.matching.pairs import Pairs, Verdict
+from stereoviz.matching.pairs import Pairs
+from stereoviz.pursuit.energy import Energy
 from stereoviz.records import Array
 from stereoviz.workspace.quantities import QUANTITIES, depth_unit
 
 NONE = "–"
 
-_WHY = {
-    Verdict.VERIFIED: "Both windows align well, on the circle, with no rival.",
-    Verdict.WEAK_TEXTURE: "There is too little detail here to fix a place.",
-    Verdict.AMBIGUOUS_ALONG_THE_CIRCLE: "Other places on the epipolar circle look as good.",
-    Verdict.POOR_ALIGNMENT: "The two windows do not look alike, even when aligned.",
-    Verdict.OFF_THE_CIRCLE: "The windows align at a place that the pose does not allow.",
-    Verdict.UNLIKE_ITS_NEIGHBOURS: "The pairs around it move otherwise, or it lies on a jump in depth.",
-    Verdict.DUPLICATE: "Another pair already marks this point.",
+TERMS = {
+    "fidelity": "What the atoms leave unexplained in both patches. Every pair lowers it.",
+    "epipolar": "The price of straying from the epipolar geometry: W, weighted by ρ.",
+    "coefficient": "The price of unequal strength in the two views, weighted by ρ.",
+    "sparsity": "The price of using atoms at all: 1 for each pair.",
 }
 
 
@@ -30,16 +28,25 @@ class Fact:
     name: str
     meaning: str
     values: tuple[str, ...]
+    role: str = ""
 
 
-def verdict_of(pair: Pairs) -> tuple[str, str]:
-    """A headline, and the reason in a sentence."""
-    verdict = Verdict(int(pair.verdict))
-    return f"Rejected: {verdict.reason}" if verdict.reason else "Verified", _WHY.get(verdict, "")
+def energy_facts(change: Energy[float] | None, final: Energy[float] | None) -> list[Fact]:
+    """What one pair did to each term, and the term once the pursuit had ended."""
+    meaning = "MVMP lowers the sum of these terms: by so much with this pair, and to so much with all three."
+    facts = [Fact("Energy", meaning, ("This pair", "After all three"), "caption")]
+    for term, meaning in TERMS.items():
+        values = (signed(getattr(change, term)), f"{getattr(final, term):.2f}") if change else ("", "")
+        facts.append(Fact(term.capitalize(), meaning, values))
+    return facts
+
+
+def signed(value: float) -> str:
+    return f"{value:+.{2 if abs(value) < 10 else 1 if abs(value) < 1000 else 0}f}".replace("-", "−")
 
 
 def facts_of(pair: Pairs) -> list[Fact]:
-    """The table for one row of `Pairs`; a line with no name holds headings."""
+    """The table for one row of `Pairs`."""
     left, right, chosen = pair.left, pair.right, pair.mvmp_right
 
     def both(own: str, refined: str) -> tuple[str, str]:
@@ -52,7 +59,7 @@ def facts_of(pair: Pairs) -> list[Fact]:
         ),
         Fact("Likeness", "The correlation (NCC) of the two aligned windows; 1 is alike.", (_likeness(pair),)),
         Fact("Left at", "The longitude and latitude of the left atom's centre.", (_place(left.ray),)),
-        Fact("", "", ("MVMP's own", "Refined")),
+        Fact("", "", ("MVMP's own", "Refined"), "caption"),
         Fact(
             "Right at",
             "The longitude and latitude of the right atom: as MVMP chose it, on the patch's pixel grid, "
@@ -61,7 +68,7 @@ def facts_of(pair: Pairs) -> list[Fact]:
         ),
         Fact("W", QUANTITIES["W"].meaning, both(_distance(pair.mvmp_W), _distance(pair.W))),
         Fact("Error", QUANTITIES["error"].meaning, both(*errors)),
-        Fact("", "", ("Left", "Right")),
+        Fact("", "", ("Left", "Right"), "caption"),
         Fact(
             "a, b",
             "The coefficients: how strongly each patch holds its atom. A true pair has similar ones.",

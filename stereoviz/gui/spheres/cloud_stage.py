@@ -78,7 +78,7 @@ class CloudStage:
 
     def backdrop(self) -> Picture:
         pixels, distance = self._projected
-        order = np.flatnonzero((distance > _NEAREST) & self.layout.stage.holds(pixels))
+        order = np.flatnonzero(self._drawn & self.layout.stage.holds(pixels))
         order = order[np.argsort(-distance[order])]
         dots = np.zeros(len(order), DOT_VERTEX)
         dots["a_position"], dots["a_colour"] = pixels[order], self.cloud.colours[order]
@@ -121,9 +121,14 @@ class CloudStage:
 
     @cached_property
     def _targets(self) -> Targets:
-        pixels, distance = self._projected
-        front = distance > _NEAREST
-        return Targets(self.cloud.rows[front], pixels[front], np.array(_PICK_REACH))
+        return Targets(self.cloud.rows[self._drawn], self._projected[0][self._drawn], np.array(_PICK_REACH))
+
+    @cached_property
+    def _drawn(self) -> Array:
+        front, scene = self._projected[1] > _NEAREST, self.scene
+        return (
+            front & (self.cloud.rows == scene.selected) if scene.isolated and scene.has_selection else front
+        )
 
     def _grid(self, step: float) -> Array:
         """A level grid through the left camera."""

@@ -92,6 +92,8 @@ class SphereScene:
     pose: Pose | None = None
     marks: Marks | None = None
     selected: int = NO_ROW
+    isolated: bool = False
+    """Draw the selected pair alone, if there is one."""
     batch: Batch | None = None
     markers: tuple[Marker, ...] = ()
     legend: Legend | None = None

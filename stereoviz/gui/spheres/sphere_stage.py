@@ -86,7 +86,7 @@ class SphereStage:
     def hint(self) -> str:
         if self.scene.tool == "paint":
             return "Drag to paint · drag with the right button to turn"
-        more = self.scene.marks is not None and len(self._chosen) < len(self.scene.marks)
+        more = self.scene.marks is not None and 1 < len(self._chosen) < len(self.scene.marks)
         return "Drag to turn · scroll to zoom" + (" and see more pairs" if more else "")
 
     @property
@@ -98,6 +98,8 @@ class SphereStage:
         """One choice serves both spheres, so that a drawn atom always has its partner."""
         if self.thinning is None:
             return np.empty(0, np.intp)
+        if self.scene.isolated and self.scene.has_selection:
+            return np.array([self.scene.selected])
         if len(self.thinning.order) <= _FEW_MARKS:
             return self.thinning.order
         scale = max(lens.scale for lens in self.lenses.values())

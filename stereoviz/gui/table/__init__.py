@@ -1,0 +1,1 @@
+"""The table of pairs, and the filter above it."""

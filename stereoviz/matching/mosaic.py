@@ -1,0 +1,142 @@
+"""What the pursuit saw, explained and left, as whole panoramas.
+
+Each patch is whitened on its own, and patches overlap. So a pixel is the mean of the patches that cover
+it, each weighted by a tent that falls to zero at its rim. Where a match placed none, faint patches
+without atoms, spread evenly, fill in.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from stereoviz import parallel
+from stereoviz.atoms.atom import Atom
+from stereoviz.atoms.functions import function_named
+from stereoviz.geometry.rays import dot, even_rays, plane_from_ray, upright_frame
+from stereoviz.matching.pairs import Pairs
+from stereoviz.matching.placement import SPACING
+from stereoviz.progress import Job, Progress
+from stereoviz.records import Array
+from stereoviz.sphere.grid import patch_rays
+from stereoviz.sphere.image import SphereImage
+from stereoviz.sphere.patches import FLAT_BELOW, PATCH_SIZE, contrast
+from stereoviz.sphere.sampling import sample_windows
+from stereoviz.sphere.whitening import MARGIN, whiten
+
+FILLER_WEIGHT = 0.02
+# Up to this height a mosaic has two pixels for each of a patch's, which keeps it as sharp as they are.
+_SMOOTH_ROWS = 1024
+_PATCHES_PER_TASK = 1000
+_STAGE = "Blending patches"
+
+
+def mosaic_steps(
+    images: Sequence[SphereImage],
+    rows: int,
+    chosen: tuple[Pairs, str] | None,
+    of_patches: float,
+    of_atoms: float,
+) -> Job[list[Array]]:
+    """`of_patches` times the whitened patches plus `of_atoms` times their atoms, left and right.
+
+    `chosen` is all of a match's pairs, of which those at the level of `rows` count, and their function.
+    """
+    pitch = np.pi / rows
+    mosaics = [_Mosaic(image, rows, of_patches, of_atoms) for image in images]
+    fillers = upright_frame(even_rays(round(4 * np.pi / (SPACING * pitch) ** 2)))
+    tasks = [
+        [partial(mosaic.add_fillers, fillers[part]) for mosaic in mosaics]
+        for part in parallel.chunks(len(fillers), _PATCHES_PER_TASK)
+    ]
+    if chosen is not None:
+        pairs, function = chosen[0][np.isclose(chosen[0].origin.pitch, pitch)], chosen[1]
+        starts = np.flatnonzero(pairs.origin.step == 0)[_PATCHES_PER_TASK::_PATCHES_PER_TASK]
+        for some in (pairs[part] for part in np.split(np.arange(len(pairs)), starts) if len(part)):
+            sides = (some.origin.left_frame, some.left), (some.origin.right_frame, some.mvmp_right)
+            tasks.append(
+                [
+                    partial(mosaic.add_coded, *side, some.origin.step, function)
+                    for mosaic, side in zip(mosaics, sides, strict=True)
+                ]
+            )
+    for done, both_sides in enumerate(tasks):
+        yield Progress(done / len(tasks), _STAGE)
+        list(parallel.imap(lambda task: task(), both_sides))
+    yield Progress(1.0, _STAGE, [mosaic.mean() for mosaic in mosaics])
+
+
+class _Mosaic:
+    def __init__(self, image: SphereImage, rows: int, of_patches: float, of_atoms: float) -> None:
+        self._image, self._rows, self._pitch = image, rows, np.pi / rows
+        self._of_patches, self._of_atoms = of_patches, of_atoms
+        height = max(rows, min(2 * rows, _SMOOTH_ROWS))
+        self._sums, self._weights = np.zeros((2, height, 2 * height), np.float32)
+
+    def add_fillers(self, frames: Array) -> None:
+        self._add(frames, self._patches(frames), FILLER_WEIGHT)
+
+    def add_coded(self, frames: Array, atoms: Atom, steps: Array, function: str) -> None:
+        """One frame for each atom; a patch's atoms follow each other, from step 0."""
+        first = np.flatnonzero(steps == 0)
+        values = self._patches(frames[first])
+        if self._of_atoms:
+            # In its patch's axes, every atom meets the same rays.
+            local = np.swapaxes(frames, 1, 2) @ atoms.frame
+            x, y = plane_from_ray(np.float32(patch_rays(PATCH_SIZE, self._pitch)) @ np.float32(local))
+            alpha, beta = np.array([atoms.alpha, atoms.beta], np.float32)[..., None]
+            shapes = function_named(function).value(alpha * x, beta * y)
+            shapes *= (self._of_atoms * atoms.coefficient / np.sqrt(dot(shapes, shapes)))[:, None]
+            values += np.add.reduceat(shapes, first)
+        self._add(frames[first], values, 1.0)
+
+    def mean(self) -> Array:
+        self._sums /= np.maximum(self._weights, np.float32(1e-12))
+        return self._sums
+
+    def _patches(self, frames: Array) -> Array:
+        """Flat and masked ones are zero."""
+        patches = np.zeros((len(frames), PATCH_SIZE**2), np.float32)
+        if self._of_patches:
+            windows = sample_windows(self._image.level(self._rows), frames, PATCH_SIZE + 2 * MARGIN)
+            textured = contrast(windows) > FLAT_BELOW
+            patches[textured] = self._of_patches * whiten(windows[textured])
+        return patches
+
+    def _add(self, frames: Array, values: Array, weight: float) -> None:
+        squares = values.reshape(-1, PATCH_SIZE, PATCH_SIZE)
+        _blend(np.ascontiguousarray(frames), squares, self._pitch, weight, self._sums, self._weights)
+
+
+@parallel.kernel
+def _blend(frames: Array, patches: Array, pitch: float, weight: float, sums: Array, weights: Array) -> None:
+    """Visit only the pixels of the cap round each patch."""
+    rows, columns = sums.shape
+    step, half = np.pi / rows, (patches.shape[1] - 1) / 2
+    reach = np.sqrt(2.0) * half * pitch
+    lons = (np.arange(columns) + 0.5) * step - np.pi
+    sines, cosines = np.sin(lons), np.cos(lons)
+    for index in range(len(frames)):
+        f, patch = frames[index], patches[index]
+        # South is positive here, as rows run that way.
+        south, middle = np.arcsin(min(max(f[1, 2], -1.0), 1.0)), np.arctan2(f[0, 2], f[2, 2])
+        top, bottom = int((south - reach) / step + rows / 2), int((south + reach) / step + rows / 2)
+        for row in range(max(top, 0), min(bottom + 1, rows)):
+            y, radius = np.sin((row + 0.5 - rows / 2) * step), np.cos((row + 0.5 - rows / 2) * step)
+            least = (np.cos(reach) - y * f[1, 2]) / max(radius * np.cos(south), 1e-12)
+            spread = np.arccos(min(max(least, -1.0), 1.0))
+            column = int(np.floor((middle - spread + np.pi) / step)) % columns
+            for _ in range(min(int(2 * spread / step) + 2, columns)):
+                x, z = radius * sines[column], radius * cosines[column]
+                stretch = 2 / (pitch * (1 + f[0, 2] * x + f[1, 2] * y + f[2, 2] * z))
+                u = stretch * (f[0, 0] * x + f[1, 0] * y + f[2, 0] * z)
+                v = stretch * (f[0, 1] * x + f[1, 1] * y + f[2, 1] * z)
+                if max(abs(u), abs(v)) < half - 1e-6:
+                    i, j = int(v + half), int(u + half)
+                    down, right = v + half - i, u + half - j
+                    upper = patch[i, j] + right * (patch[i, j + 1] - patch[i, j])
+                    lower = patch[i + 1, j] + right * (patch[i + 1, j + 1] - patch[i + 1, j])
+                    tent = weight * (half - abs(u)) * (half - abs(v))
+                    sums[row, column] += tent * (upper + down * (lower - upper))
+                    weights[row, column] += tent
+                column = column + 1 if column + 1 < columns else 0
