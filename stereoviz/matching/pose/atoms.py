@@ -3,6 +3,8 @@
 An atom fixes a place and, but for half a turn, a direction. A blurred window in that frame describes it.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -13,6 +15,7 @@ from stereoviz.atoms.table import AtomTable, atom_tables
 from stereoviz.geometry.rays import dot, frame_from, unit
 from stereoviz.matching.pose.features import Features, Matches, mutual_best, probe_frames, standardised
 from stereoviz.progress import Job, Progress
+from stereoviz.pursuit.correlator import Correlator
 from stereoviz.pursuit.residuals import Residuals
 from stereoviz.records import Array
 from stereoviz.sphere.image import Level, SphereImage
@@ -43,9 +46,16 @@ _LEAST_NCC = 0.85
 _LEAST_SHARPNESS = 0.015
 
 
+@dataclass(frozen=True, eq=False)
+class _AtomFeatures(Features):
+    """`warps` take the pixels (x, y, 1) of each atom's window to rays."""
+
+    warps: Array
+
+
 def pursued(table: AtomTable, windows: Array, frames: Array, count: int) -> Atom:
     """Matching pursuit in unwhitened windows: (windows, count) atoms in the camera's axes."""
-    residuals = Residuals(whiten(windows), table.waveforms)
+    residuals = Residuals(whiten(windows), Correlator(table))
     index, coefficients = np.empty((len(windows), count), int), np.empty((len(windows), count))
     for step in range(count):
         index[:, step] = np.abs(residuals.correlations()).argmax(axis=1)
@@ -58,32 +68,25 @@ def atom_match_steps(pair: StereoPair, rows: int, features: int | None = None) -
     pitch, most = np.pi / rows, features or _FEATURES
     # Shapes in pixels hardly depend on the pitch, so one table serves all levels.
     table = atom_tables(Dictionary(_SCALES, _SCALES, orientations=_ORIENTATIONS), PATCH_SIZE, pitch)[0]
-    sides = []
+    sides: list[_AtomFeatures] = []
     for view in (pair.left, pair.right):
         levels = []
         for size, share in _LEVELS:
             levels.append(_features(view.image, table, pitch, size, int(np.ceil(most * share / _ATOMS))))
             yield Progress(0.4 * (len(sides) + len(levels) / len(_LEVELS)), _STAGE)
-        sides.append(
-            (
-                Features.concatenate([part[0] for part in levels])[:most],
-                np.vstack([part[1] for part in levels]),
-            )
-        )
-    (left, left_warps), (right, right_warps) = sides
+        sides.append(_AtomFeatures.concatenate(levels)[:most])
+    left, right = sides
     ours, theirs = mutual_best(left, right, _RATIO, pitch, half_turns=True)
     yield Progress(0.9, _STAGE)
-    left_warps, right_warps = left_warps[ours], right_warps[theirs]
+    left_warps, right_warps = left.warps[ours], right.warps[theirs]
     windows, partners = left.descriptors[ours], right.descriptors[theirs]
     right_warps[dot(windows, partners[:, ::-1]) > dot(windows, partners), :, :2] *= -1
     right_rays, sound = _aligned(pair, rows, left_warps, right_warps)
     yield Progress(1.0, _STAGE, Matches(left.rays[ours], right_rays, pitch)[sound].distinct())
 
 
-def _features(
-    image: SphereImage, table: AtomTable, pitch: float, size: float, patches: int
-) -> tuple[Features, Array]:
-    """The atoms of the most textured patches, and the matrices that take their pixels (x, y, 1) to rays."""
+def _features(image: SphereImage, table: AtomTable, pitch: float, size: float, patches: int) -> _AtomFeatures:
+    """The atoms of the most textured patches at a level of `size` times the working one."""
     rows = round(size * np.pi / pitch)
     level, blurred = image.level(rows), image.level(round(rows / 2))
     frames = probe_frames(image, _SPACING * level.pitch)
@@ -99,9 +102,8 @@ def _features(
 
     atoms = np.vstack(list(parallel.imap(frames_of, parallel.chunks(len(lively), _PATCHES_PER_TASK))))
     descriptors = _described(sample_windows(blurred, atoms, _WINDOW, _WINDOW_STEP * level.pitch))
-    whole = np.isfinite(descriptors[:, 0])
-    warps = atoms * [level.pitch, level.pitch, 1]
-    return Features(atoms[:, :, 2], descriptors, np.zeros(len(atoms)))[whole], warps[whole]
+    found = _AtomFeatures(atoms[:, :, 2], descriptors, atoms * [level.pitch, level.pitch, 1])
+    return found[np.isfinite(descriptors[:, 0])]
 
 
 def _described(windows: Array) -> Array:

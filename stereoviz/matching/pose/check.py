@@ -13,7 +13,7 @@ from stereoviz.geometry.epipolar import parallax
 from stereoviz.geometry.pose import Pose, pose_difference
 from stereoviz.matching.pose.estimate import fit_steps
 from stereoviz.matching.pose.features import Matches, seen_share, working_rows
-from stereoviz.matching.pose.guided import sparse_centres
+from stereoviz.matching.pose.guided import LEAST_EXPLAINED, explained_share, sparse_centres
 from stereoviz.matching.pose.ransac import vote
 from stereoviz.matching.pose.support import inliers_of, support_of
 from stereoviz.progress import Job, Progress, as_part
@@ -32,7 +32,7 @@ _LEAST_SHARE = 0.6
 
 @dataclass(frozen=True)
 class PoseCheck:
-    """`warning` is None if the pose fits, or if the images cannot tell."""
+    """`warning` is None if the pose fits."""
 
     warning: str | None = None
     inverse_fits: bool = False
@@ -45,8 +45,11 @@ def check_pose_steps(pair: StereoPair, seed: int = 0) -> Job[PoseCheck]:
         return
     try:
         fit = yield from as_part(fit_steps(pair, "auto", None, seed), 0.2, 1.0, _STAGE)
-    except NoAnswerError:
-        yield Progress(1.0, _STAGE, PoseCheck())
+    except NoAnswerError as error:
+        # Too few features may match across a wide baseline, where a pose given by hand is most needed.
+        borne_out = explained_share(pair, pair.known_pose, working_rows(pair)) >= LEAST_EXPLAINED
+        warning = None if borne_out else f"The images do not bear out the given pose. {error}"
+        yield Progress(1.0, _STAGE, PoseCheck(warning))
         return
     yield Progress(1.0, _STAGE, _judged(pair.known_pose, fit.pose, fit.matches))
 

@@ -16,7 +16,7 @@ from stereoviz.errors import NoAnswerError, require_range
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import angle_between, dot
 from stereoviz.matching.pose.atoms import pursued
-from stereoviz.matching.pose.features import Matches, probe_frames
+from stereoviz.matching.pose.features import FEATURES_RANGE, Matches, probe_frames
 from stereoviz.matching.pose.ransac import LEAST_MATCHES, facing_forward
 from stereoviz.matching.pose.support import inliers_of, motion_errors
 from stereoviz.records import Array
@@ -49,6 +49,7 @@ def eight_point_pose(
     images are related.
     """
     require_range("The patch size", patch_size, 8, 48)
+    require_range("The number of features", features, *FEATURES_RANGE)
     rng = np.random.default_rng(seed)
     left, right = _atom_pairs(pair, dictionary, patch_size, features // ATOMS_PER_PATCH, rng)
     if len(left) < LEAST_MATCHES:

@@ -7,18 +7,16 @@ from stereoviz.errors import InputError, NoAnswerError, require_range
 from stereoviz.geometry.pose import pose_difference
 from stereoviz.matching.pose import eight_point
 from stereoviz.matching.pose.atoms import atom_match_steps
-from stereoviz.matching.pose.features import seen_share, working_rows
+from stereoviz.matching.pose.features import FEATURES_RANGE, Matches, seen_share, working_rows
 from stereoviz.matching.pose.fitting import Fit, fit_matches, require_texture
-from stereoviz.matching.pose.guided import explained_share, polish_steps
-from stereoviz.matching.pose.ransac import LEAST_MATCHES
+from stereoviz.matching.pose.guided import LEAST_EXPLAINED, explained_share, polish_steps
 from stereoviz.matching.pose.result import PoseEstimate
 from stereoviz.matching.pose.sift import sift_match_steps
 from stereoviz.matching.pose.support import support_of
 from stereoviz.matching.settings import MAX_SEED, PoseMethod, require_choice
 from stereoviz.progress import Job, Progress, as_part
+from stereoviz.records import Array
 from stereoviz.sphere.pair import StereoPair
-
-FEATURES_RANGE = (LEAST_MATCHES, 20_000)
 
 _STAGE = "Estimating the pose"
 _STARTS = {
@@ -26,8 +24,6 @@ _STARTS = {
     "atoms": (atom_match_steps,),
     "sift": (sift_match_steps,),
 }
-# Different rooms with one sign in common reach about 0.03, and true pairs over 0.3.
-_LEAST_EXPLAINED = 0.15
 _FAR_OFF = np.radians(15)
 
 
@@ -38,8 +34,12 @@ def estimate_pose_steps(
     features: int | None = None,
     ransac: bool = True,
     seed: int = 0,
+    known: tuple[Array, Array] | None = None,
 ) -> Job[PoseEstimate]:
-    """Estimate `right_from_left`, with |t| = 1 or 0. `features` limits the features of each image."""
+    """Estimate `right_from_left`, with |t| = 1 or 0. `features` limits the features of each image.
+
+    `known` holds the left and right rays of matches to count beside those that are found.
+    """
     require_choice("pose method", method, PoseMethod)
     require_range("The seed", seed, 0, MAX_SEED)
     if features is not None:
@@ -49,9 +49,9 @@ def estimate_pose_steps(
     yield Progress(0.0, _STAGE)
     # The paper's method gives a pose for any two images, so other matches say whether there is one.
     start = (
-        fit_steps(pair, "auto", None, seed)
+        fit_steps(pair, "auto", None, seed, known)
         if method == "eight-point"
-        else fit_steps(pair, method, features, seed)
+        else fit_steps(pair, method, features, seed, known)
     )
     fit = yield from as_part(start, 0.0, 0.6 if method in ("auto", "eight-point") else 0.99)
     pose, warning = fit.pose, None
@@ -76,7 +76,7 @@ def estimate_pose_steps(
     yield Progress(1.0, _STAGE, PoseEstimate(pose, method, support), warning=warning)
 
 
-def fit_steps(pair: StereoPair, method: PoseMethod, features: int | None, seed: int) -> Job[Fit]:
+def fit_steps(pair: StereoPair, method: PoseMethod, features: int | None, seed: int, known: tuple[Array, Array] | None = None) -> Job[Fit]:
     """The method's best-supported start, from matches that need no pose."""
     rows = working_rows(pair)
     require_texture(pair, rows)
@@ -84,12 +84,14 @@ def fit_steps(pair: StereoPair, method: PoseMethod, features: int | None, seed: 
     for start in _STARTS[method]:
         span = np.array([len(fits), len(fits) + 0.9]) / len(_STARTS[method])
         matches = yield from as_part(start(pair, rows, features), *span.tolist())
+        if known is not None:
+            matches = Matches.concatenate([matches, Matches(*known, matches.pitch)])
         fits.append(fit_matches(pair, matches, seed))
         if fits[-1].plain:
             break
     for fit in sorted(fits, key=lambda fit: (fit.support.coverage, fit.support.inliers), reverse=True):
         if fit.significant and (
-            fit.plain or fit.still_counts or explained_share(pair, fit) >= _LEAST_EXPLAINED
+            fit.plain or fit.still_counts or explained_share(pair, fit.pose, rows) >= LEAST_EXPLAINED
         ):
             yield Progress(1.0, _STAGE, fit)
             return

@@ -11,7 +11,7 @@ from stereoviz.records import Array, Rows
 from stereoviz.sphere.image import SphereImage
 from stereoviz.sphere.pair import StereoPair
 
-MOST_FEATURES = 4000
+FEATURES_RANGE = (8, 20_000)
 _FULL_SPHERE_ROWS = 512
 _LEAST_ROWS = 128
 _LEAST_SHARE = 1 / 64
@@ -26,10 +26,6 @@ class Features(Rows):
 
     rays: Array
     descriptors: Array
-    strength: Array
-
-    def strongest(self, count: int) -> "Features":
-        return self[np.argsort(-self.strength, kind="stable")[:count]]
 
 
 @dataclass(frozen=True, eq=False)

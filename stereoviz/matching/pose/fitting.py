@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import bdtrc, comb
 
+from stereoviz import parallel
 from stereoviz.errors import NoAnswerError
 from stereoviz.geometry.pose import Pose, pose_difference
 from stereoviz.geometry.rays import angle_between, dot
@@ -47,6 +48,7 @@ def moving(matches: Matches) -> Matches:
     return matches[angle_between(matches.left, matches.right) > _STILL_WITHIN * matches.pitch]
 
 
+@parallel.serial_blas()
 def fit_matches(pair: StereoPair, matches: Matches, seed: int) -> Fit:
     """Things fixed to the camera vote for no motion, so they count only if most of the view is still."""
     fit = _fit(pair, moving(matches), seed, still_counts=False)

@@ -13,9 +13,12 @@ from stereoviz.progress import Job, Progress, as_part, finish
 from stereoviz.sphere.pair import StereoPair
 from stereoviz.sphere.sampling import sample_windows
 
+# Different rooms with one sign in common reach about 0.03, and true pairs over 0.3.
+LEAST_EXPLAINED = 0.15
+
 _STAGE = "Refining the pose"
 # Pixels between centres, round by round. The last round runs only if the pose still moves.
-_SPACINGS = (10, 5, 5)
+_SPACINGS = (10, 4, 4)
 _SETTLED = 0.5
 _LEAST_KEPT = 0.8
 _SPARSE = 10
@@ -27,17 +30,17 @@ def sparse_centres(pair: StereoPair, pose: Pose, rows: int) -> Matches:
     return Matches(left, right, np.pi / (rows // 2))
 
 
-def explained_share(pair: StereoPair, fit: Fit) -> float:
+def explained_share(pair: StereoPair, pose: Pose, rows: int) -> float:
     """How much of the textured part of both views' overlap has partners where the pose puts them.
 
     A sign or a poster that hangs in two different rooms gives a sound pose, which explains nothing else.
     """
-    rows, seen = fit.matches.rows, seen_share(pair)
+    seen = seen_share(pair)
     textured = sparse_centres(StereoPair(pair.left, pair.left), NO_MOTION, rows).left
-    partners = sample_windows(pair.right.image.level(rows), fit.pose.R @ upright_frame(textured), 1)
+    partners = sample_windows(pair.right.image.level(rows), pose.R @ upright_frame(textured), 1)
     possible = coverage(textured[np.isfinite(partners[:, 0])], seen)
-    found = inliers_of(fit.pose, sparse_centres(pair, fit.pose, rows))
-    found = Matches(found.left, found.right, fit.matches.pitch)
+    found = inliers_of(pose, sparse_centres(pair, pose, rows))
+    found = Matches(found.left, found.right, np.pi / rows)
     return coverage(moving(found).left, seen) / possible if possible else 0.0
 
 

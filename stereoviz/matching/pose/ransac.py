@@ -28,7 +28,7 @@ def robust_pose(matches: Matches, rng: np.random.Generator) -> Pose:
     """The best pose for at least `LEAST_MATCHES` matches, however poor."""
     scored = matches[rng.permutation(len(matches))[:_MOST_SCORED]]
     rotation = refined(_sampled_rotation(scored, rng), matches)
-    motion = _sampled_motion(scored, rng)
+    motion = _sampled_motion(scored, rotation, rng)
     if motion is None:
         return rotation
     motion = refined(facing_forward(motion, matches), matches)
@@ -67,21 +67,16 @@ def _sampled_rotation(matches: Matches, rng: np.random.Generator) -> Pose:
     return Pose(rotations[_gain(np.sqrt(np.abs(1 - cosines)), matches.pitch).argmax()], np.zeros(3))
 
 
-def _sampled_motion(matches: Matches, rng: np.random.Generator) -> Pose | None:
-    """Five-point RANSAC. The best pose of each batch is refined before it competes."""
-    best, best_gain, drawn, needed = None, 0.0, 0, _MOST_SAMPLES
+def _sampled_motion(matches: Matches, rotation: Pose, rng: np.random.Generator) -> Pose | None:
+    """RANSAC. The best pose of each batch is refined before it competes."""
+    best, best_gain, drawn, needed = None, 0.0, 0, 2 * _LEAST_SAMPLES
     while drawn < needed:
+        poses = _five_point_poses(matches, rng)
+        if not drawn:
+            poses = np.vstack([poses, _two_point_poses(matches, rotation, rng)])
         drawn += _BATCH
-        samples = _samples(rng, len(matches), 5)
-        solutions = [
-            solution.Rt
-            for left, right in zip(matches.left[samples], matches.right[samples], strict=True)
-            for solution in poselib.relpose_5pt(left, right)
-        ]
-        poses = np.reshape(solutions, (-1, 3, 4))
-        poses = poses[np.isfinite(poses).all(axis=(1, 2))]
+        poses = poses[np.isfinite(poses).all(axis=(1, 2)) & poses[:, :, 3].any(axis=1)]
         if not len(poses):
-            needed = min(needed, 2 * _LEAST_SAMPLES)
             continue
         rotations, directions = poses[:, :, :3], unit(poses[:, :, 3])
         errors, parallaxes = motion_errors(rotations, directions, matches.left, matches.right)
@@ -93,9 +88,27 @@ def _sampled_motion(matches: Matches, rng: np.random.Generator) -> Pose | None:
         gain = float(_gain(match_errors(pose, matches.left, matches.right), matches.pitch))
         if gain > best_gain:
             best, best_gain = pose, gain
-            clean = min(gain / len(matches), 0.99) ** 5
+            clean = np.clip(gain / len(matches), 0.01, 0.99) ** 5
             needed = int(np.clip(np.log(_MISS_CHANCE) / np.log1p(-clean), _LEAST_SAMPLES, _MOST_SAMPLES))
     return best
+
+
+def _five_point_poses(matches: Matches, rng: np.random.Generator) -> Array:
+    samples = _samples(rng, len(matches), 5)
+    solutions = map(poselib.relpose_5pt, matches.left[samples], matches.right[samples])
+    return np.reshape([pose.Rt for poses in solutions for pose in poses], (-1, 3, 4))
+
+
+def _two_point_poses(matches: Matches, rotation: Pose, rng: np.random.Generator) -> Array:
+    """In a far scene few samples of five hold two near points; those two fix t once R is known."""
+    near = matches[match_errors(rotation, matches.left, matches.right) > INLIER_WITHIN * matches.pitch]
+    if len(near) <= 2:
+        return np.empty((0, 3, 4))
+    turned, (first, second) = near.left @ rotation.R.T, _samples(rng, len(near), 2).T
+    normals = np.cross(turned, near.right)
+    directions = np.cross(normals[first], normals[second])
+    directions *= np.sign(dot(directions, (near.right - turned)[first]))[:, None]
+    return np.dstack([np.tile(rotation.R, (_BATCH, 1, 1)), directions])
 
 
 def _shows_travel(motion: Pose, rotation: Pose, matches: Matches) -> bool:
@@ -107,12 +120,10 @@ def _shows_travel(motion: Pose, rotation: Pose, matches: Matches) -> bool:
     frames = epipolar_frames(motion, inliers.left, inliers.right)[1]
     along = np.abs(dot(left_over, frames[..., 0])) / matches.pitch
     across = np.sqrt(2) * match_errors(motion, inliers.left, inliers.right) / matches.pitch
-    # Near things in a far scene; a few false matches always line up with some direction of travel.
-    clear = np.sum(along > _CLEAR_PARALLAX)
-    strays = len(matches) - len(inliers)
-    if clear >= max(
-        min(2 * LEAST_MATCHES, len(inliers) / 2), 0.02 * len(inliers), min(strays, len(inliers)) / 2
-    ):
+    # Near things in a far scene. Some false matches always line up with a direction of travel.
+    by_chance = min(len(matches) - len(inliers), 2 * len(inliers)) / 4
+    enough = max(min(2 * LEAST_MATCHES, len(inliers) / 2), 0.02 * len(inliers), by_chance)
+    if np.sum(along > _CLEAR_PARALLAX) >= enough:
         return True
     chance = 3 / np.sqrt(len(inliers))
     forward = np.mean(parallax(motion, inliers.left, inliers.right) > 0)

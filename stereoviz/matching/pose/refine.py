@@ -7,6 +7,7 @@ travel moves in its own tangent plane, which keeps |t| = 1 and its sign.
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from stereoviz import parallel
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import dot, unit, upright_frame
 from stereoviz.matching.pose.features import Matches
@@ -32,6 +33,7 @@ def pose_from_rays(
     return PoseEstimate(pose, "refinement", support_of(pose, matches))
 
 
+@parallel.serial_blas()
 def refined(start: Pose, matches: Matches, steps: int = _MOST_STEPS) -> Pose:
     """A start with no translation keeps none."""
     pose, pitch = Pose(start.R, unit(start.t)), matches.pitch

@@ -1,11 +1,13 @@
 """RootSIFT on six stereographic faces, which keep shapes and have neither a seam nor poles."""
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
 from stereoviz import parallel
 from stereoviz.geometry.rays import ray_from_plane, upright_frame
-from stereoviz.matching.pose.features import MOST_FEATURES, Features, Matches, mutual_best
+from stereoviz.matching.pose.features import Features, Matches, mutual_best
 from stereoviz.progress import Job, Progress
 from stereoviz.records import Array
 from stereoviz.sphere.image import Level
@@ -18,9 +20,18 @@ _FACES = upright_frame(np.vstack([np.eye(3), -np.eye(3)]))
 _HALF_FACE = 2 * np.tan(np.pi / 8)
 _MARGIN = 16
 _CONTRAST_THRESHOLD = 0.01
+_MOST_FEATURES = 4000
 _RATIO = 0.8
 _MOST_GAIN = 8.0
 _PROBE_STEP = 8
+
+
+@dataclass(frozen=True, eq=False)
+class _Keypoints(Features):
+    strength: Array
+
+    def strongest(self, count: int) -> "_Keypoints":
+        return self[np.argsort(-self.strength, kind="stable")[:count]]
 
 
 def sift_match_steps(pair: StereoPair, rows: int, features: int | None = None) -> Job[Matches]:
@@ -32,7 +43,7 @@ def sift_match_steps(pair: StereoPair, rows: int, features: int | None = None) -
         found.append(part)
         yield Progress(len(found) / (len(tasks) + 2), _STAGE)
     left, right = (
-        Features.concatenate(side).strongest(features or MOST_FEATURES)
+        _Keypoints.concatenate(side).strongest(features or _MOST_FEATURES)
         for side in (found[: len(_FACES)], found[len(_FACES) :])
     )
     ours, theirs = mutual_best(left, right, _RATIO, np.pi / rows)
@@ -47,8 +58,8 @@ def _grey_span(level: Level) -> tuple[float, float]:
     return float(low), max(float(high - low), 1 / _MOST_GAIN)
 
 
-def _face_features(level: Level, span: tuple[float, float], face: Array) -> Features:
-    found = Features(np.empty((0, 3)), np.empty((0, 128), np.float32), np.empty(0))
+def _face_features(level: Level, span: tuple[float, float], face: Array) -> _Keypoints:
+    found = _Keypoints(np.empty((0, 3)), np.empty((0, 128), np.float32), np.empty(0))
     xs, ys = _seen_part(level, face)
     if min(len(xs), len(ys)) < _MARGIN:
         return found
@@ -65,7 +76,7 @@ def _face_features(level: Level, span: tuple[float, float], face: Array) -> Feat
         return found
     x, y, size, response = np.array([(*point.pt, point.size, point.response) for point in points]).T
     roots = np.sqrt(descriptors / np.maximum(descriptors.sum(axis=1, keepdims=True), 1))
-    found = Features(
+    found = _Keypoints(
         ray_from_plane(xs[0] + x * level.pitch, ys[0] + y * level.pitch) @ face.T, roots, response
     )
     if seen.all():
