@@ -76,9 +76,8 @@ def _shortlist(
         busy += words[word] != 0
     for word in range(busy):
         for bit in range(8):
-            site = np.uint32(8 * work[word] + bit)
-            found[np.uint32(count)] = site
-            count += flags[site]
+            found[np.uint32(count)] = flagged = np.uint32(8 * work[word] + bit)
+            count += flags[flagged]
     return count
 
 
@@ -121,7 +120,7 @@ def _screen(listed: Array, count: int, left: tuple[np.float32, ...], floor: np.f
         bound = b * b - coefficient_weight * mismatch * mismatch - miss * miss
         bounds[j] = bound
         passed = np.int32(passed + np.int32(bound > floor))
-    return passed
+    return int(passed)
 
 
 @kernel
