@@ -5,6 +5,7 @@ from stereoviz.errors import require_range
 from stereoviz.matching.pose.result import PoseEstimate
 from stereoviz.matching.settings import MAX_SEED, PoseMethod
 from stereoviz.progress import Job, Progress, as_part
+from stereoviz.records import Array
 from stereoviz.sphere.pair import StereoPair
 
 
@@ -33,11 +34,12 @@ def scaled_pose_steps(
     features: int | None = None,
     ransac: bool = True,
     seed: int = 0,
+    known: tuple[Array, Array] | None = None,
 ) -> Job[PoseEstimate]:
     """An estimate whose t has the length of the pair's baseline, if it has one."""
     from stereoviz.matching.pose.estimate import estimate_pose_steps
 
-    job = estimate_pose_steps(pair, method, features=features, ransac=ransac, seed=seed)
+    job = estimate_pose_steps(pair, method, features=features, ransac=ransac, seed=seed, known=known)
     pose = yield from as_part(job, 0.0, 1.0)
     warning = None
     if pair.baseline is not None and pose.rotation_only:

@@ -39,14 +39,21 @@ def match(
     threads: options.Threads = None,
     quiet: options.Quiet = False,
 ) -> None:
-    """Find the atom pairs of two panoramas, verify them, and write them as JSON."""
+    """Find the atom pairs of two panoramas, verify them, and write JSON or a .stereoviz workspace."""
     from stereoviz.api.opening import PairFiles, open_dictionary, open_pair_steps
     from stereoviz.formats.pairs_file import write_pairs
+    from stereoviz.formats.workspace_file import is_workspace
 
     settings = MatchSettings(placement, rho, rows, max_parallax)
     files = PairFiles(left, right, pose, baseline, mask_left, mask_right)
     require_writable(output, [*files.paths, Path(dictionary) if dictionary else None])
     scales = open_dictionary(dictionary)
+    if is_workspace(output):
+        from stereoviz.workspace.batch import match_into_workspace_steps
+
+        job = match_into_workspace_steps(output, files, scales, dictionary or "default", settings, seed)
+        summarise(*_summary(run_job(job, quiet)), f"Wrote the workspace to {output}.", quiet=quiet)
+        return
     pair = run_job(open_pair_steps(files), quiet, logged=False)
 
     from stereoviz.api.matching import pose_and_match_steps

@@ -15,7 +15,11 @@ from stereoviz.system import display_problem
 
 Images = Annotated[
     list[Path] | None,
-    typer.Argument(metavar="LEFT RIGHT", help="Two panoramas; by default, the demo pair.", readable=False),
+    typer.Argument(
+        metavar="LEFT RIGHT | WORKSPACE",
+        help="Two panoramas, or a .stereoviz file; by default, the demo pair.",
+        readable=False,
+    ),
 ]
 Learn = Annotated[bool, typer.Option("--learn", help="Start learning the dictionary.")]
 Screenshot = Annotated[
@@ -44,14 +48,20 @@ def window(
         summarise(f"stereoviz {__version__}")
         return 0
     from stereoviz.api.opening import PairFiles, open_dictionary
+    from stereoviz.formats.workspace_file import is_workspace
 
-    files = None
-    if images:
+    files: PairFiles | Path | None = None
+    for_images = any(given is not None for given in (pose, baseline, mask_left, mask_right))
+    if images and any(map(is_workspace, images)):
+        if len(images) > 1 or for_images or dictionary is not None:
+            raise InputError("A workspace holds its own images, pose, masks and dictionary. Give it alone.")
+        files = images[0]
+    elif images:
         left, right = _two(images)
         files = PairFiles(left, right, pose, baseline, mask_left, mask_right)
-    elif any(given is not None for given in (pose, baseline, mask_left, mask_right)):
+    elif for_images:
         raise InputError("A pose, baseline or mask belongs to two images. Give LEFT and RIGHT as well.")
-    inputs = files.paths if files else []
+    inputs = files.paths if isinstance(files, PairFiles) else images or []
     for path in inputs:
         if not path.exists():
             raise missing_file(path)
@@ -74,6 +84,7 @@ def window(
 def _two(images: list[Path]) -> list[Path]:
     if len(images) != 2:
         raise InputError(
-            f"The window opens two images, not {len(images)}. Give LEFT and RIGHT, or none for the demo."
+            f"The window opens two images, not {len(images)}. Give LEFT and RIGHT, a .stereoviz workspace, "
+            "or nothing for the demo."
         )
     return images

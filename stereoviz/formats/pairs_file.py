@@ -30,6 +30,7 @@ def write_pairs(path: Path, pair: StereoPair, pairs: Pairs) -> None:
         W=numbers(pairs.W),
         verified=pairs.verified.tolist(),
         reason=pairs.reason.tolist(),
+        added=[False] * len(pairs) if pairs.added is None else pairs.added.tolist(),
         error_deg=numbers(np.degrees(pairs.error)),
         ncc=numbers(pairs.ncc),
         depth=numbers(pairs.depth),

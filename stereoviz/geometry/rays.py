@@ -7,6 +7,7 @@ Every function broadcasts over leading axes. A frame is a rotation whose columns
 import numpy as np
 from numpy.typing import ArrayLike
 
+from stereoviz.errors import InputError
 from stereoviz.records import Array
 
 
@@ -75,3 +76,9 @@ def even_rays(count: int) -> Array:
 
 def random_rays(rng: np.random.Generator, count: int) -> Array:
     return unit(rng.normal(size=(count, 3)))
+
+
+def require_rays(owner: str, rays: Array) -> None:
+    """Refuse anything but rows of unit vectors."""
+    if rays.ndim != 2 or rays.shape[1] != 3 or not np.allclose(dot(rays, rays), 1, atol=1e-3):
+        raise InputError(f"{owner} has rays that are not rows of three numbers, of length 1.")

@@ -18,6 +18,7 @@ from PySide6.QtWidgets import QApplication
 from stereoviz import parallel
 from stereoviz.api.opening import PairFiles
 from stereoviz.atoms.dictionary import Dictionary
+from stereoviz.gui.editing.recovery import Recovery
 from stereoviz.gui.features import new_window
 from stereoviz.gui.screenshot import Screenshot
 from stereoviz.gui.window import Window
@@ -26,6 +27,7 @@ from stereoviz.workspace.features import new_workspace
 from stereoviz.workspace.learning import set_full_speed, start_learning
 from stereoviz.workspace.matching import use_dictionary
 from stereoviz.workspace.opening import open_demo, open_files
+from stereoviz.workspace.reopening import open_workspace
 from stereoviz.workspace.workspace import Workspace
 
 _INTERRUPTED = 130
@@ -36,14 +38,15 @@ _SWITCH_SECONDS = 0.0005
 
 
 def run_window(
-    files: PairFiles | None,
+    files: PairFiles | Path | None,
     *,
     dictionary: Dictionary | None = None,
     learn: bool = False,
     screenshot: Path | None = None,
     seed: int = 0,
 ) -> int:
-    """Show the window until it is closed, and return the exit code. With no files it opens the demo.
+    """Show the window until it is closed, and return the exit code. With no files it opens the demo;
+    a path is that of a workspace.
 
     With `screenshot` it saves a picture once its work is done and closes; a job's error is then raised.
     """
@@ -54,6 +57,8 @@ def run_window(
         use_dictionary(workspace, dictionary, "as given")
     if files is None:
         open_demo(workspace)
+    elif isinstance(files, Path):
+        open_workspace(workspace, files)
     else:
         open_files(workspace, files)
     if learn:
@@ -64,10 +69,13 @@ def run_window(
     with _running(app):
         window = _show(workspace)
         taker = None if screenshot is None else Screenshot(window, screenshot)
+        recovery = Recovery(window) if screenshot is None else None
         code = app.exec()
         window.close_guards.clear()
         window.close()
         ended = workspace.close(_GRACE_SECONDS)
+        if recovery is not None:
+            recovery.finish()
         window.deleteLater()
         app.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     if taker is not None and code != _INTERRUPTED:

@@ -1,6 +1,8 @@
 """The list of the window's features. Each has an `install(window)`; the toolbar fills in this order."""
 
 from stereoviz.gui import appearance, banner, match_settings, opening, pairs, status, views
+from stereoviz.gui.editing import menu as editing
+from stereoviz.gui.editing import recent, saving
 from stereoviz.gui.inspector import panel as inspector
 from stereoviz.gui.learning import feature as learning
 from stereoviz.gui.pose import menu as pose
@@ -10,14 +12,18 @@ from stereoviz.workspace.workspace import Workspace
 
 FEATURES = (
     opening.install,
+    recent.install,
     views.install,
     pairs.install,
     inspector.install,
     pose.install,
     match_settings.install,
     learning.install,
+    editing.install,
+    saving.install,
     appearance.install,
     status.install,
+    editing.install_tally,
     table.install,
     banner.install,
     opening.install_quit,

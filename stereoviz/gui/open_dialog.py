@@ -1,4 +1,4 @@
-"""The dialog that asks for two photographs and, if there are any, their pose and masks."""
+"""The dialog that asks for two photographs and any pose and masks, or for a workspace."""
 
 import os
 from functools import partial
@@ -8,18 +8,23 @@ from typing import Any
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QWidget
 
 from stereoviz.api.opening import PairFiles
+from stereoviz.formats.workspace_file import SUFFIX, is_workspace
 from stereoviz.gui.controls import ask_for_files, button, row
 from stereoviz.gui.panel import label
 from stereoviz.workspace.dropping import POSE_SUFFIXES, sort_out
 from stereoviz.workspace.messages import Messages
 from stereoviz.workspace.opening import OPEN, open_files, working_folder
+from stereoviz.workspace.reopening import open_workspace
+from stereoviz.workspace.saving import leave
 from stereoviz.workspace.workspace import Workspace
 
+WORKSPACE_FILTER = f"Workspaces (*{SUFFIX})"
 POSE_FILTER = f"Poses ({' '.join(f'*{suffix}' for suffix in POSE_SUFFIXES)})"
-_IMAGE_FILTER = "Images (*.jpg *.jpeg *.png *.tif *.tiff *.webp)"
+_IMAGES = "*.jpg *.jpeg *.png *.tif *.tiff *.webp"
+_FILTERS = {"left": f"Images and workspaces ({_IMAGES} *{SUFFIX})", "pose": POSE_FILTER}
 # For each field of PairFiles: its title, and what the empty box says.
 _FIELDS = {
-    "left": ("Left photograph", "Choose one photograph, or both at once"),
+    "left": ("Left photograph", "One photograph, both at once, or a saved workspace"),
     "right": ("Right photograph", ""),
     "pose": ("Pose", "Optional: estimated if you have none"),
     "mask_left": ("Left mask", "Optional: its black parts are ignored"),
@@ -31,7 +36,7 @@ class OpenDialog(QDialog):
     def __init__(self, workspace: Workspace, parent: QWidget) -> None:
         super().__init__(parent)
         self._workspace = workspace
-        self.setWindowTitle("Open two photographs")
+        self.setWindowTitle("Open two photographs, or a workspace")
         self.setMinimumWidth(600)
         self.boxes = {name: QLineEdit(placeholderText=hint) for name, (_, hint) in _FIELDS.items()}
         self.buttons = QDialogButtonBox()
@@ -70,11 +75,17 @@ class OpenDialog(QDialog):
         return {name: Path(os.path.expanduser(text)) for name, text in texts.items() if text}  # noqa: PTH111
 
     def _allow_opening(self) -> None:
-        self._open.setEnabled({"left", "right"} <= self._paths().keys())
+        self._open.setEnabled({"left", "right"} <= self._paths().keys() or bool(self._saved_workspace()))
+
+    def _saved_workspace(self) -> Path | None:
+        return next(filter(is_workspace, self._paths().values()), None)
 
     def _open_files(self) -> None:
         paths: dict[str, Any] = self._paths()
-        open_files(self._workspace, PairFiles(**paths))
+        if saved := self._saved_workspace():
+            leave(self._workspace, partial(open_workspace, path=saved))
+        else:
+            leave(self._workspace, partial(open_files, files=PairFiles(**paths)))
 
     def _browse(self, name: str) -> None:
         folders = (path.parent for path in self._paths().values())
@@ -82,7 +93,7 @@ class OpenDialog(QDialog):
             self,
             _FIELDS[name][0],
             next(folders, working_folder(self._workspace.state)),
-            POSE_FILTER if name == "pose" else _IMAGE_FILTER,
+            _FILTERS.get(name, f"Images ({_IMAGES})"),
             partial(self._fill, name),
             several=name in ("left", "right"),
         )

@@ -1,5 +1,6 @@
 """Opening photographs by menu, dialog or drop, and showing them on the spheres."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from stereoviz.gui.window import Window
 from stereoviz.sphere.pair import View
 from stereoviz.workspace.dropping import drop_files
 from stereoviz.workspace.opening import OPEN, Opened, open_demo
+from stereoviz.workspace.saving import is_unsaved, leave, saved_path
 from stereoviz.workspace.state import State
 from stereoviz.workspace.workspace import Activity
 
@@ -24,11 +26,11 @@ def install(window: Window) -> None:
         lambda _: dialog.ask(),
         shortcut=QKeySequence.StandardKey.Open,
         icon="open",
-        tip="Open two 360° photographs of one place. You can also drop them on the window.",
+        tip="Open two 360° photographs of one place, or a workspace. You can also drop them here.",
     )
     window.toolbar.addAction(action)
     window.toolbar.addSeparator()
-    window.add_action("File", "Open the &demo", open_demo)
+    window.add_action("File", "Open the &demo", partial(leave, command=open_demo))
     window.stage.add_scene_part(_photographs)
     watch(window, window.workspace, _title, window.setWindowTitle)
     _Drops(window)
@@ -79,4 +81,7 @@ def _title(state: State) -> str:
     files = state[Opened].files
     if files is None:
         return "stereoviz"
-    return f"{files.left.absolute().parent.name}: {files.left.name}, {files.right.name} — stereoviz"
+    left, right = (files.right, files.left) if state[Opened].swapped else (files.left, files.right)
+    saved = saved_path(state)
+    name = saved.name if saved else f"{left.absolute().parent.name}: {left.name}, {right.name}"
+    return f"{name}{' *' if is_unsaved(state) else ''} — stereoviz"

@@ -21,6 +21,7 @@ class Verdict(IntEnum):
     OFF_THE_CIRCLE = 4
     DUPLICATE = 5
     UNLIKE_ITS_NEIGHBOURS = 6
+    REMOVED_BY_HAND = 7
 
     @property
     def reason(self) -> str:
@@ -46,7 +47,8 @@ class Pairs(Rows):
     and `mvmp_W` are always MVMP's. `error` is the angle from `right` to the epipolar circle, and `ncc`
     the correlation of the aligned windows. `depth` runs along the left ray, in `pose.unit`; it is
     infinite for a point too far to measure and for a rejected pair. With a rotation-only pose there
-    is no W and no depth: those fields are None.
+    is no W and no depth: those fields are None. `added` marks the pairs that a user added by hand; it is
+    None where there are none.
     """
 
     left: Atom
@@ -62,6 +64,7 @@ class Pairs(Rows):
     origin: Origin
     pose: Pose
     settings: MatchSettings
+    added: Array | None = None
 
     @property
     def verified(self) -> Array:

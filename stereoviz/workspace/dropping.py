@@ -3,13 +3,17 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from stereoviz.api.opening import PairFiles
 from stereoviz.errors import InputError
+from stereoviz.formats.workspace_file import is_workspace
 from stereoviz.workspace.messages import Message, Messages
 from stereoviz.workspace.opening import OPEN, Opened, open_files
 from stereoviz.workspace.posing import load_pose
+from stereoviz.workspace.reopening import open_workspace
+from stereoviz.workspace.saving import leave
 from stereoviz.workspace.workspace import Workspace
 
 POSE_SUFFIXES = (".json", ".txt", ".csv", ".tsv")
@@ -31,8 +35,17 @@ def sort_out(paths: Iterable[Path]) -> tuple[list[Path], list[Path]]:
 
 
 def drop_files(workspace: Workspace, paths: Iterable[Path]) -> None:
-    """Two images open, with a pose if there is one; one waits for a second; a pose alone is loaded."""
+    """Two images open, with a pose if there is one; one waits for a second; a pose alone is loaded.
+
+    A workspace opens, whatever comes with it.
+    """
     images, poses = sort_out(paths)
+    if saved := [path for path in images if is_workspace(path)]:
+        if len(saved) > 1:
+            workspace.refuse(OPEN, InputError(f"That is {len(saved)} workspaces. Drop one."))
+        else:
+            leave(workspace, partial(open_workspace, path=saved[0]))
+        return
     dropped = workspace.state[Dropped]
     if len(images) < 2 and dropped.prompt in workspace.state[Messages].items:
         earlier_images, earlier_poses = sort_out(dropped.paths)
@@ -42,7 +55,9 @@ def drop_files(workspace: Workspace, paths: Iterable[Path]) -> None:
         text = f"That is {len(images) + len(poses)} files. Drop two photographs, and at most one pose file."
         workspace.refuse(OPEN, InputError(text))
     elif len(images) == 2:
-        open_files(workspace, PairFiles(images[0], images[1], poses[0] if poses else None))
+        leave(
+            workspace, partial(open_files, files=PairFiles(images[0], images[1], poses[0] if poses else None))
+        )
     elif images:
         _wait(
             workspace,

@@ -1,6 +1,17 @@
 """The list of features that have rules. Each has an `add_rules(workspace)`; they run in this order."""
 
-from stereoviz.workspace import filters, inspection, layers, learning, matching, posing, probing
+from stereoviz.workspace import (
+    adding,
+    filters,
+    history,
+    inspection,
+    layers,
+    learning,
+    matching,
+    posing,
+    probing,
+    reopening,
+)
 from stereoviz.workspace.workspace import Workspace
 
 RULES = (
@@ -11,6 +22,10 @@ RULES = (
     probing.add_rules,
     inspection.add_rules,
     learning.add_rules,
+    adding.add_rules,
+    history.add_rules,
+    # Last, as it puts back what the others clear away for a new pair.
+    reopening.add_rules,
 )
 
 

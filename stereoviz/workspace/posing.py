@@ -11,12 +11,13 @@ from stereoviz.errors import InputError
 from stereoviz.formats.pose_file import read_pose, write_pose
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import unit
+from stereoviz.matching.edits import without_rejected
 from stereoviz.matching.pose.result import PoseEstimate, Support
 from stereoviz.matching.settings import PoseMethod
 from stereoviz.progress import Job
 from stereoviz.sphere.pair import StereoPair
 from stereoviz.workspace.messages import Message, Remedy
-from stereoviz.workspace.opening import Opened, open_serial, posed_pair, show_pair
+from stereoviz.workspace.opening import OPEN, Opened, open_serial, posed_pair
 from stereoviz.workspace.state import State
 from stereoviz.workspace.workspace import Workspace
 
@@ -60,10 +61,18 @@ def pose_on_show(state: State) -> Pose | None:
     return state[Posing].draft or pose_in_use(state)
 
 
+def given_source(files: PairFiles | None) -> str:
+    """In words, where the pose that came with some files is from."""
+    return f"from {files.pose.name}" if files and isinstance(files.pose, Path) else "as given"
+
+
 def estimate_pose(
     workspace: Workspace, method: PoseMethod = "auto", features: int | None = None, ransac: bool = True
 ) -> None:
-    """Estimate the pose and use it. A given pose is kept to compare with, and lends its length."""
+    """Estimate the pose from what the masks and edits leave, and use it.
+
+    A given pose is kept to compare with, and lends its length.
+    """
     pair = _open_pair(workspace)
     if pair.pose and pair.pose.unit == "metres" and not pair.pose.rotation_only:
         pair = replace(pair, baseline=pair.pose.baseline)
@@ -78,7 +87,14 @@ def estimate_pose(
                 text += " For depths in metres, give the baseline in the Pose tab."
             workspace.say(Message(POSE, text))
 
-    job = partial(scaled_pose_steps, pair, method, features=features, ransac=ransac, seed=workspace.seed)
+    edits, seed = workspace.state[Opened].edits, workspace.seed
+
+    def job() -> Job[PoseEstimate]:
+        rest = without_rejected(pair, edits.rejected)
+        return scaled_pose_steps(
+            rest, method, features=features, ransac=ransac, seed=seed, known=edits.added_rays
+        )
+
     workspace.start(POSE, "Estimating the pose", job, on_done=use)
 
 
@@ -142,16 +158,12 @@ def set_baseline(workspace: Workspace, metres: float | None) -> None:
 
 
 def swap_sides(workspace: Workspace) -> None:
-    pair, files, posing = _open_pair(workspace), workspace.state[Opened].files, workspace.state[Posing]
-    swapped = pair.swapped()
-    if files:
-        files = PairFiles(
-            files.right, files.left, swapped.pose, files.baseline, files.mask_right, files.mask_left
-        )
+    given = workspace.state[Posing].given
     with workspace.batch():
-        show_pair(workspace, swapped, files)
-        given = posing.given.inverse() if posing.given else None
-        workspace.update(Posing, serial=open_serial(workspace.state), given=given, draft=None)
+        workspace.unsay(lambda message: message.topic != OPEN)
+        workspace.put(workspace.state[Opened].with_sides_swapped())
+        serial = open_serial(workspace.state)
+        workspace.update(Posing, serial=serial, given=given and given.inverse(), draft=None)
 
 
 def _open_pair(workspace: Workspace) -> StereoPair:
@@ -175,8 +187,7 @@ def _pose_new_pair(workspace: Workspace) -> None:
     workspace.cancel(POSE)
     opened, pose = workspace.state[Opened], pose_in_use(workspace.state)
     if workspace.state[Posing].serial != opened.serial:
-        file = opened.files.pose if opened.files else None
-        source = "" if pose is None else f"from {file.name}" if isinstance(file, Path) else "as given"
+        source = "" if pose is None else given_source(opened.files)
         workspace.put(Posing(opened.serial, source, given=pose, given_source=source))
     if opened.pair and pose is None:
         estimate_pose(workspace)

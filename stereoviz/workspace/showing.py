@@ -7,8 +7,9 @@ import numpy as np
 
 from stereoviz.matching.pairs import Verdict
 from stereoviz.matching.settings import Placement
+from stereoviz.workspace.edited import edited_match
 from stereoviz.workspace.filters import Filter
-from stereoviz.workspace.matching import Match, Matching, is_out_of_date, show_placement
+from stereoviz.workspace.matching import Match, is_out_of_date, show_placement
 from stereoviz.workspace.shown import Shown
 from stereoviz.workspace.state import State, derived
 from stereoviz.workspace.workspace import Workspace
@@ -42,7 +43,7 @@ def show_pair_set(workspace: Workspace, pair_set: PairSet) -> None:
 
 
 def match_of(state: State, pair_set: PairSet) -> Match | None:
-    return state[Matching].results.get(PLACEMENTS[pair_set])
+    return edited_match(state, PLACEMENTS[pair_set])
 
 
 def count_of(state: State, pair_set: PairSet) -> int | None:

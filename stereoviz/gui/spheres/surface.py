@@ -69,6 +69,15 @@ class SpheresSurface(QWidget):
         self._go_to(self._turn_goal.at_home(self.scene, self._home), animate=facing is None)
 
     @property
+    def navigation(self) -> Navigation:
+        """Where the views look or, during a turn, will look."""
+        return self._turn_goal
+
+    @navigation.setter
+    def navigation(self, goal: Navigation) -> None:
+        self._go_to(goal, animate=False)
+
+    @property
     def settled(self) -> bool:
         """Nothing is moving, and the photographs are as sharp as they will be."""
         animations = self._turning, self._morphing

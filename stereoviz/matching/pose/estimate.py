@@ -76,7 +76,13 @@ def estimate_pose_steps(
     yield Progress(1.0, _STAGE, PoseEstimate(pose, method, support), warning=warning)
 
 
-def fit_steps(pair: StereoPair, method: PoseMethod, features: int | None, seed: int, known: tuple[Array, Array] | None = None) -> Job[Fit]:
+def fit_steps(
+    pair: StereoPair,
+    method: PoseMethod,
+    features: int | None,
+    seed: int,
+    known: tuple[Array, Array] | None = None,
+) -> Job[Fit]:
     """The method's best-supported start, from matches that need no pose."""
     rows = working_rows(pair)
     require_texture(pair, rows)

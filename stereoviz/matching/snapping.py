@@ -1,0 +1,98 @@
+"""Making a pair from a click on the left view: its partner snaps to the best place along the circle."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from stereoviz.atoms.atom import Atom
+from stereoviz.atoms.dictionary import Dictionary
+from stereoviz.atoms.functions import function_named
+from stereoviz.geometry.epipolar import along_circle, epipolar_error, parallax
+from stereoviz.geometry.rays import angle_between, upright_frame
+from stereoviz.matching.alignment import align
+from stereoviz.matching.edits import Addition
+from stereoviz.matching.profile import circle_profile
+from stereoviz.matching.settings import PARALLAX_RANGE_DEG, MatchSettings
+from stereoviz.matching.sliding import LEAST_NCC, Outcome
+from stereoviz.records import Array
+from stereoviz.sphere.grid import patch_rays
+from stereoviz.sphere.pair import StereoPair
+from stereoviz.sphere.patches import FLAT_BELOW, PATCH_SIZE, contrast
+from stereoviz.sphere.sampling import sample_windows
+from stereoviz.sphere.whitening import MARGIN, whiten
+
+# In working pixels: how far a second click may be moved, and how sure a click that stays is.
+_REACH = 4.0
+_CLICK_SIGMA = 1.0
+_NO_PARTNER = {
+    Outcome.FLAT_OR_MASKED: "This place is masked, or has too little detail to find its partner.",
+    Outcome.NOTHING_ALIKE: "Nothing along the circle looks alike; the other camera may not see this point.",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Snap:
+    """The pair, if there is one, and what its maker should know of it."""
+
+    addition: Addition | None
+    remark: str = ""
+
+
+def snap(pair: StereoPair, dictionary: Dictionary, settings: MatchSettings, ray: Array) -> Snap:
+    """The partner that the photographs suggest."""
+    if pair.pose is None:
+        return Snap(None, "With no pose there is no circle to search.")
+    if pair.pose.rotation_only:
+        return Snap(_aligned(pair, dictionary, settings.rows, ray, pair.pose.R @ ray))
+    profile = circle_profile(pair, ray, settings.rows, settings.max_parallax_deg)
+    if profile is None:
+        return Snap(None, "Beside an epipole there is no circle to search.")
+    if profile.partner is None or profile.outcome in _NO_PARTNER:
+        return Snap(None, _NO_PARTNER[profile.outcome])
+    remark = "" if profile.outcome is Outcome.FOUND else "Other places look as good, so check it."
+    return Snap(_aligned(pair, dictionary, settings.rows, ray, profile.partner), remark)
+
+
+def snap_near(pair: StereoPair, dictionary: Dictionary, rows: int, ray: Array, click: Array) -> Snap:
+    """The partner at a second click. One that is far from the circle stays put: the pose may be wrong."""
+    pose, reach = pair.pose, _REACH * np.pi / rows
+    if pose is None:
+        return Snap(_as_clicked(pair, dictionary, rows, ray, click))
+    if (miss := float(epipolar_error(pose, ray, click))) > reach:
+        remark = f"It is {np.degrees(miss):.1f}° from where the pose allows, so it stays where you clicked."
+        return Snap(_as_clicked(pair, dictionary, rows, ray, click), remark)
+    if not pose.rotation_only:
+        click = along_circle(pose, ray, parallax(pose, ray, click))
+    if profile := circle_profile(pair, ray, rows, PARALLAX_RANGE_DEG[1]):
+        scores = np.where(angle_between(profile.rays, click) < reach, np.nan_to_num(profile.ncc), 0)
+        if scores.max(initial=0) > LEAST_NCC:
+            click = profile.rays[np.argmax(scores)]
+    return Snap(_aligned(pair, dictionary, rows, ray, click))
+
+
+def _aligned(pair: StereoPair, dictionary: Dictionary, rows: int, left: Array, right: Array) -> Addition:
+    aligned = align(pair, rows, left[None], right[None])
+    if aligned.ncc[0] <= LEAST_NCC:
+        return _as_clicked(pair, dictionary, rows, left, right)
+    addition = _as_clicked(pair, dictionary, rows, left, aligned.ray[0])
+    return replace(addition, ncc=float(aligned.ncc[0]), sigma=min(float(aligned.sigma[0]), addition.sigma))
+
+
+def _as_clicked(pair: StereoPair, dictionary: Dictionary, rows: int, left: Array, right: Array) -> Addition:
+    dictionary = dictionary.at_pitch(np.pi / rows)
+    atoms = []
+    for view, ray, scales in ((pair.left, left, dictionary.left), (pair.right, right, dictionary.right)):
+        frame = upright_frame(ray)
+        window = sample_windows(view.image.level(rows), frame[None], PATCH_SIZE + 2 * MARGIN)
+        patch = whiten(window)[0] if contrast(window)[0] > FLAT_BELOW else np.zeros(PATCH_SIZE**2)
+        atoms.append(_best_centred_atom(patch, scales, dictionary).turned(frame))
+    return Addition(atoms[0], atoms[1], np.nan, _CLICK_SIGMA * dictionary.pitch)
+
+
+def _best_centred_atom(patch: Array, scales: Array, dictionary: Dictionary) -> Atom:
+    turns = np.arange(dictionary.orientations) * np.pi / dictionary.orientations
+    atoms = Atom.at(0, 0, np.tile(turns, len(scales)), *np.repeat(scales, len(turns), axis=0).T)
+    points = atoms.coordinates_of(patch_rays(PATCH_SIZE, dictionary.pitch))
+    waveforms = function_named(dictionary.function).value(*points)
+    products = waveforms @ patch / np.linalg.norm(waveforms, axis=1)
+    return replace(atoms, coefficient=products)[[np.argmax(np.abs(products))]]

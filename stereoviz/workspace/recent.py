@@ -1,0 +1,52 @@
+"""The workspaces and pairs of photographs that were last opened. All windows share the list."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+from stereoviz.api.opening import PairFiles
+from stereoviz.errors import InputError
+from stereoviz.formats.json_file import read_json, write_json
+from stereoviz.formats.record_codec import Decoder, Encoder
+from stereoviz.workspace.folders import user_folder
+
+MOST_RECENT = 10
+
+_ENCODER = Encoder(lambda array: array.tolist(), lambda path: str(path.absolute()))
+_DECODER = Decoder(np.array, Path, lambda record: record)
+
+
+class _RecentFile(BaseModel):
+    format: str = "stereoviz-recent"
+    version: int = 1
+    entries: list[Any]
+
+
+def recent_entries() -> list[Path | PairFiles]:
+    """Newest first; a path is that of a workspace. A list that cannot be read is empty."""
+    try:
+        entries = read_json(user_folder() / "recent.json", _RecentFile).entries
+        return _DECODER.decode(entries, list[Path | PairFiles], "entries")
+    except InputError:
+        return []
+
+
+def remember(source: Path | PairFiles) -> None:
+    entry = _ENCODER.encode(source)
+    _write([entry, *(other for other in _ENCODER.encode(recent_entries()) if other != entry)][:MOST_RECENT])
+
+
+def forget_recent() -> None:
+    _write([])
+
+
+def _write(entries: list[Any]) -> None:
+    # A list that cannot be kept is not worth an error in the middle of the user's work.
+    with suppress(OSError, ValueError):
+        user_folder().mkdir(parents=True, exist_ok=True)
+        write_json(
+            user_folder() / "recent.json", {"format": "stereoviz-recent", "version": 1, "entries": entries}
+        )
