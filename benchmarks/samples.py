@@ -1,8 +1,6 @@
 """The pairs that the benchmarks measure on: the sample data where present, and rendered rooms."""
 
-from dataclasses import replace
 
-import cv2
 import numpy as np
 
 from benchmarks.timing import SAMPLE_DATA
@@ -18,12 +16,7 @@ def sample_pair(name: str) -> StereoPair:
     """A pair of the sample data with its file's pose, and its truth where there is one."""
     folder = SAMPLE_DATA / name
     left, right, pose = (next(folder.glob(pattern)) for pattern in ("left.*", "right.*", "pose*.json"))
-    pair = open_pair(left, right, pose=pose)
-    ranges = folder / "left-range-mm.png"
-    if not ranges.exists():
-        return pair
-    metres = cv2.imread(str(ranges), cv2.IMREAD_UNCHANGED) / 1000
-    return replace(pair, left=replace(pair.left, ranges=metres), true_pose=pair.pose)
+    return open_pair(left, right, pose=pose)
 
 
 def sample_pairs(names: tuple[str, ...]) -> dict[str, StereoPair]:
