@@ -66,7 +66,7 @@ def run_window(
         start_learning(workspace)
     # The photographs are read while the window is built.
     workspace.collect()
-    with _running(app):
+    with running(app):
         window = _show(workspace)
         taker = None if screenshot is None else Screenshot(window, screenshot)
         recovery = Recovery(window) if screenshot is None else None
@@ -111,7 +111,7 @@ def _show(workspace: Workspace) -> Window:
 
 
 @contextmanager
-def _running(app: QApplication) -> Iterator[None]:
+def running(app: QApplication) -> Iterator[None]:
     """Ctrl-C ends the event loop, and garbage is collected on this thread alone, as widgets must be."""
     collector = GarbageCollector()
     usual = signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, lambda: app.exit(_INTERRUPTED)))

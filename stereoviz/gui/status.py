@@ -12,7 +12,6 @@ from stereoviz.workspace.posing import Posing, pose_in_use
 from stereoviz.workspace.showing import (
     Showing,
     shown_is_out_of_date,
-    shown_pairs,
     shows_rejected,
     unfiltered_pairs,
 )
@@ -64,7 +63,7 @@ def _pose_source(state: State) -> str:
     return f"{'rotation-only pose' if pose.rotation_only else 'pose'} {source}"
 
 
-@derived(shown_pairs)
+@derived(unfiltered_pairs)
 def _median_error(shown: Shown | None) -> str:
     if shown is None or not len(shown.rows):
         return ""
