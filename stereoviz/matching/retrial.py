@@ -30,7 +30,9 @@ _RETRIED: WeakKeyDictionary[Pairs, tuple[Evidence, Trial]] = WeakKeyDictionary()
 
 
 def checks_of(pair: StereoPair, pairs: Pairs, row: int) -> tuple[Check, ...]:
-    """The checks that one pair of a match went through."""
+    """The checks that one pair of a match went through, or would have if it was added by hand."""
+    if pairs[row].added:
+        return checks_at(try_among(pair, _evidence(pair, pairs[[row]]), pairs, pairs.settings.rows), 0)
     return checks_at(_retried(pair, pairs)[1], row)
 
 
@@ -55,12 +57,16 @@ def try_among(pair: StereoPair, new: Evidence, pairs: Pairs | None, rows: int) -
 
 def _retried(pair: StereoPair, pairs: Pairs) -> tuple[Evidence, Trial]:
     if pairs not in _RETRIED:
-        left, right = pairs.left.ray, pairs.mvmp_right.ray
-        levels = np.rint(np.pi / pairs.origin.pitch).astype(int)
-        parts = [
-            align(pair, int(rows), left[levels == rows], right[levels == rows]) for rows in np.unique(levels)
-        ]
-        aligned = Alignment.concatenate(parts)[np.argsort(np.argsort(levels, kind="stable"))]
-        evidence = Evidence(left, right, aligned)
+        # Pairs added by hand come last, and had no say in the verdicts.
+        evidence = _evidence(pair, pairs if pairs.added is None else pairs[~pairs.added])
         _RETRIED[pairs] = evidence, evidence.tried(pair, pairs.settings.rows)
     return _RETRIED[pairs]
+
+
+def _evidence(pair: StereoPair, pairs: Pairs) -> Evidence:
+    left, right = pairs.left.ray, pairs.mvmp_right.ray
+    levels = np.rint(np.pi / pairs.origin.pitch).astype(int)
+    parts = [
+        align(pair, int(rows), left[levels == rows], right[levels == rows]) for rows in np.unique(levels)
+    ]
+    return Evidence(left, right, Alignment.concatenate(parts)[np.argsort(np.argsort(levels, kind="stable"))])

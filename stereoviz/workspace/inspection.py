@@ -1,107 +1,224 @@
-"""The pictures that explain the selected pair: its surroundings, patches, atoms and residues."""
+"""What explains the selected pair, or the probed spot: pictures, checks, and the pursuit at any ρ."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
-import cv2
 import numpy as np
 
-from stereoviz.atoms.atom import Atom
-from stereoviz.atoms.functions import function_named
-from stereoviz.geometry.cameras import Equirectangular
-from stereoviz.geometry.rays import plane_from_ray
+from stereoviz.atoms.dictionary import Dictionary
+from stereoviz.geometry.epipolar import parallax
+from stereoviz.matching.checks import Check
+from stereoviz.matching.pairs import Pairs
 from stereoviz.progress import Job, Progress
+from stereoviz.pursuit.energy import Variances, Weights
 from stereoviz.records import Array
-from stereoviz.sphere.grid import patch_rays
-from stereoviz.sphere.image import SphereImage
-from stereoviz.workspace.matching import Match
+from stereoviz.sphere.pair import StereoPair
+from stereoviz.workspace.close_ups import CloseUp, aligned_pictures, close_up, turns_upright
+from stereoviz.workspace.matching import Match, Matching
+from stereoviz.workspace.opening import posed_pair
+from stereoviz.workspace.probing import Probe
 from stereoviz.workspace.selection import selected_pair
+from stereoviz.workspace.state import State, derived
 from stereoviz.workspace.workspace import Workspace
 
+if TYPE_CHECKING:
+    from stereoviz.matching.probe import Attempt
+    from stereoviz.matching.profile import Profile
+    from stereoviz.pursuit.explanation import Step
+    from stereoviz.sphere.patches import PatchPairs
+
+Page: TypeAlias = Literal["atoms", "pursuit", "checks"]
+
 INSPECT = "inspect"
-# The photograph is shown this many times as wide as the patch.
-SURROUNDINGS = 3.0
-_PHOTO_PIXELS = 256
-_OUTLINE_TURN = np.linspace(0, 2 * np.pi, 48, endpoint=False)
+RHO_NOTCHES = (0.0, 0.1, 0.2, 0.5, 1.0, 2.0, 3.0, 5.0, 10.0, 20.0, 50.0, 100.0)
+# The aligned pictures are this many times as wide as the window.
+ALIGNED_SURROUNDINGS = 2
+_STAGE = "Inspecting"
 
 
 @dataclass(frozen=True, eq=False)
-class SidePictures:
-    """One side of a pair. `patch`, `atom` and `residue` are square, and in the same whitened units.
+class Subject:
+    """One `row` of `pairs`. A probe has its `attempt` too, and no `pairs` if that stopped short."""
 
-    `residue` is what is left after this atom and those chosen before it. The outlines are points from
-    0 to 1 across `photo`, of the atom where it ended and where MVMP put it.
-    """
+    photographs: StereoPair
+    dictionary: Dictionary
+    pairs: Pairs | None
+    row: int
+    attempt: Attempt | None = None
 
-    photo: Array
-    patch: Array
-    atom: Array
-    residue: Array
-    outline: Array
-    mvmp_outline: Array
+    @property
+    def pair(self) -> Pairs | None:
+        return None if self.pairs is None else self.pairs[self.row]
 
 
 @dataclass(frozen=True, eq=False)
 class Inspection:
-    sides: tuple[SidePictures, SidePictures] | None = None
+    """All that is known of the present subject so far; it is emptied when the subject changes.
+
+    `places` are the parallaxes of MVMP's right atom and of the aligned window. `pursuits` holds the steps
+    for each value of ρ; it is empty, and `patches` None, if no pursuit chose the pair.
+    """
+
+    close_ups: tuple[CloseUp | None, ...] = ()
+    turns: int = 0
+    aligned: tuple[Array, Array] | None = None
+    aligned_turns: int = 0
+    profile: Profile | None = None
+    places: tuple[float, ...] = ()
+    checks: tuple[Check, ...] | None = None
+    patches: PatchPairs | None = None
+    pursuits: Mapping[float, tuple[Step, ...]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Inspecting:
+    """What the user looks at. With no `step` or `rho`, they are the pair's own."""
+
+    page: Page = "atoms"
+    step: int | None = None
+    rho: float | None = None
+    flicker: bool = False
 
 
 def add_rules(workspace: Workspace) -> None:
-    workspace.when(selected_pair, _inspect)
+    workspace.when(subject_of, _inspect)
+    workspace.when(_left_ray, lambda workspace: workspace.update(Inspecting, step=None, rho=None))
 
 
-def pictures_of(match: Match, row: int) -> tuple[SidePictures, SidePictures]:
-    from stereoviz.matching.match import patches_of
+@derived(
+    selected_pair,
+    lambda state: state[Probe].attempt,
+    lambda state: state[Probe].row,
+    lambda state: state[Probe].attempt and (posed_pair(state), state[Matching].dictionary),
+)
+def subject_of(
+    selected: tuple[Match, int] | None,
+    attempt: Attempt | None,
+    row: int,
+    probed: tuple[StereoPair, Dictionary],
+) -> Subject | None:
+    if attempt is not None:
+        return Subject(*probed, attempt.pairs, row, attempt)
+    if selected is None:
+        return None
+    match, row = selected
+    return Subject(match.pair, match.dictionary, match.pairs, row)
 
-    pairs, origin = match.pairs, match.pairs.origin
-    patches = patches_of(match.pair, origin[[row]])
-    same_patch = (origin.left_frame == origin.left_frame[row]).all(axis=(1, 2))
-    same_patch &= (origin.right_frame == origin.right_frame[row]).all(axis=(1, 2))
-    earlier = np.flatnonzero(same_patch & (origin.pitch == patches.pitch) & (origin.step < origin.step[row]))
-    size, width = patches.size, SURROUNDINGS * patches.size * patches.pitch
 
-    def side(image: SphereImage, patch: Array, frame: Array, chosen: Atom, final: Atom) -> SidePictures:
-        rays = patch_rays(size, patches.pitch) @ frame.T
-        parts = _contributions(chosen[[*earlier, row]], rays, match.dictionary.function)
-        squares = (values.reshape(size, size) for values in (patch, parts[-1], patch - parts.sum(axis=0)))
-        outlines = (_outline(atoms[row], frame, width) for atoms in (final, chosen))
-        return SidePictures(_photo(image, frame, width), *squares, *outlines)
+def own_step_and_rho(state: State) -> tuple[int, float] | None:
+    """The step and the ρ that chose the subject, once its pursuit is known."""
+    subject = subject_of(state)
+    if subject is None or subject.pairs is None or not state[Inspection].pursuits:
+        return None
+    return int(subject.pairs.origin.step[subject.row]), subject.pairs.settings.rho
 
-    return (
-        side(match.pair.left.image, patches.left[0], origin.left_frame[row], pairs.left, pairs.left),
-        side(
-            match.pair.right.image, patches.right[0], origin.right_frame[row], pairs.mvmp_right, pairs.right
-        ),
-    )
+
+def shown_step_and_rho(state: State) -> tuple[int, float] | None:
+    own, chosen = own_step_and_rho(state), state[Inspecting]
+    if own is None:
+        return None
+    rho = chosen.rho if chosen.rho in state[Inspection].pursuits else None
+    return own[0] if chosen.step is None else chosen.step, own[1] if rho is None else rho
+
+
+def show_step(workspace: Workspace, step: int) -> None:
+    workspace.update(Inspecting, page="pursuit", step=step)
+
+
+def move_step(workspace: Workspace, by: int) -> None:
+    if shown := shown_step_and_rho(workspace.state):
+        last = len(workspace.state[Inspection].pursuits[shown[1]]) - 1
+        show_step(workspace, min(max(shown[0] + by, 0), last))
+
+
+def toggle_flicker(workspace: Workspace) -> None:
+    workspace.update(Inspecting, page="checks", flicker=not is_flickering(workspace.state))
+
+
+def is_flickering(state: State) -> bool:
+    return state[Inspecting].flicker and state[Inspecting].page == "checks"
+
+
+def _left_ray(state: State) -> tuple[float, ...] | None:
+    """Which pair it is, whichever snapshot of a match holds it."""
+    subject = subject_of(state)
+    return None if subject is None or subject.pairs is None else tuple(subject.pairs.left.ray[subject.row])
 
 
 def _inspect(workspace: Workspace) -> None:
-    selected = selected_pair(workspace.state)
-    if selected is None:
-        workspace.cancel(INSPECT)
-        workspace.put(Inspection())
-    else:
-        job = partial(_inspection_steps, *selected)
-        workspace.start(INSPECT, "Inspecting the pair", job, on_done=workspace.put, quiet=True)
+    workspace.cancel(INSPECT)
+    workspace.put(Inspection())
+    if subject := subject_of(workspace.state):
+        job = partial(_inspection_steps, subject)
+        workspace.start(INSPECT, _STAGE, job, on_value=workspace.put, quiet=True)
 
 
-def _inspection_steps(match: Match, row: int) -> Job[Inspection]:
-    yield Progress(1.0, "Inspecting the pair", Inspection(pictures_of(match, row)))
+def _inspection_steps(subject: Subject) -> Job[Inspection]:
+    if subject.pairs is not None:
+        yield from (Progress(0.0, _STAGE, each) for each in _of_pair(subject, subject.pairs))
+    elif subject.attempt is not None:
+        yield Progress(1.0, _STAGE, _of_attempt(subject.photographs, subject.attempt))
 
 
-def _contributions(atoms: Atom, rays: Array, function: str) -> Array:
-    waveforms = function_named(function).value(*atoms.coordinates_of(rays))
-    return atoms.coefficient[:, None] * waveforms / np.linalg.norm(waveforms, axis=1, keepdims=True)
+def _of_attempt(photographs: StereoPair, attempt: Attempt) -> Inspection:
+    from stereoviz.sphere.patches import PATCH_SIZE
+
+    close_ups = tuple(
+        None if frame is None else close_up(view.image, frame, PATCH_SIZE * np.pi / attempt.rows)
+        for view, frame in zip((photographs.left, photographs.right), attempt.frames, strict=True)
+    )
+    turns = turns_upright(next(frame for frame in attempt.frames if frame is not None))
+    return Inspection(close_ups, turns, profile=attempt.profile, checks=attempt.search)
 
 
-def _outline(atom: Atom, frame: Array, width: float) -> Array:
-    rays = atom.rays_at(np.cos(_OUTLINE_TURN), np.sin(_OUTLINE_TURN))
-    return np.column_stack(plane_from_ray(rays @ frame)) / width + 0.5
+def _of_pair(subject: Subject, pairs: Pairs) -> Iterator[Inspection]:
+    """Ever fuller records: the pictures come first, as the checks need the whole match verified again."""
+    from stereoviz.matching.match import ATOMS_PER_PATCH, patches_of
+    from stereoviz.matching.retrial import checks_of
+    from stereoviz.pursuit.explanation import explain
+
+    row, attempt, rho = subject.row, subject.attempt, pairs.settings.rho
+    found = _pictures(subject.photographs, pairs[row])
+    patches = patches_of(subject.photographs, pairs.origin[[row]])
+
+    def pursuit(rho: float) -> tuple[Step, ...]:
+        weights = Weights.of(rho, Variances(), patches.pitch)
+        return explain(patches, subject.dictionary, weights, ATOMS_PER_PATCH)
+
+    if len(patches) and not pairs[row].added:
+        found = replace(found, patches=patches, pursuits={rho: pursuit(rho)})
+    yield found
+    found = replace(
+        found, checks=attempt.checks[row] if attempt else checks_of(subject.photographs, pairs, row)
+    )
+    yield found
+    if found.pursuits:
+        yield replace(found, pursuits={**{each: pursuit(each) for each in RHO_NOTCHES}, **found.pursuits})
 
 
-def _photo(image: SphereImage, frame: Array, width: float) -> Array:
-    rays = patch_rays(_PHOTO_PIXELS, width / _PHOTO_PIXELS) @ frame.T
-    pixels = Equirectangular(2 * image.rows, image.rows).pixel_from_ray(rays)
-    where = pixels.reshape(_PHOTO_PIXELS, _PHOTO_PIXELS, 2).astype(np.float32)
-    where[..., 1] = where[..., 1].clip(0, image.rows - 1)
-    return cv2.remap(image.colour, where[..., 0], where[..., 1], cv2.INTER_CUBIC, borderMode=cv2.BORDER_WRAP)
+def _pictures(photographs: StereoPair, pair: Pairs) -> Inspection:
+    from stereoviz.matching.alignment import WINDOW, align, window_frames
+    from stereoviz.matching.profile import circle_profile
+    from stereoviz.sphere.patches import PATCH_SIZE
+
+    images, origin, pose = (photographs.left.image, photographs.right.image), pair.origin, pair.pose
+    pitch = float(origin.pitch)
+    rows, rays = round(np.pi / pitch), (pair.left.ray[None], pair.mvmp_right.ray[None])
+    rights = (pair.right, pair.mvmp_right) if pair.verified else (pair.right,)
+    aligned, window = align(photographs, rows, *rays), window_frames(pose, *rays, pitch)[0][0]
+    places = (pair.mvmp_right.ray, *(aligned.ray if aligned.ncc[0] > 0 else ()))
+    return Inspection(
+        (
+            close_up(images[0], origin.left_frame, PATCH_SIZE * pitch, pair.left),
+            close_up(images[1], origin.right_frame, PATCH_SIZE * pitch, *rights),
+        ),
+        turns_upright(origin.left_frame),
+        aligned_pictures(images, (window, aligned.warp[0]), ALIGNED_SURROUNDINGS * WINDOW),
+        turns_upright(window),
+        circle_profile(photographs, pair.left.ray, rows, pair.settings.max_parallax_deg),
+        tuple(float(parallax(pose, pair.left.ray, ray)) for ray in places),
+    )

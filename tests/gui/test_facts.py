@@ -5,7 +5,7 @@ import pytest
 
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.geometry.pose import Pose
-from stereoviz.gui.inspector.facts import facts_of, verdict_of
+from stereoviz.gui.inspector.facts import facts_of
 from stereoviz.matching.match import match_steps
 from stereoviz.matching.pairs import Verdict
 from stereoviz.matching.settings import MatchSettings
@@ -27,9 +27,3 @@ def test_depth_has_its_uncertainty_and_unit_or_says_why_there_is_none(pair):
     assert depth(depth=np.inf, depth_sigma=np.inf) == "too far to measure"
     assert depth(depth=None, depth_sigma=None, W=None, mvmp_W=None) == "none: the camera only turned"
     assert depth(verdict=np.int8(Verdict.DUPLICATE)) == "none for a rejected pair"
-
-
-def test_every_verdict_is_explained(pair):
-    for verdict in Verdict:
-        headline, why = verdict_of(replace(pair, verdict=np.int8(verdict)))
-        assert verdict.reason in headline and why.endswith(".")

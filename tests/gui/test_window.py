@@ -48,11 +48,11 @@ def test_open_select_learn_cancel_open_another_and_close_in_mid_learning(hands, 
     assert f"{count_of(hands.state, 'verified'):,} verified pairs · pose from pose.json" in hands.status
 
     pair = click_a_pair(hands)
-    hands.wait(lambda: hands.state[Inspection].sides)
+    hands.wait(lambda: hands.state[Inspection].pursuits)
     inspector = window.docks["Pair"].widget()
     for text in ("Verified", f"{pair.W:.2e}", f"{pair.mvmp_W:.2e}", f"{pair.left.coefficient:.2f}", "±"):
         assert text in hands.read(inspector)
-    assert not inspector.sides[1].tiles["residue"].image.isNull()
+    assert not inspector.atoms.figure.tiles[1][3].image.isNull()
 
     learn_a_little(hands)
     hands.click("Cancel learn")

@@ -1,12 +1,11 @@
 import numpy as np
 
 from stereoviz.atoms.dictionary import Dictionary
-from stereoviz.matching.match import match_steps, patches_of
+from stereoviz.matching.match import match_steps
 from stereoviz.matching.settings import MatchSettings
 from stereoviz.progress import Progress, finish
-from stereoviz.pursuit.mvmp import mvmp
 from stereoviz.workspace import matching
-from stereoviz.workspace.inspection import Inspection, pictures_of
+from stereoviz.workspace.inspection import Inspection
 from stereoviz.workspace.learning import Learning, learning_task, start_learning
 from stereoviz.workspace.matching import MATCH, Matching, can_match, change_settings, use_dictionary
 from stereoviz.workspace.opening import show_pair
@@ -91,14 +90,5 @@ def test_the_selection_follows_its_pair_into_another_set_and_match(matched, run_
     change_settings(matched, max_parallax_deg=44.0)
     run_until()
     again, new_row = selected_pair(matched.state)
-    assert again is not match and matched.state[Inspection].sides
+    assert again is not match and matched.state[Inspection].pursuits
     assert np.allclose(again.pairs.left.ray[new_row], match.pairs.left.ray[row])
-
-
-def test_the_inspected_residue_is_the_one_that_the_pursuit_left(matched):
-    match = shown_pairs(matched.state).match
-    for row in np.flatnonzero(match.pairs.origin.step == 2)[[0, -1]]:
-        coded = mvmp(patches_of(match.pair, match.pairs.origin[[row]]), match.dictionary)
-        left, right = pictures_of(match, row)
-        assert np.allclose(left.residue.ravel(), coded.left_residual[0], atol=1e-3)
-        assert np.allclose(right.residue.ravel(), coded.right_residual[0], atol=1e-3)

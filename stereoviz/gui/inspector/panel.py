@@ -1,67 +1,117 @@
-"""The panel that shows the selected pair."""
+"""The panel that explains the selected pair, or the probed spot."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout, QLabel, QStackedLayout, QVBoxLayout, QWidget
+from collections.abc import Callable
+from functools import partial
+from typing import get_args
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QStackedWidget, QToolButton, QVBoxLayout, QWidget
 
 from stereoviz.gui.controls import button, row, scrolling
-from stereoviz.gui.inspector.facts import Fact, facts_of, verdict_of
-from stereoviz.gui.inspector.pictures import SideView
-from stereoviz.gui.panel import Panel, empty_hint, label, set_role
+from stereoviz.gui.inspector import probe
+from stereoviz.gui.inspector.atoms_page import AtomsPage
+from stereoviz.gui.inspector.checks_page import FLICKER_TIP, ChecksPage
+from stereoviz.gui.inspector.pursuit_page import PursuitPage
+from stereoviz.gui.inspector.reasons import outcome_of, verdict_of
+from stereoviz.gui.inspector.widgets import Choice, keep_role
+from stereoviz.gui.panel import Panel, empty_hint, label
 from stereoviz.gui.spheres.scene import NO_ROW
 from stereoviz.gui.window import SIDE, Window
-from stereoviz.workspace.inspection import Inspection
-from stereoviz.workspace.matching import Match, can_match
+from stereoviz.workspace.inspection import (
+    Inspecting,
+    Inspection,
+    Page,
+    Subject,
+    is_flickering,
+    move_step,
+    own_step_and_rho,
+    subject_of,
+    toggle_flicker,
+)
+from stereoviz.workspace.matching import can_match
 from stereoviz.workspace.opening import Opened
 from stereoviz.workspace.posing import pose_in_use
-from stereoviz.workspace.selection import select_clear_pair, selected_pair
+from stereoviz.workspace.probing import Probe
+from stereoviz.workspace.selection import select_clear_pair
 from stereoviz.workspace.showing import shown_is_out_of_date, shown_pairs
 from stereoviz.workspace.state import State
 from stereoviz.workspace.workspace import Activity, Workspace
 
 INSPECTOR = "Pair"
+_PAGES: tuple[Page, ...] = get_args(Page)
+_PAGE_TIPS = (
+    ("Atoms", "Both patches, the atoms that describe them, and the pair's numbers."),
+    ("Pursuit", "How the atoms were chosen, step by step, and which pairs they beat."),
+    ("Checks", "Whether to trust the pair: its aligned windows, its circle, and each check."),
+)
 
 
 def install(window: Window) -> None:
-    window.add_panel(INSPECTOR, Inspector(window.workspace), SIDE)
+    def add(
+        text: str,
+        command: Callable[[Workspace], object],
+        key: str,
+        tip: str,
+        enabled: Callable[[State], object],
+    ) -> None:
+        def run(workspace: Workspace) -> None:
+            command(workspace)
+            window.show_panel(INSPECTOR)
+
+        checked = is_flickering if command is toggle_flicker else None
+        window.add_action("Pairs", text, run, shortcut=key, tip=tip, enabled=enabled, checked=checked)
 
     def bring_forward(row: int) -> None:
         if row != NO_ROW:
             window.show_panel(INSPECTOR)
 
+    window.menu("Pairs").addSeparator()
+    window.add_panel(INSPECTOR, Inspector(window.workspace, probe.install(window, INSPECTOR)), SIDE)
+    add("&Flicker", toggle_flicker, "X", FLICKER_TIP, lambda state: state[Inspection].aligned)
+    for text, by, key in (("Earlier step of the pursuit", -1, "["), ("Later step of the pursuit", 1, "]")):
+        add(text, partial(move_step, by=by), key, _PAGE_TIPS[1][1], own_step_and_rho)
+    window.menu("Pairs").addSeparator()
     window.stage.spheres.picked.connect(bring_forward)
 
 
 class Inspector(Panel):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, probe_action: QAction) -> None:
         super().__init__(workspace)
+        self.atoms, self.pursuit, self.checks = (
+            AtomsPage(workspace),
+            PursuitPage(workspace),
+            ChecksPage(workspace),
+        )
         self.headline, self._why = label(wrap=True), label(role="muted", wrap=True)
         self._out_of_date = label("Out of date: the pose or the settings have changed.", "warning", wrap=True)
-        self.sides = SideView("Left"), SideView("Right")
-        self.values: dict[tuple[int, int], QLabel] = {}
-        self._table = QGridLayout()
-        self._table.setVerticalSpacing(4)
-        self._table.setHorizontalSpacing(10)
-        self.column = QVBoxLayout()
-        self.column.setSpacing(3)
-        for widget in (self._out_of_date, self.headline, self._why):
-            self.column.addWidget(widget)
-        self.column.addSpacing(4)
-        self.column.addLayout(row(*self.sides, spacing=8, stretch={0: 1, 1: 1}))
-        self.column.addSpacing(6)
-        self.column.addLayout(self._table)
-        self.column.addStretch()
-        self._pages = QStackedLayout(self)
-        self._pages.addWidget(self._empty_page())
-        self._pages.addWidget(scrolling(self.column))
-        self.watch(selected_pair, self._show_pair)
-        self.watch(lambda state: state[Inspection], self._show_pictures)
-        self.watch(shown_is_out_of_date, self._out_of_date.setVisible)
+        self._probe_bar = probe.ProbeBar(workspace)
+        self._tabs = Choice(_PAGE_TIPS, lambda index: workspace.update(Inspecting, page=_PAGES[index]))
+        self._content = QStackedWidget()
+        self._content.addWidget(self._empty_page())
+        self._content.addWidget(self._full_page())
+        probe_button = QToolButton(iconSize=QSize(16, 16))
+        probe_button.setDefaultAction(probe_action)
+        top = row(self._tabs, probe_button, spacing=4, stretch={0: 1})
+        top.setContentsMargins(10, 4, 8, 4)
+        top.setAlignment(probe_button, Qt.AlignmentFlag.AlignRight)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        column.addLayout(top)
+        column.addWidget(self._content, 1)
+        self.watch(lambda state: (subject_of(state), state[Inspecting].page), lambda now: self._arrange(*now))
+        self.watch(_verdict, lambda now: self._show_verdict(*now))
+        self.watch(
+            lambda state: shown_is_out_of_date(state) and not state[Probe].attempt,
+            self._out_of_date.setVisible,
+        )
 
     def _empty_page(self) -> QWidget:
         hint = empty_hint("")
         example = button("Show me one", lambda: select_clear_pair(self.workspace))
         self.watch(_what_next, hint.setText)
-        self.watch(_has_pairs, example.setVisible)
+        self.watch(lambda state: _has_pairs(state) and not probe.is_probing(state), example.setVisible)
         page = QWidget()
         column = QVBoxLayout(page)
         column.addStretch(2)
@@ -70,32 +120,54 @@ class Inspector(Panel):
         column.addStretch(3)
         return page
 
-    def _show_pair(self, selected: tuple[Match, int] | None) -> None:
-        self._pages.setCurrentIndex(selected is not None)
-        if selected is not None:
-            pair = selected[0].pairs[selected[1]]
-            headline, why = verdict_of(pair)
-            self.headline.setText(headline)
-            set_role(self.headline, "good" if pair.verified else "warning")
-            self._why.setText(why)
-            for line, fact in enumerate(facts_of(pair)):
-                if (line, 0) not in self.values:
-                    self._add_line(line, fact)
-                for column, value in enumerate(fact.values):
-                    self.values[line, column].setText(value)
+    def _full_page(self) -> QWidget:
+        column = QVBoxLayout()
+        column.setSpacing(4)
+        for widget in (
+            self._probe_bar,
+            self._out_of_date,
+            self.headline,
+            self._why,
+            self.atoms,
+            self.pursuit,
+            self.checks,
+        ):
+            column.addWidget(widget)
+        column.addStretch()
+        area = scrolling(column)
+        column.setContentsMargins(10, 2, 4, 8)
+        # Pictures are as high as they are wide, so a bar that came and went could do so for ever.
+        area.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        return area
 
-    def _add_line(self, line: int, fact: Fact) -> None:
-        self._table.addWidget(label(fact.name, "muted", tip=fact.meaning), line, 0)
-        for column in range(len(fact.values)):
-            value = self.values[line, column] = label(role="" if fact.name else "caption", tip=fact.meaning)
-            value.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-            value.setContentsMargins(0, 0 if fact.name else 7, 0, 0)
-            self._table.addWidget(value, line, 1 + column, 1, 3 - len(fact.values))
-            self._table.setColumnStretch(1 + column, 1)
+    def _arrange(self, subject: Subject | None, page: Page) -> None:
+        has_pair = subject is not None and subject.pairs is not None
+        page = "checks" if subject is not None and not has_pair else page
+        self._tabs.setVisible(subject is not None)
+        self._tabs.show_choice(_PAGES.index(page))
+        for name, widget, tab in zip(
+            _PAGES, (self.atoms, self.pursuit, self.checks), self._tabs.buttons, strict=True
+        ):
+            widget.setVisible(name == page)
+            tab.setEnabled(has_pair or name == page)
+        self._why.setVisible(page != "pursuit")
+        self._probe_bar.setVisible(subject is not None and subject.attempt is not None)
+        self._content.setCurrentIndex(subject is not None)
 
-    def _show_pictures(self, inspection: Inspection) -> None:
-        for view, side in zip(self.sides, inspection.sides or (None, None), strict=True):
-            view.show_side(side)
+    def _show_verdict(self, headline: str, why: str, good: bool) -> None:
+        self.headline.setText(headline)
+        keep_role(self.headline, "good" if good else "warning")
+        self._why.setText(why)
+
+
+def _verdict(state: State) -> tuple[str, str, bool]:
+    subject = subject_of(state)
+    if subject is not None and (pair := subject.pair) is not None:
+        return *verdict_of(pair, state[Inspection].checks), bool(pair.verified)
+    if subject is not None and subject.attempt is not None:
+        outcome, why = outcome_of(subject.attempt.search)
+        return f"No pair here: {outcome}", why, False
+    return "", "", False
 
 
 def _has_pairs(state: State) -> bool:
@@ -104,8 +176,10 @@ def _has_pairs(state: State) -> bool:
 
 
 def _what_next(state: State) -> str:
+    if probe.is_probing(state) and pose_in_use(state) is not None:
+        return probe.HINT if state[Probe].ray is None else "Probing…"
     if _has_pairs(state):
-        return "Click an atom on either sphere to see its partner, its patches and its numbers."
+        return "Click an atom on either sphere to see why it was paired, or press B to probe any spot."
     if state[Opened].pair is None:
         return "Open two photographs, and their pairs can be inspected here."
     if state[Activity].tasks and not can_match(state):

@@ -1,96 +1,162 @@
-"""One side of the selected pair: the photograph around it, then its patch, atom and residue."""
+"""The inspector's square pictures, and grids of them."""
+
+from collections.abc import Sequence
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPaintEvent, QPen, QPolygonF, QResizeEvent
-from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import (
+    QColor,
+    QImage,
+    QMouseEvent,
+    QPainter,
+    QPainterPath,
+    QPaintEvent,
+    QPen,
+    QPolygonF,
+    QResizeEvent,
+)
+from PySide6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QWidget
 
 from stereoviz.gui.panel import label, tooltip
 from stereoviz.gui.spheres.scene import Colours
 from stereoviz.records import Array
-from stereoviz.workspace.inspection import SURROUNDINGS, SidePictures
+from stereoviz.workspace.close_ups import SURROUNDINGS
+from stereoviz.workspace.inspection import Inspection
+
+Outlines = Sequence[tuple[Array, QPen]]
 
 _PHOTO_TIP = (
-    "The photograph around the pair, turned so that both sides can be compared. The square is the patch "
-    "and the ellipse the atom. A dashed ellipse is where MVMP put the atom, before it was refined."
+    "The photograph, turned so that both sides can be compared. The square is the patch and the ellipse "
+    "the atom. A dashed ellipse is where MVMP put the atom, before it was refined."
 )
-_TILE_TIPS = {
-    "patch": "The patch as MVMP sees it: grey, and whitened so that edges stand out.",
-    "atom": "The atom that MVMP chose for this patch, times its coefficient.",
-    "residue": "What is left of the patch once this atom, and those chosen before it, are taken away.",
-}
 
 
 class Tile(QWidget):
-    """A square picture, with outlines given from 0 to 1 across it."""
+    """A square picture, with outlines given from 0 to 1 across it, and a `tag` in its corner."""
 
-    def __init__(self, tip: str) -> None:
+    clicked = Signal()
+
+    def __init__(self, tip: str = "", tag: str = "") -> None:
         super().__init__(toolTip=tooltip(tip))
-        self.image = QImage()
-        self._outlines: list[tuple[Array, QPen]] = []
+        self.image, self.tag, self.marked = QImage(), tag, False
+        self._outlines: Outlines = ()
+        self._turns = 0
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
-    def show_picture(self, pixels: Array, outlines: list[tuple[Array, QPen]] | None = None) -> None:
-        """`pixels` are bytes, grey or RGB."""
+    def show_picture(self, pixels: Array, turns: int, outlines: Outlines = ()) -> None:
+        """`pixels` are bytes, grey or RGB; they are shown after some clockwise quarter `turns`."""
         pixels = np.ascontiguousarray(pixels)
         layout = QImage.Format.Format_RGB888 if pixels.ndim == 3 else QImage.Format.Format_Grayscale8
         self.image = QImage(pixels.data, pixels.shape[1], len(pixels), pixels.strides[0], layout).copy()
-        self._outlines = outlines or []
+        self._turns, self._outlines = turns, outlines
         self.update()
 
+    def show_patch(self, values: Array, reach: float, turns: int, outlines: Outlines = ()) -> None:
+        """Whitened values, row by row: zero is grey, and `reach` white."""
+        grey = (127.5 * (1 + values / reach)).clip(0, 255).astype(np.uint8)
+        self.show_picture(grey.reshape(round(len(grey) ** 0.5), -1), turns, outlines)
+
     def clear(self) -> None:
-        self.image, self._outlines = QImage(), []
+        self.image, self._outlines, self.marked = QImage(), (), False
         self.update()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.setFixedHeight(self.width())
 
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.clicked.emit()
+        event.ignore()
+
     def paintEvent(self, event: QPaintEvent) -> None:
-        frame = QPainterPath()
+        frame, side = QPainterPath(), self.width()
         frame.addRoundedRect(QRectF(self.rect()), 4, 4)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setRenderHint(
-                QPainter.RenderHint.SmoothPixmapTransform, self.image.width() > self.width() / 2
-            )
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, self.image.width() > side / 2)
             painter.setClipPath(frame)
-            painter.drawImage(self.rect(), self.image)
+            painter.fillRect(self.rect(), self.palette().alternateBase())
+            painter.translate(side / 2, side / 2)
+            painter.rotate(90 * self._turns)
+            painter.drawImage(QRectF(-side / 2, -side / 2, side, side), self.image)
             for points, pen in self._outlines:
-                polygon = QPolygonF([QPointF(x, y) for x, y in points * self.width()])
+                line = QPolygonF([QPointF(x, y) for x, y in (points - 0.5) * side])
                 for stroke in (QPen(QColor(0, 0, 0, 90), pen.widthF() + 1.5), pen):
                     painter.setPen(stroke)
-                    painter.drawPolygon(polygon)
+                    painter.drawPolyline(line)
+            painter.resetTransform()
+            if self.marked:
+                painter.strokePath(frame, QPen(QColor(Colours.selection), 4))
+            if self.tag:
+                self._draw_tag(painter)
+
+    def _draw_tag(self, painter: QPainter) -> None:
+        font = painter.font()
+        font.setPixelSize(11)
+        painter.setFont(font)
+        box = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(self.tag) + 10, 17)
+        painter.fillRect(box, QColor(0, 0, 0, 150))
+        painter.setPen(QColor("white"))
+        painter.drawText(box, Qt.AlignmentFlag.AlignCenter, self.tag)
 
 
-class SideView(QWidget):
-    def __init__(self, title: str) -> None:
+class TileGrid(QWidget):
+    """A left and a right row of tiles. `columns` are their captions and tips."""
+
+    def __init__(self, columns: Sequence[tuple[str, str]]) -> None:
         super().__init__()
-        self.photo = Tile(_PHOTO_TIP)
-        self.tiles = {name: Tile(tip) for name, tip in _TILE_TIPS.items()}
-        grid = QGridLayout(self)
-        grid.setContentsMargins(0, 0, 0, 0)
-        grid.setSpacing(3)
-        grid.addWidget(label(title, "muted"), 0, 0, 1, 3)
-        grid.addWidget(self.photo, 1, 0, 1, 3)
-        for column, (name, tile) in enumerate(self.tiles.items()):
-            caption = label(name, "caption", tip=_TILE_TIPS[name])
-            caption.setAlignment(Qt.AlignmentFlag.AlignCenter)
-            caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-            grid.addWidget(tile, 2, column)
-            grid.addWidget(caption, 3, column)
-            grid.setColumnStretch(column, 1)
+        self.tiles = [[Tile(tip) for _, tip in columns] for _ in range(2)]
+        self.captions = [caption(*column) for column in columns]
+        grid = tight_grid(self)
+        for line, name in enumerate(("Left", "Right")):
+            grid.addWidget(label(name[0], "caption", tip=name), 1 + line, 0)
+        for column, heading in enumerate(self.captions):
+            for line, widget in enumerate((heading, self.tiles[0][column], self.tiles[1][column])):
+                grid.addWidget(widget, line, 1 + column)
+            grid.setColumnStretch(1 + column, 1)
 
-    def show_side(self, side: SidePictures | None) -> None:
-        if side is None:
-            for tile in (self.photo, *self.tiles.values()):
+    def clear(self) -> None:
+        for tile in (*self.tiles[0], *self.tiles[1]):
+            tile.clear()
+
+
+class Photos(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.tiles = Tile(_PHOTO_TIP, "Left"), Tile(_PHOTO_TIP, "Right")
+        side_by_side(self, self.tiles)
+
+    def show_inspection(self, inspection: Inspection) -> None:
+        pens = QPen(QColor(Colours.selection), 1.8), QPen(QColor("white"), 1, Qt.PenStyle.DashLine)
+        for tile, close_up in zip(self.tiles, inspection.close_ups or (None, None), strict=True):
+            if close_up is None:
                 tile.clear()
-            return
-        square = 0.5 + np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / (2 * SURROUNDINGS)
-        outlines = [(square, QPen(QColor(255, 255, 255, 170), 1))]
-        if not np.array_equal(side.outline, side.mvmp_outline):
-            outlines.append((side.mvmp_outline, QPen(QColor("white"), 1, Qt.PenStyle.DashLine)))
-        self.photo.show_picture(side.photo, [*outlines, (side.outline, QPen(QColor(Colours.selection), 1.8))])
-        # One grey scale for all three, so that the patch is visibly the sum of the others.
-        reach = np.abs(side.patch).max()
-        for name, tile in self.tiles.items():
-            tile.show_picture((127.5 * (1 + getattr(side, name) / reach)).clip(0, 255).astype(np.uint8))
+            else:
+                atoms = list(zip(close_up.outlines, pens, strict=False))[::-1]
+                tile.show_picture(close_up.photo, inspection.turns, [square(1 / SURROUNDINGS), *atoms])
+
+
+def square(width: float, centre: Array | float = 0.5) -> tuple[Array, QPen]:
+    corners = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]])
+    return centre + corners * width / 2, QPen(QColor(255, 255, 255, 170), 1)
+
+
+def caption(text: str = "", tip: str = "") -> QLabel:
+    """Small, centred, and never the cause of a wider panel."""
+    widget = label(text, "caption", tip=tip)
+    widget.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+    return widget
+
+
+def tight_grid(owner: QWidget) -> QGridLayout:
+    grid = QGridLayout(owner)
+    grid.setContentsMargins(0, 0, 0, 0)
+    grid.setSpacing(3)
+    return grid
+
+
+def side_by_side(owner: QWidget, widgets: Sequence[QWidget]) -> None:
+    grid = tight_grid(owner)
+    for column, widget in enumerate(widgets):
+        grid.addWidget(widget, 0, column)
+        grid.setColumnStretch(column, 1)

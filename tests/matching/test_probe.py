@@ -1,0 +1,90 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from stereoviz.atoms.dictionary import Dictionary
+from stereoviz.geometry.pose import Pose
+from stereoviz.geometry.rays import even_rays
+from stereoviz.matching.match import match_steps
+from stereoviz.matching.pairs import Verdict
+from stereoviz.matching.probe import probe
+from stereoviz.matching.profile import circle_profile
+from stereoviz.matching.retrial import checks_of
+from stereoviz.matching.settings import MatchSettings
+from stereoviz.matching.sliding import Outcome
+from stereoviz.progress import finish
+from stereoviz.sphere.pair import View
+from stereoviz.sphere.truth import true_error
+
+DICTIONARY, SETTINGS = Dictionary.default(), MatchSettings(rows=256)
+AHEAD = np.array([0.0, 0.0, 1.0])
+CHECKS_OF_VERDICT = {
+    Verdict.WEAK_TEXTURE: {"contrast"},
+    Verdict.POOR_ALIGNMENT: {"ncc", "moved", "weakest half"},
+    Verdict.AMBIGUOUS_ALONG_THE_CIRCLE: {"sharpness", "sigma"},
+    Verdict.OFF_THE_CIRCLE: {"error", "beyond infinity"},
+    Verdict.DUPLICATE: {"gap"},
+    Verdict.UNLIKE_ITS_NEIGHBOURS: {"agreeing", "roughness"},
+}
+CHECKS_OF_OUTCOME = {
+    Outcome.FOUND: {None},
+    Outcome.FLAT_OR_MASKED: {"flat"},
+    Outcome.NOTHING_ALIKE: {"places", "best"},
+    Outcome.SEVERAL_ALIKE: {"runner-up"},
+    Outcome.NO_WAY_BACK: {"way back"},
+}
+
+
+@pytest.fixture(scope="module")
+def pairs(room):
+    return finish(match_steps(room, DICTIONARY, SETTINGS))
+
+
+def first_failure(checks):
+    return next((check.name for check in checks if check.failed), None)
+
+
+def test_the_failed_check_is_the_one_behind_each_verdict(room, pairs):
+    assert len(np.unique(pairs.verdict)) >= 6
+    for verdict in np.unique(pairs.verdict):
+        for row in np.flatnonzero(pairs.verdict == verdict)[:40]:
+            checks = checks_of(room, pairs, row)
+            assert first_failure(checks) in CHECKS_OF_VERDICT.get(verdict, {None})
+            assert len(checks) == 1 or checks[1].value == pytest.approx(pairs.ncc[row], abs=1e-5)
+
+
+def test_a_profiles_checks_tell_the_searchs_own_outcome(room):
+    misposed = room.with_pose(room.pose.inverse())
+    profiles = [circle_profile(pair, ray, 256, 45) for pair in (room, misposed) for ray in even_rays(300)]
+    for profile in filter(None, profiles):
+        assert first_failure(profile.checks) in CHECKS_OF_OUTCOME[profile.outcome]
+    assert {profile.outcome for profile in profiles if profile} == set(Outcome)
+
+
+@pytest.mark.parametrize("on_right", [False, True])
+def test_probing_where_the_match_has_pairs_finds_true_ones(room, pairs, on_right):
+    good, found = pairs[pairs.verified], []
+    for ray in (good.right if on_right else good.left).ray[:: len(good) // 10]:
+        for attempt in probe(room, DICTIONARY, SETTINGS, ray, on_right, pairs):
+            assert attempt.frames[on_right][:, 2] == pytest.approx(ray)
+            if attempt.verified:
+                found.append(attempt.pairs[attempt.pairs.verified])
+    found = type(pairs).concatenate(found)
+    assert len(found) > 10
+    assert np.median(true_error(room, found.left.ray, found.right.ray)) < np.radians(0.2)
+
+
+def test_a_probe_says_why_it_stops(room):
+    def reasons(pair, ray=AHEAD, on_right=False):
+        return {first_failure(each.search) for each in probe(pair, DICTIONARY, SETTINGS, ray, on_right)}
+
+    grey = replace(room, left=View.from_panorama(np.full((64, 128, 3), 90, np.uint8)))
+    hidden = replace(room, left=replace(room.left, image=room.left.image.masked(np.zeros((8, 16), bool))))
+    turned = Pose(room.pose.R, np.zeros(3))
+    assert (
+        reasons(room, room.pose.left_epipole) == reasons(room, -room.pose.right_epipole, True) == {"epipole"}
+    )
+    assert reasons(grey) == reasons(grey.with_pose(turned)) == {"flat"}
+    assert reasons(hidden) == reasons(hidden.with_pose(turned), on_right=True) == {"masked"}
+    assert reasons(grey, on_right=True) == {"places"}
