@@ -20,6 +20,7 @@ from stereoviz.geometry.pose import Pose
 from stereoviz.learning.em import continue_run
 from stereoviz.learning.records import LearnStep, Run
 from stereoviz.learning.settings import LearnSettings, whole_number
+from stereoviz.learning.start import GENERATED, start_dictionary
 from stereoviz.matching.patch_sampler import PatchSampler
 from stereoviz.matching.settings import Placement
 from stereoviz.pursuit.energy import Variances
@@ -51,12 +52,17 @@ class _Posed(Sequence[StereoPair]):
 
 
 def plan_run(
-    init: Dictionary | FileName | None, chosen: Mapping[str, Any], resume: Path | None = None
+    init: Dictionary | FileName | None,
+    chosen: Mapping[str, Any],
+    resume: Path | None = None,
+    *,
+    scales: int | None = None,
+    orientations: int | None = None,
 ) -> Run:
     """A new run with the `chosen` settings, or the one in `resume`, of which only the length may change."""
     if resume is None or not resume.exists():
         settings = LearnSettings(**chosen)
-        return Run(settings, _start(init, settings.seed))
+        return Run(settings, _start(init, settings.seed, scales, orientations))
     run = read_run(resume)
     settings = replace(run.settings, **chosen)
     for name, value in vars(run.settings).items():
@@ -65,10 +71,13 @@ def plan_run(
                 f"{resume} was learned with {name} {value}, not {getattr(settings, name)}. "
                 "Resume with the same settings, or start a new run."
             )
-    if init is not None:
-        starts = [run_fields(Run(settings, start)) for start in (run.start, _start(init, settings.seed))]
-        if starts[0] != starts[1]:
-            raise InputError(f"{resume} began from other scales. Resume with no start, or start a new run.")
+    count = len(run.start.left) if scales is None else scales
+    turns = run.start.orientations if orientations is None else orientations
+    asked = _start(run.start if init is None else init, settings.seed, count, turns)
+    if run_fields(Run(settings, asked)) != run_fields(Run(settings, run.start)):
+        raise InputError(
+            f"{resume} began from other scales or orientations. Resume with no start, or start a new run."
+        )
     if settings.iterations < len(run.steps):
         raise InputError(f"{resume} has {len(run.steps)} iterations already. Ask for at least that many.")
     return replace(run, settings=settings)
@@ -82,6 +91,8 @@ def learn(
     seed: int = 0,
     placement: Placement = LearnSettings.placement,
     init: Dictionary | FileName | None = None,
+    scales: int | None = None,
+    orientations: int | None = None,
     patches: int = LearnSettings.patches,
     patch_size: int = LearnSettings.patch_size,
     atoms: int = LearnSettings.atoms,
@@ -93,7 +104,8 @@ def learn(
 ) -> Iterator[LearnStep]:
     """Learn the atoms' scales by EM, and yield a record for each iteration. The defaults are the paper's.
 
-    `init` is a dictionary, a file, "paper", "log-spaced" or "random". Missing poses are estimated.
+    `init` is a dictionary, a file, "paper", "log-spaced" or "random"; the last two can have any number
+    of `scales`. Missing poses are estimated.
     The run is kept in the file `output`; with `resume`, the run that is there goes on.
     """
     path = None if output is None else Path(output).expanduser()
@@ -113,7 +125,7 @@ def learn(
         "variances": variances or Variances(),
         "estimate_variances": estimate_variances,
     }
-    run = plan_run(init, chosen, path if resume else None)
+    run = plan_run(init, chosen, path if resume else None, scales=scales, orientations=orientations)
     sampler = _sampler(pairs, run.settings, run.start.pitch)
     steps = continue_run(run, lambda count, rng: _draw_aloud(sampler, count, rng))
     return steps if path is None else saving(path, run, steps)
@@ -137,8 +149,14 @@ def sample_patches(
     return _draw_aloud(_sampler(pairs, settings, PAPER_PITCH), count, np.random.default_rng(seed))
 
 
-def _start(init: Dictionary | FileName | None, seed: int) -> Dictionary:
-    return Dictionary.random(seed) if init == "random" else open_dictionary("paper" if init is None else init)
+def _start(
+    init: Dictionary | FileName | None, seed: int, scales: int | None, orientations: int | None
+) -> Dictionary:
+    if init is None:
+        # The paper drew its five scales at random.
+        init = "paper" if scales in (None, len(Dictionary.paper().left)) else "random"
+    start = init if isinstance(init, str) and init in GENERATED else open_dictionary(init)
+    return start_dictionary(start, seed, scales, orientations)
 
 
 def _sampler(pairs: StereoPair | Iterable[StereoPair], settings: LearnSettings, pitch: float) -> PatchSampler:

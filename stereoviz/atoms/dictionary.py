@@ -46,10 +46,11 @@ class Dictionary:
         return cls(np.array(_TABLE_LEFT), np.array(_TABLE_RIGHT))
 
     @classmethod
-    def log_spaced(cls) -> Self:
+    def log_spaced(cls, scales: int = 5) -> Self:
         """A baseline that needs no learning: α in geometric steps from 4 to 28, and β = 0.75α."""
-        scales = np.geomspace(4, 28, 5)[:, None] * [1, 0.75]
-        return cls(scales, scales)
+        require_range("The number of scales", scales, 1, MAX_SCALES)
+        rows = np.geomspace(4, 28, scales)[:, None] * [1, 0.75]
+        return cls(rows, rows)
 
     @classmethod
     def random(cls, seed: int = 0, scales: int = 5) -> Self:

@@ -15,12 +15,28 @@ from stereoviz.formats.output import require_writable
 from stereoviz.learning.records import Run
 from stereoviz.learning.settings import LearnSettings
 from stereoviz.progress import Progress
+from stereoviz.pursuit.energy import Variances
 from stereoviz.sphere.pair import StereoPair
 
 Iterations = Annotated[int, typer.Option("--iterations", metavar="N", help="In all, resumed ones included.")]
 Init = Annotated[
     str | None,
     typer.Option("--init", metavar="START", help="'paper' (the default), 'log-spaced', 'random' or a file."),
+]
+Scales = Annotated[
+    int | None, typer.Option("--scales", metavar="N", help="Scales a side, in a random or log-spaced start.")
+]
+Orientations = Annotated[
+    int | None,
+    typer.Option("--orientations", metavar="N", help="Turns of each atom; by default, the start's."),
+]
+GivenVariances = Annotated[
+    tuple[float, float, float] | None,
+    typer.Option(
+        "--variances",
+        metavar="IMAGE EPIPOLAR COEFFICIENT",
+        help="The three variances of the energy; by default 0.05 0.0027 0.047.",
+    ),
 ]
 Resume = Annotated[bool, typer.Option("--resume", help="Go on with the run in the output file, if any.")]
 Patches = Annotated[int, typer.Option("--patches", metavar="N", help="Patch pairs in each iteration.")]
@@ -46,12 +62,15 @@ def learn(
     rho: options.Rho = LearnSettings.rho,
     iterations: Iterations = LearnSettings.iterations,
     init: Init = None,
+    scales: Scales = None,
+    orientations: Orientations = None,
     placement: options.PlacementName = LearnSettings.placement,
     resume: Resume = False,
     patches: Patches = LearnSettings.patches,
     patch_size: PatchSize = LearnSettings.patch_size,
     atoms: Atoms = LearnSettings.atoms,
     rows: Rows = None,
+    variances: GivenVariances = None,
     estimate_variances: Estimate = False,
     seed: options.Seed = 0,
     threads: options.Threads = None,
@@ -66,7 +85,9 @@ def learn(
     require_writable(output, [*files.paths, Path(init) if init else None])
     # A resumed run keeps every setting that is not typed again.
     typed = {name: context.params[name] for name in vars(LearnSettings()) if _was_typed(context, name)}
-    run = plan_run(init, typed, output if resume else None)
+    if variances is not None:
+        typed["variances"] = Variances(*variances)
+    run = plan_run(init, typed, output if resume else None, scales=scales, orientations=orientations)
     if resume and not quiet:
         say(f"{output} has {len(run.steps)} of {run.settings.iterations} iterations so far.")
     if not run.finished:
