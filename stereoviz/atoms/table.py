@@ -27,14 +27,19 @@ class Sites:
     twins: Array
 
 
-@lru_cache(maxsize=6)
-def patch_sites(size: int, pitch: float, orientations: int) -> Sites:
-    rays = patch_rays(size, pitch)
+def site_frames(rays: Array, orientations: int) -> Array:
+    """The frames of atoms at some pixels of a patch, each at every orientation."""
     angles = np.pi * np.arange(orientations) / orientations
     tangents = np.stack([np.cos(angles), np.sin(angles), np.zeros(orientations)], axis=-1)
     centres = np.repeat(rays, orientations, axis=0)
     across = carry(np.tile(tangents, (len(rays), 1)), np.array([0.0, 0.0, 1.0]), centres)
-    frames = frame_from(centres, across)
+    return frame_from(centres, across)
+
+
+@lru_cache(maxsize=6)
+def patch_sites(size: int, pitch: float, orientations: int) -> Sites:
+    rays = patch_rays(size, pitch)
+    frames = site_frames(rays, orientations)
     x, y = plane_from_ray(rays.astype(np.float32) @ frames.astype(np.float32))
     twins = np.arange(len(frames)).reshape(len(rays), -1)[::-1][: (len(rays) + 1) // 2].ravel()
     return Sites(frames, x, y, twins)
