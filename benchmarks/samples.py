@@ -1,6 +1,5 @@
 """The pairs that the benchmarks measure on: the sample data where present, and rendered rooms."""
 
-
 import numpy as np
 
 from benchmarks.timing import SAMPLE_DATA

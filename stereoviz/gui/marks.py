@@ -19,7 +19,7 @@ from stereoviz.workspace.table import verdict_name
 _RAMP = Colormap(["#8873ff", "#22bdf2", "#5eeaa6", "#fbf861"])[np.linspace(0, 1, 64)].rgba
 _NO_VALUE = (0.75, 0.75, 0.75, 0.8)
 _OUT_OF_DATE = (0.6, 0.6, 0.6, 0.55)
-_VERDICT_COLOURS = ("#2fd4a5", "#bbbbbb", "#f0e442", "#f07a3a", "#e08fbc", "#56b4e9", "#a9a2f5", "#ffffff")
+VERDICT_COLOURS = ("#2fd4a5", "#bbbbbb", "#f0e442", "#f07a3a", "#e08fbc", "#56b4e9", "#a9a2f5", "#ffffff")
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,11 +53,11 @@ def _by_verdict(shown: Shown) -> _Palette:
     present = np.flatnonzero(np.bincount(shown.pairs.verdict))
     legend = Legend(
         "Verdict",
-        tuple(_VERDICT_COLOURS[verdict] for verdict in present),
+        tuple(VERDICT_COLOURS[verdict] for verdict in present),
         tuple(map(verdict_name, present)),
         swatches=True,
     )
-    colours = np.array([QColor(name).getRgbF() for name in _VERDICT_COLOURS])
+    colours = np.array([QColor(name).getRgbF() for name in VERDICT_COLOURS])
     return _Palette(shown.rows, colours[shown.pairs.verdict], legend)
 
 

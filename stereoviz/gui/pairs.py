@@ -96,6 +96,8 @@ def _colour_choice(workspace: Workspace) -> QComboBox:
 
 
 def _marks(state: State) -> dict[str, Any]:
+    if not state[Showing].atoms and state[Showing].projection != "3d":
+        return {}
     (marks, legend), index = marks_and_legend(state), selected_index(state)
     return {"marks": marks, "legend": legend, "selected": NO_ROW if index is None else index}
 

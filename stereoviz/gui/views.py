@@ -28,7 +28,7 @@ _VIEWS: dict[Projection, tuple[str, str]] = {
 _LAYERS: dict[Layer, tuple[str, str]] = {
     "photograph": ("&Photograph", "the images as they were opened"),
     "whitened": ("W&hitened image", "the patches as the pursuit sees them"),
-    "reconstruction": ("Re&construction", "the sum of all the atoms that MVMP chose"),
+    "reconstruction": ("Re&construction", "all the atoms that MVMP chose"),
     "residue": ("R&esidue", "what the atoms leave of the whitened image"),
 }
 _OVERLAYS = {
@@ -49,6 +49,7 @@ def install(window: Window) -> None:
     window.menu(_MENU).addSeparator()
     layers = [_add_layer(window, layer) for layer in _LAYERS]
     window.menu(_MENU).addSeparator()
+    atoms = _add_toggle(window, "atoms", "Ato&ms", "", "Turn them off to see the layer alone.")
     overlays = [_add_toggle(window, name, *words) for name, words in _OVERLAYS.items()]
     window.menu(_MENU).addSeparator()
     tip = "Turn both spheres together, through the pose, or each on its own."
@@ -56,7 +57,7 @@ def install(window: Window) -> None:
     window.add_action(
         _MENU, "&Reset the view", lambda _: window.stage.spheres.reset_view(), shortcut="Ctrl+0"
     )
-    window.toolbar.addWidget(_layers_button(window, layers, overlays, [linked]))
+    window.toolbar.addWidget(_layers_button(window, layers, [atoms, *overlays], [linked]))
     window.toolbar.addSeparator()
     window.stage.add_scene_part(_settings)
     window.stage.add_scene_part(_layer)

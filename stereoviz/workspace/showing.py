@@ -23,9 +23,10 @@ _EVERY_VERDICT: frozenset[int] = frozenset(Verdict)
 
 @dataclass(frozen=True)
 class Showing:
-    """But for `pair_set`, these are the fields of the spheres' scene that have the same names."""
+    """But for `pair_set` and `atoms`, these are the fields of the spheres' scene that have the same names."""
 
     pair_set: PairSet = "verified"
+    atoms: bool = True
     linked: bool = True
     projection: str = "globe"
     lines: bool = True

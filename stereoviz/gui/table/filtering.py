@@ -11,7 +11,13 @@ from stereoviz.matching.pairs import Verdict
 from stereoviz.workspace.colouring import offered_quantities
 from stereoviz.workspace.filters import Filter, FilterFocus, Limits, reset_filter, set_limits
 from stereoviz.workspace.quantities import QUANTITIES, brief
-from stereoviz.workspace.showing import show_verdicts, shown_pairs, shown_verdicts, unfiltered_pairs
+from stereoviz.workspace.showing import (
+    show_verdicts,
+    shown_pairs,
+    shown_verdicts,
+    shows_rejected,
+    unfiltered_pairs,
+)
 from stereoviz.workspace.shown import Shown
 from stereoviz.workspace.state import State, derived
 from stereoviz.workspace.table import verdict_name
@@ -72,7 +78,7 @@ def status_notice(workspace: Workspace) -> QWidget:
     """For the status bar, since the filter holds while its panel is out of sight."""
     notice, count = QWidget(), label(role="warning")
     notice.setLayout(row(count, reset_button(workspace, "Reset filter")))
-    watch(count, workspace, _count, count.setText)
+    watch(count, workspace, _notice, count.setText)
     watch(notice, workspace, is_filtered, lambda filtered: notice.setHidden(not filtered))
     return notice
 
@@ -132,6 +138,11 @@ def _bars(axis: Axis | None, whole: Shown, shown: Shown, limits: Limits | None) 
 def _count(state: State) -> str:
     shown, whole = shown_pairs(state), unfiltered_pairs(state)
     return "" if shown is None or whole is None else f"{len(shown.rows):,} of {len(whole.rows):,} shown"
+
+
+def _notice(state: State) -> str:
+    only_adds = shown_pairs(state) is unfiltered_pairs(state) and not state[Filter].limits
+    return "Rejected pairs are shown too" if only_adds and shows_rejected(state) else _count(state)
 
 
 def _summary(state: State) -> str:

@@ -34,6 +34,8 @@ class Axis:
         if values is None or not np.isfinite(values).any():
             return None
         start, end = np.percentile(quantity.to_axis(values[np.isfinite(values)]), [0.5, 99.9])
+        if not quantity.logarithmic and 0 < start < end / 10:
+            start = 0.0
         return cls(quantity, start, max(end - start, 1e-9))
 
     def places(self, values: Array) -> Array:

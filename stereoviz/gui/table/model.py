@@ -4,7 +4,9 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QColor
 
+from stereoviz.gui.marks import VERDICT_COLOURS
 from stereoviz.gui.panel import tooltip
 from stereoviz.workspace.quantities import QUANTITIES, VERDICT
 from stereoviz.workspace.table import NUMBER, Table, verdict_name
@@ -16,6 +18,7 @@ _ROOT = QModelIndex()
 _TEXT, _ALIGNMENT, _TIP = map(
     int, (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.TextAlignmentRole, Qt.ItemDataRole.ToolTipRole)
 )
+_SWATCH = int(Qt.ItemDataRole.DecorationRole)
 _WORDS = int(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
 _NUMBERS = int(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
 _MEANINGS = {
@@ -45,10 +48,18 @@ class PairsModel(QAbstractTableModel):
     def data(self, index: Index, role: int = _TEXT) -> Any:
         if role == _ALIGNMENT:
             return _alignment(self.keys[index.column()])
-        if role != _TEXT or self.table is None:
+        if role not in (_TEXT, _SWATCH, _TIP) or self.table is None:
             return None
-        key = self.keys[index.column()]
-        return cell_text(key, self.table.columns[key][self.table.order[index.row()]])
+        key, pair = self.keys[index.column()], self.table.order[index.row()]
+        if role == _TEXT:
+            return cell_text(key, self.table.columns[key][pair])
+        # The verdict's own column is often out of sight.
+        verdict = self.table.columns[VERDICT][pair]
+        if not verdict:
+            return None
+        if role == _TIP:
+            return f"Rejected: {verdict_name(verdict)}"
+        return QColor(VERDICT_COLOURS[verdict]) if key == NUMBER else None
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _TEXT) -> Any:
         if self.table is None or orientation != Qt.Orientation.Horizontal or section >= len(self.keys):

@@ -38,6 +38,7 @@ def install(window: Window) -> None:
         _MENU, "Show re&jected pairs", toggle_rejected, shortcut="R", checked=shows_rejected
     )
     reasons = QMenu("Show &by verdict", window)
+    reasons.setObjectName("Verdicts")
     reasons.addAction(rejected)
     reasons.addSeparator()
     add_reasons(reasons, window.workspace)
@@ -77,6 +78,7 @@ class _Placer(QObject):
         super().__init__(window)
         self._window, self._dock = window, dock
         window.installEventFilter(self)
+        window.arrangement.was_reset.connect(self._place)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:

@@ -1,8 +1,8 @@
 """The table's widget. Its current line is the selected pair; more lines can be marked, to copy them."""
 
 import numpy as np
-from PySide6.QtCore import QItemSelectionModel, Qt
-from PySide6.QtGui import QFocusEvent, QGuiApplication, QKeyEvent, QKeySequence
+from PySide6.QtCore import QItemSelectionModel, QSize, Qt
+from PySide6.QtGui import QFocusEvent, QGuiApplication, QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QTableView
 
 from stereoviz.gui.table.model import Index, PairsModel, cell_text, heading
@@ -11,7 +11,7 @@ from stereoviz.workspace.selection import select
 from stereoviz.workspace.table import NUMBER, Table, sort_by
 from stereoviz.workspace.workspace import Workspace
 
-_CELL_MARGINS = 10
+_CELL_MARGINS = 8
 _WHOLE_LINE = QItemSelectionModel.SelectionFlag.ClearAndSelect | QItemSelectionModel.SelectionFlag.Rows
 
 
@@ -30,6 +30,7 @@ class PairsView(QTableView):
         self.setWordWrap(False)
         self.setTabKeyNavigation(False)
         self.setMinimumHeight(90)
+        self.setIconSize(QSize(7, 7))
         lines, header = self.verticalHeader(), self.horizontalHeader()
         lines.hide()
         lines.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
@@ -55,6 +56,8 @@ class PairsView(QTableView):
                     self.setColumnWidth(
                         column, widths[column] if keys == self._model.keys else self._width(table, key)
                     )
+            # Scrolling needs the new extent now.
+            self.doItemsLayout()
             self.horizontalScrollBar().setValue(across)
         if table is None or index is None:
             self.selectionModel().clear()
@@ -62,6 +65,11 @@ class PairsView(QTableView):
             cell = self._model.index(line, max(self.columnAt(0), 0))
             self.selectionModel().setCurrentIndex(cell, _WHOLE_LINE)
         self._following = False
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if event.size().height() != event.oldSize().height():
+            self.scrollTo(self.currentIndex())
 
     def scrollTo(
         self, index: Index, hint: QTableView.ScrollHint = QTableView.ScrollHint.EnsureVisible
@@ -104,6 +112,6 @@ class PairsView(QTableView):
         self.scrollToTop()
 
     def _width(self, table: Table, key: str) -> int:
-        widest = {NUMBER: "00000", VERDICT: "ambiguous along the circle"}.get(key) or cell_text(key, 10.0)
+        widest = {NUMBER: "0000000", VERDICT: "ambiguous along the circle"}.get(key) or cell_text(key, 10.0)
         texts = (f"▾ {heading(table, key)}", widest)
         return max(map(self.fontMetrics().horizontalAdvance, texts)) + _CELL_MARGINS

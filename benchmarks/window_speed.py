@@ -1,0 +1,200 @@
+"""The real window with 20,000 pairs on 8192×4096 images. It needs a display, and fails on a missed target.
+
+xvfb-run -s "-screen 0 1280x720x24" python -m benchmarks.window_speed
+
+Each time is given by the clock and in processor time of the window's thread, which other programs
+disturb less. The targets apply to the clock.
+"""
+
+import sys
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
+
+import cv2
+import numpy as np
+from PySide6.QtCore import QEvent, QEventLoop, QPointF, Qt, QTimer
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QApplication
+
+from benchmarks.report import report
+from benchmarks.spheres_speed import NO_KEYS, PAIRS, press
+from benchmarks.timing import THREADS, best_times
+from stereoviz import parallel
+from stereoviz.api.opening import open_pair
+from stereoviz.gui.app import application, running
+from stereoviz.gui.features import new_window
+from stereoviz.gui.table.panel import TABLE
+from stereoviz.gui.window import Window
+from stereoviz.records import Array
+from stereoviz.scenes.demo import DEMO_FILES
+from stereoviz.sphere.pair import StereoPair, View
+from stereoviz.workspace import learning
+from stereoviz.workspace.features import new_workspace
+from stereoviz.workspace.filters import reset_filter, set_limits
+from stereoviz.workspace.matching import change_settings
+from stereoviz.workspace.opening import show_pair
+from stereoviz.workspace.selection import selected_index
+from stereoviz.workspace.showing import Showing, show_pair_set, shown_pairs
+from stereoviz.workspace.table import sort_by, step_selection
+
+RESPONSE_MS, STALL_MS, FRAME_SHARE = 16, 100, 0.7
+_FRAMES = 10
+_EVENTS = 20
+_LEARNING_SECONDS = 6
+_BUTTON, _NO_BUTTON = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton
+
+# A line of the report, and whether it meets its target.
+Finding = tuple[str, bool]
+
+
+def huge_pair() -> StereoPair:
+    pair = open_pair(*DEMO_FILES[:2], pose=DEMO_FILES[2])
+    left, right = (
+        View.from_panorama(cv2.resize(view.image.colour, (8192, 4096)), view.ranges)
+        for view in (pair.left, pair.right)
+    )
+    return replace(pair, left=left, right=right)
+
+
+def clocks() -> Array:
+    return 1e3 * np.array([time.perf_counter(), time.thread_time()])
+
+
+def longest_stall(change: Callable[[], object], done: Callable[[], bool]) -> Array:
+    """The longest wait of a quick timer, drawing included, from a change until it is done."""
+    loop, timer, ticks = QEventLoop(), QTimer(interval=2), [clocks()]
+    timer.timeout.connect(lambda: (ticks.append(clocks()), done() and loop.quit()))
+    change()
+    timer.start()
+    loop.exec()
+    timer.stop()
+    return np.diff(ticks, axis=0).max(axis=0)
+
+
+def settle(window: Window, change: Callable[[], object] = lambda: None) -> Array:
+    return longest_stall(change, lambda: not window.workspace.busy and window.stage.spheres.settled)
+
+
+def response(window: Window, events: Iterable[Callable[[], object]]) -> Array:
+    """The time within which nine in ten events are handled. Drawing happens between them."""
+    times = []
+    for event in events:
+        start = clocks()
+        event()
+        times.append(clocks() - start)
+        settle(window)
+    return np.percentile(times, 90, axis=0)
+
+
+def timed(what: str, times: Array, limit: float | None = None) -> Finding:
+    target = "" if limit is None else f"under {limit} ms"
+    return f"| {what} | {times[0]:.1f} ms | {times[1]:.1f} ms | {target} |", limit is None or times[0] < limit
+
+
+def pointing(window: Window) -> list[Finding]:
+    workspace, spheres, rng = window.workspace, window.stage.spheres, np.random.default_rng(0)
+
+    def mouse(point: QPointF, *kinds: QEvent.Type) -> None:
+        for kind in kinds:
+            button = _NO_BUTTON if kind == QEvent.Type.MouseMove else _BUTTON
+            held = _BUTTON if kind == QEvent.Type.MouseButtonPress else _NO_BUTTON
+            QApplication.sendEvent(spheres, QMouseEvent(kind, point, point, button, held, NO_KEYS))
+
+    points = [QPointF(*place) for place in rng.uniform((150, 150), (350, 350), (3 * _EVENTS, 2))]
+    hover = response(window, (partial(mouse, point, QEvent.Type.MouseMove) for point in points))
+
+    def clicks() -> Iterable[Callable[[], object]]:
+        """Each lands on a drawn atom other than the selected one."""
+        hovered = [-1]
+        spheres.hovered.connect(hovered.append)
+        for _ in range(_EVENTS):
+            while True:
+                mouse(point := QPointF(*rng.uniform(100, 400, 2)), QEvent.Type.MouseMove)
+                if (row := hovered[-1]) not in (-1, selected_index(workspace.state)):
+                    break
+            yield partial(mouse, point, QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonRelease)
+            assert selected_index(workspace.state) == row
+
+    findings = [timed("Hover", hover, RESPONSE_MS), timed("Select", response(window, clicks()), RESPONSE_MS)]
+    window.show_panel(TABLE)
+    steps = response(window, [partial(step_selection, workspace, 1)] * _EVENTS)
+    sorts = response(window, [partial(sort_by, workspace, key) for key in ("error", "W", "scale") * 3])
+    limits = [partial(set_limits, workspace, "likeness", (low, 1.0)) for low in np.linspace(-1, 0, 10)]
+    filters = response(window, limits)
+    set_limits(workspace, "likeness", None)
+    return [
+        *findings,
+        timed("Step through the table", steps, RESPONSE_MS),
+        timed("Sort the table", sorts),
+        timed("Move a filter", filters),
+    ]
+
+
+def frame_rate(window: Window) -> Finding:
+    def turn(atoms: bool) -> None:
+        for _ in range(_FRAMES):
+            press(window.stage.spheres, Qt.Key.Key_Left)
+            window.stage.spheres.repaint()
+            QApplication.processEvents()
+        # For the next contender.
+        window.workspace.update(Showing, atoms=not atoms)
+
+    times = best_times({"full": partial(turn, True), "bare": partial(turn, False)})
+    full, bare = times["full"], times["bare"]
+    share = bare.wall / full.wall
+    rates = f"{_FRAMES / full.wall:.0f} against {_FRAMES / bare.wall:.0f} frames/s"
+    cells = f"{share:.0%} ({rates}) | {bare.cpu / full.cpu:.0%} (all threads) | {FRAME_SHARE:.0%} or more"
+    return f"| Frame rate, against bare spheres | {cells} |", share >= FRAME_SHARE
+
+
+def learn(window: Window, full_speed: bool, seconds: float) -> Array:
+    workspace, end = window.workspace, time.monotonic() + seconds
+
+    def done() -> bool:
+        return not workspace.busy or (time.monotonic() > end and bool(learning.shown_phase(workspace.state)))
+
+    learning.set_full_speed(workspace, full_speed)
+    stall = longest_stall(partial(learning.start_learning, workspace), done)
+    settle(window, partial(learning.stop_learning, workspace))
+    return stall
+
+
+def measure(window: Window) -> list[Finding]:
+    workspace = window.workspace
+    settle(window, partial(show_pair, workspace, huge_pair()))
+    show_pair_set(workspace, "guided")
+    strength = np.sort(np.abs(shown_pairs(workspace.state).pairs.left.coefficient))
+    settle(window, partial(set_limits, workspace, "coefficient", (strength[-PAIRS], np.inf)))
+    assert len(window.stage.spheres.scene.marks) == PAIRS
+    findings = [frame_rate(window), *pointing(window)]
+    settle(window, partial(reset_filter, workspace))
+    matching = settle(window, partial(change_settings, workspace, rho=1.5))
+    findings.append(timed("Longest stall while matching", matching, STALL_MS))
+    learn(window, True, 1)
+    for name, full_speed in (("step by step", False), ("at full speed", True)):
+        stall = learn(window, full_speed, _LEARNING_SECONDS)
+        findings.append(timed(f"Longest stall while learning, {name}", stall, STALL_MS))
+    return findings
+
+
+def main() -> None:
+    parallel.set_threads(THREADS)
+    with running(application()):
+        window = new_window(new_workspace())
+        window.resize(1280, 720)
+        window.show()
+        window.fit_panels()
+        findings = measure(window)
+        window.close_guards.clear()
+        window.close()
+        window.workspace.close(60)
+    header = ["| What | By the clock | Processor time | Target |", "|---|---|---|---|"]
+    report("window_speed", [*header, *(line for line, _ in findings)])
+    if not all(met for _, met in findings):
+        sys.exit("A target was missed.")
+
+
+if __name__ == "__main__":
+    main()
