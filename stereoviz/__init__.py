@@ -11,6 +11,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Atom",
     "CodedPatches",
+    "DataSet",
     "Dictionary",
     "InputError",
     "LearnStep",
@@ -26,6 +27,7 @@ __all__ = [
     "learn",
     "match",
     "mvmp",
+    "open_dataset",
     "open_pair",
     "register_function",
     "sample_patches",
@@ -34,6 +36,7 @@ __all__ = [
 _HOMES = {
     "Atom": "atoms.atom",
     "CodedPatches": "pursuit.coded",
+    "DataSet": "sphere.dataset",
     "Dictionary": "atoms.dictionary",
     "InputError": "errors",
     "LearnStep": "learning.records",
@@ -49,12 +52,14 @@ _HOMES = {
     "learn": "api.learning",
     "match": "api.matching",
     "mvmp": "pursuit.mvmp",
+    "open_dataset": "api.datasets",
     "open_pair": "api.opening",
     "register_function": "atoms.functions",
     "sample_patches": "api.learning",
 }
 
 if TYPE_CHECKING:
+    from stereoviz.api.datasets import open_dataset
     from stereoviz.api.learning import learn, sample_patches
     from stereoviz.api.matching import match
     from stereoviz.api.opening import open_pair
@@ -71,6 +76,7 @@ if TYPE_CHECKING:
     from stereoviz.pursuit.coded import CodedPatches
     from stereoviz.pursuit.energy import Variances
     from stereoviz.pursuit.mvmp import mvmp
+    from stereoviz.sphere.dataset import DataSet
     from stereoviz.sphere.pair import StereoPair
     from stereoviz.sphere.patches import PatchPairs
 else:

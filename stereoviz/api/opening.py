@@ -22,7 +22,10 @@ _BUILT_IN = {"default": Dictionary.default, "paper": Dictionary.paper, "log-spac
 
 @dataclass(frozen=True)
 class PairFiles:
-    """What a pair is opened from. `baseline`, in metres, sets the length of t, given or estimated."""
+    """What a pair is opened from. `baseline`, in metres, sets the length of t, given or estimated.
+
+    `range_left` holds the left view's true ranges, and makes the given pose the true one.
+    """
 
     left: Path
     right: Path
@@ -30,10 +33,11 @@ class PairFiles:
     baseline: float | None = None
     mask_left: Path | None = None
     mask_right: Path | None = None
+    range_left: Path | None = None
 
     @property
     def paths(self) -> list[Path]:
-        given = (self.left, self.right, self.pose, self.mask_left, self.mask_right)
+        given = (self.left, self.right, self.pose, self.mask_left, self.mask_right, self.range_left)
         return [path for path in given if isinstance(path, Path)]
 
 
@@ -73,12 +77,12 @@ def open_pair(
     the cameras in metres. The black parts of a mask are ignored.
     """
     files = PairFiles(
-        _path("left", left),
-        _path("right", right),
-        pose if pose is None or isinstance(pose, Pose) else _path("pose", pose),
+        as_path("left", left),
+        as_path("right", right),
+        pose if pose is None or isinstance(pose, Pose) else as_path("pose", pose),
         baseline,
-        None if mask_left is None else _path("mask_left", mask_left),
-        None if mask_right is None else _path("mask_right", mask_right),
+        None if mask_left is None else as_path("mask_left", mask_left),
+        None if mask_right is None else as_path("mask_right", mask_right),
     )
     return finish_aloud(open_pair_steps(files))
 
@@ -91,7 +95,7 @@ def open_dictionary(source: Dictionary | FileName | None) -> Dictionary:
         return Dictionary.default()
     if isinstance(source, str) and source in _BUILT_IN:
         return _BUILT_IN[source]()
-    path = _path("dictionary", source)
+    path = as_path("dictionary", source)
     if not path.suffix and not path.exists():
         raise InputError(f"The dictionary {path} is unknown; give a file, or one of {', '.join(_BUILT_IN)}.")
     from stereoviz.formats.dictionary_file import read_dictionary
@@ -101,15 +105,15 @@ def open_dictionary(source: Dictionary | FileName | None) -> Dictionary:
 
 def _with_truth(pair: StereoPair, files: PairFiles, pose: Pose | None) -> StereoPair:
     """A range image beside the left photograph makes a pose file's pose the true one."""
-    path = ranges_beside(files.left)
-    if pose is None or not isinstance(files.pose, Path) or path is None or not path.is_file():
+    path = files.range_left or (ranges_beside(files.left) if isinstance(files.pose, Path) else None)
+    if pose is None or path is None or not path.is_file():
         return pair
     if pose.unit != "metres" and not pose.rotation_only:
         raise InputError(f"{path} is in millimetres, but {files.pose} is not in metres. Give t in metres.")
     return replace(pair, left=replace(pair.left, ranges=read_ranges(path)), true_pose=pose)
 
 
-def _path(argument: str, name: FileName) -> Path:
+def as_path(argument: str, name: FileName) -> Path:
     if not isinstance(name, str | PathLike):
         raise InputError(f"{argument} is of type {type(name).__name__}; give the path of a file.")
     return Path(name).expanduser()

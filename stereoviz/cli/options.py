@@ -26,6 +26,9 @@ def file_option(*names: str, help: str) -> Any:
 Left = Annotated[Path, typer.Argument(metavar="LEFT", help="The left panorama.", readable=False)]
 Right = Annotated[Path, typer.Argument(metavar="RIGHT", help="The right panorama.", readable=False)]
 Output = Annotated[Path, file_option("--output", "-o", help="The file to write.")]
+OutputFolder = Annotated[
+    Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write into.", readable=False)
+]
 PoseFile = Annotated[
     Path | None, file_option("--pose", help="right_from_left, as JSON or a matrix. Estimated if absent.")
 ]
@@ -55,5 +58,8 @@ Seed = Annotated[
 Threads = Annotated[
     int | None,
     typer.Option("--threads", metavar="N", callback=_use_threads, help="By default, one for each core."),
+]
+Scheduler = Annotated[
+    str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 ]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Show only warnings and errors.")]

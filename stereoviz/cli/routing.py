@@ -12,6 +12,7 @@ COMMANDS = {
     "match": "Find the atom pairs of two panoramas",
     "pose": "Estimate the pose between two panoramas",
     "learn": "Learn a dictionary from two panoramas",
+    "scene": "Render a stand-in data set, with exact poses and ranges",
     "doctor": "Check Python, the display and OpenGL",
 }
 HELP_FLAGS = ("-h", "--help")

@@ -4,7 +4,7 @@ A model whose fields `format` and `version` have defaults refuses other kinds of
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -29,8 +29,7 @@ def parse_json(text: str, model: type[Model]) -> Model:
     data = _loads(text)
     if not isinstance(data, dict):
         raise InputError("The JSON is not an object. Give named fields between { and }.")
-    names = {name.lower(): name for name in model.model_fields}
-    data = _unique([(names.get(key.strip().lower()) or key, value) for key, value in data.items()])
+    data = with_known_names(data, model)
     _check_kind(data, model)
     try:
         return model.model_validate(data)
@@ -38,22 +37,40 @@ def parse_json(text: str, model: type[Model]) -> Model:
         raise InputError(_first_fault(error)) from error
 
 
+def with_known_names(data: dict[str, Any], model: type[BaseModel]) -> dict[str, Any]:
+    """The fields, with the model's spelling for names that differ from it only in letter case."""
+    names = {name.lower(): name for name in model.model_fields}
+    return _unique([(names.get(key.strip().lower()) or key, value) for key, value in data.items()])
+
+
 def write_json(path: Path, data: Mapping[str, Any] | BaseModel) -> None:
-    """Write a field a line, and a list of records a record a line. NaN and infinity become null."""
+    """Write a field a line, and a list of records a record a line. NaN and infinity become null.
+
+    An iterator of records is written as a list, without being held in memory.
+    """
     fields = data.model_dump() if isinstance(data, BaseModel) else data
-    lines = b",\n".join(b"  %s: %s" % (_compact(name), _laid_out(value)) for name, value in fields.items())
-    with whole_file(path) as draft:
-        draft.write_bytes(b"{\n%s\n}\n" % lines)
+    with whole_file(path) as draft, draft.open("wb") as file:
+        file.write(b"{")
+        for number, (name, value) in enumerate(fields.items()):
+            file.write(b"%s\n  %s: " % (b"," if number else b"", _compact(name)))
+            file.writelines(_laid_out(value))
+        file.write(b"\n}\n")
 
 
 def _compact(value: Any) -> bytes:
     return to_json(value, inf_nan_mode="null", fallback=lambda array: array.tolist())
 
 
-def _laid_out(value: Any) -> bytes:
-    if isinstance(value, list) and value and isinstance(value[0], dict | list):
-        return b"[\n    %s\n  ]" % b",\n    ".join(map(_compact, value))
-    return _compact(value)
+def _laid_out(value: Any) -> Iterator[bytes]:
+    if isinstance(value, Iterator) or (
+        isinstance(value, list) and value and isinstance(value[0], dict | list)
+    ):
+        yield b"["
+        for number, record in enumerate(value):
+            yield b"%s\n    %s" % (b"," if number else b"", _compact(record))
+        yield b"\n  ]"
+    else:
+        yield _compact(value)
 
 
 def _loads(text: str) -> Any:

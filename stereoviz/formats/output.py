@@ -6,7 +6,7 @@ import secrets
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from stereoviz.errors import InputError
@@ -31,6 +31,36 @@ def whole_file(path: Path) -> Iterator[Path]:
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def folder_of_outputs(folder: Path) -> Iterator[None]:
+    """Make a folder if it is not there, and take it away again if the block leaves it empty."""
+    with _write_errors(folder):
+        new = not folder.exists()
+        if not new and not folder.is_dir():
+            raise InputError(f"{folder} is a file. Give the name of a folder to write into.")
+        folder.mkdir(parents=True, exist_ok=True)
+    try:
+        yield
+    finally:
+        if new:
+            with suppress(OSError):
+                folder.rmdir()
+
+
+@contextmanager
+def staged_files(folder: Path) -> Iterator[Path]:
+    """Yield a folder beside `folder` to write to; its files move into `folder` if the block succeeds."""
+    with _write_errors(folder), folder_of_outputs(folder):
+        drafts = folder.resolve().with_name(f".stereoviz-{secrets.token_hex(6)}")
+        drafts.mkdir()
+        try:
+            yield drafts
+            for draft in list(drafts.glob("[!.]*")):
+                draft.replace(folder / draft.name)
+        finally:
+            shutil.rmtree(drafts, ignore_errors=True)
 
 
 def require_writable(path: Path, inputs: Iterable[Path | None] = ()) -> None:

@@ -37,9 +37,7 @@ class PoseFile(BaseModel):
     @field_validator("R", "t")
     @classmethod
     def _no_truth_values(cls, value: Any) -> Any:
-        if re.search("True|False|None", repr(value)) and value is not None:
-            raise ValueError("It holds true, false or null, which is not a number")
-        return value
+        return refuse_truth_values(value)
 
     def pose(self) -> Pose:
         if self.t is None and self.status != "rotation-only":
@@ -50,6 +48,13 @@ class PoseFile(BaseModel):
                 'The status is "rotation-only", but t is not zero. Remove the one that is wrong.'
             )
         return pose
+
+
+def refuse_truth_values(value: Any) -> Any:
+    """A validator for numbers, which Python would take true and false to be."""
+    if re.search("True|False|None", repr(value)) and value is not None:
+        raise ValueError("It holds true, false or null, which is not a number")
+    return value
 
 
 def read_pose(path: Path) -> Pose:

@@ -1,5 +1,6 @@
 """Opening a user's file, with errors that name it."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BufferedReader
@@ -12,6 +13,12 @@ MAX_TEXT_BYTES = 256 * 2**20
 
 def missing_file(path: Path) -> InputError:
     return InputError(f"{path} does not exist. Check its name and folder.")
+
+
+def natural_order(path: Path) -> list[str | int]:
+    """A key that sorts names in any letter case, and 9 before 10."""
+    pieces = re.split(r"(\d+)", str(path).casefold())
+    return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)]
 
 
 def open_input(path: Path) -> BufferedReader:

@@ -45,6 +45,11 @@ class Pose:
         return float(np.linalg.norm(self.t))
 
     @property
+    def centre(self) -> Array:
+        """The right camera's place in the left frame; for `camera_from_world`, in the world."""
+        return -self.R.T @ self.t
+
+    @property
     def rotation_only(self) -> bool:
         return not self.t.any()
 

@@ -1,0 +1,132 @@
+"""Opening data sets, and rendering the stand-in. Importing this module loads neither numba nor scipy."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PIL import Image
+
+from stereoviz.api.aloud import finish_aloud
+from stereoviz.api.opening import FileName, PairFiles, as_path
+from stereoviz.api.posing import scaled_pose_steps
+from stereoviz.errors import InputError, NoAnswerError, require_range
+from stereoviz.formats.dataset_file import Listing, read_dataset, write_dataset
+from stereoviz.formats.output import folder_of_outputs, require_writable, staged_files
+from stereoviz.formats.panorama import read_view
+from stereoviz.formats.panorama_folder import list_folder_steps
+from stereoviz.formats.range_file import MAX_RANGE_ROWS, read_ranges, write_ranges
+from stereoviz.geometry.neighbours import following_pairs, nearest_pairs
+from stereoviz.geometry.pose import Pose
+from stereoviz.matching.settings import MAX_SEED, ROWS_RANGE
+from stereoviz.progress import Job, Progress, as_part, finish
+from stereoviz.sphere.dataset import DataSet, ViewFiles
+from stereoviz.sphere.pair import StereoPair, View
+
+DATASET_NAME = "dataset.json"
+STAND_IN_VIEWS = 54
+STAND_IN_ROWS = 512
+
+_STAND_IN = "A rendered stand-in for the Mede database: one room, first with its plants and then without."
+
+
+def is_dataset(path: Path) -> bool:
+    """Whether a path that is given alone is meant as a data set."""
+    return path.is_dir() or path.suffix.lower() == ".json"
+
+
+def open_dataset_steps(path: Path, seed: int = 0) -> Job[DataSet]:
+    """A data set file, a folder that holds one, or a folder of panoramas. `seed` is for estimated poses."""
+    require_range("The seed", seed, 0, MAX_SEED)
+    stage = f"Opening {path.name}"
+    yield Progress(0.0, stage)
+    if path.is_dir() and (path / DATASET_NAME).exists():
+        path /= DATASET_NAME
+    if path.is_dir():
+        listing = yield from as_part(list_folder_steps(path), 0.0, 0.9)
+    else:
+        listing = read_dataset(path)
+    for warning in listing.warnings:
+        yield Progress(0.9, stage, warning=warning)
+    files, poses = listing.files, listing.camera_from_world
+    listed = listing.pairs or (following_pairs(len(files)) if poses is None else nearest_pairs(poses))
+    opener = _open_or_leave_out if path.is_dir() else open_view
+    dataset = DataSet(path, files, poses, listed, opener, partial(_estimate_pose, seed))
+    notice = None if poses else f"{path} gives no poses, so each pair's is estimated."
+    yield Progress(1.0, stage, dataset, notice=notice)
+
+
+def open_dataset(path: FileName, *, seed: int = 0) -> DataSet:
+    """Open a data set file, or a folder of panoramas. Images are loaded when they are needed.
+
+    Missing poses are estimated pair by pair, with `seed`.
+    """
+    return finish_aloud(open_dataset_steps(as_path("path", path), seed))
+
+
+def open_view(files: ViewFiles) -> View:
+    """Every view of a data set is opened here."""
+    _require_panorama(files)
+    view = read_view(files.image, files.mask)
+    return view if files.range is None else replace(view, ranges=read_ranges(files.range))
+
+
+def pair_files(dataset: DataSet, left: int, right: int) -> PairFiles:
+    """Two views as a pair of its own, which can be saved and reopened without the data set."""
+    first, second = dataset.files[left], dataset.files[right]
+    _require_panorama(first)
+    _require_panorama(second)
+    pose = dataset.given_pose(left, right)
+    return PairFiles(first.image, second.image, pose, None, first.mask, second.mask, range_left=first.range)
+
+
+def render_stand_in_steps(
+    folder: Path, views: int = STAND_IN_VIEWS, rows: int = STAND_IN_ROWS, seed: int = 0
+) -> Job[Path]:
+    """Render the stand-in into a folder. The result is its data set file, which is written last."""
+    from stereoviz.scenes.lighting import Quality, light_steps
+    from stereoviz.scenes.render import panorama_steps
+    from stereoviz.scenes.stand_in import stand_in
+
+    require_range("The number of rows", rows, ROWS_RANGE[0], MAX_RANGE_ROWS)
+    require_range("The seed", seed, 0, MAX_SEED)
+    plan, stage, path = stand_in(views, seed), "Rendering the stand-in", folder / DATASET_NAME
+    files, room = [], None
+    with folder_of_outputs(folder):
+        require_writable(path)
+        with staged_files(folder / "views") as drafts:
+            for number, planned in enumerate(plan.views):
+                start, end = number / views, (number + 1) / views
+                if planned.room is not room:
+                    room = planned.room
+                    lit = yield from as_part(light_steps(room, Quality()), start, start, stage)
+                job = panorama_steps(lit, planned.camera_from_world, rows, seed=seed * views + number)
+                view = yield from as_part(job, start, end, stage)
+                assert view.ranges is not None
+                name = f"{number:0{max(len(str(views - 1)), 2)}}"
+                image, ranges = f"{name}.png", f"{name}-range-mm.png"
+                Image.fromarray(view.image.colour).save(drafts / image, compress_level=3)
+                write_ranges(drafts / ranges, view.ranges)
+                files.append(ViewFiles(folder / "views" / image, folder / "views" / ranges))
+        poses = tuple(planned.camera_from_world for planned in plan.views)
+        write_dataset(path, Listing(tuple(files), poses, plan.pairs), _STAND_IN)
+    yield Progress(1.0, stage, path)
+
+
+def _require_panorama(files: ViewFiles) -> None:
+    if files.calibration is not None:
+        raise InputError(
+            f"{files.image} has the calibration {files.calibration}, but data sets take only whole "
+            "equirectangular panoramas. Convert the image, and remove the field."
+        )
+
+
+def _open_or_leave_out(files: ViewFiles) -> View:
+    """Nobody chose a folder's files one by one, so a damaged one costs only its pairs."""
+    try:
+        return open_view(files)
+    except InputError as error:
+        raise NoAnswerError(str(error)) from error
+
+
+def _estimate_pose(seed: int, pair: StereoPair) -> Pose:
+    return finish(scaled_pose_steps(pair, seed=seed))

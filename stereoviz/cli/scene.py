@@ -1,0 +1,25 @@
+"""`stereoviz scene`."""
+
+from typing import Annotated
+
+import typer
+
+from stereoviz.api.datasets import STAND_IN_ROWS, STAND_IN_VIEWS, render_stand_in_steps
+from stereoviz.cli import options
+from stereoviz.cli.reporting import run_job, summarise
+
+Views = Annotated[int, typer.Option("--views", metavar="N", help="Half of them show the room's plants.")]
+Rows = Annotated[int, typer.Option("--rows", metavar="N", help="The height of each panorama.")]
+
+
+def scene(
+    output: options.OutputFolder,
+    views: Views = STAND_IN_VIEWS,
+    rows: Rows = STAND_IN_ROWS,
+    seed: options.Seed = 0,
+    threads: options.Threads = None,
+    quiet: options.Quiet = False,
+) -> None:
+    """Render a stand-in for the paper's Mede database: a data set with exact poses and ranges."""
+    path = run_job(render_stand_in_steps(output, views, rows, seed), quiet)
+    summarise(f"Rendered {views:,} views of the stand-in. The data set is {path}.", quiet=quiet)

@@ -1,0 +1,137 @@
+"""Many views of one place, and the pairs among them. Only a few views are in memory at a time."""
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from stereoviz.errors import NoAnswerError
+from stereoviz.geometry.pose import Pose, relative_pose
+from stereoviz.sphere.pair import StereoPair, View
+
+KEPT_VIEWS = 32
+_KEPT_PIXELS = 2**25
+
+
+@dataclass(frozen=True)
+class ViewFiles:
+    """What one view is opened from."""
+
+    image: Path
+    range: Path | None = None
+    mask: Path | None = None
+    calibration: Path | None = None
+
+    @property
+    def paths(self) -> list[Path]:
+        return [path for path in vars(self).values() if isinstance(path, Path)]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DataSet:
+    """`listed` holds the (left, right) indexes of the pairs; `views` and `pairs` load what is asked for.
+
+    Where `camera_from_world` is None, a pair's pose is estimated when it is first asked for, and a pair
+    that is of no use raises `NoAnswerError`. A pickled data set holds file names, not images.
+    """
+
+    path: Path
+    files: tuple[ViewFiles, ...]
+    camera_from_world: tuple[Pose, ...] | None
+    listed: tuple[tuple[int, int], ...]
+    open_view: Callable[[ViewFiles], View]
+    estimate_pose: Callable[[StereoPair], Pose]
+    _estimates: dict[tuple[int, int], Pose | str] = field(default_factory=dict)
+
+    @cached_property
+    def views(self) -> Sequence[View]:
+        return _Views(self.files, self.open_view)
+
+    @property
+    def pairs(self) -> Sequence[StereoPair]:
+        return _Pairs(self)
+
+    @property
+    def paths(self) -> list[Path]:
+        return [self.path, *(path for view in self.files for path in view.paths)]
+
+    def given_pose(self, left: int, right: int) -> Pose | None:
+        known = self.camera_from_world
+        return None if known is None else relative_pose(known[left], known[right])
+
+    def pair(self, left: int, right: int) -> StereoPair:
+        """Any two views, with their pose, and with their truth if the left one has ranges."""
+        pose = self.given_pose(left, right)
+        if pose is not None:
+            view = self.views[left]
+            return StereoPair(view, self.views[right], pose, None if view.ranges is None else pose)
+        if (left, right) not in self._estimates:
+            try:
+                found: Pose | str = self.estimate_pose(StereoPair(self.views[left], self.views[right]))
+            except NoAnswerError as error:
+                found = str(error)
+            self._estimates[left, right] = found
+        if isinstance(estimate := self._estimates[left, right], str):
+            raise NoAnswerError(estimate)
+        return StereoPair(self.views[left], self.views[right], estimate)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
+    def __repr__(self) -> str:
+        return f"<DataSet {self.path}: {len(self.files)} views, {len(self.listed)} pairs>"
+
+
+@dataclass(frozen=True, eq=False)
+class ListedPair:
+    """One pair, not yet loaded. It shares the data set's loaded views, but is pickled without the rest."""
+
+    dataset: DataSet
+    number: int
+
+    def load(self) -> StereoPair:
+        return self.dataset.pairs[self.number]
+
+    def __reduce__(self) -> tuple[type, tuple[DataSet, int]]:
+        whole, both = self.dataset, self.dataset.listed[self.number]
+        poses = whole.camera_from_world and tuple(whole.camera_from_world[view] for view in both)
+        files = tuple(whole.files[view] for view in both)
+        alone = replace(whole, files=files, camera_from_world=poses, listed=((0, 1),), _estimates={})
+        return ListedPair, (alone, 0)
+
+
+class _Views(Sequence[View]):
+    def __init__(self, files: tuple[ViewFiles, ...], open_view: Callable[[ViewFiles], View]) -> None:
+        self._files, self._open = files, open_view
+        self._kept: dict[ViewFiles, View] = {}
+        self._lock = threading.Lock()
+
+    def __len__(self) -> int:
+        return len(self._files)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return _Views(self._files[index], self._open)
+        files, kept = self._files[index], self._kept
+        with self._lock:
+            kept[files] = view = kept.pop(files, None) or self._open(files)
+            while len(kept) > KEPT_VIEWS or (
+                len(kept) > 2 and sum(2 * each.image.rows**2 for each in kept.values()) > _KEPT_PIXELS
+            ):
+                del kept[next(iter(kept))]
+        return view
+
+
+@dataclass(frozen=True, eq=False)
+class _Pairs(Sequence[StereoPair]):
+    dataset: DataSet
+
+    def __len__(self) -> int:
+        return len(self.dataset.listed)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return replace(self.dataset, listed=self.dataset.listed[index]).pairs
+        return self.dataset.pair(*self.dataset.listed[index])
