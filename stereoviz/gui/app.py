@@ -19,19 +19,16 @@ from stereoviz import parallel
 from stereoviz.api.opening import PairFiles
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.gui.editing.recovery import Recovery
-from stereoviz.gui.features import new_window
+from stereoviz.gui.remembering import preferences_of, show_window
 from stereoviz.gui.screenshot import Screenshot
-from stereoviz.gui.window import Window
-from stereoviz.workspace.appearance import Appearance
 from stereoviz.workspace.features import new_workspace
 from stereoviz.workspace.learning import set_full_speed, start_learning
 from stereoviz.workspace.matching import use_dictionary
 from stereoviz.workspace.opening import open_demo, open_files
+from stereoviz.workspace.preferences import Preferences, read_preferences, write_preferences
 from stereoviz.workspace.reopening import open_workspace
-from stereoviz.workspace.workspace import Workspace
 
 _INTERRUPTED = 130
-_SIZE = (1440, 900)
 _GRACE_SECONDS = 2.0
 # How long the window waits for its turn while a job runs Python, as numba's compiler does.
 _SWITCH_SECONDS = 0.0005
@@ -52,7 +49,6 @@ def run_window(
     """
     app = application()
     workspace = new_workspace(seed)
-    workspace.update(Appearance, dark=app.styleHints().colorScheme() != Qt.ColorScheme.Light)
     if dictionary is not None and not _is_default(dictionary):
         use_dictionary(workspace, dictionary, "as given")
     if files is None:
@@ -67,10 +63,14 @@ def run_window(
     # The photographs are read while the window is built.
     workspace.collect()
     with running(app):
-        window = _show(workspace)
+        window = show_window(
+            workspace, read_preferences() if screenshot is None else Preferences(hints=False)
+        )
         taker = None if screenshot is None else Screenshot(window, screenshot)
         recovery = Recovery(window) if screenshot is None else None
         code = app.exec()
+        if screenshot is None:
+            write_preferences(preferences_of(window))
         window.close_guards.clear()
         window.close()
         ended = workspace.close(_GRACE_SECONDS)
@@ -98,16 +98,6 @@ def application() -> QApplication:
     locale.setlocale(locale.LC_NUMERIC, "C")
     QLocale.setDefault(QLocale.c())
     return app
-
-
-def _show(workspace: Workspace) -> Window:
-    window = new_window(workspace)
-    room = window.screen().availableGeometry()
-    window.resize(min(_SIZE[0], room.width()), min(_SIZE[1], room.height()))
-    window.show()
-    window.fit_panels()
-    window.stage.spheres.setFocus()
-    return window
 
 
 @contextmanager

@@ -1,10 +1,12 @@
-"""Notices, warnings and errors, floating over the top of the spheres until they are dismissed or pass."""
+"""Notices, warnings and errors, above the spheres until they are dismissed or pass."""
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QToolButton, QVBoxLayout, QWidget
 
 from stereoviz.gui.controls import button, row
 from stereoviz.gui.panel import label, watch
+from stereoviz.gui.spheres.layout import TITLE_HEIGHT
+from stereoviz.gui.stage import Stage
 from stereoviz.gui.theme import DARK, icon
 from stereoviz.gui.window import Window
 from stereoviz.workspace.messages import Message, Messages
@@ -12,7 +14,7 @@ from stereoviz.workspace.workspace import Workspace
 
 _MOST_SHOWN = 3
 _NOTICE_MS = 15_000
-_MARGIN = 4
+_MARGIN = 2
 _WIDEST = 1100
 
 
@@ -21,9 +23,9 @@ def install(window: Window) -> None:
 
 
 class Banner(QWidget):
-    """It floats, so that a message never makes the spheres jump."""
+    """A line or two float over the spheres' titles, so nothing jumps. For more, the spheres make room."""
 
-    def __init__(self, workspace: Workspace, stage: QWidget) -> None:
+    def __init__(self, workspace: Workspace, stage: Stage) -> None:
         super().__init__(stage)
         self._workspace, self._stage = workspace, stage
         self._strips: dict[Message, QFrame] = {}
@@ -34,7 +36,7 @@ class Banner(QWidget):
         watch(self, workspace, lambda state: state[Messages].items[-_MOST_SHOWN:], self._show)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Resize:
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest):
             self._place()
         return False
 
@@ -53,7 +55,9 @@ class Banner(QWidget):
 
     def _place(self) -> None:
         width = min(self._stage.width() - 2 * _MARGIN, _WIDEST)
-        self.setGeometry((self._stage.width() - width) // 2, _MARGIN, width, self.heightForWidth(width))
+        height = self.heightForWidth(width) if self._strips else 0
+        self.setGeometry((self._stage.width() - width) // 2, _MARGIN, width, height)
+        self._stage.column.setContentsMargins(0, max(height - TITLE_HEIGHT - _MARGIN, 0), 0, 0)
 
     def _strip(self, message: Message) -> QFrame:
         text = label(message.text, wrap=True)

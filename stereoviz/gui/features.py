@@ -1,6 +1,17 @@
 """The list of the window's features. Each has an `install(window)`; the toolbar fills in this order."""
 
-from stereoviz.gui import appearance, banner, match_settings, opening, pairs, status, views
+from stereoviz.gui import (
+    appearance,
+    banner,
+    help,
+    layouts,
+    match_settings,
+    opening,
+    pairs,
+    presenting,
+    status,
+    views,
+)
 from stereoviz.gui.editing import menu as editing
 from stereoviz.gui.editing import recent, saving
 from stereoviz.gui.inspector import panel as inspector
@@ -21,10 +32,14 @@ FEATURES = (
     learning.install,
     editing.install,
     saving.install,
-    appearance.install,
     status.install,
     editing.install_tally,
     table.install,
+    # Features that have panels or figures go above this line.
+    layouts.install,
+    appearance.install,
+    presenting.install,
+    help.install,
     banner.install,
     opening.install_quit,
 )

@@ -1,4 +1,7 @@
-"""A program that prints OpenGL's version and renderer. `doctor` runs it apart, as a driver can abort it."""
+"""A program that prints OpenGL's version, renderer and extensions.
+
+`doctor` runs it apart, as a driver can abort it.
+"""
 
 import json
 import sys
@@ -16,7 +19,8 @@ def main() -> None:
         sys.exit("no OpenGL context could be made")
     granted = context.format()
     renderer = context.functions().glGetString(_GL_RENDERER)
-    print(json.dumps([granted.majorVersion(), granted.minorVersion(), renderer]))
+    extensions = [name.toStdString() for name in context.extensions()]
+    print(json.dumps([granted.majorVersion(), granted.minorVersion(), renderer, extensions]))
     context.doneCurrent()
 
 

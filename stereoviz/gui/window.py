@@ -7,8 +7,11 @@ from PySide6.QtGui import QAction, QCloseEvent, QKeySequence
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QTabWidget, QToolBar, QWidget
 
 from stereoviz.gui import theme
+from stereoviz.gui.arrangement import Arrangement, Place
+from stereoviz.gui.dock import Dock
 from stereoviz.gui.panel import tooltip, watch
 from stereoviz.gui.stage import Stage
+from stereoviz.workspace.appearance import INSPECT
 from stereoviz.workspace.state import Selector
 from stereoviz.workspace.workspace import Workspace
 
@@ -17,9 +20,6 @@ BOTTOM = Qt.DockWidgetArea.BottomDockWidgetArea
 
 _MENUS = ("&File", "&Edit", "&View", "&Pairs", "P&ose", "&Learn", "&Window", "&Help")
 _COLLECT_MS = 25
-_SIDE_WIDTH = 296
-_BOTTOM_HEIGHT = 160
-_SMALL_WINDOW_HEIGHT = 720
 
 
 class Window(QMainWindow):
@@ -27,6 +27,7 @@ class Window(QMainWindow):
         super().__init__()
         self.workspace = workspace
         self.docks: dict[str, QDockWidget] = {}
+        self.arrangement = Arrangement(self)
         self.close_guards: list[Callable[[], bool]] = []
         """Each may keep the window open by returning False."""
         watch(self, workspace, theme.theme_of, theme.apply_theme)
@@ -39,9 +40,9 @@ class Window(QMainWindow):
         self.toolbar.toggleViewAction().setVisible(False)
         self.addToolBar(self.toolbar)
         self.setCorner(Qt.Corner.BottomRightCorner, SIDE)
-        self.setTabPosition(SIDE | BOTTOM, QTabWidget.TabPosition.North)
-        self._menus = {title.replace("&", ""): self.menuBar().addMenu(title) for title in _MENUS}
-        for menu in self._menus.values():
+        self.setTabPosition(Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.North)
+        self.menus = {title.replace("&", ""): self.menuBar().addMenu(title) for title in _MENUS}
+        for menu in self.menus.values():
             menu.menuAction().setVisible(False)
             menu.setToolTipsVisible(True)
         self._timer = QTimer(self, interval=_COLLECT_MS)
@@ -50,8 +51,8 @@ class Window(QMainWindow):
 
     def menu(self, name: str) -> QMenu:
         """A menu by its title, such as "File". It shows once it has been asked for."""
-        self._menus[name].menuAction().setVisible(True)
-        return self._menus[name]
+        self.menus[name].menuAction().setVisible(True)
+        return self.menus[name]
 
     def add_action(
         self,
@@ -86,21 +87,21 @@ class Window(QMainWindow):
         return action
 
     def add_panel(
-        self, title: str, panel: QWidget, area: Qt.DockWidgetArea, *, behind: str = "", shown: bool = True
+        self,
+        title: str,
+        panel: QWidget,
+        area: Qt.DockWidgetArea,
+        *,
+        behind: str = "",
+        layouts: tuple[str, ...] = (INSPECT,),
     ) -> QDockWidget:
-        """Dock a panel at the SIDE or the BOTTOM: next to the others there, or as a tab `behind` one."""
-        dock = self.docks[title] = QDockWidget(title, self)
-        dock.setObjectName(title)
-        dock.setWidget(panel)
-        # A title bar would repeat the tab, or the panel's own heading, at the spheres' cost.
-        dock.setTitleBarWidget(QWidget())
-        self.addDockWidget(area, dock)
-        if behind:
-            self.tabifyDockWidget(self.docks[behind], dock)
-            self.docks[behind].raise_()
-        if not shown:
-            dock.hide()
-        self.menu("Window").addAction(dock.toggleViewAction())
+        """Dock a panel at the SIDE or the BOTTOM: next to the others there, or as a tab `behind` one.
+
+        It shows in the `layouts` named, and a new name makes a new layout. With none it waits in the
+        Window menu.
+        """
+        dock = self.docks[title] = Dock(title, panel, self)
+        self.arrangement.add(Place(dock, area, self.docks[behind] if behind else None, layouts))
         return dock
 
     def show_panel(self, title: str) -> None:
@@ -108,14 +109,7 @@ class Window(QMainWindow):
         self.docks[title].raise_()
 
     def fit_panels(self) -> None:
-        """Give the panels their usual sizes, which leave the spheres half of even a small window."""
-        side, bottom = (
-            [dock for dock in self.docks.values() if self.dockWidgetArea(dock) == area]
-            for area in (SIDE, BOTTOM)
-        )
-        height = _BOTTOM_HEIGHT + max(self.height() - _SMALL_WINDOW_HEIGHT, 0) // 3
-        self.resizeDocks(side, [max(_SIDE_WIDTH, self.width() // 5)] * len(side), Qt.Orientation.Horizontal)
-        self.resizeDocks(bottom, [height] * len(bottom), Qt.Orientation.Vertical)
+        self.arrangement.fit()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         event.setAccepted(all(may_close() for may_close in self.close_guards))

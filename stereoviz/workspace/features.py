@@ -3,6 +3,7 @@
 from stereoviz.workspace import (
     adding,
     filters,
+    hints,
     history,
     inspection,
     layers,
@@ -24,6 +25,7 @@ RULES = (
     learning.add_rules,
     adding.add_rules,
     history.add_rules,
+    hints.add_rules,
     # Last, as it puts back what the others clear away for a new pair.
     reopening.add_rules,
 )

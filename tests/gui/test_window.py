@@ -105,7 +105,7 @@ def test_an_empty_window_says_what_to_do_and_leaves_half_of_itself_to_the_sphere
     assert "Open two photographs" in hands.read(window.docks["Pair"])
     assert (window.width(), window.height()) == (1280, 720)
     assert spheres.width() * spheres.height() >= 1280 * 720 / 2
-    hands.choose("Dark theme")
+    hands.choose("Light theme")
     assert spheres.scene.colours.background == LIGHT.stage
     assert window.grab().toImage().pixelColor(1270, 600).name() == LIGHT.panel
 
