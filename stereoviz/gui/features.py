@@ -3,6 +3,7 @@
 from stereoviz.gui import (
     appearance,
     banner,
+    escape,
     help,
     layouts,
     match_settings,
@@ -14,6 +15,7 @@ from stereoviz.gui import (
 )
 from stereoviz.gui.editing import menu as editing
 from stereoviz.gui.editing import recent, saving
+from stereoviz.gui.export import dialog as export
 from stereoviz.gui.inspector import panel as inspector
 from stereoviz.gui.learning import feature as learning
 from stereoviz.gui.pose import menu as pose
@@ -31,11 +33,13 @@ FEATURES = (
     match_settings.install,
     learning.install,
     editing.install,
+    escape.install,
     saving.install,
+    export.install,
     status.install,
     editing.install_tally,
     table.install,
-    # Features that have panels or figures go above this line.
+    # Features that have panels go above this line.
     layouts.install,
     appearance.install,
     presenting.install,

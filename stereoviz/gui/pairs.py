@@ -17,7 +17,6 @@ from stereoviz.workspace.quantities import QUANTITIES, VERDICT
 from stereoviz.workspace.selection import Selection, select, select_clear_pair, selected_index
 from stereoviz.workspace.showing import PairSet, Showing, count_of, show_pair_set, shown_pairs
 from stereoviz.workspace.state import State
-from stereoviz.workspace.tools import active_tool
 from stereoviz.workspace.workspace import Workspace
 
 _SETS: dict[PairSet, str] = {
@@ -43,8 +42,7 @@ def install(window: Window) -> None:
         "Pairs",
         "Select &none",
         partial(select, index=None),
-        shortcut="Esc",
-        enabled=lambda state: selected_index(state) is not None and active_tool(state) == "select",
+        enabled=lambda state: selected_index(state) is not None,
     )
     window.stage.add_scene_part(_marks)
     window.stage.spheres.picked.connect(lambda row: select(workspace, None if row == NO_ROW else row))

@@ -1,7 +1,6 @@
 """Full screen for a lecture: the spheres, the status line and, once there is a run, the bottom panels."""
 
-from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtCore import QObject, Qt
 
 from stereoviz.gui.panel import watch
 from stereoviz.gui.window import BOTTOM, Window
@@ -36,17 +35,7 @@ class _Presenter(QObject):
     def __init__(self, window: Window) -> None:
         super().__init__(window)
         self._window = window
-        window.installEventFilter(self)
         watch(self, window.workspace, _wishes, lambda wishes: self._show(*wishes))
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        # Escape comes this far only when there is no tool to drop and no selection to clear.
-        if isinstance(event, QKeyEvent) and (event.type(), event.key()) == (
-            QEvent.Type.KeyPress,
-            Qt.Key.Key_Escape,
-        ):
-            self._window.workspace.update(Appearance, presenting=False)
-        return False
 
     def _show(self, presenting: bool, layout: str, with_panels: bool) -> None:
         window, arrangement = self._window, self._window.arrangement

@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QApplication
 
 from stereoviz.errors import InputError
-from stereoviz.formats.output import whole_file
+from stereoviz.gui.export.subjects import write_png
 from stereoviz.gui.window import Window
 from stereoviz.workspace.messages import Messages
 from stereoviz.workspace.selection import select_clear_pair, selected_index
@@ -46,16 +46,11 @@ class Screenshot(QObject):
                 select_clear_pair(workspace)
         elif time.monotonic() - self._idle_since > _SETTLE_SECONDS and self._window.stage.spheres.settled:
             try:
-                self._save()
+                write_png(self._path, self._window.grab().toImage())
             except InputError as error:
                 self._end(error)
             else:
                 self._end(None)
-
-    def _save(self) -> None:
-        with whole_file(self._path) as draft:
-            if not self._window.grab().save(str(draft), "PNG"):
-                raise OSError("the picture could not be stored")
 
     def _end(self, error: Exception | None) -> None:
         self._error = error

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QProgressBar, QSizePolicy, QToolButton, QWidget
 
 from stereoviz.gui.controls import row
 from stereoviz.gui.panel import label, watch
+from stereoviz.gui.theme import theme_of
 from stereoviz.gui.window import Window
 from stereoviz.workspace.matching import is_matching
 from stereoviz.workspace.opening import Opened
@@ -30,7 +31,10 @@ def install(window: Window) -> None:
     watch(summary, window.workspace, summary_line, summary.setText)
     bar = window.statusBar()
     bar.setSizeGripEnabled(False)
-    bar.setFixedHeight(bar.fontMetrics().height() + 10)
+    line = bar.fontMetrics().height()
+    watch(
+        bar, window.workspace, theme_of, lambda theme: bar.setFixedHeight(round(line * theme.emphasis) + 10)
+    )
     # Permanent, as the menus' empty status tips would hide anything else.
     bar.addPermanentWidget(summary, 1)
     bar.addPermanentWidget(_Tasks(window.workspace))
@@ -94,7 +98,7 @@ class _Meter(QWidget):
     def __init__(self, workspace: Workspace, kind: str) -> None:
         super().__init__()
         self._stage = label()
-        self._stage.setMaximumWidth(260)
+        self._stage.setMaximumWidth(320)
         self._bar = QProgressBar(textVisible=False, maximum=100)
         self._bar.setFixedWidth(80)
         cancel = QToolButton()

@@ -1,6 +1,6 @@
 """One calm theme, light and dark. A widget that paints itself watches `theme_of`."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from string import Template
 
 from PySide6.QtGui import QColor, QIcon, QPainter, QPalette, QPixmap
@@ -13,6 +13,7 @@ from stereoviz.workspace.state import State
 
 _ICONS = RESOURCES / "icons"
 _ICON_PIXELS = 72
+_LARGE_WHEN_PRESENTING = "QStatusBar QWidget, QFrame[level] QWidget"
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class Theme:
     warning: str
     error: str
     series: tuple[str, ...]
+    emphasis: float = 1.0
+    """Multiplies the size of type and the width of lines."""
 
 
 DARK = Theme(
@@ -63,8 +66,12 @@ LIGHT = Theme(
 )
 
 
+_PRESENTING = {theme: replace(theme, emphasis=1.7) for theme in (DARK, LIGHT)}
+
+
 def theme_of(state: State) -> Theme:
-    return DARK if state[Appearance].dark else LIGHT
+    theme = DARK if state[Appearance].dark else LIGHT
+    return _PRESENTING[theme] if state[Appearance].presenting else theme
 
 
 def apply_theme(theme: Theme) -> None:
@@ -72,6 +79,8 @@ def apply_theme(theme: Theme) -> None:
     assert isinstance(app, QApplication)
     template = Template((RESOURCES / "theme" / "window.qss").read_text(encoding="utf-8"))
     sheet = template.substitute(asdict(theme), icons=_ICONS.as_posix())
+    if theme.emphasis > 1:
+        sheet += f"{_LARGE_WHEN_PRESENTING} {{ font-size: {round(12 * theme.emphasis)}px; }}"
     if app.styleSheet() != sheet:
         app.setStyle("Fusion")
         app.setPalette(_palette(theme))

@@ -6,6 +6,7 @@ from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QAction, QCloseEvent, QKeySequence
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QTabWidget, QToolBar, QWidget
 
+from stereoviz.formats.figures import Figure
 from stereoviz.gui import theme
 from stereoviz.gui.arrangement import Arrangement, Place
 from stereoviz.gui.dock import Dock
@@ -27,6 +28,7 @@ class Window(QMainWindow):
         super().__init__()
         self.workspace = workspace
         self.docks: dict[str, QDockWidget] = {}
+        self.figures: dict[str, Selector[Figure | None]] = {}
         self.arrangement = Arrangement(self)
         self.close_guards: list[Callable[[], bool]] = []
         """Each may keep the window open by returning False."""
@@ -103,6 +105,10 @@ class Window(QMainWindow):
         dock = self.docks[title] = Dock(title, panel, self)
         self.arrangement.add(Place(dock, area, self.docks[behind] if behind else None, layouts))
         return dock
+
+    def add_figure(self, title: str, figure: Selector[Figure | None]) -> None:
+        """Offer a plot for export whenever `figure` gives one. Use the colours of `theme.LIGHT`."""
+        self.figures[title] = figure
 
     def show_panel(self, title: str) -> None:
         self.docks[title].show()

@@ -47,6 +47,11 @@ def python(*arguments):
     return subprocess.run([sys.executable, *arguments], capture_output=True, text=True, timeout=280)
 
 
+@pytest.fixture(autouse=True)
+def first_launch(tmp_path, monkeypatch):
+    monkeypatch.setenv("STEREOVIZ_HOME", str(tmp_path / "home"))
+
+
 @pytest.fixture
 def files(room_files, tmp_path):
     """The room, masked but for its middle so that it is matched quickly."""
@@ -57,11 +62,12 @@ def files(room_files, tmp_path):
     return *images, "--pose", room_files / "pose.json", "--mask-left", tmp_path / "mask.png"
 
 
-def test_closing_in_mid_learning_exits_0_with_no_thread_left(files):
+def test_closing_in_mid_learning_exits_0_with_no_thread_left(files, tmp_path):
     done = python("-c", DRIVER, "close", *files, "--learn")
     assert (done.returncode, done.stderr) == (0, "")
     # Nothing is printed if a job was still compiling, and the process left without it.
     assert done.stdout in ("threads: 1\n", "")
+    assert (tmp_path / "home" / "window.json").exists()
 
 
 def test_the_demo_is_drawn_before_anything_heavy_is_imported_and_ctrl_c_closes_it():
@@ -75,6 +81,7 @@ def test_a_screenshot_shows_the_photographs(files, tmp_path):
     assert (done.returncode, done.stderr) == (0, "")
     pixels = np.asarray(Image.open(tmp_path / "out.png").convert("RGB"))
     assert len(np.unique(pixels[::4, ::4].reshape(-1, 3), axis=0)) > 3000
+    assert not (tmp_path / "home" / "window.json").exists()
 
 
 @pytest.mark.parametrize(("damaged", "code"), [(True, 2), (False, 3)])

@@ -58,7 +58,6 @@ class Chart(pg.GraphicsLayoutWidget):
             plot.vb.sigRangeChangedManually.connect(partial(self._zoom_alike, plot, other))
         if logarithmic:
             self.plots[1].getAxis("left").setStyle(showValues=False)
-            self.plots[1].getAxis("left").setWidth(4)
 
     def set_theme(self, theme: Theme) -> None:
         if theme is self._theme:
@@ -66,8 +65,11 @@ class Chart(pg.GraphicsLayoutWidget):
         self._theme = theme
         self.setBackground(theme.panel)
         font = QFont(self.font())
-        font.setPixelSize(11)
-        for plot, title in zip(self.plots, self._titles, strict=True):
+        font.setPixelSize(round(11 * theme.emphasis))
+        widths = (36, 4) if self._logarithmic else (44, 24)
+        for plot, title, width in zip(self.plots, self._titles, widths, strict=True):
+            plot.getAxis("left").setWidth(width * theme.emphasis)
+            plot.getAxis("bottom").setHeight(33 * theme.emphasis)
             for axis in (plot.getAxis("left"), plot.getAxis("bottom")):
                 axis.setPen(theme.border)
                 axis.setTextPen(theme.muted)
@@ -108,9 +110,7 @@ class Chart(pg.GraphicsLayoutWidget):
             axis.enableAutoSIPrefix(False)
             axis.setStyle(tickTextOffset=2, hideOverlappingLabels=False)
         axes["left"].logMode = self._logarithmic
-        axes["left"].setWidth(24 if column else 36 if self._logarithmic else 44)
         axes["left"].setGrid(110)
-        axes["bottom"].setHeight(33)
         plot.hideButtons()
         plot.disableAutoRange()
         plot.setLimits(
@@ -127,7 +127,8 @@ class Chart(pg.GraphicsLayoutWidget):
         # Qt is very slow at long, wide, smoothed lines.
         short = len(x) <= _SMOOTH_UP_TO
         style = Qt.PenStyle.DotLine if curve.dashed else Qt.PenStyle.SolidLine
-        pen = pg.mkPen(curve.colour, width=curve.width if short else 1, style=style)
+        width = curve.width * (self._theme.emphasis if self._theme else 1)
+        pen = pg.mkPen(curve.colour, width=width if short else 1, style=style)
         item.setData(x, y, pen=pen, antialias=short)
 
     def _span(self, curves: Sequence[Curve]) -> tuple[float, float]:

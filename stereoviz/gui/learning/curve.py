@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from stereoviz.formats.figures import Series
 from stereoviz.gui.theme import Theme
 from stereoviz.records import Array
 
@@ -15,6 +18,13 @@ class Curve:
     first: int = 0
     width: float = 1.4
     dashed: bool = False
+    label: str = ""
+    """Its name in an exported figure's legend."""
+
+    @property
+    def series(self) -> Series:
+        iterations = self.first + np.arange(len(self.values))
+        return Series(iterations, self.values, self.colour, self.label, 0.7 * self.width, self.dashed)
 
 
 def scale_colour(theme: Theme, row: int) -> str:

@@ -11,6 +11,10 @@ def install(window: Window) -> None:
     add_controls(window)
     match, save = add_result_actions(window)
     window.stage.add_scene_part(batch_fields)
-    window.add_panel("Scales", ScalesPanel(window.workspace), BOTTOM)
-    window.add_panel("Energy", EnergyPanel(window.workspace), BOTTOM)
+    for title, plots in (
+        ("Scales", ScalesPanel(window.workspace)),
+        ("Energy", EnergyPanel(window.workspace)),
+    ):
+        window.add_panel(title, plots, BOTTOM)
+        window.add_figure(title, plots.figure)
     window.add_panel("Dictionary", GalleryPanel(window.workspace, match, save), BOTTOM)

@@ -1,17 +1,19 @@
 """The live plots of the run on show: every scale, and the energy."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtWidgets import QVBoxLayout
 
+from stereoviz.formats.figures import Figure, Key, Plot
 from stereoviz.gui.learning.curve import Curve, scale_colour
 from stereoviz.gui.panel import Panel, empty_hint, label
-from stereoviz.gui.theme import Theme, theme_of
+from stereoviz.gui.theme import LIGHT, Theme, theme_of
 from stereoviz.learning.records import Run
-from stereoviz.workspace.learning import is_running, learning_task, run_on_show
+from stereoviz.workspace.learning import is_running, learning_task, run_on_show, shown_run
+from stereoviz.workspace.state import State
 from stereoviz.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 
 _REDRAW_MS = 150
 _BEGUN_HINT = "The curves begin with the first M step."
+_OUT_OF_DATE = "Out of date: the images, masks or pose have changed since this run."
 _ZOOM_TIP = " Scroll to zoom, drag to pan, and double-click to see all."
 
 
@@ -36,6 +39,7 @@ class _PlotPanel(Panel):
     hint: str
     tip: str
     usual_width: int
+    figure_keys: tuple[Key, ...] = ()
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
@@ -66,6 +70,17 @@ class _PlotPanel(Panel):
     def key(self, theme: Theme) -> list[tuple[str, str]]:
         """The colour and the text of each entry."""
         raise NotImplementedError
+
+    def figure(self, state: State) -> Figure | None:
+        kept = shown_run(state)
+        if kept is None or not kept.run.steps:
+            return None
+        scale: Literal["linear", "log"] = "log" if self.logarithmic else "linear"
+        plots = tuple(
+            Plot(title, self.quantity, tuple(curve.series for curve in curves), y_scale=scale)
+            for title, curves in zip(self.titles, self.curves(kept.run, LIGHT), strict=True)
+        )
+        return Figure(plots, self.figure_keys, caveat=_OUT_OF_DATE if kept.out_of_date else "")
 
     def _redraw_soon(self, _: object) -> None:
         if not is_running(self.workspace.state):
@@ -104,7 +119,8 @@ class _PlotPanel(Panel):
             for colour, text in self.key(theme_of(self.workspace.state))
         ]
         link = ['<a href="all">see&nbsp;all</a>'] if self.chart and self.chart.zoomed else []
-        self._key.setText(f'<span style="font-size:11px">{"&nbsp; ".join(entries + link)}</span>')
+        size = round(11 * theme_of(self.workspace.state).emphasis)
+        self._key.setText(f'<span style="font-size:{size}px">{"&nbsp; ".join(entries + link)}</span>')
 
 
 class ScalesPanel(_PlotPanel):
@@ -117,12 +133,18 @@ class ScalesPanel(_PlotPanel):
         "Each colour is one atom of the dictionary."
     )
     usual_width = 320
+    figure_keys = (Key("α, across the ridge", LIGHT.text), Key("β, along it", LIGHT.text, dashed=True))
 
     def curves(self, run: Run, theme: Theme) -> list[list[Curve]]:
         history = [run.start, *(step.dictionary for step in run.steps)]
         return [
             [
-                Curve(scales[:, row, axis], scale_colour(theme, row), dashed=axis == 1)
+                Curve(
+                    scales[:, row, axis],
+                    scale_colour(theme, row),
+                    dashed=axis == 1,
+                    label="" if axis else f"atom {row + 1}",
+                )
                 for row, axis in np.ndindex(scales.shape[1:])
             ]
             for scales in (
@@ -157,13 +179,17 @@ class EnergyPanel(_PlotPanel):
 
         def term(name: str, dashed: bool = False) -> Curve:
             values = np.array([getattr(step.energy, name) for step in run.steps])
-            return Curve(values, colours[name], first=1, width=1.2, dashed=dashed)
+            return Curve(values, colours[name], first=1, width=1.2, dashed=dashed, label=name)
 
         held_out = np.array(
             [run.steps[0].held_out_before.total, *(step.held_out.total for step in run.steps)]
         )
         return [
-            [term("fidelity"), term("total"), Curve(held_out, colours["held-out"], width=2.2)],
+            [
+                term("fidelity"),
+                term("total"),
+                Curve(held_out, colours["held-out"], width=2.2, label="held-out"),
+            ],
             [term("sparsity", dashed=True), term("coefficient"), term("epipolar")],
         ]
 

@@ -86,7 +86,7 @@ class SphereStage:
     def hint(self) -> str:
         if self.scene.tool == "paint":
             return "Drag to paint · drag with the right button to turn"
-        more = self.scene.marks is not None and 1 < len(self._chosen) < len(self.scene.marks)
+        more = self.scene.marks is not None and 1 < len(self.chosen) < len(self.scene.marks)
         return "Drag to turn · scroll to zoom" + (" and see more pairs" if more else "")
 
     @property
@@ -94,7 +94,7 @@ class SphereStage:
         return 1.6 * self.layout.emphasis
 
     @cached_property
-    def _chosen(self) -> Array:
+    def chosen(self) -> Array:
         """One choice serves both spheres, so that a drawn atom always has its partner."""
         if self.thinning is None:
             return np.empty(0, np.intp)
@@ -114,12 +114,12 @@ class SphereStage:
         targets = {}
         for side, lens in self.lenses.items():
             atoms: Atom = getattr(self.scene.marks, side)
-            points, facing = lens.project(atoms.ray.take(self._chosen, axis=0))
-            reach = np.maximum(half_lengths(atoms)[self._chosen] * lens.scale, _PICK_REACH)
+            points, facing = lens.project(atoms.ray.take(self.chosen, axis=0))
+            reach = np.maximum(half_lengths(atoms)[self.chosen] * lens.scale, _PICK_REACH)
             near = (facing > 1.2 * RIM) & lens.box.holds(
                 points, (WAVEFORM_REACH if self.scene.waveforms else 1) * reach
             )
-            targets[side] = Targets(self._chosen[near], points[near], reach[near])
+            targets[side] = Targets(self.chosen[near], points[near], reach[near])
         return targets
 
     def _add_batch(self, pane: Pane, batch: Batch) -> None:
@@ -131,10 +131,7 @@ class SphereStage:
         pane.add_atoms(getattr(batch, pane.side), batch.colour, self._line_width, self.scene.waveforms)
 
     def _add_fan(self, pane: Pane, pose: Pose) -> None:
-        turns = shapes.unit_circle(4 * _FAN_CIRCLES)[1 : 2 * _FAN_CIRCLES : 2]
-        normals = turns @ upright_frame(pose.left_epipole).T[:2]
-        normals = normals if pane.side == "left" else normals @ pose.R.T
-        colour = rgba(self.scene.colours.epipolar, 0.7)
+        normals, colour = fan_normals(pose, pane.side), rgba(self.scene.colours.epipolar, 0.7)
         pane.strokes.append(shapes.great_circles(pane.lens, normals, colour, self.layout.emphasis))
 
     def _partner_lines(self, marks: Marks) -> Array:
@@ -153,6 +150,12 @@ class SphereStage:
         joined = joined[~crowded][: np.clip(len(rows) // _MARKS_TO_A_LINE, _LINES // 3, _LINES)]
         colour = marks.colour[rows[joined]] * (1, 1, 1, 0.25 if self.scene.has_selection else 0.7)
         return shapes.segments(ends[0][joined], ends[1][joined], colour, self.layout.emphasis, shadow=0.15)
+
+
+def fan_normals(pose: Pose, side: Side) -> Array:
+    turns = shapes.unit_circle(4 * _FAN_CIRCLES)[1 : 2 * _FAN_CIRCLES : 2]
+    normals = turns @ upright_frame(pose.left_epipole).T[:2]
+    return normals if side == "left" else normals @ pose.R.T
 
 
 def morphed(start: Batch, goal: Batch, share: float) -> Batch:

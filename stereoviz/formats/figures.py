@@ -1,0 +1,85 @@
+"""What a figure for a paper holds, as frozen records. `figure_file` draws them."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from stereoviz.records import Array
+
+SUFFIXES = (".pdf", ".svg", ".png")
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """NaN leaves a gap. With `markers` and no `width` it is dots alone. A `label` enters the legend."""
+
+    x: Array
+    y: Array
+    colour: str
+    label: str = ""
+    width: float = 1.0
+    dashed: bool = False
+    markers: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Outlines:
+    """Paths, (paths, points, 2), and an RGBA colour for each. They have a dark edge, to show on any image."""
+
+    points: Array
+    colours: Array
+    width: float = 0.6
+
+
+@dataclass(frozen=True, eq=False)
+class Photograph:
+    """RGB bytes that fill the plot, and the left, right, bottom and top of their extent, in degrees."""
+
+    pixels: Array
+    extent: tuple[float, float, float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Plot:
+    """`tags` are named points: x, y and the name."""
+
+    x_label: str
+    y_label: str
+    series: tuple[Series, ...] = ()
+    title: str = ""
+    y_scale: Literal["linear", "log"] = "linear"
+    photograph: Photograph | None = None
+    outlines: tuple[Outlines, ...] = ()
+    tags: tuple[tuple[float, float, str], ...] = ()
+
+
+@dataclass(frozen=True)
+class Key:
+    """An entry of the legend, for what no single series stands for."""
+
+    label: str
+    colour: str
+    dashed: bool = False
+
+
+@dataclass(frozen=True)
+class Ramp:
+    """A colour bar, with `labels` spread evenly along it."""
+
+    title: str
+    colours: tuple[str, ...]
+    labels: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    """Plots side by side or `stacked`. `links` are lines from the first plot to the second.
+
+    A `caveat`, such as that the result is out of date, is printed on the figure.
+    """
+
+    plots: tuple[Plot, ...]
+    keys: tuple[Key, ...] = ()
+    ramp: Ramp | None = None
+    links: tuple[Outlines, ...] = ()
+    stacked: bool = False
+    caveat: str = ""

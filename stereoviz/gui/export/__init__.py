@@ -1,0 +1,1 @@
+"""Exporting the views and the plots."""

@@ -1,0 +1,106 @@
+"""File > Export a figure: what, in which format and how large."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QDialogButtonBox, QFormLayout, QLayout
+
+from stereoviz.gui.controls import NumberBox, ask_for_files, row
+from stereoviz.gui.export.subjects import FLAT, VIEW, Order, export_subject, subjects
+from stereoviz.gui.inspector.profile_figure import profile_figure
+from stereoviz.gui.panel import label
+from stereoviz.gui.window import Window
+from stereoviz.workspace.exporting import PAGE_WIDTH_MM
+from stereoviz.workspace.opening import Opened, working_folder
+
+_PIXELS, _USUAL_PIXELS = (256, 8192), 2400
+_MILLIMETRES = (40, 1200)
+_NOTES = {
+    VIEW: "The spheres as they are now. For PDF or SVG, choose the flat view or a plot.",
+    FLAT: "Atoms as ellipses, lines and text stay sharp. To export a part, zoom in the flat view first.",
+}
+_PLOT_NOTE = "Black on white, with labelled axes and a legend."
+
+
+def install(window: Window) -> None:
+    window.add_figure("NCC profile", profile_figure)
+    window.add_action(
+        "File",
+        "&Export a figure…",
+        lambda _: ExportDialog(window).open(),
+        shortcut="Ctrl+Shift+E",
+        tip="Save this view as PNG, or the flat view or a plot as PDF, SVG or PNG.",
+        enabled=lambda state: state[Opened].pair,
+    )
+
+
+class ExportDialog(QDialog):
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)
+        self.setWindowTitle("Export a figure")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._window, self._subjects = window, subjects(window)
+        self.subject, self.format = QComboBox(), QComboBox()
+        self.across, self.down = NumberBox(0, 1, 0, 10), NumberBox(0, 1, 0, 10)
+        self.on_white = QCheckBox("White background", checked=True)
+        self._note, self.caveat = label(role="muted", wrap=True), label(role="warning", wrap=True)
+        self._note.setFixedSize(400, 2 * self.fontMetrics().lineSpacing() + 4)
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        buttons.addButton("Export…", QDialogButtonBox.ButtonRole.AcceptRole).setObjectName("Export")
+        form = QFormLayout(self)
+        form.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
+        form.addRow("&What", self.subject)
+        form.addRow("&Format", self.format)
+        form.addRow("Size", row(self.across, label("×"), self.down, stretch={0: 1, 2: 1}))
+        form.addRow("", self.on_white)
+        for widget in (self._note, self.caveat, buttons):
+            form.addRow(widget)
+        self.across.setAccessibleName("Width")
+        self.down.setAccessibleName("Height")
+        self.subject.currentTextChanged.connect(self._offer_formats)
+        self.format.activated.connect(self._offer_size)
+        self.across.valueChanged.connect(self._keep_shape)
+        buttons.accepted.connect(self._ask_for_file)
+        buttons.rejected.connect(self.reject)
+        self.subject.addItems(list(self._subjects))
+        if window.stage.spheres.scene.projection == "flat":
+            self.subject.setCurrentText(FLAT)
+
+    def _offer_formats(self, name: str) -> None:
+        subject = self._subjects[name]
+        self.format.clear()
+        for suffix in subject.suffixes:
+            self.format.addItem(suffix[1:].upper(), suffix)
+        self.on_white.setEnabled(subject.figure is None)
+        self.on_white.setChecked(True)
+        self._note.setText(_NOTES.get(name, _PLOT_NOTE))
+        self.caveat.setText(f"{subject.caveat} The figure will say so." if subject.caveat else "")
+        self.caveat.setVisible(bool(subject.caveat))
+        self._offer_size()
+
+    def _offer_size(self) -> None:
+        in_pixels = self.format.currentData() == ".png"
+        for box in (self.across, self.down):
+            box.setRange(*(_PIXELS if in_pixels else _MILLIMETRES))
+            box.setSuffix(" pixels" if in_pixels else " mm")
+        self.across.show_value(_USUAL_PIXELS if in_pixels else PAGE_WIDTH_MM)
+        self._keep_shape()
+
+    def _keep_shape(self) -> None:
+        self.down.setValue(self.across.value() * self._subjects[self.subject.currentText()].shape)
+
+    def _ask_for_file(self) -> None:
+        window, name, suffix = self._window, self.subject.currentText(), self.format.currentData()
+        for box in (self.across, self.down):
+            box.interpretText()
+        order = Order(
+            name, suffix, round(self.across.value()), round(self.down.value()), self.on_white.isChecked()
+        )
+        stem = window.stage.spheres.scene.projection if name == VIEW else name.lower().replace(" ", "-")
+        start = working_folder(window.workspace.state) / f"{stem}{suffix}"
+        write = partial(export_subject, window, order)
+        self.accept()
+        kind = f"{suffix[1:].upper()} files (*{suffix})"
+        ask_for_files(
+            window, "Export a figure", start, kind, lambda paths: write(paths[0]), save_suffix=suffix[1:]
+        )

@@ -1,0 +1,161 @@
+"""The flat view as a figure: the photographs as pixels, and all that lies over them as paths in degrees."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from stereoviz.atoms.atom import Atom
+from stereoviz.formats.figures import Figure, Key, Outlines, Photograph, Plot, Ramp
+from stereoviz.geometry.cameras import Equirectangular
+from stereoviz.geometry.epipolar import circle_normals
+from stereoviz.geometry.rays import lonlat_from_ray, ray_from_lonlat, upright_frame
+from stereoviz.gui.spheres.gaze import Gaze
+from stereoviz.gui.spheres.layout import Layout
+from stereoviz.gui.spheres.navigation import Navigation
+from stereoviz.gui.spheres.scene import SIDES, Side, SphereScene
+from stereoviz.gui.spheres.shapes import rgba, unit_circle
+from stereoviz.gui.spheres.sphere_stage import SphereStage, fan_normals
+from stereoviz.gui.spheres.thinning import Thinning
+from stereoviz.records import Array
+from stereoviz.sphere.image import SphereImage, resize_mask
+
+_WIDEST_PHOTOGRAPH = 2400
+_ATOM_SIDES, _CIRCLE_SIDES = 32, 720
+_LINKS = 12
+_MASKED_GREY = 128
+
+
+@dataclass(frozen=True, eq=False)
+class _Chart:
+    """A rectangle of longitudes and latitudes in the axes `base`: left, right, bottom and top."""
+
+    base: Array
+    extent: tuple[float, float, float, float]
+
+    def place(self, rays: Array) -> Array:
+        points = np.degrees(np.stack(lonlat_from_ray(rays @ self.base), axis=-1))
+        points[..., 0] -= 360 * np.round((points[..., 0] - np.mean(self.extent[:2])) / 360)
+        return points
+
+    def holds(self, points: Array) -> Array:
+        left, right, bottom, top = self.extent
+        return ((points >= (left, bottom)) & (points <= (right, top))).all(axis=-1)
+
+    def outlines(self, rays: Array, colours: Array, width: float) -> Outlines:
+        """A path that crosses the seam is drawn on both its sides."""
+        points = self.place(rays)
+        points[..., 0] = np.unwrap(points[..., 0], period=360)
+        copies = np.concatenate([np.add(points, (shift, 0)) for shift in (0, -360, 360)])
+        left, right, bottom, top = self.extent
+        seen = ((copies.max(axis=1) > (left, bottom)) & (copies.min(axis=1) < (right, top))).all(axis=1)
+        return Outlines(copies[seen], np.tile(np.broadcast_to(colours, (len(rays), 4)), (3, 1))[seen], width)
+
+    def photograph(self, image: SphereImage) -> Photograph:
+        left, right, bottom, top = self.extent
+        rows = min(image.rows, round(_WIDEST_PHOTOGRAPH * 180 / (right - left)))
+        colour = cv2.resize(image.colour, (2 * rows, rows), interpolation=cv2.INTER_AREA)
+        if image.valid is not None:
+            ignored = ~resize_mask(image.valid, rows)
+            colour[ignored] = colour[ignored] // 4 + 3 * _MASKED_GREY // 4
+        # A close view is enlarged smoothly here, as readers of PDF and SVG differ in how they would.
+        across = int(np.clip(rows * (right - left) / 180, _WIDEST_PHOTOGRAPH / 2, _WIDEST_PHOTOGRAPH))
+        down = max(round(across * (top - bottom) / (right - left)), 1)
+        lon = np.radians(np.linspace(left, right, 2 * across + 1, dtype=np.float32)[1::2])
+        lat = np.radians(np.linspace(top, bottom, 2 * down + 1, dtype=np.float32)[1::2])
+        rays = ray_from_lonlat(*np.meshgrid(lon, lat)) @ self.base.T.astype(np.float32)
+        places = Equirectangular(2 * rows, rows).pixel_from_ray(rays).astype(np.float32)
+        places[..., 1] = np.clip(places[..., 1], 0, rows - 1)
+        pixels = cv2.remap(
+            colour, places[..., 0], places[..., 1], cv2.INTER_CUBIC, borderMode=cv2.BORDER_WRAP
+        )
+        return Photograph(pixels, self.extent)
+
+
+def flat_figure(scene: SphereScene, navigation: Navigation, size: tuple[int, int], caveat: str) -> Figure:
+    """What the flat view shows in a widget of this size; from any other view, the whole panoramas."""
+    if scene.projection != "flat":
+        navigation = Navigation(Gaze(), Gaze(base=navigation.right.base))
+        scene = replace(scene, projection="flat")
+    layout, marks = Layout.of(scene, *size, 1.0), scene.marks if scene.batch is None else None
+    thinning = None if marks is None else Thinning.of(marks.left, marks.strength)
+    stage = SphereStage(scene, layout, navigation.lenses(scene, layout), thinning)
+    charts = {side: _chart(stage, side, getattr(navigation, side)) for side in SIDES}
+    plots = tuple(_plot(scene, side, chart, stage.chosen) for side, chart in charts.items())
+    legend, ramp, keys = scene.legend, None, []
+    if legend is not None and legend.swatches:
+        keys += map(Key, legend.labels, legend.colours)
+    elif legend is not None:
+        ramp = Ramp(legend.title, legend.colours, legend.labels)
+    selected = marks is not None and scene.has_selection
+    if selected:
+        keys.append(Key("selected pair", scene.colours.selection))
+    if scene.epipolar_pose is not None and (selected or scene.fan):
+        keys.append(Key("epipolar circle", scene.colours.epipolar))
+    left, right, bottom, top = charts["left"].extent
+    links = _links(scene, charts, stage.chosen) if marks is not None else ()
+    return Figure(plots, tuple(keys), ramp, links, right - left > 1.5 * (top - bottom), caveat)
+
+
+def _chart(stage: SphereStage, side: Side, gaze: Gaze) -> _Chart:
+    lens = stage.lenses[side]
+    left, right = np.degrees(gaze.lon + (np.array(lens.box[::2]) - lens.centre[0]) / lens.scale)
+    top, bottom = np.degrees((lens.centre[1] - np.array(lens.box[1::2])) / lens.scale)
+    return _Chart(gaze.base, (left, right, bottom, top))
+
+
+def _plot(scene: SphereScene, side: Side, chart: _Chart, rows: Array) -> Plot:
+    pose, marks, colours = scene.epipolar_pose, scene.marks, scene.colours
+    outlines, tags = [], []
+    if pose is not None and scene.fan:
+        outlines.append(chart.outlines(_circles(fan_normals(pose, side)), rgba(colours.epipolar), 0.3))
+    if scene.batch is not None:
+        outlines.append(chart.outlines(_rims(getattr(scene.batch, side)), scene.batch.colour, 0.6))
+    elif marks is not None:
+        outlines.append(chart.outlines(_rims(getattr(marks, side)[rows]), marks.colour[rows], 0.6))
+        if scene.has_selection:
+            pair = marks[[scene.selected]]
+            if pose is not None:
+                circle = _circles(circle_normals(pose, pair.left.ray)[SIDES.index(side)])
+                outlines.append(chart.outlines(circle, rgba(colours.epipolar), 0.7))
+            outlines.append(chart.outlines(_rims(getattr(pair, side)), rgba(colours.selection), 1.2))
+    named = [(marker.ray, marker.label) for marker in scene.markers if marker.side == side]
+    if pose is not None:
+        named += [(sign * getattr(pose, f"{side}_epipole"), "epipole") for sign in (1, -1)]
+    for ray, name in named:
+        if chart.holds(point := chart.place(ray)):
+            tags.append((point[0], point[1], name))
+    turned = "" if np.allclose(chart.base, np.eye(3)) else ", in the left camera's axes"
+    return Plot(
+        f"longitude (°){turned}",
+        "latitude (°)",
+        title=getattr(scene, f"{side}_label"),
+        photograph=chart.photograph(getattr(scene, side)),
+        outlines=tuple(outlines),
+        tags=tuple(tags),
+    )
+
+
+def _links(scene: SphereScene, charts: dict[Side, _Chart], rows: Array) -> tuple[Outlines, ...]:
+    marks = scene.marks
+    assert marks is not None
+
+    def joining(rows: Array, colours: Array, width: float) -> Outlines:
+        ends = [chart.place(getattr(marks, side).ray[rows]) for side, chart in charts.items()]
+        seen = np.flatnonzero(charts["left"].holds(ends[0]) & charts["right"].holds(ends[1]))[:_LINKS]
+        return Outlines(np.stack(ends, axis=1)[seen], colours[seen], width)
+
+    links = [joining(rows, marks.colour[rows] * (1, 1, 1, 0.7), 0.4)] if scene.lines else []
+    if scene.has_selection:
+        links.append(joining(np.array([scene.selected]), rgba(scene.colours.selection)[None], 0.8))
+    return tuple(links)
+
+
+def _rims(atoms: Atom) -> Array:
+    return atoms.rays_at(*unit_circle(_ATOM_SIDES).T)
+
+
+def _circles(normals: Array) -> Array:
+    """A ray at an epipole has no circle of its own."""
+    planes = upright_frame(normals[normals.any(axis=1)])[..., :2]
+    return unit_circle(_CIRCLE_SIDES) @ np.swapaxes(planes, 1, 2)

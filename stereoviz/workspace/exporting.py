@@ -1,0 +1,68 @@
+"""Writing pictures and figures in the background. One of an unfinished or outdated result says so."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from stereoviz.errors import InputError
+from stereoviz.formats.figures import Figure
+from stereoviz.formats.output import require_writable
+from stereoviz.progress import Job, Progress
+from stereoviz.workspace.opening import Opened
+from stereoviz.workspace.saving import saved_path
+from stereoviz.workspace.showing import shown_is_out_of_date, shown_pairs
+from stereoviz.workspace.state import State
+from stereoviz.workspace.workspace import Workspace
+
+EXPORT = "export"
+PAGE_WIDTH_MM = 170
+
+_MM_PER_INCH = 25.4
+_STAGE = "Exporting"
+
+
+def pairs_caveat(state: State) -> str:
+    """Empty unless the pairs on show are not the whole result for the present inputs."""
+    if shown_is_out_of_date(state):
+        return "Out of date: the masks, pose or settings have changed since these pairs were found."
+    shown = shown_pairs(state)
+    return "Unfinished: these are only some of the pairs." if shown and not shown.match.complete else ""
+
+
+def export(workspace: Workspace, path: Path, write: Callable[[], object], caveat: str) -> None:
+    """`write` runs on the job's thread. Exports to different files do not replace each other."""
+    files = workspace.state[Opened].files
+    inputs = [*(files.paths if files else []), saved_path(workspace.state)]
+    with workspace.batch():
+        workspace.unsay(lambda message: message.topic.startswith(EXPORT))
+        workspace.start(f"{EXPORT} {path}", _STAGE, partial(_steps, path, inputs, write, caveat))
+
+
+def write_sized(path: Path, make: Callable[[], Figure], width: int, height: int) -> None:
+    """The size of a PNG is in pixels, with type as on a page; that of the others is in millimetres."""
+    from stereoviz.formats.figure_file import write_figure
+
+    if path.suffix.lower() == ".png":
+        dpi = width / (PAGE_WIDTH_MM / _MM_PER_INCH)
+        # matplotlib rounds the size down.
+        write_figure(path, make(), ((width + 0.01) / dpi, (height + 0.01) / dpi), dpi)
+    else:
+        write_figure(path, make(), (width / _MM_PER_INCH, height / _MM_PER_INCH))
+
+
+def require_suffix(path: Path, suffix: str) -> None:
+    if path.suffix.lower() != suffix:
+        kind = suffix[1:].upper()
+        raise InputError(
+            f"{path.name} is no name for a {kind} file. End it in {suffix}, or change the format."
+        )
+
+
+def _steps(path: Path, inputs: list[Path | None], write: Callable[[], object], caveat: str) -> Job[Path]:
+    require_writable(path, inputs)
+    yield Progress(0.3, _STAGE)
+    write()
+    if caveat:
+        yield Progress(1.0, _STAGE, path, warning=f"Exported {path}, with this note on it. {caveat}")
+    else:
+        yield Progress(1.0, _STAGE, path, notice=f"Exported {path}.")
