@@ -1,7 +1,7 @@
 """A pair's pose: estimated if it is missing, and checked against the images if it is given."""
 
 from stereoviz.api.aloud import finish_aloud
-from stereoviz.errors import require_range
+from stereoviz.errors import NoAnswerError, require_range
 from stereoviz.matching.pose.result import PoseEstimate
 from stereoviz.matching.settings import MAX_SEED, PoseMethod
 from stereoviz.progress import Job, Progress, as_part
@@ -10,7 +10,10 @@ from stereoviz.sphere.pair import StereoPair
 
 
 def posed_steps(pair: StereoPair, seed: int = 0) -> Job[StereoPair]:
-    """The pair with a pose. An estimate comes with a notice, and a given pose that is off with a warning."""
+    """The pair with a pose. An estimate comes with a notice, and a given pose that is off with a warning.
+
+    Unrelated or blank images raise `NoAnswerError`, with a given pose too.
+    """
     if pair.pose is None:
         pose = yield from as_part(scaled_pose_steps(pair, seed=seed), 0.0, 1.0)
         notice = f"No pose was given, so one was estimated from {pose.support.inliers:,} matches."
@@ -23,7 +26,10 @@ def posed_steps(pair: StereoPair, seed: int = 0) -> Job[StereoPair]:
         from stereoviz.matching.pose.check import check_pose_steps
 
         require_range("The seed", seed, 0, MAX_SEED)
-        warning = (yield from as_part(check_pose_steps(pair, seed), 0.0, 1.0)).warning
+        check = yield from as_part(check_pose_steps(pair, seed), 0.0, 1.0)
+        if check.no_answer:
+            raise NoAnswerError(check.no_answer)
+        warning = check.warning
     yield Progress(1.0, "Checking the pose", pair, warning=warning)
 
 

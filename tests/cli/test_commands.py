@@ -103,6 +103,17 @@ def test_blank_images_exit_3_and_keep_the_older_file(command, capsys):
     assert Path("out.json").read_text() == "older"
 
 
+@pytest.mark.parametrize("command", ["match", "learn"])
+@pytest.mark.parametrize("contrast", [0, 255], ids=["blank", "unrelated"])
+def test_a_given_pose_does_not_make_an_answer(command, contrast, capsys):
+    blobs = np.random.default_rng(0).uniform(0, contrast, (64, 128)).astype(np.uint8)
+    Image.fromarray(blobs).resize((512, 256)).save("other.png")
+    assert run([command, "left.png", "other.png", "--pose", "pose.json", "-q", "-o", "out.json"]) == 3
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "other.png" in line
+    assert not Path("out.json").exists()
+
+
 @pytest.mark.parametrize(
     ("line", "cause"),
     [

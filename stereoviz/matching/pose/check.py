@@ -15,7 +15,7 @@ from stereoviz.matching.pose.estimate import fit_steps
 from stereoviz.matching.pose.features import Matches, seen_share, working_rows
 from stereoviz.matching.pose.guided import LEAST_EXPLAINED, explained_share, sparse_centres
 from stereoviz.matching.pose.ransac import vote
-from stereoviz.matching.pose.support import inliers_of, support_of
+from stereoviz.matching.pose.support import inliers_of, match_errors, support_of
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.sphere.pair import StereoPair
 
@@ -28,14 +28,19 @@ _LARGEST_MEDIAN = 0.2
 # A calibration may be this many pixels out, and keep this share of the matches, without a warning.
 _TOLERANCE = 1.5
 _LEAST_SHARE = 0.6
+# A pose whose median error is over so many pixels, and so many times the estimate's, is rough.
+_ROUGH, _ROUGH_TIMES = 0.4, 3.0
+# Any pose explains under 0.01 of two unrelated images.
+_EXPLAINED_BY_CHANCE = 0.02
 
 
 @dataclass(frozen=True)
 class PoseCheck:
-    """`warning` is None if the pose fits."""
+    """`warning` is None if the pose fits. `no_answer` is set too if the images share nothing at all."""
 
     warning: str | None = None
     inverse_fits: bool = False
+    no_answer: str | None = None
 
 
 def check_pose_steps(pair: StereoPair, seed: int = 0) -> Job[PoseCheck]:
@@ -47,9 +52,10 @@ def check_pose_steps(pair: StereoPair, seed: int = 0) -> Job[PoseCheck]:
         fit = yield from as_part(fit_steps(pair, "auto", None, seed), 0.2, 1.0, _STAGE)
     except NoAnswerError as error:
         # Too few features may match across a wide baseline, where a pose given by hand is most needed.
-        borne_out = explained_share(pair, pair.known_pose, working_rows(pair)) >= LEAST_EXPLAINED
-        warning = None if borne_out else f"The images do not bear out the given pose. {error}"
-        yield Progress(1.0, _STAGE, PoseCheck(warning))
+        explained = explained_share(pair, pair.known_pose, working_rows(pair))
+        doubt = f"The images do not bear out the given pose. {error}" if explained < LEAST_EXPLAINED else None
+        no_answer = doubt if explained < _EXPLAINED_BY_CHANCE else None
+        yield Progress(1.0, _STAGE, PoseCheck(doubt, no_answer=no_answer))
         return
     yield Progress(1.0, _STAGE, _judged(pair.known_pose, fit.pose, fit.matches))
 
@@ -77,6 +83,7 @@ def _precise_vote(pose: Pose, centres: Matches) -> float:
 
 
 def _judged(given: Pose, estimate: Pose, matches: Matches) -> PoseCheck:
+    rough = _is_rough(given, estimate, matches)
     matches = Matches(matches.left, matches.right, _TOLERANCE * matches.pitch)
     best = len(inliers_of(estimate, matches))
 
@@ -89,7 +96,9 @@ def _judged(given: Pose, estimate: Pose, matches: Matches) -> PoseCheck:
         return share(pose) >= _LEAST_SHARE and not backwards
 
     if fits(given):
-        return PoseCheck()
+        if not rough:
+            return PoseCheck()
+        return PoseCheck(f"The given pose fits the images only roughly: {_how_far_off(given, estimate)}")
     problem = "The given pose disagrees with the images"
     if fits(given.inverse()):
         return PoseCheck(
@@ -101,12 +110,23 @@ def _judged(given: Pose, estimate: Pose, matches: Matches) -> PoseCheck:
         return PoseCheck(
             f"{problem}, but fits them with the sign of t reversed. It must obey X_right = R X_left + t."
         )
+    return PoseCheck(f"{problem}: {_how_far_off(given, estimate)}")
+
+
+def _is_rough(given: Pose, estimate: Pose, matches: Matches) -> bool:
+    """A pose a degree off still finds true pairs, but their depths are wrong by many standard deviations."""
+    inliers = inliers_of(estimate, matches)
+    ours, least = (np.median(match_errors(pose, inliers.left, inliers.right)) for pose in (given, estimate))
+    return bool(ours > max(_ROUGH * matches.pitch, _ROUGH_TIMES * least))
+
+
+def _how_far_off(given: Pose, estimate: Pose) -> str:
     turn, travel = np.degrees(pose_difference(given, estimate))
     if given.rotation_only != estimate.rotation_only:
         heading = "they show " + ("no translation" if estimate.rotation_only else "a translation")
     else:
         heading = "" if given.rotation_only else f"its direction of travel {travel:.1f}°"
-    return PoseCheck(
-        f"{problem}: its rotation is {turn:.1f}° from theirs{heading and ', and '}{heading}. "
+    return (
+        f"its rotation is {turn:.1f}° from theirs{heading and ', and '}{heading}. "
         "Correct it, or leave it out to have it estimated."
     )

@@ -174,6 +174,12 @@ def test_other_wrong_poses_say_what_is_wrong(room):
         assert not result.inverse_fits
 
 
+@pytest.mark.parametrize("axis", "xyz")
+def test_a_pose_a_degree_or_so_off_is_warned_of(room, axis):
+    turn = Rotation.from_euler(axis, 1.5, degrees=True).as_matrix()
+    assert "1.5°" in checked(room, Pose(turn @ room.pose.R, room.pose.t)).warning
+
+
 def test_a_pose_for_unrelated_images_is_warned_of(room, other_room):
     assert "unrelated" in checked(StereoPair(room.left, other_room.left), room.pose).warning
 
