@@ -11,8 +11,7 @@ from stereoviz import parallel
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import dot, unit, upright_frame
 from stereoviz.matching.pose.features import Matches
-from stereoviz.matching.pose.result import PoseEstimate
-from stereoviz.matching.pose.support import INLIER_WITHIN, match_errors, support_of
+from stereoviz.matching.pose.support import INLIER_WITHIN, match_errors
 from stereoviz.records import Array
 
 _MOST_STEPS = 30
@@ -22,15 +21,6 @@ _LEAST_SCALE = 0.01
 # Errors beyond so many pixels, or so many times the scale, have no weight at all.
 _REACH, _REACH_IN_SCALES = 2 * INLIER_WITHIN, 6.0
 _UNKNOWNS = 5
-
-
-def pose_from_rays(
-    left_rays: Array, right_rays: Array, start: Pose, *, pitch: float = np.pi / 512
-) -> PoseEstimate:
-    """The pose near `start` that fits the rays best. They are good to about a pixel of `pitch` radians."""
-    matches = Matches(left_rays, right_rays, pitch)
-    pose = refined(start, matches)
-    return PoseEstimate(pose, "refinement", support_of(pose, matches))
 
 
 @parallel.serial_blas()

@@ -7,8 +7,8 @@ from stereoviz.geometry.pose import Pose, pose_difference
 from stereoviz.geometry.rays import random_rays, unit
 from stereoviz.matching.pose.features import Matches
 from stereoviz.matching.pose.ransac import facing_forward, robust_pose
-from stereoviz.matching.pose.refine import pose_from_rays
-from stereoviz.matching.pose.support import match_errors
+from stereoviz.matching.pose.refine import refined
+from stereoviz.matching.pose.support import match_errors, support_of
 
 PITCH = np.pi / 512
 
@@ -91,11 +91,12 @@ def test_refinement_ends_at_the_least_squares_pose():
     step = least_squares(errors, np.zeros(5)).x
     best = Pose(Rotation.from_rotvec(step[:3]).as_matrix() @ truth.R, truth.t + step[3:] @ tangents)
     start = Pose(Rotation.from_rotvec([0.004, 0, 0.003]).as_matrix() @ truth.R, truth.t + 0.005)
-    pose = pose_from_rays(matches.left, matches.right, start)
+    pose = refined(start, matches)
     assert error_deg(pose, best) < 0.03 < 0.5 < error_deg(start, best)
     assert pose.baseline == pytest.approx(1)
-    assert pose.support.inliers == 2000
-    assert pose.support.coverage > 0.99
+    support = support_of(pose, matches)
+    assert support.inliers == 2000
+    assert support.coverage > 0.99
 
 
 def test_points_behind_the_cameras_are_errors():
