@@ -1,5 +1,7 @@
 """Matching a pair that may lack a pose."""
 
+import numpy as np
+
 from stereoviz.api.aloud import finish_aloud
 from stereoviz.api.opening import FileName, open_dictionary
 from stereoviz.api.posing import posed_steps
@@ -10,6 +12,9 @@ from stereoviz.matching.settings import MatchSettings, Placement
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.sphere.pair import StereoPair
 
+# In images enlarged more than this, a window holds under three of their pixels a side.
+_MOST_ENLARGED = 4
+
 
 def pose_and_match_steps(
     pair: StereoPair, dictionary: Dictionary, settings: MatchSettings, seed: int
@@ -18,12 +23,25 @@ def pose_and_match_steps(
     share = 0.5 if pair.pose is None else 0.2
     pair = yield from as_part(posed_steps(pair, seed), 0.0, share)
     pairs = yield from as_part(match_steps(pair, dictionary, settings), share, 1.0)
-    warning = None
-    if not pairs.verified.any():
-        warning = (
-            f"No pair of {pair.names} could be verified. Check the pose, the masks and the parallax limit."
+    yield Progress(1.0, "Matching", pairs, warning=_doubt(pair, pairs))
+
+
+def _doubt(pair: StereoPair, pairs: Pairs) -> str | None:
+    """Why a finished match should not be taken at its word."""
+    rows = min(pair.left.image.rows, pair.right.image.rows)
+    if pairs.settings.rows > _MOST_ENLARGED * rows:
+        return (
+            f"One of {pair.names} has only {rows} rows, so at {pairs.settings.rows} rows many verified pairs "
+            "are false, and depths less sure than stated. Use larger images, or fewer rows."
         )
-    yield Progress(1.0, "Matching", pairs, warning=warning)
+    if not pairs.verified.any():
+        return f"No pair of {pair.names} could be verified. Check the pose, the masks and the parallax limit."
+    if pairs.depth is not None and not np.isfinite(pairs.depth).any():
+        return (
+            f"The pose has a translation, but {pair.names} show no parallax, so no pair has a depth. "
+            "Check that they were taken from different places."
+        )
+    return None
 
 
 def match(

@@ -3,6 +3,7 @@ import sys
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import stereoviz as sv
 from stereoviz.geometry.pose import pose_difference
@@ -60,6 +61,18 @@ def test_an_inverted_pose_warns_at_the_callers_line(images, room):
         sv.match(sv.open_pair(*images, pose=room.pose.inverse()), rows=64)
     assert "inverse" in str(caught[0].message)
     assert caught[0].filename == __file__
+
+
+def test_one_image_twice_with_a_travelling_pose_warns(images):
+    with pytest.warns(UserWarning, match="no parallax"):
+        sv.match(sv.open_pair(images[0], images[0], sv.Pose(np.eye(3), [0.3, 0, 0])), rows=128)
+
+
+def test_thumbnails_warn(images, room, tmp_path):
+    for name, image in zip("ab", images, strict=True):
+        Image.open(image).resize((96, 48)).save(tmp_path / f"{name}.png")
+    with pytest.warns(UserWarning, match="only 48 rows"):
+        sv.match(sv.open_pair(tmp_path / "a.png", tmp_path / "b.png", room.pose), rows=256)
 
 
 def test_an_array_is_not_taken_for_a_path(images):
