@@ -87,7 +87,8 @@ def write_archive_steps(path: Path, content: Mapping[str, Any], digest: Callable
     yield Progress(1.0, stage, path)
 
 
-def read_archive(path: Path) -> Archive:
+def read_archive(path: Path, *, arrays: bool = True) -> Archive:
+    """Without `arrays` it is quick at any size."""
     with open_input(path) as file:
         if file.read(2) != b"PK":
             raise _foreign(path)
@@ -98,8 +99,8 @@ def read_archive(path: Path) -> Archive:
             if excess := _excess(sizes[_INDEX], sum(sizes.values()), len(sizes)):
                 raise InputError(f"{path} has {excess}. Check that it is the right file.")
             index = _parse_index(path, archive.read(_INDEX).decode("utf-8-sig"))
-            arrays = [_read_array(archive, _member(number)) for number in range(index.arrays)]
-    return Archive(index.files, arrays, index.content)
+            loaded = [_read_array(archive, _member(number)) for number in range(index.arrays * arrays)]
+    return Archive(index.files, loaded, index.content)
 
 
 def damaged(path: Path, cause: object) -> InputError:

@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from stereoviz.errors import InputError
 from stereoviz.records import Array
 from stereoviz.workspace.opening import open_serial
 from stereoviz.workspace.quantities import QUANTITIES
@@ -21,6 +22,9 @@ class Filter:
 
     limits: Mapping[str, Limits] = field(default_factory=dict)
     verdicts: frozenset[int] | None = None
+
+    def __post_init__(self) -> None:
+        _require_known(*self.limits)
 
     def keeps(self, shown: Shown) -> Array:
         """Which pairs pass. A limit on a quantity that the whole match lacks is idle."""
@@ -39,6 +43,9 @@ class FilterFocus:
 
     key: str = "error"
 
+    def __post_init__(self) -> None:
+        _require_known(self.key)
+
 
 def add_rules(workspace: Workspace) -> None:
     workspace.when(open_serial, reset_filter)
@@ -51,3 +58,9 @@ def set_limits(workspace: Workspace, key: str, limits: Limits | None) -> None:
 
 def reset_filter(workspace: Workspace) -> None:
     workspace.put(Filter())
+
+
+def _require_known(*keys: str) -> None:
+    """A workspace file may name a quantity that this version lacks."""
+    if unknown := set(keys) - QUANTITIES.keys():
+        raise InputError(f"The quantity {min(unknown)!r} is unknown.")

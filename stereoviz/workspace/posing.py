@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from math import degrees
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
@@ -9,7 +10,7 @@ from stereoviz.api.opening import PairFiles
 from stereoviz.api.posing import scaled_pose_steps
 from stereoviz.errors import InputError
 from stereoviz.formats.pose_file import read_pose, write_pose
-from stereoviz.geometry.pose import Pose
+from stereoviz.geometry.pose import Pose, pose_difference
 from stereoviz.geometry.rays import unit
 from stereoviz.matching.edits import without_rejected
 from stereoviz.matching.pose.result import PoseEstimate, Support
@@ -61,6 +62,12 @@ def pose_on_show(state: State) -> Pose | None:
     return state[Posing].draft or pose_in_use(state)
 
 
+def difference_in_words(first: Pose, second: Pose) -> str:
+    turn, direction = map(degrees, pose_difference(first, second))
+    travel = "" if first.rotation_only or second.rotation_only else f" and {direction:.2f}° in direction"
+    return f"{turn:.2f}° in rotation{travel}"
+
+
 def given_source(files: PairFiles | None) -> str:
     """In words, where the pose that came with some files is from."""
     return f"from {files.pose.name}" if files and isinstance(files.pose, Path) else "as given"
@@ -86,6 +93,9 @@ def estimate_pose(
             elif estimate.unit == "baselines":
                 text += " For depths in metres, give the baseline in the Pose tab."
             workspace.say(Message(POSE, text))
+        else:
+            text = f"Estimated the pose from {estimate.support.inliers:,} matches. It differs from the last"
+            workspace.say(Message(POSE, f"{text} by {difference_in_words(estimate, pair.pose)}."))
 
     edits, seed = workspace.state[Opened].edits, workspace.seed
 

@@ -54,7 +54,6 @@ def install(window: Window) -> None:
     add(
         "Put the tool &down",
         partial(use_tool, tool="select"),
-        shortcut="Esc",
         tip="Go back to selecting pairs.",
         enabled=lambda state: active_tool(state) != "select",
     )
@@ -71,6 +70,7 @@ def install(window: Window) -> None:
 def install_tally(window: Window) -> None:
     tally = label(role="muted", tip="Your edits. The Edit menu undoes them.")
     tally.setObjectName("Edits")
+    tally.setContentsMargins(8, 0, 8, 0)
     watch(tally, window.workspace, _tally, tally.setText)
     window.statusBar().addPermanentWidget(tally)
 

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from PySide6.QtCore import QLockFile, QObject, QTimer
 
-from stereoviz.formats.workspace_file import SUFFIX
+from stereoviz.errors import InputError
+from stereoviz.formats.workspace_file import SUFFIX, read_archive
 from stereoviz.gui.editing.saving import Answers, Role, ask
 from stereoviz.gui.editing.viewpoint import note_viewpoint
 from stereoviz.gui.panel import watch
@@ -25,6 +26,7 @@ from stereoviz.workspace.saving import AUTOSAVE, Saved, autosave, is_unsaved, wo
 from stereoviz.workspace.state import State
 
 DELAY_MS = 2000
+_DRAFT_SECONDS = 3600
 
 
 class Recovery(QObject):
@@ -46,7 +48,10 @@ class Recovery(QObject):
     def offer(self) -> None:
         """Ask about the newest copy that no running window holds."""
         with suppress(OSError):
-            # A name that starts with a dot is the draft of a copy.
+            # A name that starts with a dot is the draft of a copy, which a crash may have left.
+            for draft in self._folder.glob(f".*{SUFFIX}"):
+                if draft.stat().st_mtime < time.time() - _DRAFT_SECONDS:
+                    _remove(draft)
             copies = sorted((path.stat().st_mtime, path) for path in self._folder.glob(f"[!.]*{SUFFIX}"))
             for written, path in reversed(copies):
                 if path not in self._locks and self._hold(path):
@@ -72,7 +77,7 @@ class Recovery(QObject):
             "Discard": (Role.DestructiveRole, discard),
             "Ask me next time": (Role.RejectRole, lambda: None),
         }
-        text = f"stereoviz ended with unsaved work, which it last kept on {when}. Recover it?"
+        text = f"stereoviz ended with unsaved work{_subject(path)}, last kept on {when}. Recover it?"
         ask(self._window, "Unsaved work", text, answers)
 
     def _hold(self, path: Path) -> bool:
@@ -116,6 +121,12 @@ class Recovery(QObject):
 
 def _unsaved_work(state: State) -> object:
     return is_unsaved(state) and (work_of(state), state[Opened].session, is_matching(state))
+
+
+def _subject(copy: Path) -> str:
+    with suppress(InputError, IndexError):
+        return f" on {Path(*Path(read_archive(copy, arrays=False).files[0].path).parts[-2:])}"
+    return ""
 
 
 def _remove(path: Path) -> None:

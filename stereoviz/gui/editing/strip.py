@@ -9,6 +9,7 @@ from stereoviz.gui.controls import button, row
 from stereoviz.gui.panel import label, tooltip, watch
 from stereoviz.workspace.adding import Adding
 from stereoviz.workspace.masking import BRUSH_RANGE_DEG, Brush, mask_upper_half
+from stereoviz.workspace.posing import estimate_pose
 from stereoviz.workspace.tools import active_tool, use_tool
 from stereoviz.workspace.workspace import Workspace
 
@@ -28,7 +29,12 @@ class ToolStrip(QWidget):
         self._pages.addWidget(self.advice)
         self._pages.addWidget(self._brush_options())
         done = button("Done", partial(use_tool, workspace, "select"), "Go back to selecting pairs (Esc).")
-        layout = row(self._title, pages, done, spacing=12, stretch={1: 1})
+        estimate = button(
+            "Estimate the pose",
+            partial(estimate_pose, workspace),
+            "Again, from what your masks and edits leave.",
+        )
+        layout = row(self._title, pages, estimate, done, spacing=12, stretch={1: 1})
         layout.setContentsMargins(10, 0, 10, 0)
         self.setLayout(layout)
         # Room for two lines of advice, so that the spheres stay still between clicks.
@@ -66,12 +72,10 @@ class ToolStrip(QWidget):
         self.radius.valueChanged.connect(lambda value: workspace.update(Brush, radius_deg=value))
         self.fill.activated.connect(lambda: workspace.update(Brush, fill=self.fill.currentData()))
         self.both.clicked.connect(lambda both: workspace.update(Brush, both=both))
-        hint = label("Right-drag turns", "muted")
-        hint.setMinimumWidth(1)
+        layout = row(self.radius, degrees, self.fill, self.both, half, spacing=10)
+        layout.addStretch()
         options = QWidget()
-        options.setLayout(
-            row(self.radius, degrees, self.fill, self.both, half, hint, spacing=10, stretch={5: 1})
-        )
+        options.setLayout(layout)
         return options
 
     def _show_tool(self, tool: str) -> None:

@@ -8,13 +8,21 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QComboBox, QStackedLayout, QVBoxLayout
 
-from stereoviz.geometry.pose import Pose, pose_difference
+from stereoviz.geometry.pose import Pose
 from stereoviz.gui.controls import NumberBox, action_button, button, row, scrolling
 from stereoviz.gui.panel import Panel, empty_hint, label, set_role, tooltip
 from stereoviz.gui.pose.editor import PoseEditor
 from stereoviz.matching.settings import PoseMethod
 from stereoviz.workspace.opening import Opened
-from stereoviz.workspace.posing import POSE, Posing, estimate_pose, pose_in_use, set_baseline, use_given
+from stereoviz.workspace.posing import (
+    POSE,
+    Posing,
+    difference_in_words,
+    estimate_pose,
+    pose_in_use,
+    set_baseline,
+    use_given,
+)
 from stereoviz.workspace.state import State
 from stereoviz.workspace.workspace import Activity, Workspace
 
@@ -122,6 +130,4 @@ def _comparison(state: State) -> str:
     posing, pose = state[Posing], pose_in_use(state)
     if pose is None or posing.given is None or posing.support is None:
         return ""
-    turn, direction = np.degrees(pose_difference(pose, posing.given))
-    travel = "" if pose.rotation_only or posing.given.rotation_only else f" and {direction:.2f}° in direction"
-    return f"It differs from the pose {posing.given_source} by {turn:.2f}° in rotation{travel}."
+    return f"It differs from the pose {posing.given_source} by {difference_in_words(pose, posing.given)}."
