@@ -286,7 +286,10 @@ def test_killing_the_process_during_a_save_leaves_the_earlier_file_whole(stored)
 
 
 def test_match_writes_a_whole_workspace_without_qt(workspace, reopen, room_files, tmp_path):
-    script = "import sys; from stereoviz.cli.app import run; sys.exit(run(sys.argv[1:]) or 'PySide6' in sys.modules)"
+    script = (
+        "import sys; from stereoviz.cli.app import run; "
+        "sys.exit(run(sys.argv[1:]) or 'PySide6' in sys.modules)"
+    )
     path = tmp_path / "Room.STEREOVIZ"
     arguments = ["match", "left.png", "right.png", "--pose", "pose.json", "--rows", "128", "-o", path]
     done = subprocess.run([sys.executable, "-c", script, *arguments], cwd=room_files, capture_output=True)
