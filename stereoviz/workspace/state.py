@@ -7,6 +7,7 @@
 `state[Probe]` reads the part, which starts as `Probe()`; `workspace.update(Probe, ray=ray)` changes it.
 """
 
+import weakref
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias, TypeVar
@@ -50,12 +51,17 @@ def derived(*inputs: Selector[Any]) -> Callable[[Callable[..., T]], Selector[T]]
 
     def decorate(compute: Callable[..., T]) -> Selector[T]:
         last: tuple[tuple[Any, ...], T] | None = None
+        # Many widgets ask of one state. Held weakly, as it keeps the photographs alive.
+        asked: weakref.ref[State] | None = None
 
         def select(state: State) -> T:
-            nonlocal last
+            nonlocal last, asked
+            if last is not None and asked is not None and asked() is state:
+                return last[1]
             arguments = tuple(read(state) for read in inputs)
             if last is None or not same(last[0], arguments):
                 last = arguments, compute(*arguments)
+            asked = weakref.ref(state)
             return last[1]
 
         return select

@@ -10,7 +10,7 @@ from stereoviz.records import Array
 from stereoviz.workspace.filters import FilterFocus, set_limits
 from stereoviz.workspace.quantities import QUANTITIES, TRUE_ERROR, VERDICT
 from stereoviz.workspace.selection import select, selected_index
-from stereoviz.workspace.showing import shown_pairs
+from stereoviz.workspace.showing import shown_pairs, unfiltered_pairs
 from stereoviz.workspace.shown import Shown
 from stereoviz.workspace.state import State, derived
 from stereoviz.workspace.workspace import Workspace
@@ -57,12 +57,14 @@ def verdict_name(verdict: int) -> str:
     return Verdict(verdict).reason or "verified"
 
 
-@derived(shown_pairs, lambda state: state[Sorting])
-def pair_table(shown: Shown | None, sorting: Sorting) -> Table | None:
+@derived(shown_pairs, unfiltered_pairs, lambda state: state[Sorting])
+def pair_table(shown: Shown | None, whole: Shown, sorting: Sorting) -> Table | None:
     """Pairs that lack the value come last, in either direction."""
     if shown is None:
         return None
-    measured = {key: values for key in _COLUMNS if (values := QUANTITIES[key].values(shown)) is not None}
+    # The unfiltered pairs keep their errors, so a moving filter need not compute them again.
+    kept = np.searchsorted(whole.rows, shown.rows)
+    measured = {key: every[kept] for key in _COLUMNS if (every := QUANTITIES[key].values(whole)) is not None}
     columns = {NUMBER: shown.rows + 1, **measured, VERDICT: shown.pairs.verdict}
     sorting = sorting if sorting.by in columns else Sorting()
     values = columns[sorting.by].astype(float)

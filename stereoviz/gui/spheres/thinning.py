@@ -30,8 +30,8 @@ class Thinning:
     @classmethod
     def of(cls, atoms: Atom, strength: Array) -> "Thinning":
         ranked = np.argsort(-strength, kind="stable")
-        rays = atoms.ray[ranked].astype(np.float32)
-        room = np.min([_widest_cell_led(rays @ cube.astype(np.float32)) for cube in _CUBES], axis=0)
+        rays = atoms.ray.take(ranked, axis=0).T.astype(np.float32, order="C")
+        room = np.min([_widest_cell_led(*cube.T.astype(np.float32) @ rays) for cube in _CUBES], axis=0)
         # An atom that is large for its room would cover its neighbours, so it waits for a closer look.
         room *= np.minimum(room / (_ELBOW_ROOM * half_lengths(atoms)[ranked]), 1) ** 0.7
         roomiest = np.argsort(-room, kind="stable")
@@ -42,17 +42,21 @@ class Thinning:
         return self.order[: np.count_nonzero(self.room >= spacing)]
 
 
-def _widest_cell_led(rays: Array) -> Array:
+def _widest_cell_led(x: Array, y: Array, z: Array) -> Array:
     """The width of the widest cell in which each ray comes first."""
-    axis = np.argmax(np.abs(rays), axis=1)
-    normal, *sideways = np.take_along_axis(rays.T, (axis + np.arange(3)[:, None]) % 3, axis=0)
-    face = 2 * axis + (normal < 0)
-    place = np.clip(np.arctan2(sideways, np.abs(normal)) / (np.pi / 2) + 0.5, 0, 0.9999)
-    width, leaders = np.full(len(rays), np.pi / 4 / _GRIDS[-1]), np.arange(len(rays))
+    count, longest = len(x), np.maximum(np.maximum(np.abs(x), np.abs(y)), np.abs(z))
+    on_x = np.abs(x) == longest
+    on_y = (np.abs(y) == longest) & ~on_x
+    on_z = ~(on_x | on_y)
+    # Products, as choosing by an unpredictable mask is several times slower.
+    normal, *sideways = (on_x * a + on_y * b + on_z * c for a, b, c in ((x, y, z), (y, z, x), (z, x, y)))
+    face = np.int32(2) * on_y + np.int32(4) * on_z + (normal < 0)
+    place = np.clip(np.arctan(sideways / longest) / (np.pi / 2) + 0.5, 0, 0.9999)
+    width, leaders = np.full(count, np.pi / 4 / _GRIDS[-1]), np.arange(count)
     for cells in reversed(_GRIDS):
-        column, row = (place[:, leaders] * cells).astype(np.intp)
-        first = np.full(6 * cells * cells, len(rays))
+        column, row = (place.take(leaders, axis=1) * cells).astype(np.int32)
+        first = np.full(6 * cells * cells, count)
         np.minimum.at(first, (face[leaders] * cells + row) * cells + column, leaders)
-        leaders = first[first < len(rays)]
+        leaders = first.compress(first < count)
         width[leaders] = np.pi / 2 / cells
     return width
