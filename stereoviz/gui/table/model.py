@@ -69,13 +69,13 @@ class PairsModel(QAbstractTableModel):
             arrow = "" if key != sorting.by else "▾ " if sorting.descending else "▴ "
             return arrow + heading(self.table, key)
         if role == _TIP:
-            return tooltip(f"{_MEANINGS[key]} Click to sort.")
+            return tooltip(f"{self.table.title(key)}. {_MEANINGS[key]} Click to sort.")
         return _alignment(key) if role == _ALIGNMENT else None
 
 
 def heading(table: Table, key: str) -> str:
-    """Degrees are marked in the cells, which keeps the columns narrow."""
-    return "#" if key == NUMBER else table.title(key).removesuffix(" (°)")
+    """Narrow: degrees are marked in the cells, and long units in the tooltip."""
+    return "#" if key == NUMBER else table.title(key).removesuffix(" (°)").removesuffix(" (baselines)")
 
 
 def cell_text(key: str, value: Any) -> str:
