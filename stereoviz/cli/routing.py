@@ -13,6 +13,8 @@ COMMANDS = {
     "pose": "Estimate the pose between two panoramas",
     "learn": "Learn a dictionary from two panoramas",
     "scene": "Render a stand-in data set, with exact poses and ranges",
+    "evaluate": "Compare dictionaries on a data set",
+    "reproduce": "Rerun the paper's experiments and judge its claims",
     "doctor": "Check Python, the display and OpenGL",
 }
 HELP_FLAGS = ("-h", "--help")

@@ -1,9 +1,8 @@
 """Measuring dictionaries: independent pursuits in same-centre patches, then d_A of all pairs of atoms."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from stereoviz.atoms.atom import Atom
 from stereoviz.atoms.dictionary import PAPER_PITCH, Dictionary
 from stereoviz.atoms.distance import distance_in_frames
 from stereoviz.errors import InputError, NoAnswerError
+from stereoviz.executor import Executor, LocalExecutor
 from stereoviz.geometry.rays import dot, random_rays
 from stereoviz.learning.curves import THRESHOLDS, TRUE_WITHIN_PIXELS, Curves, CurveSettings
 from stereoviz.matching.placement import same_centre
@@ -22,8 +22,6 @@ from stereoviz.sphere.pair import StereoPair
 from stereoviz.sphere.patches import PatchPairs, cut_patches
 from stereoviz.sphere.truth import has_truth, true_error
 
-Map: TypeAlias = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
-
 _MAX_TABLE_BYTES = 2**32
 _TRIES_AT_ONCE = 32
 _MOST_TRIES_PER_PATCH = 2000
@@ -33,20 +31,19 @@ def curves_steps(
     pairs: Sequence[StereoPair],
     dictionaries: Mapping[str, Dictionary],
     settings: CurveSettings | None = None,
-    mapping: Map = parallel.imap,
+    executor: Executor | None = None,
 ) -> Job[Curves]:
-    """The curves of all dictionaries on the same patches. The pairs have poses, and may load lazily.
-
-    `mapping` applies a function to each dictionary, such as an executor's `map`.
-    """
+    """The curves of all dictionaries on the same patches. The pairs have poses, and may load lazily."""
     settings = settings or CurveSettings()
     if not dictionaries:
         raise InputError("There is no dictionary to measure; give at least one.")
     for name, dictionary in dictionaries.items():
         _require_small(name, dictionary, settings.patch_size)
-    patches = yield from as_part(_patches_steps(pairs, settings), 0, 0.1)
+    patches = yield from as_part(patches_steps(pairs, settings), 0, 0.1)
     measured = []
-    for result in mapping(partial(_measure, patches, settings.atoms), dictionaries.values()):
+    for result in (executor or LocalExecutor()).map(
+        partial(_measure, patches, settings.atoms), dictionaries.values()
+    ):
         measured.append(result)
         yield Progress(0.1 + 0.8 * len(measured) / len(dictionaries), "Pursuing atoms")
     left, right, distances, energy = (np.array(column) for column in zip(*measured, strict=True))
@@ -88,9 +85,10 @@ def random_patches(
 def independent_atoms(patches: PatchPairs, count: int, dictionary: Dictionary) -> tuple[Atom, Atom]:
     """The atoms of a pursuit in each left patch and of another in each right one, in the cameras' axes."""
     scaled = dictionary.at_pitch(patches.pitch)
-    shared = (patches.pitch, scaled.orientations, scaled.function, count)
-    with parallel.serial_blas():
-        left, right = pursue(patches.left, scaled.left, *shared), pursue(patches.right, scaled.right, *shared)
+    left, right = parallel.imap(
+        lambda side: pursue(*side, patches.pitch, scaled.orientations, scaled.function, count),
+        [(patches.left, scaled.left), (patches.right, scaled.right)],
+    )
     return left.turned(patches.left_frames[:, None]), right.turned(patches.right_frames[:, None])
 
 
@@ -102,7 +100,7 @@ def _require_small(name: str, dictionary: Dictionary, size: int) -> None:
         raise InputError(f"The atoms of {name} on {size}×{size} patches need over 4 GB; use smaller patches.")
 
 
-def _patches_steps(pairs: Sequence[StereoPair], settings: CurveSettings) -> Job[PatchPairs]:
+def patches_steps(pairs: Sequence[StereoPair], settings: CurveSettings) -> Job[PatchPairs]:
     """The patches are shared out evenly over the pairs, in a random order; unusable pairs pass theirs on."""
     rng = np.random.default_rng(settings.seed)
     waiting, parts, reason = rng.permutation(len(pairs)).tolist(), [], "There are no stereo pairs."

@@ -70,15 +70,15 @@ def _layout(size: int, pitch: float, orientations: int, symmetries: int) -> _Lay
 
 
 def _table(layout: _Layout, scales: Array, function: str) -> Array:
-    """The parts of the unit atoms: (parts, scales · sites, own pixels)."""
+    """The parts of the unit atoms: (parts, own pixels, scales · sites), the order that BLAS likes."""
     sites, count, pixels = layout.x.shape
-    table, value = np.empty((count, len(scales), sites, pixels), np.float32), function_named(function).value
+    table, value = np.empty((count, pixels, len(scales), sites), np.float32), function_named(function).value
     for rows in parallel.chunks(sites, _SITES_AT_ONCE):
         for number, (alpha, beta) in enumerate(scales.astype(np.float32)):
             parts = _SIGNS[:count, :count] @ value(alpha * layout.x[rows], beta * layout.y[rows])
             parts /= np.sqrt(dot(parts, parts).sum(axis=1))[:, None, None]
-            table[:, number, rows] = parts.swapaxes(0, 1)
-    return table.reshape(count, -1, pixels)
+            table[:, :, number, rows] = parts.transpose(1, 2, 0)
+    return table.reshape(count, pixels, -1)
 
 
 def _pursue(patches: Array, layout: _Layout, table: Array, atoms: int) -> tuple[Array, Array, Array]:
@@ -87,14 +87,14 @@ def _pursue(patches: Array, layout: _Layout, table: Array, atoms: int) -> tuple[
     residuals = np.einsum("ps,nsi->pni", signs / count**0.5, patches[:, layout.images], order="C")
     index, symmetry = np.empty((2, len(patches), atoms), int)
     coefficients = np.empty(index.shape)
-    products = np.empty((count, len(patches), table.shape[1]), np.float32)
+    products = np.empty((count, len(patches), table.shape[2]), np.float32)
     for step in range(atoms):
-        np.matmul(residuals, table.swapaxes(1, 2), out=products)
+        np.matmul(residuals, table, out=products)
         best = np.concatenate([_peaks(products[:, few]) for few in parallel.chunks(len(patches), 4)])
         correlations = signs @ products[:, rows, best]
         image = np.abs(correlations).argmax(axis=0)
         coefficient = correlations[image, rows]
-        residuals -= (signs[:, image] * coefficient)[..., None] * table[:, best]
+        residuals -= (signs[:, image] * coefficient)[..., None] * np.take(table, best, axis=2).swapaxes(1, 2)
         index[:, step], symmetry[:, step], coefficients[:, step] = best, image, coefficient
     return index, symmetry, coefficients
 

@@ -31,7 +31,6 @@ PATCH_SIZE = 24
 _SPACING = 4
 _MOST_UNLIKE = 1.2
 _SAMPLES = 1000
-_CENTRE = 4
 
 
 def eight_point_pose(
@@ -51,22 +50,28 @@ def eight_point_pose(
     require_range("The patch size", patch_size, 8, 48)
     require_range("The number of features", features, *FEATURES_RANGE)
     rng = np.random.default_rng(seed)
-    left, right = _atom_pairs(pair, dictionary, patch_size, features // ATOMS_PER_PATCH, rng)
+    left, right = _atom_points(pair, dictionary, patch_size, features // ATOMS_PER_PATCH, rng)
     if len(left) < LEAST_MATCHES:
         raise NoAnswerError(
             f"Only {len(left)} atoms of {pair.names} have a partner of like shape, and the eight-point "
             "method needs eight. Allow more features, or use the method auto."
         )
-    # Q takes each node of an atom to the same node of its partner.
-    left_points, right_points = nodes(left), nodes(facing(left, right, np.eye(3)))
-    points = Matches(left_points.reshape(-1, 3), right_points.reshape(-1, 3), dictionary.pitch)
+    return pose_from_points(left, right, dictionary.pitch, ransac, rng)
+
+
+def pose_from_points(
+    left_points: Array, right_points: Array, pitch: float, ransac: bool, rng: np.random.Generator
+) -> Pose:
+    """The pose from at least eight matched features, each with its rays: (features, points, 3)."""
+    points = Matches(left_points.reshape(-1, 3), right_points.reshape(-1, 3), pitch)
     if not ransac:
         return _fitted(points)
-    centres = Matches(left_points[:, _CENTRE], right_points[:, _CENTRE], dictionary.pitch)
-    samples = (rng.choice(len(left), 8, replace=False) for _ in range(_SAMPLES))
+    middle = left_points.shape[1] // 2
+    centres = Matches(left_points[:, middle], right_points[:, middle], pitch)
+    samples = (rng.choice(len(centres), 8, replace=False) for _ in range(_SAMPLES))
     nodes_at = rng.integers(left_points.shape[1], size=(_SAMPLES, 8))
     poses = [
-        _fitted(points[sample * left_points.shape[1] + node])
+        _least_turn(points[sample * left_points.shape[1] + node])
         for sample, node in zip(samples, nodes_at, strict=True)
     ]
     rotations, directions = np.array([pose.R for pose in poses]), np.array([pose.t for pose in poses])
@@ -76,9 +81,9 @@ def eight_point_pose(
     return _fitted(inliers) if len(inliers) >= LEAST_MATCHES else best
 
 
-def _atom_pairs(
+def _atom_points(
     pair: StereoPair, dictionary: Dictionary, size: int, patches: int, rng: np.random.Generator
-) -> tuple[Atom, Atom]:
+) -> tuple[Array, Array]:
     pitch = dictionary.pitch
     frames = probe_frames(pair.left.image, _SPACING * pitch)
     windows = [
@@ -91,10 +96,17 @@ def _atom_pairs(
         pursued(table, side[chosen], frames[chosen], ATOMS_PER_PATCH)
         for table, side in zip(atom_tables(dictionary, size, pitch), windows, strict=True)
     )
-    unlike = _unlikeness(left[:, :, None], right[:, None, :], size * pitch)
+    return partner_points(left, right, size * pitch)
+
+
+def partner_points(left: Atom, right: Atom, width: float) -> tuple[Array, Array]:
+    """The nodes of the atoms, (patches, atoms), that are most alike in patches `width` radians wide."""
+    unlike = _unlikeness(left[:, :, None], right[:, None, :], width)
     mutual = (unlike == unlike.min(axis=1, keepdims=True)) & (unlike == unlike.min(axis=2, keepdims=True))
     patch, ours, theirs = np.nonzero(mutual & (unlike < _MOST_UNLIKE))
-    return left[patch, ours], right[patch, theirs]
+    left, right = left[patch, ours], right[patch, theirs]
+    # Q takes each node of an atom to the same node of its partner.
+    return nodes(left), nodes(facing(left, right, np.eye(3)))
 
 
 def _unlikeness(left: Atom, right: Atom, width: float) -> Array:
@@ -107,6 +119,9 @@ def _unlikeness(left: Atom, right: Atom, width: float) -> Array:
 
 def _fitted(points: Matches) -> Pose:
     """Of the four poses with the best E, the one that turns least and has the scene in front."""
+    return facing_forward(_least_turn(points), Matches(points.left, points.right, np.pi))
+
+
+def _least_turn(points: Matches) -> Pose:
     first, second, travel = cv2.decomposeEssentialMat(poselib.essential_matrix_8pt(points.left, points.right))
-    pose = Pose(max(first, second, key=np.trace), travel)
-    return facing_forward(pose, Matches(points.left, points.right, np.pi))
+    return Pose(max(first, second, key=np.trace), travel)

@@ -1,0 +1,1 @@
+"""The paper's figures and tables, with a verdict on each of its claims."""

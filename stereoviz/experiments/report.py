@@ -1,0 +1,149 @@
+"""One self-contained page, with each section's figure and data beside it as SVG and CSV."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from html import escape
+from pathlib import Path
+from typing import get_args
+
+from stereoviz.assets import RESOURCES
+from stereoviz.experiments.claims import RULE, Claim, Inequality, Verdict
+from stereoviz.experiments.plots import svg_of
+from stereoviz.experiments.section import Section, Table
+from stereoviz.formats.output import require_writable, whole_file
+
+REPORT_NAME = "report.html"
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def write_report(folder: Path, title: str, paragraphs: Sequence[str], sections: Sequence[Section]) -> None:
+    """No file is replaced until all are written, and the page is the last."""
+    figures = {part.name: svg_of(part.figure, part.name) for part in sections if part.figure is not None}
+    body = [f"<h1>{escape(title)}</h1>", *(f"<p>{escape(text)}</p>" for text in paragraphs)]
+    files = {f"{name}.svg": svg for name, svg in figures.items()}
+    files |= {f"{part.name}.csv": _csv(part.data) for part in sections}
+    if any(part.claims for part in sections):
+        body.append(_overview(sections))
+        files["verdicts.csv"] = _csv(_verdict_data(sections))
+    body += [_section(part, figures.get(part.name)) for part in sections]
+    with ExitStack() as drafts:
+        for name, text in {REPORT_NAME: _page(title, body), **files}.items():
+            require_writable(folder / name)
+            draft = drafts.enter_context(whole_file(folder / name))
+            # Spreadsheets take a CSV file for UTF-8 only if it starts with the mark.
+            draft.write_bytes(text.encode("utf-8-sig" if name.endswith(".csv") else "utf-8"))
+
+
+def plain_name(name: str) -> str:
+    """A file's name may hold control codes or stray bytes, which neither XML nor UTF-8 can."""
+    return "".join(letter if letter.isprintable() else "\N{REPLACEMENT CHARACTER}" for letter in name)
+
+
+def tally(sections: Sequence[Section]) -> str:
+    counts = Counter(claim.verdict for part in sections for claim in part.claims if not claim.added)
+    verdicts = ", ".join(f"{verdict} {counts[verdict]}" for verdict in get_args(Verdict))
+    return f"Verdicts on the paper's {counts.total()} claims: {verdicts}."
+
+
+def _page(title: str, body: Iterable[str]) -> str:
+    style = (RESOURCES / "theme" / "report.css").read_text(encoding="utf-8")
+    head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
+    lines = [
+        f"<head>{head}<title>{escape(title)}</title><style>{style}</style></head>",
+        "<body><main>",
+        *body,
+    ]
+    return "\n".join(["<!DOCTYPE html>", '<html lang="en">', *lines, "</main></body></html>", ""])
+
+
+def _overview(sections: Sequence[Section]) -> str:
+    rows = [
+        [
+            _statement(claim),
+            f'<a href="#{part.name}">{escape(part.title.partition(":")[0])}</a>',
+            _badge(claim.verdict),
+        ]
+        for part in sections
+        for claim in part.claims
+    ]
+    return (
+        f'<section class="overview"><h2>Verdicts</h2><p><b>{escape(tally(sections))}</b> {escape(RULE)}</p>'
+        f"{_table(['Claim', 'Evidence', 'Verdict'], rows)}{_links(['verdicts.csv'])}</section>"
+    )
+
+
+def _section(section: Section, svg: str | None) -> str:
+    parts = [f'<section id="{section.name}"><h2>{escape(section.title)}</h2><p>{escape(section.text)}</p>']
+    files = [f"{section.name}.csv"]
+    if svg is not None:
+        inline = svg[svg.index("<svg") :].replace('<g id="', f'<g id="{section.name}-')
+        parts.append(f'<figure role="img" aria-label="{escape(section.title)}">{inline}</figure>')
+        files.append(f"{section.name}.svg")
+    if section.table is not None:
+        parts.append(
+            _table(section.table.header, [[escape(str(c)) for c in row] for row in section.table.rows])
+        )
+    return "\n".join([*parts, *map(_claim, section.claims), _links(files), "</section>"])
+
+
+def _claim(claim: Claim) -> str:
+    header = ["Quantity", "Measured", "Claimed", "Paper", "Verdict"]
+    evidence = _table(header, map(_evidence, claim.inequalities))
+    if not claim.inequalities:
+        evidence = "<p>This data cannot say.</p>"
+    return f'<div class="claim"><h3>{_statement(claim)} {_badge(claim.verdict)}</h3>{evidence}</div>'
+
+
+def _evidence(one: Inequality) -> list[str]:
+    published = "" if one.published is None else f"{one.published:.3f}".replace("-", "−")
+    cells = [one.quantity, one.estimate.text(3), f"{one.relation} {one.bound:g}", published, one.verdict]
+    return [escape(cell) for cell in cells]
+
+
+def _statement(claim: Claim) -> str:
+    return escape(claim.statement) + (' <span class="added">not in the paper</span>' if claim.added else "")
+
+
+def _badge(verdict: Verdict) -> str:
+    return f'<span class="verdict {verdict.replace(" ", "-")}">{verdict}</span>'
+
+
+def _links(names: Iterable[str]) -> str:
+    links = " · ".join(f'<a href="{name}">{name}</a>' for name in names)
+    return f'<p class="files">{links}</p>'
+
+
+def _table(header: Sequence[str], marked_up_rows: Iterable[Sequence[str]]) -> str:
+    head = "".join(f"<th>{escape(title)}</th>" for title in header)
+    body = "\n".join(f"<tr><td>{'</td><td>'.join(row)}</td></tr>" for row in marked_up_rows)
+    return f'<div class="scroll"><table><tr>{head}</tr>\n{body}</table></div>'
+
+
+def _verdict_data(sections: Sequence[Section]) -> Table:
+    rows: list[list[str | float]] = []
+    for part in sections:
+        for claim in part.claims:
+            start: list[str | float] = [part.name, claim.statement, int(not claim.added), claim.verdict]
+            for one in claim.inequalities:
+                published = "" if one.published is None else one.published
+                rows.append([*start, one.quantity, *one.estimate, one.relation, one.bound, published])
+            if not claim.inequalities:
+                rows.append([*start, *[""] * 7])
+    header = "section claim in_paper verdict quantity mean low high relation bound published"
+    return Table(header.split(), rows)
+
+
+def _csv(table: Table) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows([table.header, *([_cell(value) for value in row] for row in table.rows)])
+    return text.getvalue()
+
+
+def _cell(value: str | float) -> str:
+    if isinstance(value, str):
+        # A spreadsheet would run such a name as a formula.
+        return f"'{value}" if value.lstrip().startswith(_FORMULA_STARTS) else value
+    return f"{value:.7g}"
