@@ -50,7 +50,7 @@ def marks_and_legend(shown: Shown | None, palette: _Palette | None) -> tuple[Mar
 
 
 def _by_verdict(shown: Shown) -> _Palette:
-    present = np.flatnonzero(np.bincount(shown.pairs.verdict))
+    present = np.flatnonzero(np.bincount(shown.pairs.verdict)).tolist()
     legend = Legend(
         "Verdict",
         tuple(VERDICT_COLOURS[verdict] for verdict in present),

@@ -83,7 +83,8 @@ class _Mosaic:
         if self._of_atoms:
             # In its patch's axes, every atom meets the same rays.
             local = np.swapaxes(frames, 1, 2) @ atoms.frame
-            x, y = plane_from_ray(np.float32(patch_rays(PATCH_SIZE, self._pitch)) @ np.float32(local))
+            rays = patch_rays(PATCH_SIZE, self._pitch).astype(np.float32)
+            x, y = plane_from_ray(rays @ local.astype(np.float32))
             alpha, beta = np.array([atoms.alpha, atoms.beta], np.float32)[..., None]
             shapes = function_named(function).value(alpha * x, beta * y)
             shapes *= (self._of_atoms * atoms.coefficient / np.sqrt(dot(shapes, shapes)))[:, None]

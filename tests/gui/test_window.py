@@ -87,7 +87,7 @@ def test_the_toolbar_switches_sets_colours_and_linking(matched, settle):
         titles.append(spheres.scene.legend.title)
     assert titles[0].startswith("Depth (m)") and len(set(titles)) == colour_by.count()
     assert "verified" in spheres.scene.legend.labels
-    matched.click("Turn the spheres together")
+    matched.choose("Turn the spheres together")
     assert not spheres.scene.linked
 
     matched.show_tab("Matching")

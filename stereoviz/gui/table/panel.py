@@ -3,6 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDockWidget, QMenu, QVBoxLayout
 
 from stereoviz.gui.inspector.panel import INSPECTOR
@@ -26,7 +27,8 @@ def install(window: Window) -> None:
     window.menu(_MENU).addSeparator()
     for text, step, keys in (("N&ext pair", 1, ["N", "PgDown"]), ("P&revious pair", -1, ["P", "PgUp"])):
         command, tip = partial(step_selection, step=step), "In the table's order."
-        window.add_action(_MENU, text, command, tip=tip, enabled=has_shown_pairs).setShortcuts(keys)
+        action = window.add_action(_MENU, text, command, tip=tip, enabled=has_shown_pairs)
+        action.setShortcuts([QKeySequence(key) for key in keys])
 
     def worst(workspace: Workspace) -> None:
         show_worst(workspace)
