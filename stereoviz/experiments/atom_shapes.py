@@ -31,9 +31,10 @@ def steps(study: Study) -> Job[Section]:
         for side, row in np.ndindex(scales.shape[:2])
     ]
     text = (
-        f"The first seed's atoms above the paper's, from large to small, in squares {np.degrees(2 * "
-        "_REACH):.0f}° wide. The second derivative runs from left to right, so an atom with β/α below 1 is "
-        "drawn out along its ridge. The claims use all seeds, and geometric means over the atoms."
+        "The first seed's atoms above the paper's, from large to small, in squares "
+        f"{np.degrees(2 * _REACH):.0f}° wide. The second derivative runs from left to right, so an atom with "
+        "β/α below 1 is drawn out along its ridge. The claims use all seeds, and geometric means over the "
+        "atoms."
     )
     title, data = "Fig. 4: the atoms", Table(["dictionary", "side", "alpha", "beta"], rows)
     yield Progress(1.0, title, Section("fig4", title, text, data, _figure(shown), claims=claims(study)))
