@@ -11,5 +11,7 @@ class NoAnswerError(RuntimeError):
 
 def require_range(name: str, value: float, low: float, high: float) -> None:
     """Refuse a setting outside [low, high], NaN included."""
+    if isinstance(value, str) or value is None:
+        raise InputError(f"{name} is {value!r}; give a number from {low:g} to {high:g}.")
     if not low <= value <= high:
         raise InputError(f"{name} is {value}; give a value from {low:g} to {high:g}.")

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from stereoviz.assets import RESOURCES
 from stereoviz.atoms.functions import PAPER_FUNCTION, function_named
 from stereoviz.errors import InputError, require_range
 from stereoviz.records import Array
@@ -14,6 +15,7 @@ PAPER_PITCH = np.pi / 128
 SCALE_RANGE = (1.5, 40.0)
 MAX_SCALES = 32
 MAX_ORIENTATIONS = 32
+DEFAULT_FILE = RESOURCES / "dictionary.json"
 
 # The initial columns of the paper's Table I.
 _TABLE_LEFT = [(13.15, 5.98), (14.06, 7.78), (6.27, 10.47), (14.13, 14.58), (11.32, 14.65)]
@@ -63,6 +65,10 @@ class Dictionary:
     def default(cls) -> Self:
         """The dictionary that matching uses unless given another."""
         return cls.log_spaced()
+
+    def equals(self, other: "Dictionary") -> bool:
+        """Whether the values are the same; `==` asks whether it is the same object."""
+        return all(map(np.array_equal, vars(self).values(), vars(other).values()))
 
     def at_pitch(self, pitch: float) -> Self:
         """The same shapes, measured in pixels, for pixels `pitch` apart."""

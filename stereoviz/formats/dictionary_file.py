@@ -136,6 +136,13 @@ def read_run(path: Path) -> Run:
         return file.run()
 
 
+def read_run_or_start(path: Path) -> Run:
+    """A file with no history gives a run that has yet to begin, from its scales."""
+    file = read_json(path, RunFile)
+    with naming(path):
+        return file.run() if file.history else Run(LearnSettings(), file.dictionary())
+
+
 def write_run(path: Path, run: Run) -> None:
     write_json(path, run_fields(run))
 

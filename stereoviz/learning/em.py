@@ -7,6 +7,7 @@ next but the dictionary. So a resumed run equals an unbroken one to the bit.
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from enum import IntEnum
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -21,6 +22,7 @@ from stereoviz.matching.patch_sampler import PatchSampler
 from stereoviz.pursuit.coded import CodedPatches
 from stereoviz.pursuit.energy import Energy, Variances, Weights
 from stereoviz.pursuit.mvmp import Pursuit
+from stereoviz.records import Array
 from stereoviz.sphere.pair import StereoPair
 from stereoviz.sphere.patches import PatchPairs
 
@@ -48,9 +50,7 @@ def learn_steps(
 def continue_run(run: Run, draw: Draw) -> Iterator[LearnStep]:
     """The iterations that `run` still lacks, on the patches that `draw(count, rng)` gives."""
     settings, dictionary = run.settings, run.dictionary
-
-    def sample(count: int, stream: _Stream, iteration: int = 0) -> PatchPairs:
-        return draw(count, np.random.default_rng([settings.seed, stream, iteration]))
+    sample = partial(_sample, draw, settings.seed)
 
     def pursuit_with(dictionary: Dictionary) -> Pursuit:
         return Pursuit(dictionary, fixed.size, fixed.pitch, settings.atoms)
@@ -68,8 +68,11 @@ def continue_run(run: Run, draw: Draw) -> Iterator[LearnStep]:
         variances = estimate_variances(pursuit_with(dictionary), first, variances)
     weights = Weights.of(settings.rho, variances, fixed.pitch)
     upcoming = e_step(dictionary, len(run.steps) + 1)
-    if run.steps:
-        _require_same_patches(run.steps[-1].held_out, upcoming[2])
+    if run.steps and not _is_same(run.steps[-1].held_out, upcoming[2]):
+        raise InputError(
+            "This run was learned from other images, poses or masks. To go on with it, use the same ones; "
+            "or start a new run from its dictionary."
+        )
 
     for iteration in range(len(run.steps) + 1, settings.iterations + 1):
         patches, coded, held_out_before = upcoming
@@ -79,7 +82,6 @@ def continue_run(run: Run, draw: Draw) -> Iterator[LearnStep]:
         dictionary = replace(dictionary, left=after.scales[:split], right=after.scales[split:])
         upcoming = e_step(dictionary, iteration + 1)
         uses = np.bincount(objective.which.ravel(), minlength=len(after.scales))
-        left, right = (after.scales * objective.zoom)[objective.which]
         yield LearnStep(
             iteration,
             dictionary,
@@ -90,13 +92,20 @@ def continue_run(run: Run, draw: Draw) -> Iterator[LearnStep]:
             upcoming[2],
             (uses[:split], uses[split:]),
             variances,
-            Batch(
-                patches,
-                coded,
-                replace(coded.left, alpha=left[..., 0], beta=left[..., 1]),
-                replace(coded.right, alpha=right[..., 0], beta=right[..., 1]),
-            ),
+            _batch(patches, coded, objective, after.scales),
         )
+
+
+def batch_again(run: Run, iteration: int, draw: Draw) -> Batch | None:
+    """The batch of a past iteration, or None if `draw` does not give the patches that the run had."""
+    settings, step, before = run.settings, run.steps[iteration - 1], run.dictionary_at(iteration - 1)
+    patches = _sample(draw, settings.seed, settings.patches, _Stream.BATCH, iteration)
+    weights = Weights.of(settings.rho, step.variances, patches.pitch)
+    coded = Pursuit(before, patches.size, patches.pitch, settings.atoms).code(patches, weights)
+    if not _is_same(step.energy_before, coded.energy.mean()):
+        return None
+    scales = np.vstack([step.dictionary.left, step.dictionary.right])
+    return _batch(patches, coded, Objective(patches, coded, before), scales)
 
 
 def estimate_variances(pursuit: Pursuit, patches: PatchPairs, guess: Variances) -> Variances:
@@ -110,10 +119,20 @@ def estimate_variances(pursuit: Pursuit, patches: PatchPairs, guess: Variances) 
     )
 
 
-def _require_same_patches(recorded: Energy[float], found: Energy[float]) -> None:
+def _sample(draw: Draw, seed: int, count: int, stream: _Stream, iteration: int = 0) -> PatchPairs:
+    return draw(count, np.random.default_rng([seed, stream, iteration]))
+
+
+def _batch(patches: PatchPairs, coded: CodedPatches, objective: Objective, scales: Array) -> Batch:
+    left, right = (scales * objective.zoom)[objective.which]
+    return Batch(
+        patches,
+        coded,
+        replace(coded.left, alpha=left[..., 0], beta=left[..., 1]),
+        replace(coded.right, alpha=right[..., 0], beta=right[..., 1]),
+    )
+
+
+def _is_same(recorded: Energy[float], found: Energy[float]) -> bool:
     gaps = np.subtract(list(vars(recorded).values()), list(vars(found).values()))
-    if np.abs(gaps).sum() > _SAME_ENERGY * recorded.total:
-        raise InputError(
-            "The run to resume was learned from other images, poses or masks. Give the same ones, "
-            "or start a new run from its dictionary."
-        )
+    return np.abs(gaps).sum() <= _SAME_ENERGY * recorded.total

@@ -16,13 +16,12 @@ from stereoviz.formats.record_codec import Decoder
 from stereoviz.formats.workspace_file import Archive, damaged, digest_of, write_archive_steps
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import require_rays
-from stereoviz.learning.settings import LearnSettings
 from stereoviz.matching.edits import Edits
 from stereoviz.matching.pairs import Pairs, Verdict
 from stereoviz.matching.pose.result import Support
 from stereoviz.matching.settings import MAX_SEED, MatchSettings, Placement
 from stereoviz.progress import Job
-from stereoviz.workspace.learning import KeptRun
+from stereoviz.workspace.learning import LearningRecord
 from stereoviz.workspace.posing import Fit
 from stereoviz.workspace.stored import decode_view
 
@@ -46,14 +45,6 @@ class Result:
     dictionary: Dictionary
     complete: bool = True
     out_of_date: bool = False
-
-
-@dataclass(frozen=True, eq=False)
-class LearningRecord:
-    settings: LearnSettings = field(default_factory=LearnSettings)
-    start: Dictionary = field(default_factory=Dictionary.paper)
-    runs: tuple[KeptRun, ...] = ()
-    shown: int | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,20 +1,22 @@
-"""Learning from the open pair: its runs, and the commands that start, pause, step and stop them."""
+"""Learning in the window: its runs, and the commands that start, pause, step and stop them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain, zip_longest
 from typing import Any, Literal
 
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.learning.records import LearnStep, Run
 from stereoviz.learning.settings import MAX_ITERATIONS, LearnSettings
 from stereoviz.progress import Progress
-from stereoviz.sphere.pair import StereoPair
+from stereoviz.workspace.learning_source import Source, dataset_source, pair_source
 from stereoviz.workspace.opening import posed_pair
 from stereoviz.workspace.state import State, derived
 from stereoviz.workspace.workspace import Activity, Task, Workspace
 
 LEARN = "learn"
+SWEEP_RHOS = (0.0, 1.0, 3.0, 5.0)
 # Long enough to see the atoms appear, and then change shape.
 _SECONDS_PER_PHASE = 0.6
 
@@ -27,6 +29,9 @@ class KeptRun:
     run: Run
     source: str
     out_of_date: bool = False
+    start_name: str = "paper"
+    from_dataset: bool = False
+    hidden: bool = False
 
     @property
     def name(self) -> str:
@@ -35,30 +40,44 @@ class KeptRun:
 
 @dataclass(frozen=True, eq=False)
 class Phase:
-    """One half of an iteration."""
+    """One half of an iteration of the run with this `number`."""
 
     name: Literal["E", "M"]
     step: LearnStep
+    number: int
 
 
 @dataclass(frozen=True, eq=False)
-class Learning:
-    """`settings` and `start` are those of the next run; `shown` is the number of the run on show.
+class LearningRecord:
+    """What a workspace file keeps. The first four fields are those of the next run.
 
-    `waiting` asks for learning to start as soon as a pair is open and has a pose.
+    `shown` is the number of the chosen run, and `cursor` the iteration on show; None follows the latest.
     """
 
     settings: LearnSettings = field(default_factory=LearnSettings)
     start: Dictionary = field(default_factory=Dictionary.paper)
+    start_name: str = "paper"
+    from_dataset: bool = True
     runs: tuple[KeptRun, ...] = ()
     shown: int | None = None
+    cursor: int | None = None
+    comparing: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Learning(LearningRecord):
+    """`active` numbers the runs of the latest job. `waiting` asks for learning once there is a posed pair."""
+
+    active: tuple[int, ...] = ()
     phase: Phase | None = None
     full_speed: bool = False
     waiting: bool = False
 
 
 def add_rules(workspace: Workspace) -> None:
-    workspace.when(posed_pair, _follow_pair)
+    change_learn_settings(workspace, seed=workspace.seed)
+    workspace.when(posed_pair, partial(_follow_source, from_dataset=False))
+    workspace.when(dataset_source, partial(_follow_source, from_dataset=True))
 
 
 def learning_task(state: State) -> Task | None:
@@ -68,6 +87,16 @@ def learning_task(state: State) -> Task | None:
 def is_running(state: State) -> bool:
     task = learning_task(state)
     return task is not None and not task.paused
+
+
+def active_runs(state: State) -> list[KeptRun]:
+    """The runs that are being learned, or are paused."""
+    numbers = state[Learning].active if learning_task(state) else ()
+    return [kept for kept in state[Learning].runs if kept.number in numbers]
+
+
+def learning_source(state: State) -> Source | None:
+    return (dataset_source(state) if state[Learning].from_dataset else None) or pair_source(state)
 
 
 def shown_run(state: State) -> KeptRun | None:
@@ -82,19 +111,23 @@ def run_on_show(kept: KeptRun | None, settings: LearnSettings, start: Dictionary
 
 def shown_phase(state: State) -> Phase | None:
     """What the spheres show in place of the pairs. At full speed, batches would only flicker."""
-    if learning_task(state) is None or (state[Learning].full_speed and is_running(state)):
+    if learning_task(state) is None or (_pace(state) == 0 and is_running(state)):
         return None
     return state[Learning].phase
 
 
-def run_to_continue(state: State) -> KeptRun | None:
-    """The run on the open pair that has the present settings, if there is one."""
-    learning = state[Learning]
-    for kept in reversed(learning.runs):
-        alike = replace(
-            learning.settings, iterations=kept.run.settings.iterations, seed=kept.run.settings.seed
-        )
-        if not kept.out_of_date and kept.run.settings == alike and kept.run.start is learning.start:
+def run_to_continue(state: State, rho: float | None = None) -> KeptRun | None:
+    """The run on the present source that has the present settings, or those but for `rho`."""
+    learning, source = state[Learning], learning_source(state)
+    wanted = vars(learning.settings) | ({} if rho is None else {"rho": rho})
+    for kept in sorted(learning.runs, key=lambda kept: kept.number != learning.shown):
+        if (
+            source is not None
+            and not kept.out_of_date
+            and kept.from_dataset == source.is_dataset
+            and vars(kept.run.settings) == wanted | {"iterations": kept.run.settings.iterations}
+            and kept.run.start.equals(learning.start)
+        ):
             return kept
     return None
 
@@ -113,11 +146,50 @@ def step_learning(workspace: Workspace) -> None:
     _advance(workspace, 1)
 
 
+def sweep(workspace: Workspace) -> None:
+    """A run for each of `SWEEP_RHOS`, grown side by side. Those that exist are taken up where they are."""
+    if (source := learning_source(workspace.state)) is None:
+        return
+    with workspace.batch():
+        stop_learning(workspace)
+        runs: list[KeptRun] = []
+        for rho in SWEEP_RHOS:
+            runs.append(run_to_continue(workspace.state, rho) or _new_run(workspace.state, source, rho, runs))
+        length = workspace.state[Learning].settings.iterations
+        longest = max(len(kept.run.steps) for kept in runs)
+        level = all(len(kept.run.steps) == longest for kept in runs)
+        end = longest + length if level and longest >= length else max(length, longest)
+        workspace.update(Learning, comparing=True)
+        _launch(workspace, source, [_ending_at(kept, end) for kept in runs], None)
+
+
+def continue_shown_run(workspace: Workspace) -> None:
+    """Also for a loaded run or an earlier pair's: its first step finds out whether the patches are its own."""
+    kept, source = shown_run(workspace.state), learning_source(workspace.state)
+    if kept and source:
+        with workspace.batch():
+            stop_learning(workspace)
+            if not kept.out_of_date:
+                workspace.update(Learning, from_dataset=kept.from_dataset)
+            adopt_settings(workspace, kept)
+            _launch(
+                workspace,
+                learning_source(workspace.state) or source,
+                [_lengthened(workspace.state, kept)],
+                None,
+            )
+
+
+def adopt_settings(workspace: Workspace, kept: KeptRun) -> None:
+    settings = replace(kept.run.settings, iterations=workspace.state[Learning].settings.iterations)
+    workspace.update(Learning, settings=settings, start=kept.run.start, start_name=kept.start_name)
+
+
 def stop_learning(workspace: Workspace) -> None:
     """The pairs come back; the run is kept, and can go on later."""
     with workspace.batch():
         workspace.cancel(LEARN)
-        workspace.update(Learning, phase=None, waiting=False)
+        workspace.update(Learning, phase=None, waiting=False, cursor=None)
 
 
 def reset_learning(workspace: Workspace) -> None:
@@ -130,15 +202,23 @@ def reset_learning(workspace: Workspace) -> None:
 
 
 def change_learn_settings(workspace: Workspace, **changes: Any) -> None:
-    """A run never changes its settings: one that is under way is kept, and another takes over."""
-    settings = replace(workspace.state[Learning].settings, **changes)
-    if settings == workspace.state[Learning].settings:
+    change_next_run(workspace, settings=replace(workspace.state[Learning].settings, **changes))
+
+
+def change_next_run(workspace: Workspace, **changes: Any) -> None:
+    """A run never changes its settings: one that is under way is kept, and another takes over.
+
+    A sweep goes on as it began.
+    """
+    if all(getattr(workspace.state[Learning], name) == value for name, value in changes.items()):
         return
     with workspace.batch():
+        alone = len(active_runs(workspace.state)) == 1
         was_running = is_running(workspace.state)
-        stop_learning(workspace)
-        workspace.update(Learning, settings=settings)
-        if was_running:
+        if alone:
+            stop_learning(workspace)
+        workspace.update(Learning, **changes)
+        if alone and was_running:
             start_learning(workspace)
 
 
@@ -147,66 +227,105 @@ def set_full_speed(workspace: Workspace, full_speed: bool) -> None:
     workspace.set_pace(LEARN, _pace(workspace.state))
 
 
+def next_number(runs: Sequence[KeptRun]) -> int:
+    return max((kept.number for kept in runs), default=0) + 1
+
+
 def _pace(state: State) -> float:
-    return 0.0 if state[Learning].full_speed else _SECONDS_PER_PHASE
+    return 0.0 if state[Learning].full_speed or len(state[Learning].active) > 1 else _SECONDS_PER_PHASE
 
 
 def _advance(workspace: Workspace, allowed: int | None) -> None:
-    pair = posed_pair(workspace.state)
-    if pair is None:
+    state, source = workspace.state, learning_source(workspace.state)
+    if source is None:
         workspace.update(Learning, waiting=allowed is None)
         return
     with workspace.batch():
-        kept = run_to_continue(workspace.state) or _new_run(workspace, pair)
-        workspace.update(Learning, shown=kept.number, waiting=False)
-        if learning_task(workspace.state):
+        if learning_task(state):
+            _show_one_of(workspace, state[Learning].active)
             workspace.allow(LEARN, allowed)
-            return
-        if kept.run.finished:
-            longer = min(len(kept.run.steps) + workspace.state[Learning].settings.iterations, MAX_ITERATIONS)
-            kept = replace(
-                kept, run=replace(kept.run, settings=replace(kept.run.settings, iterations=longer))
-            )
-        _keep(workspace, kept, None)
-
-        def show(phase: Phase) -> None:
-            nonlocal kept
-            if phase.name == "M":
-                kept = replace(kept, run=kept.run.extended(phase.step))
-            _keep(workspace, kept, phase)
-
-        job = partial(_phases, pair, kept.run)
-        workspace.start(LEARN, "Learning", job, on_value=show, allowed=allowed, pace=_pace(workspace.state))
+        else:
+            kept = run_to_continue(state) or _new_run(state, source, state[Learning].settings.rho, [])
+            _launch(workspace, source, [_lengthened(state, kept)], allowed)
 
 
-def _new_run(workspace: Workspace, pair: StereoPair) -> KeptRun:
-    learning = workspace.state[Learning]
-    number = max((kept.number for kept in learning.runs if kept.run.steps), default=0) + 1
-    return KeptRun(number, Run(replace(learning.settings, seed=workspace.seed), learning.start), pair.names)
+def _new_run(state: State, source: Source, rho: float, planned: list[KeptRun]) -> KeptRun:
+    learning = state[Learning]
+    number = next_number([*(kept for kept in learning.runs if kept.run.steps), *planned])
+    run = Run(replace(learning.settings, rho=rho), learning.start)
+    return KeptRun(number, run, source.name, start_name=learning.start_name, from_dataset=source.is_dataset)
 
 
-def _keep(workspace: Workspace, kept: KeptRun, phase: Phase | None) -> None:
-    runs = {each.number: each for each in workspace.state[Learning].runs if each.run.steps}
-    runs[kept.number] = kept
-    workspace.update(Learning, runs=tuple(runs.values()), phase=phase)
+def _lengthened(state: State, kept: KeptRun) -> KeptRun:
+    """A run goes on to the set number of iterations; once it has them, it gains as many again."""
+    length, done = state[Learning].settings.iterations, len(kept.run.steps)
+    if done < length:
+        return _ending_at(kept, length)
+    return _ending_at(kept, done + length) if kept.run.finished else kept
 
 
-def _phases(pair: StereoPair, run: Run) -> Iterator[Progress[Phase]]:
-    from stereoviz.learning.em import learn_steps
+def _ending_at(kept: KeptRun, iterations: int) -> KeptRun:
+    settings = replace(kept.run.settings, iterations=min(iterations, MAX_ITERATIONS))
+    return replace(kept, run=replace(kept.run, settings=settings))
 
-    total = run.settings.iterations
-    for step in learn_steps([pair], run.start, run.settings, run):
-        stage = f"Learning: iteration {step.iteration} of {total}"
-        yield Progress((step.iteration - 0.5) / total, stage, Phase("E", step))
-        yield Progress(step.iteration / total, stage, Phase("M", step))
+
+def _show_one_of(workspace: Workspace, numbers: tuple[int, ...]) -> None:
+    shown = workspace.state[Learning].shown
+    workspace.update(Learning, shown=shown if shown in numbers else numbers[0], waiting=False, cursor=None)
+
+
+def _launch(workspace: Workspace, source: Source, planned: list[KeptRun], allowed: int | None) -> None:
+    runs = {kept.number: kept for kept in workspace.state[Learning].runs if kept.run.steps}
+    runs |= {kept.number: replace(kept, hidden=False) for kept in planned}
+    numbers = tuple(kept.number for kept in planned)
+    workspace.update(Learning, runs=tuple(runs.values()), active=numbers, phase=None)
+    _show_one_of(workspace, numbers)
+
+    def take(kept: KeptRun, phase: Phase) -> KeptRun:
+        if kept.number != phase.number:
+            return kept
+        run = kept.run.extended(phase.step) if phase.name == "M" else kept.run
+        return replace(kept, run=run, out_of_date=False, source=source.name, from_dataset=source.is_dataset)
+
+    def show(phase: Phase) -> None:
+        runs = tuple(take(kept, phase) for kept in workspace.state[Learning].runs)
+        workspace.update(Learning, runs=runs, phase=phase)
+
+    job = partial(_phases, source, planned)
+    workspace.start(LEARN, "Learning", job, on_value=show, allowed=allowed, pace=_pace(workspace.state))
+
+
+def _phases(source: Source, planned: list[KeptRun]) -> Iterator[Progress[Phase]]:
+    from stereoviz.learning.em import continue_run
+
+    def steps(kept: KeptRun) -> Iterator[tuple[KeptRun, LearnStep]]:
+        return ((kept, step) for step in continue_run(kept.run, partial(source.draw, kept.run)))
+
+    total = sum(kept.run.settings.iterations for kept in planned)
+    done, skipped = sum(len(kept.run.steps) for kept in planned), source.skipped
+    title = "Learning" if len(planned) == 1 else "Sweeping ρ"
+    for kept, step in filter(None, chain.from_iterable(zip_longest(*map(steps, planned)))):
+        stage, done = f"{title}: iteration {step.iteration} of {kept.run.settings.iterations}", done + 1
+        yield Progress((done - 0.5) / total, stage, Phase("E", step, kept.number))
+        yield Progress(done / total, stage, Phase("M", step, kept.number))
+    warning = None
+    if lost := [why for number, why in source.skipped.items() if number not in skipped]:
+        warning = f"Learning left out {len(lost)} of the {len(source.pairs)} pairs. {lost[0]}"
     # A paused job waits here, so the last M step stays on show like any other.
-    yield Progress(1.0, "Learning")
+    yield Progress(1.0, title, warning=warning)
 
 
-def _follow_pair(workspace: Workspace) -> None:
+def _follow_source(workspace: Workspace, from_dataset: bool) -> None:
     learning = workspace.state[Learning]
-    workspace.cancel(LEARN)
-    runs = tuple(replace(kept, out_of_date=True) for kept in learning.runs if kept.run.steps)
-    workspace.update(Learning, runs=runs, phase=None)
+    if any(kept.from_dataset == from_dataset for kept in active_runs(workspace.state)):
+        workspace.cancel(LEARN)
+    runs = tuple(
+        replace(kept, out_of_date=True) if kept.from_dataset == from_dataset else kept
+        for kept in learning.runs
+        if kept.run.steps or kept in active_runs(workspace.state)
+    )
+    workspace.update(Learning, runs=runs)
+    if not from_dataset:
+        workspace.update(Learning, phase=None, cursor=None)
     if learning.waiting:
         start_learning(workspace)

@@ -167,9 +167,7 @@ def _restore(workspace: Workspace) -> None:
     asked_to_learn = is_running(workspace.state)
     stop_learning(workspace)
     runs = tuple(replace(kept, out_of_date=kept.out_of_date or changed) for kept in learning.runs)
-    workspace.update(
-        Learning, settings=learning.settings, start=learning.start, runs=runs, shown=learning.shown
-    )
+    workspace.update(Learning, **vars(replace(learning, runs=runs)))
     if asked_to_learn:
         start_learning(workspace)
     put_view(workspace, loaded.parts)

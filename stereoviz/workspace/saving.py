@@ -2,15 +2,15 @@
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
 from stereoviz.progress import Job
-from stereoviz.workspace.document import Document, LearningRecord, PoseRecord, Result, write_document_steps
+from stereoviz.workspace.document import Document, PoseRecord, Result, write_document_steps
 from stereoviz.workspace.history import present_number
-from stereoviz.workspace.learning import Learning
+from stereoviz.workspace.learning import Learning, LearningRecord
 from stereoviz.workspace.matching import Matching, is_out_of_date
 from stereoviz.workspace.messages import Message
 from stereoviz.workspace.opening import Opened
@@ -130,7 +130,7 @@ def document_of(state: State, seed: int) -> Document:
         opened.swapped,
         results,
         opened.edits,
-        LearningRecord(learning.settings, learning.start, learning.runs, learning.shown),
+        LearningRecord(**{each.name: getattr(learning, each.name) for each in fields(LearningRecord)}),
     )
 
 

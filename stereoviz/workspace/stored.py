@@ -3,7 +3,6 @@
 The names here and the fields' names are part of the format: add to them, but never rename one.
 """
 
-from collections.abc import Mapping
 from dataclasses import fields, replace
 from typing import Any
 
@@ -11,7 +10,9 @@ from stereoviz.errors import InputError
 from stereoviz.formats.record_codec import Decoder
 from stereoviz.workspace.colouring import Colouring
 from stereoviz.workspace.filters import Filter, FilterFocus
+from stereoviz.workspace.inspection import Inspecting
 from stereoviz.workspace.layers import Layers
+from stereoviz.workspace.learning_curves import Evaluation
 from stereoviz.workspace.masking import Brush
 from stereoviz.workspace.opening import open_serial
 from stereoviz.workspace.selection import Selection
@@ -31,7 +32,9 @@ STORED_PARTS: dict[str, tuple[Any, ...]] = {
     "sorting": (Sorting,),
     "layers": (Layers, "made"),
     "viewpoint": (Viewpoint, "serial"),
+    "inspector": (Inspecting, "step", "rho", "flicker"),
     "brush": (Brush,),
+    "evaluation": (Evaluation,),
 }
 
 
@@ -45,13 +48,14 @@ def view_of(state: State) -> dict[str, dict[str, Any]]:
 
 
 def decode_view(view: Any, decoder: Decoder) -> list[Any]:
-    """Every stored part; one that the file lacks is as it starts."""
-    if not isinstance(view, Mapping) or not all(isinstance(part, Mapping) for part in view.values()):
-        raise InputError("The field content.view holds the wrong kind of value.")
+    """Every stored part. One that is absent, or shows what only a later stereoviz can, is as it starts."""
     parts = []
     for name, (kind, *left_out) in STORED_PARTS.items():
-        kept = {field: value for field, value in view.get(name, {}).items() if field not in left_out}
-        parts.append(decoder.decode(kept, kind, f"content.view.{name}"))
+        try:
+            kept = {field: value for field, value in view[name].items() if field not in left_out}
+            parts.append(decoder.decode(kept, kind, name))
+        except (InputError, LookupError, TypeError, AttributeError):
+            parts.append(kind())
     return parts
 
 
