@@ -21,9 +21,11 @@ from stereoviz.learning.em import continue_run
 from stereoviz.learning.records import LearnStep, Run
 from stereoviz.learning.settings import LearnSettings, whole_number
 from stereoviz.learning.start import GENERATED, start_dictionary
+from stereoviz.learning.sweep import left_out
 from stereoviz.matching.patch_sampler import PatchSampler
 from stereoviz.matching.settings import Placement
 from stereoviz.pursuit.energy import Variances
+from stereoviz.sphere.dataset import DataSet
 from stereoviz.sphere.pair import StereoPair
 from stereoviz.sphere.patches import PatchPairs
 
@@ -31,9 +33,13 @@ _MOST_PIXELS = 2**27
 
 
 class _Posed(Sequence[StereoPair]):
-    """Pairs whose missing poses are estimated when they are first needed. Only the poses are kept."""
+    """Pairs whose missing poses are estimated when they are first needed. Only the poses are kept.
 
-    def __init__(self, pairs: StereoPair | Iterable[StereoPair], seed: int) -> None:
+    Of given poses only the first pair's is checked, as a wrong convention is wrong in all.
+    """
+
+    def __init__(self, pairs: StereoPair | Iterable[StereoPair] | DataSet, seed: int) -> None:
+        pairs = pairs.pairs if isinstance(pairs, DataSet) else pairs
         pairs = pairs if isinstance(pairs, Iterable) else [pairs]
         self._pairs = pairs if isinstance(pairs, Sequence) else list(pairs)
         self._seed = seed
@@ -46,7 +52,7 @@ class _Posed(Sequence[StereoPair]):
         pair = self._pairs[number]
         if not isinstance(pair, StereoPair):
             raise InputError(f"A pair is of type {type(pair).__name__}; give pairs from stereoviz.open_pair.")
-        if pair.pose is None and number not in self._poses:
+        if (pair.pose is None or number == 0) and number not in self._poses:
             self._poses[number] = finish_aloud(posed_steps(pair, self._seed)).known_pose
         return pair.with_pose(pair.pose or self._poses[number])
 
@@ -84,7 +90,7 @@ def plan_run(
 
 
 def learn(
-    pairs: StereoPair | Iterable[StereoPair],
+    pairs: StereoPair | Iterable[StereoPair] | DataSet,
     *,
     rho: float = LearnSettings.rho,
     iterations: int = LearnSettings.iterations,
@@ -132,7 +138,7 @@ def learn(
 
 
 def sample_patches(
-    pairs: StereoPair | Iterable[StereoPair],
+    pairs: StereoPair | Iterable[StereoPair] | DataSet,
     count: int = LearnSettings.patches,
     placement: Placement = LearnSettings.placement,
     seed: int = 0,
@@ -159,7 +165,9 @@ def _start(
     return start_dictionary(start, seed, scales, orientations)
 
 
-def _sampler(pairs: StereoPair | Iterable[StereoPair], settings: LearnSettings, pitch: float) -> PatchSampler:
+def _sampler(
+    pairs: StereoPair | Iterable[StereoPair] | DataSet, settings: LearnSettings, pitch: float
+) -> PatchSampler:
     posed = _Posed(pairs, settings.seed)
     return PatchSampler(posed, settings.placement, settings.pitch_or(pitch), settings.patch_size)
 
@@ -168,5 +176,5 @@ def _draw_aloud(sampler: PatchSampler, count: int, rng: np.random.Generator) -> 
     known = len(sampler.skipped)
     patches = sampler.draw(count, rng)
     for number, reason in list(sampler.skipped.items())[known:]:
-        warnings.warn(f"Pair {number} is left out. {reason}", stacklevel=3)
+        warnings.warn(left_out(number, reason), stacklevel=3)
     return patches

@@ -1,7 +1,7 @@
 """`stereoviz learn`."""
 
 import signal
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Annotated
@@ -11,6 +11,8 @@ import typer
 
 from stereoviz.cli import options
 from stereoviz.cli.reporting import run_job, say, summarise
+from stereoviz.errors import InputError
+from stereoviz.executor import open_executor
 from stereoviz.formats.output import require_writable
 from stereoviz.learning.records import Run
 from stereoviz.learning.settings import LearnSettings
@@ -39,6 +41,10 @@ GivenVariances = Annotated[
     ),
 ]
 Resume = Annotated[bool, typer.Option("--resume", help="Go on with the run in the output file, if any.")]
+Sweep = Annotated[
+    list[float] | None,
+    typer.Option("--sweep", metavar="RHO", help="Repeat it to learn at each rho, into OUTPUT-rho-RHO.json."),
+]
 Patches = Annotated[int, typer.Option("--patches", metavar="N", help="Patch pairs in each iteration.")]
 PatchSize = Annotated[int, typer.Option("--patch-size", metavar="N", help="A patch's side in pixels.")]
 Atoms = Annotated[int, typer.Option("--atoms", metavar="N", help="Atom pairs in each patch pair.")]
@@ -52,9 +58,9 @@ Estimate = Annotated[
 
 def learn(
     context: typer.Context,
-    left: options.Left,
-    right: options.Right,
+    left: options.Source,
     output: options.Output,
+    right: options.RightIfAny = None,
     pose: options.PoseFile = None,
     baseline: options.Baseline = None,
     mask_left: options.MaskLeft = None,
@@ -74,26 +80,55 @@ def learn(
     estimate_variances: Estimate = False,
     seed: options.Seed = 0,
     threads: options.Threads = None,
+    sweep: Sweep = None,
+    scheduler: options.Scheduler = None,
     quiet: options.Quiet = False,
 ) -> None:
-    """Learn the atoms' scales from two panoramas by EM, and write the dictionary with its history."""
+    """Learn the atoms' scales from two panoramas or a data set by EM, and write them with their history."""
+    from stereoviz.api.datasets import open_dataset_steps
     from stereoviz.api.learning import plan_run
     from stereoviz.api.opening import PairFiles, open_pair_steps
     from stereoviz.api.posing import posed_steps
 
-    files = PairFiles(left, right, pose, baseline, mask_left, mask_right)
-    require_writable(output, [*files.paths, Path(init) if init else None])
+    if right is None:
+        options.require_dataset(left, pose, baseline, mask_left, mask_right)
+    if scheduler is not None and not sweep:
+        raise InputError("A scheduler shares out the runs of a sweep. Add --sweep, or leave it out.")
+    files = None if right is None else PairFiles(left, right, pose, baseline, mask_left, mask_right)
+    inputs = [*(files.paths if files else [left]), Path(init) if init else None]
+    require_writable(output, inputs)
+
+    def open_pairs(seed: int) -> Sequence[StereoPair]:
+        if files is None:
+            dataset = run_job(open_dataset_steps(left, seed), quiet, logged=False)
+            require_writable(output, dataset.paths)
+            return dataset.pairs
+        pair = run_job(open_pair_steps(files), quiet, logged=False)
+        return [run_job(posed_steps(pair, seed), quiet)]
+
     # A resumed run keeps every setting that is not typed again.
     typed = {name: context.params[name] for name in vars(LearnSettings()) if _was_typed(context, name)}
     if variances is not None:
         typed["variances"] = Variances(*variances)
+    if sweep:
+        if resume or "rho" in typed:
+            raise InputError("A sweep starts a new run for each of its rhos. Leave out --resume and --rho.")
+        runs = {
+            output.with_stem(f"{output.stem}-rho-{each:g}"): plan_run(
+                init, {**typed, "rho": each}, scales=scales, orientations=orientations
+            )
+            for each in sweep
+        }
+        for path in runs:
+            require_writable(path, inputs)
+        _sweep_into(runs, open_pairs(seed), scheduler, quiet)
+        return
     run = plan_run(init, typed, output if resume else None, scales=scales, orientations=orientations)
     if resume and not quiet:
         say(f"{output} has {len(run.steps)} of {run.settings.iterations} iterations so far.")
     if not run.finished:
-        pair = run_job(open_pair_steps(files), quiet, logged=False)
-        pair = run_job(posed_steps(pair, run.settings.seed), quiet)
-        with _interrupted_by_kill(), closing(_learn_into(output, pair, run)) as job:
+        pairs = open_pairs(run.settings.seed)
+        with _interrupted_by_kill(), closing(_learn_into(output, pairs, run)) as job:
             run = run_job(job, quiet)
     summarise(*_summary(run), f"The dictionary is in {output}.", quiet=quiet)
 
@@ -112,15 +147,37 @@ def _interrupted_by_kill() -> Iterator[None]:
         signal.signal(signal.SIGTERM, usual)
 
 
-def _learn_into(output: Path, pair: StereoPair, run: Run) -> Generator[Progress[Run], None, None]:
-    from stereoviz.formats.checkpoint import saving
-    from stereoviz.learning.em import learn_steps
+def _sweep_into(
+    runs: dict[Path, Run], pairs: Sequence[StereoPair], scheduler: str | None, quiet: bool
+) -> None:
+    from stereoviz.formats.dictionary_file import write_run
+    from stereoviz.learning.sweep import sweep_steps
 
+    with open_executor(scheduler) as executor:
+        finished = run_job(sweep_steps(pairs, list(runs.values()), executor), quiet)
+    for path, run in zip(runs, finished, strict=True):
+        write_run(path, run)
+        summarise(_summary(run)[0], f"The dictionary is in {path}.", quiet=quiet)
+
+
+def _learn_into(output: Path, pairs: Sequence[StereoPair], run: Run) -> Generator[Progress[Run], None, None]:
+    from stereoviz.formats.checkpoint import saving
+    from stereoviz.learning.em import continue_run
+    from stereoviz.learning.sweep import left_out
+    from stereoviz.matching.patch_sampler import PatchSampler
+
+    settings, told = run.settings, 0
+    sampler = PatchSampler(pairs, settings.placement, settings.pitch_or(run.start.pitch), settings.patch_size)
     yield Progress(len(run.steps) / run.settings.iterations, "Learning")
     try:
-        with closing(saving(output, run, learn_steps([pair], run.start, run.settings, run))) as steps:
+        with closing(saving(output, run, continue_run(run, sampler.draw))) as steps:
             for step in steps:
                 run = run.extended(step)
+                for number, reason in list(sampler.skipped.items())[told:]:
+                    yield Progress(
+                        step.iteration / settings.iterations, "Learning", warning=left_out(number, reason)
+                    )
+                told = len(sampler.skipped)
                 yield Progress(step.iteration / run.settings.iterations, "Learning", run)
     except KeyboardInterrupt:
         if run.steps:

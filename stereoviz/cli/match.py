@@ -9,6 +9,7 @@ import typer
 
 from stereoviz.cli import options
 from stereoviz.cli.reporting import run_job, summarise
+from stereoviz.errors import InputError
 from stereoviz.formats.output import require_writable
 from stereoviz.matching.pairs import Pairs
 from stereoviz.matching.pose.result import PoseEstimate
@@ -22,9 +23,9 @@ Rejected = Annotated[bool, typer.Option("--all", help="Write the rejected pairs 
 
 
 def match(
-    left: options.Left,
-    right: options.Right,
-    output: options.Output,
+    left: options.Source,
+    output: options.OutputOrFolder,
+    right: options.RightIfAny = None,
     pose: options.PoseFile = None,
     baseline: options.Baseline = None,
     mask_left: options.MaskLeft = None,
@@ -37,14 +38,29 @@ def match(
     rejected: Rejected = False,
     seed: options.Seed = 0,
     threads: options.Threads = None,
+    scheduler: options.Scheduler = None,
     quiet: options.Quiet = False,
 ) -> None:
-    """Find the atom pairs of two panoramas, verify them, and write JSON or a .stereoviz workspace."""
+    """Find the atom pairs of two panoramas, verify them, and write JSON or a .stereoviz workspace.
+
+    Given a data set, match each of its pairs and chain them into tracks.
+    """
     from stereoviz.api.opening import PairFiles, open_dictionary, open_pair_steps
     from stereoviz.formats.pairs_file import write_pairs
     from stereoviz.formats.workspace_file import is_workspace
 
     settings = MatchSettings(placement, rho, rows, max_parallax)
+    if right is None:
+        from stereoviz.cli.match_dataset import match_dataset
+
+        options.require_dataset(left, pose, baseline, mask_left, mask_right)
+        scales = open_dictionary(dictionary)
+        match_dataset(
+            left, output, scales, settings, rejected=rejected, seed=seed, scheduler=scheduler, quiet=quiet
+        )
+        return
+    if scheduler is not None:
+        raise InputError("A scheduler shares out the pairs of a data set. Leave it out for two images.")
     files = PairFiles(left, right, pose, baseline, mask_left, mask_right)
     require_writable(output, [*files.paths, Path(dictionary) if dictionary else None])
     scales = open_dictionary(dictionary)

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from stereoviz import parallel
+from stereoviz.errors import InputError
 from stereoviz.matching.settings import MAX_SEED, Placement
 
 
@@ -18,6 +19,18 @@ def _use_threads(count: int | None) -> int | None:
     return count
 
 
+def require_dataset(path: Path, *for_two_images: object) -> None:
+    """Refuse a lone input that is no data set, and options that only two images can have."""
+    from stereoviz.api.datasets import is_dataset
+
+    if not is_dataset(path):
+        raise InputError(
+            f"{path} is given alone. Give RIGHT as well, or a data set: a .json file or a folder."
+        )
+    if any(given is not None for given in for_two_images):
+        raise InputError("A pose, baseline or mask belongs to two images. Put a data set's into its file.")
+
+
 def file_option(*names: str, help: str) -> Any:
     """The readers and writers check files themselves, and say more than typer would."""
     return typer.Option(*names, metavar="FILE", help=help, readable=False, show_default=False)
@@ -25,6 +38,19 @@ def file_option(*names: str, help: str) -> Any:
 
 Left = Annotated[Path, typer.Argument(metavar="LEFT", help="The left panorama.", readable=False)]
 Right = Annotated[Path, typer.Argument(metavar="RIGHT", help="The right panorama.", readable=False)]
+Source = Annotated[
+    Path,
+    typer.Argument(
+        metavar="LEFT|DATASET", help="The left panorama; or a data set file or folder.", readable=False
+    ),
+]
+RightIfAny = Annotated[
+    Path | None,
+    typer.Argument(metavar="RIGHT", help="The right panorama.", readable=False, show_default=False),
+]
+OutputOrFolder = Annotated[
+    Path, file_option("--output", "-o", help="The file, or a data set's folder, to write.")
+]
 Output = Annotated[Path, file_option("--output", "-o", help="The file to write.")]
 OutputFolder = Annotated[
     Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write into.", readable=False)

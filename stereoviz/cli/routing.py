@@ -9,9 +9,9 @@ from stereoviz.errors import InputError
 
 # The command NAME is the function NAME of the module cli/NAME.py.
 COMMANDS = {
-    "match": "Find the atom pairs of two panoramas",
+    "match": "Find the atom pairs of two panoramas, or the tracks of a data set",
     "pose": "Estimate the pose between two panoramas",
-    "learn": "Learn a dictionary from two panoramas",
+    "learn": "Learn a dictionary from two panoramas or a data set",
     "scene": "Render a stand-in data set, with exact poses and ranges",
     "evaluate": "Compare dictionaries on a data set",
     "reproduce": "Rerun the paper's experiments and judge its claims",
@@ -44,4 +44,4 @@ def opens_window(arguments: Sequence[str]) -> bool:
 
 
 def _is_bare_word(argument: str) -> bool:
-    return bool(re.fullmatch(r"[A-Za-z][A-Za-z-]{0,30}", argument)) and not Path(argument).is_file()
+    return bool(re.fullmatch(r"[A-Za-z][A-Za-z-]{0,30}", argument)) and not Path(argument).exists()

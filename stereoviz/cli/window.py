@@ -16,8 +16,8 @@ from stereoviz.system import display_problem
 Images = Annotated[
     list[Path] | None,
     typer.Argument(
-        metavar="LEFT RIGHT | WORKSPACE",
-        help="Two panoramas, or a .stereoviz file; by default, the demo pair.",
+        metavar="LEFT RIGHT | WORKSPACE | DATASET",
+        help="Two panoramas, a .stereoviz file or a data set; by default, the demo pair.",
         readable=False,
     ),
 ]
@@ -47,6 +47,7 @@ def window(
     if version:
         summarise(f"stereoviz {__version__}")
         return 0
+    from stereoviz.api.datasets import is_dataset
     from stereoviz.api.opening import PairFiles, open_dictionary
     from stereoviz.formats.workspace_file import is_workspace
 
@@ -55,6 +56,9 @@ def window(
     if images and any(map(is_workspace, images)):
         if len(images) > 1 or for_images or dictionary is not None:
             raise InputError("A workspace holds its own images, pose, masks and dictionary. Give it alone.")
+        files = images[0]
+    elif images and len(images) == 1 and is_dataset(images[0]):
+        options.require_dataset(images[0], pose, baseline, mask_left, mask_right)
         files = images[0]
     elif images:
         left, right = _two(images)
@@ -85,6 +89,6 @@ def _two(images: list[Path]) -> list[Path]:
     if len(images) != 2:
         raise InputError(
             f"The window opens two images, not {len(images)}. Give LEFT and RIGHT, a .stereoviz workspace, "
-            "or nothing for the demo."
+            "a data set, or nothing for the demo."
         )
     return images

@@ -1,6 +1,8 @@
 """Data set files: views, each with its pose and any ranges, mask and calibration, and a list of pairs."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from os.path import isfile
 from pathlib import Path
@@ -12,7 +14,7 @@ from stereoviz.errors import InputError
 from stereoviz.formats.json_file import parse_json, with_known_names, write_json
 from stereoviz.formats.pairs_file import relative_path
 from stereoviz.formats.pose_file import refuse_truth_values
-from stereoviz.formats.reading import naming, read_text
+from stereoviz.formats.reading import naming, open_input, read_text
 from stereoviz.geometry.pose import Pose
 from stereoviz.sphere.dataset import ViewFiles
 
@@ -71,6 +73,13 @@ class Listing:
     camera_from_world: tuple[Pose, ...] | None = None
     pairs: tuple[tuple[int, int], ...] | None = None
     warnings: tuple[str, ...] = ()
+
+
+def lists_views(path: Path) -> bool:
+    """Whether a JSON file looks like a data set rather than a pose, by a glance at its start."""
+    with suppress(InputError), open_input(path) as file:
+        return bool(re.search(rb'"(views|stereoviz-dataset)"', file.read(2**20), re.IGNORECASE))
+    return False
 
 
 def read_dataset(path: Path) -> Listing:

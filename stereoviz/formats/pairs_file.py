@@ -3,18 +3,33 @@
 import os
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+from pydantic import BaseModel, Field, PositiveInt
 
 from stereoviz.atoms.atom import Atom
 from stereoviz.formats.json_file import write_json
-from stereoviz.formats.orientation import Reoriented
+from stereoviz.formats.orientation import SIDEWAYS, Reoriented
 from stereoviz.formats.pose_file import pose_fields
-from stereoviz.geometry.cameras import Camera
+from stereoviz.geometry.cameras import Camera, Equirectangular
 from stereoviz.matching.pairs import Pairs
 from stereoviz.records import Array
 from stereoviz.sphere.pair import StereoPair
+
+
+class CameraFields(BaseModel):
+    """A camera as `camera_fields` writes it; the size is that of the stored pixels."""
+
+    model: Literal["equirectangular"]
+    width: PositiveInt
+    height: PositiveInt
+    orientation: int = Field(1, ge=1, le=8)
+
+    def camera(self) -> Camera:
+        size = (self.height, self.width) if self.orientation in SIDEWAYS else (self.width, self.height)
+        upright = Equirectangular(*size)
+        return upright if self.orientation == 1 else Reoriented(upright, self.orientation)
 
 
 def write_pairs(path: Path, pair: StereoPair, pairs: Pairs) -> None:
@@ -44,7 +59,7 @@ def write_pairs(path: Path, pair: StereoPair, pairs: Pairs) -> None:
             "format": "stereoviz-pairs",
             "version": 1,
             "images": {side: view.path and relative_path(view.path, path) for side, view in views.items()},
-            "cameras": {side: _camera_fields(view.camera) for side, view in views.items()},
+            "cameras": {side: camera_fields(view.camera) for side, view in views.items()},
             "pose": pose_fields(pairs.pose),
             "depth_unit": None if pairs.depth is None else pairs.pose.unit,
             "settings": asdict(pairs.settings),
@@ -61,7 +76,7 @@ def relative_path(target: Path, file: Path) -> str:
     return os.fsencode(written.as_posix()).decode(errors="replace")
 
 
-def _camera_fields(camera: Camera) -> dict[str, Any]:
+def camera_fields(camera: Camera) -> dict[str, Any]:
     orientation = camera.orientation if isinstance(camera, Reoriented) else 1
     return {
         "model": "equirectangular",

@@ -16,11 +16,13 @@ from PySide6.QtCore import QEvent, QLocale, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from stereoviz import parallel
+from stereoviz.api.datasets import is_dataset
 from stereoviz.api.opening import PairFiles
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.gui.editing.recovery import Recovery
 from stereoviz.gui.remembering import preferences_of, show_window
 from stereoviz.gui.screenshot import Screenshot
+from stereoviz.workspace.dataset import browse_dataset
 from stereoviz.workspace.features import new_workspace
 from stereoviz.workspace.learning import set_full_speed, start_learning
 from stereoviz.workspace.matching import use_dictionary
@@ -43,7 +45,7 @@ def run_window(
     seed: int = 0,
 ) -> int:
     """Show the window until it is closed, and return the exit code. With no files it opens the demo;
-    a path is that of a workspace.
+    a path is that of a workspace or a data set.
 
     With `screenshot` it saves a picture once its work is done and closes; a job's error is then raised.
     """
@@ -53,6 +55,8 @@ def run_window(
         use_dictionary(workspace, dictionary, "as given")
     if files is None:
         open_demo(workspace)
+    elif isinstance(files, Path) and is_dataset(files):
+        browse_dataset(workspace, files)
     elif isinstance(files, Path):
         open_workspace(workspace, files)
     else:

@@ -13,6 +13,7 @@ from stereoviz.gui import (
     status,
     views,
 )
+from stereoviz.gui.dataset import panel as dataset
 from stereoviz.gui.editing import menu as editing
 from stereoviz.gui.editing import recent, saving
 from stereoviz.gui.export import dialog as export
@@ -25,6 +26,7 @@ from stereoviz.workspace.workspace import Workspace
 
 FEATURES = (
     opening.install,
+    dataset.install_menu,
     recent.install,
     views.install,
     pairs.install,
@@ -39,6 +41,7 @@ FEATURES = (
     status.install,
     editing.install_tally,
     table.install,
+    dataset.install,
     # Features that have panels go above this line.
     layouts.install,
     appearance.install,

@@ -7,10 +7,12 @@ from typing import Any
 
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QWidget
 
+from stereoviz.api.datasets import is_dataset
 from stereoviz.api.opening import PairFiles
 from stereoviz.formats.workspace_file import SUFFIX, is_workspace
 from stereoviz.gui.controls import ask_for_files, button, row
 from stereoviz.gui.panel import label
+from stereoviz.workspace.dataset import browse_dataset
 from stereoviz.workspace.dropping import POSE_SUFFIXES, sort_out
 from stereoviz.workspace.messages import Messages
 from stereoviz.workspace.opening import OPEN, open_files, working_folder
@@ -21,10 +23,10 @@ from stereoviz.workspace.workspace import Workspace
 WORKSPACE_FILTER = f"Workspaces (*{SUFFIX})"
 POSE_FILTER = f"Poses ({' '.join(f'*{suffix}' for suffix in POSE_SUFFIXES)})"
 _IMAGES = "*.jpg *.jpeg *.png *.tif *.tiff *.webp"
-_FILTERS = {"left": f"Images and workspaces ({_IMAGES} *{SUFFIX})", "pose": POSE_FILTER}
+_FILTERS = {"left": f"Images, workspaces and data sets ({_IMAGES} *{SUFFIX} *.json)", "pose": POSE_FILTER}
 # For each field of PairFiles: its title, and what the empty box says.
 _FIELDS = {
-    "left": ("Left photograph", "One photograph, both at once, or a saved workspace"),
+    "left": ("Left photograph", "One photograph, both at once, a saved workspace or a data set"),
     "right": ("Right photograph", ""),
     "pose": ("Pose", "Optional: estimated if you have none"),
     "mask_left": ("Left mask", "Optional: its black parts are ignored"),
@@ -75,15 +77,23 @@ class OpenDialog(QDialog):
         return {name: Path(os.path.expanduser(text)) for name, text in texts.items() if text}  # noqa: PTH111
 
     def _allow_opening(self) -> None:
-        self._open.setEnabled({"left", "right"} <= self._paths().keys() or bool(self._saved_workspace()))
+        self._open.setEnabled(
+            {"left", "right"} <= self._paths().keys() or bool(self._saved_workspace() or self._dataset())
+        )
 
     def _saved_workspace(self) -> Path | None:
         return next(filter(is_workspace, self._paths().values()), None)
+
+    def _dataset(self) -> Path | None:
+        paths = self._paths()
+        return paths["left"] if paths.keys() == {"left"} and is_dataset(paths["left"]) else None
 
     def _open_files(self) -> None:
         paths: dict[str, Any] = self._paths()
         if saved := self._saved_workspace():
             leave(self._workspace, partial(open_workspace, path=saved))
+        elif dataset := self._dataset():
+            browse_dataset(self._workspace, dataset)
         else:
             leave(self._workspace, partial(open_files, files=PairFiles(**paths)))
 

@@ -1,6 +1,5 @@
 """Opening files that come with no word of what each is, as in a drop."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -8,7 +7,10 @@ from pathlib import Path
 
 from stereoviz.api.opening import PairFiles
 from stereoviz.errors import InputError
+from stereoviz.formats.dataset_file import lists_views
+from stereoviz.formats.reading import natural_order
 from stereoviz.formats.workspace_file import is_workspace
+from stereoviz.workspace.dataset import browse_dataset
 from stereoviz.workspace.messages import Message, Messages
 from stereoviz.workspace.opening import OPEN, Opened, open_files
 from stereoviz.workspace.posing import load_pose
@@ -29,7 +31,7 @@ class Dropped:
 
 def sort_out(paths: Iterable[Path]) -> tuple[list[Path], list[Path]]:
     """The images and the pose files. Images come by name: left before right, and 9 before 10."""
-    ordered = sorted(set(paths), key=_natural_order)
+    ordered = sorted(set(paths), key=natural_order)
     poses = [path for path in ordered if path.suffix.lower() in POSE_SUFFIXES]
     return [path for path in ordered if path not in poses], poses
 
@@ -37,7 +39,7 @@ def sort_out(paths: Iterable[Path]) -> tuple[list[Path], list[Path]]:
 def drop_files(workspace: Workspace, paths: Iterable[Path]) -> None:
     """Two images open, with a pose if there is one; one waits for a second; a pose alone is loaded.
 
-    A workspace opens, whatever comes with it.
+    A workspace or a data set opens, whatever comes with it.
     """
     images, poses = sort_out(paths)
     if saved := [path for path in images if is_workspace(path)]:
@@ -45,6 +47,12 @@ def drop_files(workspace: Workspace, paths: Iterable[Path]) -> None:
             workspace.refuse(OPEN, InputError(f"That is {len(saved)} workspaces. Drop one."))
         else:
             leave(workspace, partial(open_workspace, path=saved[0]))
+        return
+    if sets := [path for path in images if path.is_dir()] + list(filter(lists_views, poses)):
+        if len(sets) > 1:
+            workspace.refuse(OPEN, InputError(f"That is {len(sets)} data sets. Drop one."))
+        else:
+            browse_dataset(workspace, sets[0])
         return
     dropped = workspace.state[Dropped]
     if len(images) < 2 and dropped.prompt in workspace.state[Messages].items:
@@ -74,8 +82,3 @@ def _wait(workspace: Workspace, paths: list[Path], text: str) -> None:
     prompt = Message(OPEN, text, lasting=True)
     workspace.put(Dropped(tuple(paths), prompt))
     workspace.say(prompt)
-
-
-def _natural_order(path: Path) -> list[str | int]:
-    pieces = re.split(r"(\d+)", str(path).casefold())
-    return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)]

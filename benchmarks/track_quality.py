@@ -1,0 +1,72 @@
+"""How many of the stand-in's tracks are true throughout: `python -m benchmarks.track_quality [--views N]`."""
+
+import argparse
+import tempfile
+from itertools import permutations
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.report import report
+from stereoviz.api.datasets import STAND_IN_VIEWS, open_dataset, render_stand_in_steps
+from stereoviz.api.tracking import match_dataset_steps
+from stereoviz.atoms.dictionary import Dictionary
+from stereoviz.executor import LocalExecutor
+from stereoviz.matching.settings import MatchSettings
+from stereoviz.matching.tracks import Tracks, rows_by_view
+from stereoviz.progress import finish
+from stereoviz.records import Array
+from stereoviz.sphere.dataset import DataSet
+from stereoviz.sphere.truth import TRUE_WITHIN, true_error
+
+_LENGTHS = {
+    "2": (2, 2),
+    "3 or 4": (3, 4),
+    "5 to 9": (5, 9),
+    "10 or more": (10, np.inf),
+    "**3 or more**": (3, np.inf),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--views", type=int, default=STAND_IN_VIEWS)
+    parser.add_argument("--seed", type=int, default=0, help="Chooses the room.")
+    parser.add_argument("--write", action="store_true", help="Put the table in the docs.")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        dataset = open_dataset(finish(render_stand_in_steps(Path(name), options.views, seed=options.seed)))
+        result = finish(
+            match_dataset_steps(dataset, Path(name), Dictionary.default(), MatchSettings(), LocalExecutor())
+        )
+        tracks = result.found.tracks
+        errors = worst_errors(dataset, tracks)
+    rows = [
+        "| Views in the track | Tracks | True throughout | Median of the worst error |",
+        "|---|---|---|---|",
+    ]
+    for label, (least, most) in _LENGTHS.items():
+        if len(chosen := errors[(least <= tracks.length) & (tracks.length <= most)]):
+            share, median = np.mean(chosen < TRUE_WITHIN), np.degrees(np.median(chosen))
+            rows.append(f"| {label} | {len(chosen):,} | {share:.1%} | {median:.3f}° |")
+    about = (
+        f"The stand-in with {options.views} views and {len(dataset.listed)} pairs (seed {options.seed}): "
+        f"{result.verified:,} verified atom pairs; {result.dropped:,} tracks dropped."
+    )
+    report("tracks", [about, "", *rows])
+
+
+def worst_errors(dataset: DataSet, tracks: Tracks) -> Array:
+    """Each track's largest true error between any two of its observations, either way round."""
+    worst, track = np.zeros(len(tracks)), tracks.track
+    rows = rows_by_view(tracks.view, len(dataset.files))
+    for left, right in permutations(range(len(rows)), 2):
+        both, first, second = np.intersect1d(track[rows[left]], track[rows[right]], return_indices=True)
+        if len(both):
+            rays = tracks.ray[rows[left][first]], tracks.ray[rows[right][second]]
+            worst[both] = np.maximum(worst[both], true_error(dataset.pair(left, right), *rays))
+    return worst
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,37 @@
+"""`stereoviz match DATASET`."""
+
+from pathlib import Path
+
+from stereoviz.api.datasets import open_dataset_steps
+from stereoviz.atoms.dictionary import Dictionary
+from stereoviz.cli.reporting import run_job, summarise
+from stereoviz.executor import open_executor
+from stereoviz.matching.settings import MatchSettings
+
+
+def match_dataset(
+    path: Path,
+    folder: Path,
+    dictionary: Dictionary,
+    settings: MatchSettings,
+    *,
+    rejected: bool,
+    seed: int,
+    scheduler: str | None,
+    quiet: bool,
+) -> None:
+    dataset = run_job(open_dataset_steps(path, seed), quiet, logged=False)
+    with open_executor(scheduler) as executor:
+        from stereoviz.api.tracking import TRACKS_NAME, match_dataset_steps
+
+        job = match_dataset_steps(dataset, folder, dictionary, settings, executor, rejected=rejected)
+        result = run_job(job, quiet)
+    found, tracks = result.found, result.found.tracks
+    lines = [
+        f"Verified {result.verified:,} atom pairs in {len(found.pairs):,} of {len(dataset.listed):,} pairs of views.",
+        f"Chained {len(tracks):,} tracks, {(tracks.length > 2).sum():,} of them over three or more views; "
+        f"dropped {result.dropped:,} that contradict themselves.",
+    ]
+    if dataset.camera_from_world is None and len(tracks):
+        lines.append("The poses are estimated and chained, so they drift; lengths are in first baselines.")
+    summarise(*lines, f"Wrote {folder / TRACKS_NAME}, and the pairs to {folder / 'pairs'}.", quiet=quiet)

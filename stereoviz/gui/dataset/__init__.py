@@ -1,0 +1,1 @@
+"""Browsing a data set on a map of its cameras."""

@@ -1,0 +1,75 @@
+"""Tracks: scene points that are followed through several views, and the verified pairs they are made of."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from stereoviz.geometry.cameras import Equirectangular
+from stereoviz.matching.pairs import Pairs
+from stereoviz.records import Array, Rows
+from stereoviz.sphere.pair import StereoPair
+
+
+@dataclass(frozen=True, eq=False)
+class Links(Rows):
+    """What chaining needs of the verified pairs that have a depth.
+
+    `views` is (n, 2), `rays` (n, 2, 3) in each camera's own frame, and `ranges` (n, 2) along them, in the
+    unit of the pair's t. `colour` is RGB, from the left view.
+    """
+
+    views: Array
+    rays: Array
+    ranges: Array
+    ncc: Array
+    colour: Array
+
+    @classmethod
+    def of(cls, pair: StereoPair, pairs: Pairs) -> "Links":
+        """The views are numbered 0 and 1."""
+        depth = np.full(len(pairs), np.inf) if pairs.depth is None else pairs.depth
+        usable = pairs.verified & np.isfinite(depth) & (depth > 0)
+        pairs, depth, image = pairs[usable], depth[usable], pair.left.image
+        from_right = np.linalg.norm(depth[:, None] * pairs.left.ray - pairs.pose.centre, axis=1)
+        u, v = (
+            np.rint(Equirectangular(2 * image.rows, image.rows).pixel_from_ray(pairs.left.ray)).astype(int).T
+        )
+        return cls(
+            np.tile(np.array([0, 1], np.int32), (len(pairs), 1)),
+            np.stack([pairs.left.ray, pairs.right.ray], axis=1).astype(np.float32),
+            np.stack([depth, from_right], axis=1).astype(np.float32),
+            pairs.ncc.astype(np.float32),
+            image.colour[np.clip(v, 0, image.rows - 1), u % (2 * image.rows)],
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Tracks:
+    """Track i has `point[i]`, in the world, `colour[i]`, and `length[i]` observations.
+
+    The observations of all tracks follow one another in `view` and in `ray`, which is in that camera's frame.
+    """
+
+    point: Array
+    colour: Array
+    length: Array
+    view: Array
+    ray: Array
+
+    def __len__(self) -> int:
+        return len(self.point)
+
+    @property
+    def track(self) -> Array:
+        """Each observation's track."""
+        return np.repeat(np.arange(len(self)), self.length)
+
+    def where(self, kept: Array) -> "Tracks":
+        seen = kept[self.track]
+        return Tracks(self.point[kept], self.colour[kept], self.length[kept], self.view[seen], self.ray[seen])
+
+
+def rows_by_view(view: Array, count: int) -> list[Array]:
+    """For each of `count` views, the rows that name it."""
+    order = np.argsort(view, kind="stable")
+    return np.split(order, np.searchsorted(view[order], np.arange(1, count)))
