@@ -41,3 +41,12 @@ def user_folder_of_the_tests(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("STEREOVIZ_HOME", str(tmp_path_factory.mktemp("user")))
         yield
+
+
+@pytest.fixture(scope="session")
+def stand_in_file(tmp_path_factory):
+    """The data set file of a small stand-in: 3 views of 192 rows. Shared: write nothing beside it."""
+    from stereoviz.api.datasets import render_stand_in_steps
+    from stereoviz.progress import finish
+
+    return finish(render_stand_in_steps(tmp_path_factory.mktemp("stand-in"), views=3, rows=192))

@@ -62,7 +62,8 @@ def match_dataset_steps(
     digits = max(len(str(count - 1)), 2)
     names = [f"{left:0{digits}}-{right:0{digits}}.json" for left, right in listed]
     checked = set(np.linspace(0, len(listed) - 1, _CHECKED_PAIRS).round().tolist())
-    spans, cameras, files, verified = [], {}, {}, 0
+    cameras: dict[int, Camera] = {}
+    spans, files, verified = [], {}, 0
     with folder_of_outputs(folder):
         require_writable(folder / TRACKS_NAME, [dataset.path])
         with staged_files(folder / "pairs") as drafts:
@@ -82,7 +83,7 @@ def match_dataset_steps(
                 yield Progress(fraction, _STAGE, warning=outcome.warning)
             if not spans:
                 raise NoAnswerError(
-                    f"No pair of {dataset.path} could be matched. Use photographs of one place, a step or so apart."
+                    f"No pair of {dataset.path} could be matched. Use photographs of one place."
                 )
             poses = dataset.camera_from_world or place_views(spans, count, pitch)
             all_links = Links.concatenate([span.links for span in spans])

@@ -28,7 +28,8 @@ def match_dataset(
         result = run_job(job, quiet)
     found, tracks = result.found, result.found.tracks
     lines = [
-        f"Verified {result.verified:,} atom pairs in {len(found.pairs):,} of {len(dataset.listed):,} pairs of views.",
+        f"Verified {result.verified:,} atom pairs "
+        f"in {len(found.pairs):,} of {len(dataset.listed):,} pairs of views.",
         f"Chained {len(tracks):,} tracks, {(tracks.length > 2).sum():,} of them over three or more views; "
         f"dropped {result.dropped:,} that contradict themselves.",
     ]

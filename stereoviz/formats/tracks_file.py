@@ -104,8 +104,8 @@ def read_tracks(path: Path) -> Reconstruction:
         views = tuple(
             TrackedView(
                 path_from(folder, view.image),
-                view.camera and view.camera.camera(),
-                view.pose and Pose(view.pose.R, view.pose.t, content.unit),
+                view.camera.camera() if view.camera else None,
+                Pose(view.pose.R, view.pose.t, content.unit) if view.pose else None,
             )
             for view in content.views
         )

@@ -32,7 +32,7 @@ _STAGE = "Chaining tracks"
 def chain_steps(
     links: Links, camera_from_world: Sequence[Pose | None], pitch: float
 ) -> Job[tuple[Tracks, int]]:
-    """The tracks, and how many more were dropped for contradicting themselves. Views with no pose take no part."""
+    """The tracks, and how many more contradicted themselves. Views with no pose take no part."""
     placed = np.array([pose is not None for pose in camera_from_world])
     links = links[placed[links.views].all(axis=1)]
     poses = [pose or Pose(np.eye(3), np.zeros(3)) for pose in camera_from_world]

@@ -1,5 +1,7 @@
 """The map: a dot for each camera, and a line for each listed pair. The wheel zooms and a drag pans."""
 
+from typing import Any
+
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
@@ -46,7 +48,7 @@ class MapView(Panel):
         state, spots = self.workspace.state, self.spots()
         theme, shown, picked = theme_of(state), shown_views(state), state[Browsed].picked
         marked = {picked: "L"} if picked is not None else dict(zip(shown or (), "LR", strict=False))
-        inside = ((spots >= 0) & (spots <= [self.width(), self.height()])).all(axis=1)
+        inside: Any = ((spots >= 0) & (spots <= [self.width(), self.height()])).all(axis=1)
         lines, dots = self._listed[inside[self._listed].any(axis=1)], spots[inside]
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(theme.stage))
@@ -99,7 +101,7 @@ class MapView(Panel):
         self.update()
 
     def _load(self, dataset: DataSet | None) -> None:
-        self._map = dataset and camera_map(dataset)
+        self._map = camera_map(dataset) if dataset else None
         self._listed = np.array(dataset.listed if dataset else (), int).reshape(-1, 2)
         self._zoom, self._shift = 1.0, np.zeros(2)
 

@@ -22,7 +22,12 @@ TITLE = "Data set"
 def install(window: Window) -> None:
     workspace = window.workspace
     window.add_panel(TITLE, _DataSetPanel(workspace), SIDE, behind=next(iter(window.docks)), layouts=())
-    watch(window, workspace, lambda state: state[Browsed].dataset, lambda it: it and window.show_panel(TITLE))
+    watch(
+        window,
+        workspace,
+        lambda state: state[Browsed].dataset,
+        lambda it: window.show_panel(TITLE) if it else None,
+    )
 
 
 def install_menu(window: Window) -> None:

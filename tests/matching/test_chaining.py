@@ -1,0 +1,29 @@
+import numpy as np
+
+from stereoviz.geometry.pose import Pose
+from stereoviz.geometry.rays import unit
+from stereoviz.matching.chaining import chain_steps
+from stereoviz.matching.tracks import Links
+from stereoviz.progress import finish
+
+POSES = [Pose(np.eye(3), [-0.3 * view, 0, 0]) for view in range(3)]
+
+
+def chain(*seen):
+    views = np.array([both for both, _ in seen], np.int32)
+    rays = unit([[point + POSES[view].t for view in both] for both, point in seen])
+    links = Links(
+        views, rays, np.ones((len(seen), 2)), np.ones(len(seen)), np.zeros((len(seen), 3), np.uint8)
+    )
+    return finish(chain_steps(links, POSES, np.pi / 512))
+
+
+def test_links_a_pixel_apart_join_at_the_first_ones_point():
+    tracks, dropped = chain(((0, 1), np.array([0, 0, 2])), ((1, 2), np.array([0, 0.012, 2])))
+    assert (tracks.view.tolist(), dropped) == ([0, 1, 2], 0)
+    assert np.allclose(tracks.point, [[0, 0, 2]], atol=0.003)
+
+
+def test_links_that_share_a_ray_but_not_its_depth_are_dropped():
+    tracks, dropped = chain(((0, 1), np.array([0, 0, 2])), ((0, 2), np.array([0, 0, 3])))
+    assert (len(tracks), dropped) == (0, 2)
