@@ -38,6 +38,11 @@ def test_blank_pairs_are_left_out_with_a_warning_and_alone_have_no_answer(room, 
         next(sv.learn([blank]))
 
 
+def test_an_inverted_pose_is_not_learned_from_in_silence(room):
+    with pytest.warns(UserWarning, match="inverse"):
+        next(sv.learn([room.with_pose(room.pose.inverse())], **SMALL))
+
+
 def test_bad_arguments_are_refused_before_any_work(room):
     for call in (
         lambda: sv.learn([]),
