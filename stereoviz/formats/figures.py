@@ -19,6 +19,8 @@ class Series:
     width: float = 1.0
     dashed: bool = False
     markers: bool = False
+    spread: Array | None = None
+    """Half the height of a band round the line."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +52,7 @@ class Plot:
     photograph: Photograph | None = None
     outlines: tuple[Outlines, ...] = ()
     tags: tuple[tuple[float, float, str], ...] = ()
+    x_scale: Literal["linear", "log"] = "linear"
 
 
 @dataclass(frozen=True)

@@ -84,6 +84,8 @@ class Arrangement(QObject):
         )
         width = max(_SIDE_WIDTH, window.width() // 5)
         height = _BOTTOM_HEIGHT + max(window.height() - _SMALL_WINDOW_HEIGHT, 0) // 3
+        shares = [dock.widget().property("height_share") or 0 for dock in bottom if not dock.isHidden()]
+        height = max([height, *(round(share * window.height()) for share in shares)])
         window.resizeDocks(side, [width] * len(side), Qt.Orientation.Horizontal)
         window.resizeDocks(bottom, [height] * len(bottom), Qt.Orientation.Vertical)
 

@@ -164,7 +164,7 @@ def sweep(workspace: Workspace) -> None:
 
 
 def continue_shown_run(workspace: Workspace) -> None:
-    """Also for a loaded run or an earlier pair's: its first step finds out whether the patches are its own."""
+    """Also for a loaded run or an earlier pair's: its first step checks that the patches are its own."""
     kept, source = shown_run(workspace.state), learning_source(workspace.state)
     if kept and source:
         with workspace.batch():

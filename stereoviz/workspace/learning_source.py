@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -41,8 +42,16 @@ class Source:
 
 @derived(posed_pair)
 def pair_source(pair: StereoPair | None) -> Source | None:
-    return None if pair is None else Source([pair], pair.names)
+    if pair is None:
+        return None
+    names = [view.path.name for view in (pair.left, pair.right) if view.path]
+    return Source([pair], " and ".join(names) or pair.names)
+
+
+@dataclass(frozen=True)
+class DataSetSource:
+    source: Source | None = None
 
 
 def dataset_source(state: State) -> Source | None:
-    return None
+    return state[DataSetSource].source

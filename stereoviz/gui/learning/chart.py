@@ -1,20 +1,24 @@
-"""Curves against the iteration, in two plots side by side, drawn to be read at 150 pixels high."""
+"""A figure's plots side by side, drawn to be read at 150 pixels high."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QFont, QMouseEvent
+from PySide6.QtGui import QColor, QFont, QMouseEvent
 from PySide6.QtWidgets import QSizePolicy
 
-from stereoviz.gui.learning.curve import Curve
+from stereoviz.formats.figures import Plot, Series
+from stereoviz.gui.learning.figures import ITERATION
 from stereoviz.gui.theme import Theme
+from stereoviz.records import Array
 
-_DECADES = 10.0 ** np.arange(-1, 5)
-_LOG_TICKS = [np.log10(np.outer(_DECADES, steps).ravel()) for steps in ([1, 2, 5], [1, 1.5, 2, 3, 5, 7])]
-_SMOOTH_UP_TO = 400
+_DECADES = 10.0 ** np.arange(-8, 5)
+_LOG_TICKS = [np.log10(np.outer(_DECADES, steps).ravel()) for steps in ([1], [1, 2, 5], [1, 1.5, 2, 3, 5, 7])]
+# Qt is very slow at long, wide, smoothed lines.
+_SMOOTH_POINTS = 1500
+_BAND_OPACITY = 0.16
 
 
 class _Axis(pg.AxisItem):
@@ -23,12 +27,13 @@ class _Axis(pg.AxisItem):
     def tickValues(self, low: float, high: float, pixels: float) -> list[tuple[float, list[float]]]:
         if self.logMode:
             for choice in _LOG_TICKS:
-                if len(ticks := choice[(low <= choice) & (choice <= high)]) >= 3:
+                if len(ticks := choice[(low <= choice) & (choice <= high)]) >= min(pixels // 50 + 1, 3) > 1:
                     return [(1, list(ticks))]
             low, high = 10**low, 10**high
-        wanted = (high - low) / max(pixels / (38 if self.orientation == "bottom" else 22), 1.5)
+        across = self.orientation == "bottom"
+        wanted = (high - low) / max(pixels / (38 if across else 22), 1.5)
         steps = 10.0 ** np.floor(np.log10(max(wanted, 1e-9))) * np.array([1, 2, 5, 10])
-        step = max(steps[steps >= min(wanted, steps[-1])][0], 1 if self.orientation == "bottom" else 0)
+        step = max(steps[steps >= min(wanted, steps[-1])][0], 1 if across and not self.logMode else 0)
         values = step * np.arange(np.ceil(low / step), np.floor(high / step) + 1)
         return [(step, list(np.log10(values) if self.logMode else values + 0.0))]
 
@@ -36,61 +41,115 @@ class _Axis(pg.AxisItem):
         return [f"{10**value if self.logMode else value:.5g}" for value in values]
 
 
+class _Plot(pg.PlotItem):
+    """`curves` holds its lines, and `dots`, `bands` and `mark` the rest."""
+
+    def __init__(self, plot: Plot) -> None:
+        axes = {side: _Axis(side, maxTickLength=3) for side in ("left", "bottom")}
+        super().__init__(axisItems=axes, enableMenu=False)
+        for axis, scale in zip(axes.values(), (plot.y_scale, plot.x_scale), strict=True):
+            axis.enableAutoSIPrefix(False)
+            axis.setStyle(tickTextOffset=2, hideOverlappingLabels=False)
+            axis.logMode = scale == "log"
+        axes["left"].setGrid(110)
+        self.hideButtons()
+        self.disableAutoRange()
+        self.logs = plot.x_scale == "log", plot.y_scale == "log"
+        low, high = zip(*((-9, 5) if log else (0, 1e12) for log in self.logs), strict=True)
+        self.setLimits(xMin=low[0], xMax=high[0], yMin=low[1], yMax=high[1], minYRange=1e-3)
+        self.setLimits(minXRange=1e-3 if self.logs[0] else 2)
+        self.dots, self.mark = pg.ScatterPlotItem(), pg.InfiniteLine()
+        self.bands: list[pg.PlotCurveItem] = []
+        for item in (self.dots, self.mark):
+            item.setZValue(1)
+            self.vb.addItem(item)
+
+    def draw(self, series: Sequence[Series], theme: Theme) -> None:
+        lines = [each for each in series if each.width]
+        while len(self.curves) < len(lines):
+            self.addItem(pg.PlotCurveItem())
+        while len(self.curves) > len(lines):
+            self.removeItem(self.curves[-1])
+        smooth = sum(len(line.x) for line in lines) <= _SMOOTH_POINTS
+        for item, line in zip(self.curves, lines, strict=True):
+            x, y = self.placed(line)
+            if len(x) == 1 and not self.logs[0]:
+                # One point makes no line.
+                x, y = x + np.array([0, 1]), np.repeat(y, 2)
+            colour = QColor(line.colour)
+            colour.setAlphaF(min(line.width, 1))
+            style = Qt.PenStyle.DotLine if line.dashed else Qt.PenStyle.SolidLine
+            pen = pg.mkPen(colour, width=max(line.width * theme.emphasis, 1) if smooth else 1, style=style)
+            item.setData(x, y, pen=pen, antialias=smooth)
+        self._draw_bands([line for line in lines if line.spread is not None])
+        dotted = [each for each in series if each.markers]
+        x, y = np.concatenate([np.empty((2, 0)), *map(self.placed, dotted)], axis=1)
+        brushes = [_brush(each.colour) for each in dotted for _ in each.x]
+        self.dots.setData(x, y, brush=brushes or None, pen=_edge(theme.panel), size=8 * theme.emphasis)
+
+    def placed(self, line: Series) -> Array:
+        return np.array(
+            [np.log10(v) if log else v for v, log in zip((line.x, line.y), self.logs, strict=True)]
+        )
+
+    def _draw_bands(self, lines: list[Series]) -> None:
+        while len(self.bands) < len(lines):
+            self.bands.append(pg.PlotCurveItem(pen=None, fillLevel="enclosed"))
+            self.bands[-1].setZValue(-1)
+            self.vb.addItem(self.bands[-1])
+        for band, line in zip(self.bands, lines, strict=True):
+            colour = QColor(line.colour)
+            colour.setAlphaF(_BAND_OPACITY)
+            edge = np.concatenate([line.y + line.spread, (line.y - line.spread)[::-1]])
+            band.setData(np.concatenate([line.x, line.x[::-1]]), edge, brush=colour)
+
+
+# pyqtgraph draws a symbol anew for each brush and pen that it has not seen.
+_brush, _edge = cache(pg.mkBrush), cache(pg.mkPen)
+
+
 class Chart(pg.GraphicsLayoutWidget):
     """The ranges follow the curves until the user zooms or pans; a double click brings that back.
 
-    With `logarithmic`, the two plots also share their vertical axis; without, the second starts at zero.
+    The plots share their horizontal axis, and the vertical one if its label is the same.
     """
 
     zoomed_changed = Signal(bool)
+    cursor_dragged = Signal(int)
 
-    def __init__(self, quantity: str, titles: tuple[str, str], logarithmic: bool) -> None:
+    def __init__(self, plots: Sequence[Plot]) -> None:
         super().__init__()
         self.zoomed = False
         self._theme: Theme | None = None
-        self._quantity, self._titles, self._logarithmic = quantity, titles, logarithmic
+        self._labels = [(plot.x_label, plot.y_label) for plot in plots]
+        self._shared = len({plot.y_label for plot in plots}) == 1
+        self._in_time = plots[0].x_label.startswith(ITERATION)
+        self._drawn: Sequence[Plot] = ()
         self._ranges: list[tuple[tuple[float, float], tuple[float, float]]] = []
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.ci.setContentsMargins(0, 5, 9, 0)
-        self.ci.setSpacing(8)
-        self.plots = [self._add_plot(column) for column in range(2)]
-        for plot, other in (self.plots, self.plots[::-1]):
-            plot.vb.sigRangeChangedManually.connect(partial(self._zoom_alike, plot, other))
-        if logarithmic:
-            self.plots[1].getAxis("left").setStyle(showValues=False)
+        self.plots = [_Plot(plot) for plot in plots]
+        for column, plot in enumerate(self.plots):
+            self.addItem(plot, 0, column)
+            plot.getAxis("left").setStyle(showValues=not (column and self._shared))
+            plot.vb.sigRangeChangedManually.connect(partial(self._zoom_alike, plot))
+            plot.mark.hide()
+            plot.mark.setMovable(True)
+            plot.mark.sigDragged.connect(lambda mark: self.cursor_dragged.emit(round(mark.value())))
 
-    def set_theme(self, theme: Theme) -> None:
-        if theme is self._theme:
+    def show_plots(self, plots: Sequence[Plot], theme: Theme, iterations: int, cursor: int | None) -> None:
+        self._set_theme(theme)
+        for item in self.plots:
+            item.mark.setVisible(self._in_time and cursor is not None)
+            item.mark.setValue(cursor or 0)
+        if plots is self._drawn:
             return
-        self._theme = theme
-        self.setBackground(theme.panel)
-        font = QFont(self.font())
-        font.setPixelSize(round(11 * theme.emphasis))
-        widths = (36, 4) if self._logarithmic else (44, 24)
-        for plot, title, width in zip(self.plots, self._titles, widths, strict=True):
-            plot.getAxis("left").setWidth(width * theme.emphasis)
-            plot.getAxis("bottom").setHeight(33 * theme.emphasis)
-            for axis in (plot.getAxis("left"), plot.getAxis("bottom")):
-                axis.setPen(theme.border)
-                axis.setTextPen(theme.muted)
-                axis.setTickFont(font)
-                axis.label.setFont(font)
-            plot.getAxis("bottom").setLabel(title, color=theme.muted)
-        self.plots[0].getAxis("left").setLabel(self._quantity, color=theme.muted)
-
-    def show_curves(self, sides: Sequence[Sequence[Curve]], iterations: int) -> None:
-        for plot, curves in zip(self.plots, sides, strict=True):
-            while len(plot.curves) < len(curves):
-                plot.addItem(pg.PlotCurveItem())
-            while len(plot.curves) > len(curves):
-                plot.removeItem(plot.curves[-1])
-            for item, curve in zip(plot.curves, curves, strict=True):
-                self._draw(item, curve)
-        everything = [curve for curves in sides for curve in curves]
-        spans = [self._span(everything if self._logarithmic else curves) for curves in sides]
-        if not self._logarithmic:
-            spans[1] = (0.0, spans[1][1])
-        ranges = [((0.0, float(iterations)), span) for span in spans]
+        self._drawn = plots
+        for item, plot in zip(self.plots, plots, strict=True):
+            item.draw(plot.series, theme)
+        points = [_extent(item, plot) for item, plot in zip(self.plots, plots, strict=True)]
+        everything, logs = np.hstack(points), self.plots[0].logs
+        across = (0.0, float(iterations)) if self._in_time else _span(everything[0], logs[0])
+        ranges = [(across, _span((everything if self._shared else own)[1], logs[1])) for own in points]
         # New ranges cost as much as new curves.
         if ranges != self._ranges:
             self._ranges = ranges
@@ -103,58 +162,64 @@ class Chart(pg.GraphicsLayoutWidget):
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.reset_zoom()
 
-    def _add_plot(self, column: int) -> pg.PlotItem:
-        axes = {side: _Axis(side, maxTickLength=3) for side in ("left", "bottom")}
-        plot = self.addPlot(0, column, axisItems=axes, enableMenu=False)
-        for axis in axes.values():
-            axis.enableAutoSIPrefix(False)
-            axis.setStyle(tickTextOffset=2, hideOverlappingLabels=False)
-        axes["left"].logMode = self._logarithmic
-        axes["left"].setGrid(110)
-        plot.hideButtons()
-        plot.disableAutoRange()
-        plot.setLimits(
-            xMin=0, minXRange=2, yMin=-1 if self._logarithmic else 0, yMax=5 if self._logarithmic else 1e12
-        )
-        return plot
-
-    def _draw(self, item: pg.PlotCurveItem, curve: Curve) -> None:
-        x = curve.first + np.arange(len(curve.values), dtype=float)
-        y = np.log10(curve.values) if self._logarithmic else curve.values
-        if len(x) == 1:
-            # One point makes no line.
-            x, y = x + np.array([0, 1]), np.repeat(y, 2)
-        # Qt is very slow at long, wide, smoothed lines.
-        short = len(x) <= _SMOOTH_UP_TO
-        style = Qt.PenStyle.DotLine if curve.dashed else Qt.PenStyle.SolidLine
-        width = curve.width * (self._theme.emphasis if self._theme else 1)
-        pen = pg.mkPen(curve.colour, width=width if short else 1, style=style)
-        item.setData(x, y, pen=pen, antialias=short)
-
-    def _span(self, curves: Sequence[Curve]) -> tuple[float, float]:
-        """The curves' range, widened to round numbers so that it seldom changes."""
-        values = np.concatenate([np.empty(0), *(curve.values for curve in curves)])
-        if not len(values):
-            return 0.0, 1.0
-        if self._logarithmic:
-            return float(np.floor(10 * np.log10(values.min()) - 0.2) / 10), float(
-                np.ceil(10 * np.log10(values.max()) + 0.2) / 10
-            )
-        step = 2.0 ** np.floor(np.log2(max(np.ptp(values), 1) / 5))
-        return float(step * np.floor(values.min() / step)), float(step * np.floor(values.max() / step + 1))
+    def _set_theme(self, theme: Theme) -> None:
+        if theme is self._theme:
+            return
+        self._theme = theme
+        self.setBackground(theme.panel)
+        self.ci.setContentsMargins(0, 5, 12 * theme.emphasis, 0)
+        self.ci.setSpacing(12 * theme.emphasis**2)
+        font = QFont(self.font())
+        font.setPixelSize(round(11 * theme.emphasis))
+        for column, (plot, (across, up)) in enumerate(zip(self.plots, self._labels, strict=True)):
+            left, bottom = plot.getAxis("left"), plot.getAxis("bottom")
+            for axis in (left, bottom):
+                axis.setPen(theme.border)
+                axis.setTextPen(theme.muted)
+                axis.setTickFont(font)
+                axis.label.setFont(font)
+            bottom.setLabel(across, color=theme.muted)
+            bottom.setHeight(33 * theme.emphasis)
+            bare = column and self._shared
+            if up and not bare:
+                left.setLabel(up, color=theme.muted)
+            left.setWidth((4 if bare else 44 if up else 24) * theme.emphasis)
+            # Equal room for the curves, whatever the axis takes.
+            plot.vb.setPreferredWidth(1)
+            plot.mark.setPen(theme.text)
+            plot.mark.setHoverPen(theme.accent, width=3)
 
     def _apply_ranges(self) -> None:
         for plot, (across, up) in zip(self.plots, self._ranges, strict=False):
-            plot.setLimits(xMax=across[1])
+            if self._in_time:
+                plot.setLimits(xMax=across[1])
             if not self.zoomed:
                 plot.setRange(xRange=across, yRange=up, padding=0)
 
-    def _zoom_alike(self, plot: pg.PlotItem, other: pg.PlotItem, _: object) -> None:
+    def _zoom_alike(self, plot: pg.PlotItem, _: object) -> None:
         # pyqtgraph's own links align ranges by their place on screen, which cuts the narrower plot short.
         across, up = plot.viewRange()
-        other.setRange(xRange=across, yRange=up if self._logarithmic else None, padding=0)
+        for other in self.plots:
+            other.setRange(xRange=across, yRange=up if self._shared else None, padding=0)
         self._set_zoomed(True)
 
     def _set_zoomed(self, zoomed: bool) -> None:
         self.zoomed = zoomed
         self.zoomed_changed.emit(zoomed)
+
+
+def _extent(item: _Plot, plot: Plot) -> Array:
+    parts = [item.placed(line) for line in plot.series]
+    for line in plot.series:
+        if line.spread is not None:
+            parts += [np.array([line.x, line.y + sign * line.spread]) for sign in (1, -1)]
+    return np.hstack(parts)
+
+
+def _span(values: Array, logarithmic: bool) -> tuple[float, float]:
+    """The values' range, widened to round numbers so that it seldom changes."""
+    low, high = values.min(), values.max()
+    if logarithmic:
+        return float(np.floor(10 * low - 0.2) / 10), float(np.ceil(10 * high + 0.2) / 10)
+    step = 2.0 ** np.floor(np.log2(max(high - low, 0.1) / 5))
+    return max(float(step * np.floor(low / step)), 0.0), float(step * np.floor(high / step + 1))

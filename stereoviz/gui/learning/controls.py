@@ -1,24 +1,14 @@
 """The Learn menu, and learning's part of the toolbar."""
 
-from pathlib import Path
-
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QSlider, QToolButton, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QSlider, QToolButton, QWidget
 
-from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.gui import theme
 from stereoviz.gui.panel import label, tooltip, watch
 from stereoviz.gui.window import Window
 from stereoviz.workspace import learning
 from stereoviz.workspace.learning import Learning
-from stereoviz.workspace.learning_results import (
-    can_match_with_learned,
-    learned_run,
-    match_with_learned,
-    save_dictionary,
-)
-from stereoviz.workspace.matching import Matching, use_dictionary
 from stereoviz.workspace.opening import Opened, posed_pair
 from stereoviz.workspace.state import State
 from stereoviz.workspace.workspace import Workspace
@@ -56,7 +46,7 @@ def add_controls(window: Window) -> None:
         learning.stop_learning,
         icon="stop",
         tip="Stop learning and show the pairs again. The run is kept.",
-        enabled=learning.learning_task,
+        enabled=lambda state: learning.learning_task(state) or state[Learning].cursor is not None,
     )
     reset = window.add_action(
         _MENU,
@@ -88,34 +78,6 @@ def add_controls(window: Window) -> None:
     show_play((True, theme.DARK))
     _button(window, play).setMinimumWidth(_button(window, play).sizeHint().width() + 2)
     watch(play, window.workspace, lambda state: (_is_playing(state), theme.theme_of(state)), show_play)
-
-
-def add_result_actions(window: Window) -> tuple[QAction, QAction]:
-    """The actions that match with the learned dictionary, and that save it."""
-    window.menu(_MENU).addSeparator()
-    match = window.add_action(
-        _MENU,
-        "&Match with the learned dictionary",
-        match_with_learned,
-        tip="Match the open pair again with these atoms.",
-        enabled=can_match_with_learned,
-    )
-    window.add_action(
-        _MENU,
-        "Match with the &default dictionary",
-        lambda workspace: use_dictionary(workspace, Dictionary.default(), Matching.dictionary_name),
-        enabled=lambda state: state[Matching].dictionary_name != Matching.dictionary_name,
-    )
-    save = window.add_action(
-        _MENU,
-        "S&ave the dictionary…",
-        lambda _: _ask_where_to_save(window),
-        tip="Save these scales, with the run's settings and history.",
-        enabled=learned_run,
-    )
-    match.setIconText("Match")
-    save.setIconText("Save…")
-    return match, save
 
 
 class RhoSlider(QWidget):
@@ -171,12 +133,3 @@ def _button(window: Window, action: QAction) -> QToolButton:
     button = window.toolbar.widgetForAction(action)
     assert isinstance(button, QToolButton)
     return button
-
-
-def _ask_where_to_save(window: Window) -> None:
-    dialog = QFileDialog(window, "Save the dictionary", "dictionary.json", "Dictionaries (*.json)")
-    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    dialog.setDefaultSuffix("json")
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    dialog.fileSelected.connect(lambda name: save_dictionary(window.workspace, Path(name)))
-    dialog.open()

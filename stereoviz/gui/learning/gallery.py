@@ -1,105 +1,157 @@
 """The dictionary's atoms as they change, with their use counts, and the choice of the run on show."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import QEvent, QRect, QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QAction, QColor, QHelpEvent, QImage, QPainter, QPaintEvent
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QToolButton, QToolTip, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QToolButton, QToolTip, QVBoxLayout
 
 from stereoviz.atoms.functions import function_named
-from stereoviz.gui.learning.curve import scale_colour
+from stereoviz.gui.learning.turns import Turns
+from stereoviz.gui.learning.view import View, short_name, single_view
 from stereoviz.gui.panel import Panel, tooltip
-from stereoviz.gui.theme import Theme, theme_of
+from stereoviz.gui.theme import theme_of
 from stereoviz.learning.records import Run
 from stereoviz.records import Array
-from stereoviz.workspace.learning import Learning, run_on_show
-from stereoviz.workspace.state import State
+from stereoviz.workspace.learning import KeptRun, Learning, run_on_show
+from stereoviz.workspace.learning_cursor import iteration_of
+from stereoviz.workspace.learning_results import choose_run
+from stereoviz.workspace.state import Selector, State
 from stereoviz.workspace.workspace import Workspace
 
 _SIDES = ("Left", "Right")
 _SAMPLES = 48
-_NAME_WIDTH = 14
-_COUNT_HEIGHT = 17
+_NAME_WIDTH, _RUN_NAME_WIDTH = 14, 48
+_COUNT_HEIGHT, _LINE_HEIGHT = 17, 3
 _GAP = 3
 
 
-class Gallery(QWidget):
-    """A row of tiles for each side. A tile is one patch wide, and underlined in its curves' colour."""
+@dataclass(frozen=True, eq=False)
+class Tile:
+    """`name` is that of its line of tiles, if it is the first there."""
 
-    def __init__(self, run: Run, theme: Theme) -> None:
-        super().__init__()
+    kept: KeptRun
+    iteration: int
+    side: int
+    row: int
+    place: QRect
+    name: str
+
+    @property
+    def scale(self) -> Array:
+        dictionary = self.kept.run.dictionary_at(self.iteration)
+        return (dictionary.left, dictionary.right)[self.side][self.row]
+
+    @property
+    def uses(self) -> int | None:
+        return self.kept.run.steps[self.iteration - 1].uses[self.side][self.row] if self.iteration else None
+
+
+class Gallery(Panel):
+    """A line of tiles for each side, or for each run. A tile is one patch wide, over its curves' colour."""
+
+    def __init__(self, workspace: Workspace, select: Selector[View], turns: Turns) -> None:
+        super().__init__(workspace)
         self.setMinimumSize(170, 84)
-        self.run, self._theme = run, theme
+        self._select = select
+        self.watch(
+            lambda state: (select(state), run_on_show(state), theme_of(state)),
+            lambda _: turns.ask(self.update),
+        )
 
-    def show_run(self, now: tuple[Run, Theme]) -> None:
-        self.run, self._theme = now
-        self.update()
-
-    def tiles(self) -> Iterator[tuple[int, int, Array, QRect]]:
-        """The side, row, scales and place of each atom."""
-        sides = (self.run.dictionary.left, self.run.dictionary.right)
-        columns = max(map(len, sides))
-        size = min((self.width() - _NAME_WIDTH) // columns - _GAP, self.height() // 2 - _COUNT_HEIGHT)
-        left = (self.width() - columns * (size + _GAP) + _NAME_WIDTH + _GAP) // 2
-        for side, scales in enumerate(sides):
-            top = self.height() // 2 + (side - 1) * (size + _COUNT_HEIGHT)
-            for row, scale in enumerate(scales):
-                yield side, row, scale, QRect(left + row * (size + _GAP), top, size, size)
+    def tiles(self) -> Iterator[Tile]:
+        state = self.workspace.state
+        view = self._select(state)
+        runs = view.runs or (KeptRun(0, Run(state[Learning].settings, state[Learning].start), ""),)
+        lines: list[tuple[str, KeptRun, list[tuple[int, int]]]] = []
+        for kept in runs:
+            counts = len(kept.run.start.left), len(kept.run.start.right)
+            left, right = ([(side, row) for row in range(count)] for side, count in enumerate(counts))
+            lines += (
+                [(short_name(kept), kept, left + right)]
+                if view.compares
+                else [("L", kept, left), ("R", kept, right)]
+            )
+        columns = max(len(atoms) for _, _, atoms in lines)
+        margin, parting = (_RUN_NAME_WIDTH, 2 * _GAP) if view.compares else (_NAME_WIDTH, 0)
+        room = self.height() // len(lines)
+        below = _COUNT_HEIGHT if room > 2 * _COUNT_HEIGHT else 2 * _LINE_HEIGHT
+        size = max(min((self.width() - margin - parting) // columns - _GAP, room - below), 2)
+        start = (self.width() - columns * (size + _GAP) - parting + margin + _GAP) // 2
+        for line, (name, kept, atoms) in enumerate(lines):
+            top = (self.height() + (2 * line - len(lines)) * (size + below)) // 2
+            for column, (side, row) in enumerate(atoms):
+                place = QRect(start + column * (size + _GAP) + side * parting, top, size, size)
+                yield Tile(
+                    kept, iteration_of(kept.run, view.cursor), side, row, place, "" if column else name
+                )
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        view, theme, tiles = (
+            self._select(self.workspace.state),
+            theme_of(self.workspace.state),
+            list(self.tiles()),
+        )
+        lines = sum(bool(tile.name) for tile in tiles)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             font = painter.font()
-            font.setPixelSize(11)
+            font.setPixelSize(10 if view.compares else 11)
             painter.setFont(font)
-            for side, row, scale, tile in self.tiles():
-                painter.drawImage(tile, self._picture(scale))
-                below = QRect(tile.left(), tile.bottom() + 1, tile.width(), _COUNT_HEIGHT - 1)
-                painter.fillRect(
-                    below.adjusted(0, 0, 0, 3 - below.height()), QColor(scale_colour(self._theme, row))
+            for tile in tiles:
+                place, colour = tile.place, QColor(view.colour(theme, tile.kept, tile.row))
+                painter.drawImage(place, _picture(tile))
+                painter.fillRect(place.left(), place.bottom() + 1, place.width(), _LINE_HEIGHT, colour)
+                if (
+                    tile.uses is not None
+                    and self.height() // lines > 2 * _COUNT_HEIGHT
+                    and place.width() > 16
+                ):
+                    painter.setPen(QColor(theme.text if tile.uses else theme.warning))
+                    below = QRect(place.left() - _GAP, place.bottom() + 4, place.width() + 2 * _GAP, 13)
+                    painter.drawText(below, Qt.AlignmentFlag.AlignCenter, f"{tile.uses}×")
+                painter.setPen(colour if view.compares else QColor(theme.muted))
+                beside = QRect(0, place.top(), place.left() - 5, place.height())
+                painter.drawText(
+                    beside, Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight, tile.name
                 )
-                if self.run.steps:
-                    uses = self.run.steps[-1].uses[side][row]
-                    painter.setPen(QColor(self._theme.text if uses else self._theme.warning))
-                    painter.drawText(below.adjusted(0, 3, 0, 0), Qt.AlignmentFlag.AlignCenter, f"{uses}×")
-                if row == 0:
-                    painter.setPen(QColor(self._theme.muted))
-                    name = QRect(tile.left() - _NAME_WIDTH, tile.top(), _NAME_WIDTH, tile.height())
-                    painter.drawText(name, Qt.AlignmentFlag.AlignVCenter, _SIDES[side][0])
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent):
-            for side, row, scale, tile in self.tiles():
-                if tile.adjusted(0, 0, 0, _COUNT_HEIGHT).contains(event.pos()):
-                    QToolTip.showText(
-                        event.globalPos(), tooltip(self._describe(side, row, scale)), self, tile
-                    )
+            for tile in self.tiles():
+                if tile.place.adjusted(0, 0, 0, _LINE_HEIGHT).contains(event.pos()):
+                    QToolTip.showText(event.globalPos(), tooltip(_describe(tile)), self, tile.place)
                     return True
         return super().event(event)
 
-    def _describe(self, side: int, row: int, scale: Array) -> str:
-        text = f"{_SIDES[side]} atom {row + 1}: α={scale[0]:.1f} and β={scale[1]:.1f} per radian."
-        if uses := [step.uses[side][row] for step in self.run.steps]:
-            text += f" Chosen {uses[-1]} times in the last batch, and {sum(uses):,} times in all."
-        return text
 
-    def _picture(self, scale: Array) -> QImage:
-        dictionary = self.run.dictionary
-        steps = np.linspace(-0.5, 0.5, _SAMPLES) * self.run.settings.patch_size * dictionary.pitch
-        value = function_named(dictionary.function).value(*np.meshgrid(scale[0] * steps, scale[1] * steps))
-        grey = (110 + 145 * value / np.abs(value).max()).clip(0, 255).astype(np.uint8)
-        return QImage(grey.tobytes(), _SAMPLES, _SAMPLES, _SAMPLES, QImage.Format.Format_Grayscale8).copy()
+def _describe(tile: Tile) -> str:
+    alpha, beta = tile.scale
+    text = f"{_SIDES[tile.side]} atom {tile.row + 1}: α={alpha:.1f} and β={beta:.1f} per radian."
+    if tile.iteration:
+        total = sum(step.uses[tile.side][tile.row] for step in tile.kept.run.steps[: tile.iteration])
+        text += f" Chosen {tile.uses} times in iteration {tile.iteration}, and {total:,} times up to then."
+    return text
+
+
+def _picture(tile: Tile) -> QImage:
+    run, (alpha, beta) = tile.kept.run, tile.scale
+    steps = np.linspace(-0.5, 0.5, _SAMPLES) * run.settings.patch_size * run.start.pitch
+    value = function_named(run.start.function).value(*np.meshgrid(alpha * steps, beta * steps))
+    grey = (110 + 145 * value / np.abs(value).max()).clip(0, 255).astype(np.uint8)
+    return QImage(grey.tobytes(), _SAMPLES, _SAMPLES, _SAMPLES, QImage.Format.Format_Grayscale8).copy()
 
 
 class GalleryPanel(Panel):
-    def __init__(self, workspace: Workspace, *actions: QAction) -> None:
+    def __init__(self, workspace: Workspace, turns: Turns, *actions: QAction) -> None:
         super().__init__(workspace)
-        self.gallery = Gallery(run_on_show(workspace.state), theme_of(workspace.state))
+        self.gallery = Gallery(workspace, single_view, turns)
         self.runs = QComboBox(placeholderText="Start")
         self.runs.setToolTip(tooltip("The run that these panels show."))
         self.runs.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.runs.activated.connect(lambda _: workspace.update(Learning, shown=self.runs.currentData()))
+        self.runs.activated.connect(lambda _: choose_run(workspace, self.runs.currentData()))
         row = QHBoxLayout()
         row.addWidget(self.runs, 1)
         for action in actions:
@@ -111,7 +163,6 @@ class GalleryPanel(Panel):
         column.setSpacing(2)
         column.addWidget(self.gallery, 1)
         column.addLayout(row)
-        self.watch(lambda state: (run_on_show(state), theme_of(state)), self.gallery.show_run)
         self.watch(_choices, self._show_choices)
 
     def sizeHint(self) -> QSize:
@@ -130,6 +181,6 @@ class GalleryPanel(Panel):
 
 def _choices(state: State) -> tuple[int | None, tuple[tuple[int, str, str], ...]]:
     return state[Learning].shown, tuple(
-        (kept.number, f"{kept.name} (earlier pair)" if kept.out_of_date else kept.name, kept.source)
+        (kept.number, f"{kept.name} (other images)" if kept.out_of_date else kept.name, kept.source)
         for kept in state[Learning].runs
     )

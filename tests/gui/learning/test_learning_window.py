@@ -5,6 +5,7 @@ from PySide6.QtGui import QAction, QWheelEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QSlider, QToolButton
 
 from stereoviz.formats.dictionary_file import read_run
+from stereoviz.gui.learning.turns import Turns
 from stereoviz.workspace import learning
 from stereoviz.workspace.learning import Learning, run_on_show
 from stereoviz.workspace.matching import Matching, change_settings
@@ -47,17 +48,19 @@ def test_step_shows_the_batch_and_then_reshapes_it(qtbot, window, press):
     assert np.array_equal(chosen.left.ray, reshaped.left.ray)
     assert np.isin(reshaped.left.alpha, learned.left[:, 0]).all()
     assert not np.isin(chosen.left.alpha, learned.left[:, 0]).any()
+    qtbot.waitUntil(lambda: chart(window, "Scales") is not None)
     press("Stop")
     assert spheres.scene.batch is None
     assert len(spheres.scene.marks)
     press("Reset")
-    assert not chart(window, "Scales").isVisible()
+    qtbot.waitUntil(lambda: not chart(window, "Scales").isVisible())
 
 
 def test_plots_follow_the_run_and_keep_their_zoom(qtbot, window, press, settle):
     press("Full speed")
     press("Learn")
     settle()
+    qtbot.waitUntil(lambda: not window.findChild(Turns).waiting)
     scales = chart(window, "Scales")
     qtbot.waitUntil(lambda: scales.plots[0].vb.height() > 80)
     whole = scales.plots[0].viewRange()
@@ -71,6 +74,7 @@ def test_plots_follow_the_run_and_keep_their_zoom(qtbot, window, press, settle):
     assert zoomed != whole
     press("Learn")
     settle()
+    qtbot.waitUntil(lambda: not window.findChild(Turns).waiting)
     np.testing.assert_allclose([plot.viewRange() for plot in scales.plots], [zoomed] * 2)
     qtbot.mouseDClick(scales.viewport(), Qt.MouseButton.LeftButton, pos=middle)
     assert scales.plots[1].viewRange()[0] == [0, 12]

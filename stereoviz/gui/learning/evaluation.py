@@ -1,0 +1,114 @@
+"""The lab's page of correspondence and energy-decay curves."""
+
+import html
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QCheckBox, QVBoxLayout
+
+from stereoviz.errors import InputError
+from stereoviz.formats.figures import Figure
+from stereoviz.gui.controls import NumberBox, action_button, row
+from stereoviz.gui.learning.figures import correspondence_figure, decay_figure, measured_colours
+from stereoviz.gui.learning.plots import FigurePanel
+from stereoviz.gui.learning.turns import Turns
+from stereoviz.gui.panel import Panel, label
+from stereoviz.gui.theme import LIGHT, Theme, theme_of
+from stereoviz.learning.curves import CLOSE, at_threshold
+from stereoviz.workspace.learning_curves import BUILT_IN, EVALUATE, Evaluation, Measured, include_built_in
+from stereoviz.workspace.state import State
+from stereoviz.workspace.workspace import Workspace
+
+_FIELDS = {"patches": (2, 5_000, 10, " patches"), "patch_size": (4, 48, 2, " pixels")}
+CURVES = {
+    "Correspondences": (correspondence_figure, "Pairs of independently chosen atoms that fit the geometry."),
+    "Energy decay": (decay_figure, "What each further atom leaves of a patch; lower is better."),
+}
+
+
+def exported_curves(draw: Callable[[Measured, Theme], Figure], state: State) -> Figure | None:
+    measured = state[Evaluation].measured
+    return draw(measured, LIGHT) if measured else None
+
+
+class EvaluationPage(Panel):
+    def __init__(self, workspace: Workspace, turns: Turns, evaluate: QAction) -> None:
+        super().__init__(workspace)
+        boxes = [QCheckBox(name) for name in BUILT_IN]
+        for name, box in zip(BUILT_IN, boxes, strict=True):
+            box.clicked.connect(partial(include_built_in, workspace, name))
+            self.watch(partial(_is_included, name), box.setChecked)
+        self._source, self._table = label(role="muted"), label()
+        self._source.setMinimumWidth(1)
+        self._table.setMinimumHeight(1)
+        self._table.setTextFormat(Qt.TextFormat.RichText)
+        self.panels = [FigurePanel(workspace, title, tip) for title, (_, tip) in CURVES.items()]
+        for panel, (draw, tip) in zip(self.panels, CURVES.values(), strict=True):
+            panel.hint.setText(f"{tip} Press Measure to see the curves.")
+            redraw = partial(self._redraw, panel, draw)
+            self.watch(_measured_and_theme, partial(lambda redraw, _: turns.ask(redraw), redraw))
+        self.watch(_measured_and_theme, lambda now: self._show_table(*now))
+        column = QVBoxLayout(self)
+        column.setContentsMargins(8, 4, 8, 2)
+        self.fields = {name: self._add_field(name, *each) for name, each in _FIELDS.items()}
+        choice = (
+            action_button(evaluate, "Measure"),
+            label("the ticked runs, and"),
+            *boxes,
+            self._source,
+            *self.fields.values(),
+        )
+        column.addLayout(row(*choice, spacing=10, stretch={2 + len(boxes): 1}))
+        column.addLayout(row(*self.panels, self._table, stretch={0: 2, 1: 1}), 1)
+
+    def _add_field(self, name: str, low: int, high: int, step: int, suffix: str) -> NumberBox:
+        box, workspace = NumberBox(low, high, 0, step, suffix), self.workspace
+        box.setAccessibleName(f"Evaluate with {name}")
+        box.setToolTip(f"From {low} to {high}, as in stereoviz evaluate")
+
+        def take(value: float) -> None:
+            try:
+                settings = replace(workspace.state[Evaluation].settings, **{name: int(value)})
+                workspace.update(Evaluation, settings=settings)
+            except InputError as error:
+                workspace.refuse(EVALUATE, error)
+                box.show_value(getattr(workspace.state[Evaluation].settings, name))
+
+        box.valueChanged.connect(take)
+        self.watch(lambda state: getattr(state[Evaluation].settings, name), box.show_value)
+        return box
+
+    def _redraw(self, panel: FigurePanel, draw: Callable[[Measured, Theme], Figure]) -> None:
+        measured, theme = _measured_and_theme(self.workspace.state)
+        panel.show_figure(draw(measured, theme) if measured else None)
+
+    def _show_table(self, measured: Measured | None, theme: Theme) -> None:
+        self._table.setVisible(measured is not None)
+        self._source.setText("")
+        if measured is None:
+            return
+        curves, size = measured.curves, measured.curves.settings.patch_size
+        self._source.setText(f"{measured.source}, {curves.settings.patches} of {size}×{size}")
+        columns = {"pairs": at_threshold(curves.found)}
+        columns |= {} if curves.true is None else {"true": at_threshold(curves.true)}
+        columns["left"] = curves.energy[..., -1]
+        lines = [
+            f"<tr><td>d_A ≤ {CLOSE:g}</td>{''.join(f'<td align=right>{name}</td>' for name in columns)}</tr>"
+        ]
+        for index, colour in enumerate(measured_colours(measured, theme)):
+            cells = "".join(f"<td align=right>{values[index].mean():.2f}</td>" for values in columns.values())
+            name = html.escape(curves.names[index].replace("iteration ", ""))
+            dots = "···· " if curves.names[index] in BUILT_IN[:2] else ""
+            lines.append(f'<tr><td style="color:{colour}">{dots}{name}</td>{cells}</tr>')
+        self._table.setText(f"<table cellpadding=3>{''.join(lines)}</table>")
+
+
+def _measured_and_theme(state: State) -> tuple[Measured | None, Theme]:
+    return state[Evaluation].measured, theme_of(state)
+
+
+def _is_included(name: str, state: State) -> bool:
+    return name in state[Evaluation].built_in

@@ -1,0 +1,112 @@
+"""The list of runs, over the settings of the next."""
+
+from collections.abc import Mapping
+
+from PySide6.QtCore import QSignalBlocker, QSize, Qt
+from PySide6.QtGui import QAction, QColor, QIcon, QPixmap
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QSizePolicy, QVBoxLayout
+
+from stereoviz.atoms.dictionary import Dictionary
+from stereoviz.gui.controls import action_button, row, scrolling
+from stereoviz.gui.learning.settings_form import TITLES, SettingsForm
+from stereoviz.gui.learning.turns import Turns
+from stereoviz.gui.learning.view import run_colour
+from stereoviz.gui.panel import Panel, empty_hint, tooltip
+from stereoviz.gui.theme import theme_of
+from stereoviz.learning.settings import LearnSettings
+from stereoviz.learning.trace import trace_of
+from stereoviz.workspace.learning import KeptRun, Learning
+from stereoviz.workspace.learning_results import choose_run, hide_run
+from stereoviz.workspace.learning_setup import setting_values
+from stereoviz.workspace.workspace import Workspace
+
+_NUMBER = Qt.ItemDataRole.UserRole
+_SWATCH = QSize(5, 28)
+_PAPER = setting_values(LearnSettings(), Dictionary.paper())
+_BUTTON_ROWS = (("Sweep ρ", "Load…", "Save…"), ("Continue", "Match", "Remove"))
+
+
+class RunsPanel(Panel):
+    """`actions` are named by their buttons' texts; those with no button are in the list's menu."""
+
+    def __init__(self, workspace: Workspace, turns: Turns, actions: Mapping[str, QAction]) -> None:
+        super().__init__(workspace)
+        self.list = QListWidget()
+        self.list.setIconSize(_SWATCH)
+        self.list.setAccessibleName("Runs")
+        self.list.setFrameShape(QListWidget.Shape.NoFrame)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.list.addActions(list(actions.values()))
+        self.list.currentItemChanged.connect(
+            lambda item, _: choose_run(workspace, item.data(_NUMBER)) if item else None
+        )
+        self.list.itemChanged.connect(self._tick)
+        self._hint = empty_hint("No runs yet. Press Learn for one, or Sweep ρ for four side by side.")
+        self.form = SettingsForm(workspace)
+        column = QVBoxLayout()
+        for widget in (self.list, self._hint):
+            widget.setMinimumHeight(152)
+            widget.setMaximumHeight(190)
+            widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+            column.addWidget(widget, 1)
+        for texts in _BUTTON_ROWS:
+            buttons = [action_button(actions[text], text) for text in texts]
+            for each in buttons:
+                each.setObjectName(f"{each.objectName()} runs")
+            column.addLayout(row(*buttons))
+        column.addWidget(self.form)
+        column.addStretch()
+        self.setLayout(row(scrolling(column)))
+        self._redraw()
+        self.watch(
+            lambda state: (state[Learning].runs, state[Learning].shown, theme_of(state)),
+            lambda _: turns.ask(self._redraw),
+        )
+
+    def _tick(self, item: QListWidgetItem) -> None:
+        hide_run(self.workspace, item.data(_NUMBER), item.checkState() != Qt.CheckState.Checked)
+
+    def _redraw(self) -> None:
+        learning, theme = self.workspace.state[Learning], theme_of(self.workspace.state)
+        self._hint.setVisible(not learning.runs)
+        self.list.setVisible(bool(learning.runs))
+        with QSignalBlocker(self.list):
+            while self.list.count() > len(learning.runs):
+                self.list.takeItem(0)
+            while self.list.count() < len(learning.runs):
+                self.list.addItem("")
+            for index, kept in enumerate(learning.runs):
+                item, swatch = self.list.item(index), QPixmap(_SWATCH)
+                swatch.fill(QColor(run_colour(theme, kept.number)))
+                icon = QIcon(swatch)
+                icon.addPixmap(swatch, QIcon.Mode.Selected)
+                item.setIcon(icon)
+                item.setData(_NUMBER, kept.number)
+                item.setText(f"{kept.name} · {_progress(kept)}\n{_differences(kept)}")
+                item.setToolTip(tooltip(f"From {kept.source}: {_all_settings(kept)}. Untick it to hide it."))
+                item.setCheckState(Qt.CheckState.Unchecked if kept.hidden else Qt.CheckState.Checked)
+            numbers = [kept.number for kept in learning.runs]
+            current = numbers.index(learning.shown) if learning.shown in numbers else -1
+            if current != self.list.currentRow():
+                self.list.setCurrentRow(current)
+
+
+def _progress(kept: KeptRun) -> str:
+    converged = kept.run.steps and trace_of(kept.run).converged_at
+    return f"{len(kept.run.steps)}/{kept.run.settings.iterations}" + (", converged" if converged else "")
+
+
+def _differences(kept: KeptRun) -> str:
+    values = setting_values(kept.run.settings, kept.run.start)
+    changed = [name for name in TITLES if name not in ("rho", "iterations") and values[name] != _PAPER[name]]
+    parts = [f"{TITLES[name].lower()} {values[name]}" for name in changed]
+    parts += [] if kept.start_name == "paper" else [f"start {kept.start_name}"]
+    origin = [kept.source] if kept.out_of_date or kept.from_dataset else []
+    return ", ".join([*(parts or ["the paper's settings"]), *origin])
+
+
+def _all_settings(kept: KeptRun) -> str:
+    values = setting_values(kept.run.settings, kept.run.start)
+    named = [f"{title} {values[name]}" for name, title in TITLES.items() if values[name] is not None]
+    return ", ".join([*named, f"start {kept.start_name}"])
