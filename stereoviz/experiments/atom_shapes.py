@@ -43,11 +43,11 @@ def steps(study: Study) -> Job[Section]:
 def claims(study: Study) -> list[Claim]:
     return [
         Claim(
-            "Without the stereo terms, atoms grow long along their ridge.",
+            "Without the stereo terms, atoms end up long along their ridge.",
             [on_scales(study, "Mean β/α", typical_anisotropy, 0, "<", 1)],
         ),
         Claim(
-            "With strong stereo terms, atoms grow long across their ridge instead.",
+            "With strong stereo terms, atoms end up long across their ridge instead.",
             [on_scales(study, "Mean β/α", typical_anisotropy, rho, ">", 1) for rho in RHOS[2:]],
         ),
         Claim(

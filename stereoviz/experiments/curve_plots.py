@@ -16,8 +16,8 @@ from stereoviz.records import Array
 # Beyond it nearly all further pairs are chance, and would dwarf the part that matters.
 _LAST_DRAWN = 1.01e-3
 _LOOKS = {
-    "found": ("Atom pairs (CCN)", "d_A at most", "Pairs in a patch"),
-    "true": ("Of those, true", "d_A at most", "Pairs in a patch"),
+    "found": ("Atom pairs (CCN)", "Epipolar distance d_A, at most", "Pairs in a patch"),
+    "true": ("Of those, true", "Epipolar distance d_A, at most", "Pairs in a patch"),
     "energy": ("Energy decay", "Atoms in a patch", "Share of the energy left"),
 }
 _LEGEND_COLUMNS = 6
@@ -109,7 +109,7 @@ def headline(curves: Curves, kind: str) -> Array:
 
 def _columns(lines: Sequence[Line]) -> int:
     """As many as the longest label lets fit."""
-    return int(np.clip(130 // (max(len(line.label) for line in lines) + 6), 1, _LEGEND_COLUMNS))
+    return int(np.clip(135 // (max(len(line.label) for line in lines) + 6), 1, _LEGEND_COLUMNS))
 
 
 def _kinds(curves: Curves) -> list[str]:
@@ -127,7 +127,7 @@ def _draw_panel(axes: Axes, kind: str, lines: Sequence[Line]) -> None:
     for line in lines:
         points = _points(line.curves, kind)
         x, mean, low, high = points if kind == "energy" else points[:, THRESHOLDS < _LAST_DRAWN]
-        axes.fill_between(x, np.maximum(low, 0), high, color=line.colour, alpha=0.09, linewidth=0)
+        axes.fill_between(x, np.maximum(low, 0), high, color=line.colour, alpha=0.055, linewidth=0)
         axes.plot(x, mean, color=line.colour, linestyle=line.dashes)
     axes.set(**dict(zip(["title", "xlabel", "ylabel"], _LOOKS[kind], strict=True)))
     axes.margins(x=0)

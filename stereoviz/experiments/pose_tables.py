@@ -113,7 +113,7 @@ def _figure(trials: Trials, axis: str) -> Figure:
             for place, method in enumerate(METHODS):
                 errors = trials.errors(method)[:, fit]
                 (marks["a trial, by baseline"],) = axes.plot(
-                    place + spread, errors, ".", color=colour, alpha=0.55
+                    place + spread, errors, ".", color=colour, alpha=0.55, clip_on=False
                 )
                 (marks["mean"],) = axes.plot([place - 0.3, place + 0.3], [errors.mean()] * 2, color=colour)
                 if method in published.POSES[axis]:

@@ -1,0 +1,108 @@
+import csv
+import re
+from dataclasses import replace
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from stereoviz.api.datasets import open_dataset, render_stand_in_steps
+from stereoviz.atoms.dictionary import Dictionary
+from stereoviz.cli.app import run
+from stereoviz.executor import LocalExecutor
+from stereoviz.experiments import pose_tables, pose_trials, reproduction
+from stereoviz.experiments.study import Plan, Study
+from stereoviz.formats.dictionary_file import write_run
+from stereoviz.learning.curves import CurveSettings
+from stereoviz.learning.measures import curves_steps
+from stereoviz.learning.records import Run
+from stereoviz.learning.settings import LearnSettings
+from stereoviz.matching.pose import eight_point
+from stereoviz.progress import finish
+
+SMALL = CurveSettings(patches=6, patch_size=12)
+TINY = Plan(6, 128, 2, LearnSettings(iterations=2, patches=10, held_out=1), 2, SMALL, 1)
+SECTIONS = ["fig3", "table1", "fig4", "fig5", "fig6", "fig7", "table2", "table3"]
+
+
+@pytest.fixture(scope="module")
+def dataset(tmp_path_factory):
+    return finish(render_stand_in_steps(tmp_path_factory.mktemp("stand-in"), TINY.views, TINY.rows))
+
+
+@pytest.fixture(autouse=True)
+def tiny_plan(monkeypatch):
+    monkeypatch.setattr(Plan, "quick", lambda: TINY)
+    monkeypatch.setattr(eight_point, "_SAMPLES", 30)
+
+
+def rows_of(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_reproduce_writes_a_whole_report_with_no_input(tmp_path, capsys):
+    assert run(["reproduce", "-o", str(tmp_path), "--quick"]) == 0
+    assert "Verdicts on the paper's 22 claims" in capsys.readouterr().out
+    files = {f"{name}.{kind}" for name in SECTIONS for kind in ("csv", "svg")} | {"verdicts.csv"}
+    assert {path.name for path in tmp_path.iterdir()} == files | {"report.html"}
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert page.count("<svg") == len(SECTIONS)
+    assert "<image" not in page and "src=" not in page
+    assert set(re.findall(r'href="([^#].*?)"', page)) == files
+    assert "paper 8.61, 6.34" in page and "0.0917" in page and "share no views" in page
+    for name in SECTIONS:
+        ElementTree.parse(tmp_path / f"{name}.svg")
+    last = [row for row in rows_of(tmp_path / "table1.csv") if row["iteration"] == "2"]
+    assert len({(row["alpha"], row["beta"]) for row in last}) > 40
+    assert len({row["dictionary"] for row in rows_of(tmp_path / "fig6.csv")}) == 10
+    assert len({row["claim"] for row in rows_of(tmp_path / "verdicts.csv")}) == 25
+
+
+def test_an_interrupted_run_leaves_nothing(dataset, tmp_path, monkeypatch):
+    def interrupted(study):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(reproduction, "EXPERIMENTS", (interrupted,))
+    assert run(["reproduce", str(dataset), "-o", str(tmp_path / "out"), "--quick", "-q"]) == 130
+    assert not list(tmp_path.iterdir())
+
+
+def test_pose_trials_use_pairs_along_their_axis(dataset):
+    scales = {pose_trials.RHO: np.tile([Dictionary.paper().left], (1, 1, 2, 1, 1))}
+    study = Study(TINY, open_dataset(dataset).pairs, LocalExecutor(), scales, {})
+    trials = finish(pose_trials.trials_steps(study, "z"))
+    np.testing.assert_allclose(np.abs(trials.true), [[0, 0, 1]], atol=1e-9)
+    assert trials.errors("SIFT").max() < 0.5
+    none = finish(pose_tables.steps(replace(study, held_out=[]), "x"))
+    assert {claim.verdict for claim in none.claims} == {"unclear"}
+
+
+def test_evaluate_gives_the_measured_curves_and_keeps_names_as_text(dataset, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    name = "=$a$&amp;.json"
+    write_run(Path(name), Run(LearnSettings(), Dictionary.random(3)))
+    options = ["--dictionary", name, "--dictionary", "paper", "--patches", "6", "--patch-size", "12"]
+    assert run(["evaluate", str(dataset), "-o", "out", *options]) == 0
+    expected = finish(curves_steps(open_dataset(dataset).pairs, {"": Dictionary.random(3)}, SMALL))
+    rows = [row for row in rows_of(Path("out/curves.csv")) if row["dictionary"] == f"'{name}"]
+    for kind in ("found", "true", "energy"):
+        written = [float(row["mean"]) for row in rows if row["curve"] == kind]
+        np.testing.assert_allclose(written, getattr(expected, kind)[0].mean(axis=0), rtol=1e-6)
+    assert name in ElementTree.parse("out/curves.svg").getroot().itertext()
+    assert name not in Path("out/report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--dictionary", "papr"], "is unknown"),
+        (["--patch-size", "13"], "even"),
+        (["--scheduler", "?"], "address"),
+    ],
+)
+def test_evaluate_refuses_bad_input_and_writes_nothing(dataset, tmp_path, capsys, arguments, cause):
+    assert run(["evaluate", str(dataset), "-o", str(tmp_path / "out"), *arguments]) == 2
+    assert cause in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
