@@ -26,7 +26,7 @@ def read_json(path: Path, model: type[Model]) -> Model:
 
 def parse_json(text: str, model: type[Model]) -> Model:
     """The names of the outermost fields may be in any letter case."""
-    data = _loads(text)
+    data = load_json(text)
     if not isinstance(data, dict):
         raise InputError("The JSON is not an object. Give named fields between { and }.")
     data = with_known_names(data, model)
@@ -73,7 +73,7 @@ def _laid_out(value: Any) -> Iterator[bytes]:
         yield _compact(value)
 
 
-def _loads(text: str) -> Any:
+def load_json(text: str) -> Any:
     try:
         return json.loads(text, object_pairs_hook=_unique, parse_int=_whole_number)
     except json.JSONDecodeError as error:

@@ -2,9 +2,13 @@
 
 import re
 
-from stereoviz.errors import InputError
+import numpy as np
 
-_NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?")
+from stereoviz.errors import InputError
+from stereoviz.geometry.pose import DepthUnit, Pose
+from stereoviz.records import Array
+
+NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?")
 _PUNCTUATION = str.maketrans('[]"−', "   -")
 
 
@@ -17,7 +21,7 @@ def parse_rows(text: str, columns: int) -> list[list[float]]:
     for number, whole_line in enumerate(text.splitlines(), 1):
         line = re.split("[#%]", whole_line)[0].translate(_PUNCTUATION).strip().strip(",;")
         words = re.findall(r"[^\s,;]+", line)
-        others = [word for word in words if not _NUMBER.fullmatch(word)]
+        others = [word for word in words if not NUMBER.fullmatch(word)]
         if not words or (not rows and 2 * len(others) > len(words)):
             continue
         if others:
@@ -33,3 +37,10 @@ def parse_rows(text: str, columns: int) -> list[list[float]]:
             )
         rows.append([float(word) for word in words])
     return rows
+
+
+def pose_of_matrix(matrix: Array, unit: DepthUnit | None = None) -> Pose:
+    """From [R | t], with or without the row 0 0 0 1."""
+    if len(matrix) == 4 and not np.allclose(matrix[3], [0, 0, 0, 1], atol=1e-6):
+        raise InputError("The last row is not 0 0 0 1. If it holds t, transpose the matrix.")
+    return Pose(matrix[:3, :3], matrix[:3, 3], unit)

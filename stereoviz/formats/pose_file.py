@@ -8,12 +8,17 @@ import numpy as np
 from pydantic import AliasChoices, BaseModel, Field, field_validator
 
 from stereoviz.errors import InputError
+from stereoviz.formats.calibration.read import pose_in
+from stereoviz.formats.calibration.recognise import MAX_BYTES, parse_rig, project_files, read_rig
 from stereoviz.formats.json_file import parse_json, write_json
-from stereoviz.formats.matrix_text import parse_rows
+from stereoviz.formats.matrix_text import parse_rows, pose_of_matrix
 from stereoviz.formats.reading import naming, read_text
 from stereoviz.geometry.pose import DepthUnit, Pose
 
-MAX_POSE_BYTES = 2**20
+# Without one of these, a file that is no pose keeps the message about its JSON or its matrix.
+_ANOTHER_TOOL = re.compile(
+    r"(?i)opencv[-_]|\bcam\d\s*[:=]|t_bs|mapping function|^[ \t]*t[ \t]*:", re.MULTILINE
+)
 _SPELLINGS = {"m": "metres", "meters": "metres", "meter": "metres", "metre": "metres"}
 
 
@@ -57,10 +62,20 @@ def refuse_truth_values(value: Any) -> Any:
     return value
 
 
-def read_pose(path: Path) -> Pose:
-    text = read_text(path, MAX_POSE_BYTES)
+def read_pose(
+    path: Path, images: tuple[Path, Path] | None = None, cameras: tuple[str, str] | None = None
+) -> Pose:
+    """Also from any calibration that holds a pose; `images` and `cameras` are as in `read_calibration`."""
+    if project_files(path):
+        return pose_in(path, read_rig(path), images, cameras)
+    text = read_text(path, MAX_BYTES)
     with naming(path):
-        return parse_pose(text)
+        try:
+            return parse_pose(text)
+        except InputError:
+            if not _ANOTHER_TOOL.search(text) or (rig := parse_rig(text)) is None:
+                raise
+    return pose_in(path, rig, images, cameras)
 
 
 def parse_pose(text: str) -> Pose:
@@ -72,9 +87,7 @@ def parse_pose(text: str) -> Pose:
         raise InputError(
             f"There are {len(matrix)} rows of numbers. Give JSON with R and t, or a 3×4 or 4×4 matrix."
         )
-    if len(matrix) == 4 and not np.allclose(matrix[3], [0, 0, 0, 1], atol=1e-6):
-        raise InputError("The last row is not 0 0 0 1. If it holds t, transpose the matrix.")
-    return Pose(matrix[:3, :3], matrix[:3, 3])
+    return pose_of_matrix(matrix)
 
 
 def pose_fields(pose: Pose) -> dict[str, Any]:

@@ -57,7 +57,7 @@ def test_every_spelling_gives_the_same_pose(tmp_path, text):
         (JSON.encode("utf-16"), "UTF-8"),
         (JSON[:-9], "not valid JSON"),
         pytest.param('{"R": ' + "[" * 100_000, "nested too deeply", id="deep"),
-        pytest.param(" " * 2**20 + JSON, "over 1 MB", id="large"),
+        pytest.param(" " * 2**21 + JSON, "over 2 MB", id="large"),
         (with_fields(format="stereoviz-pairs"), "'stereoviz-pairs' file"),
         (with_fields(version=2), "newer stereoviz"),
         (with_fields(T=[1, 0, 0]), "'t' appears twice"),

@@ -1,0 +1,1 @@
+"""Calibrations and poses as other tools write them: one module per format."""

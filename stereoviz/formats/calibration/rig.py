@@ -1,0 +1,101 @@
+"""What every calibration format is read into: named cameras, placed where the file places them."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+from stereoviz.errors import InputError
+from stereoviz.geometry.cameras import Camera
+from stereoviz.geometry.pose import Pose
+
+MAX_CAMERAS = 100_000
+# The one frame that separate files share.
+BODY = "body"
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What a file may leave open: the size of the image, and which lens four coefficients describe."""
+
+    image: Path
+    model: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One camera of a rig, or one photograph of a project. Only poses in the same `frame` compare.
+
+    The camera is built on demand, so that a lens that cannot be used costs neither the pose nor the others.
+    """
+
+    name: str
+    camera: Callable[[Hints], Camera] | None
+    camera_from_world: Pose | None = None
+    frame: int | str = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Rig:
+    """In a `project`, the entries are named for image files. `scaleless` lengths are in an unknown unit."""
+
+    entries: tuple[Entry, ...]
+    project: bool = False
+    scaleless: bool = False
+    sizeless: bool = False
+
+    def __post_init__(self) -> None:
+        if not self.entries:
+            raise InputError("There is no camera in it. Check that it is the right file.")
+
+    def named(self, name: str) -> Entry:
+        """A bare number stands for the camera whose name ends in it."""
+        wanted = name.strip().casefold()
+        for entry in self.entries:
+            if entry.name.casefold() in (wanted, f"cam{wanted}"):
+                return entry
+        raise InputError(f"There is no camera {name!r:.60}. Choose among {self.listing}.")
+
+    def of_image(self, image: Path) -> Entry:
+        """The entry with the image's file name; among several, the one whose folders agree the furthest."""
+        ours = image.absolute().parts[::-1]
+
+        def agreement(entry: Entry) -> tuple[int, int]:
+            both = list(zip(written_path(entry.name).parts[::-1], ours, strict=False))
+            folded = [theirs.casefold() == own.casefold() for theirs, own in both]
+            return (len(both) if all(folded) else 0), sum(theirs == own for theirs, own in both)
+
+        found = sorted(self._by_file_name.get(image.name.casefold(), []), key=agreement, reverse=True)
+        if not found:
+            raise InputError(f"There is no image called {image.name}. Give one of {self.listing}.")
+        if len(found) > 1 and agreement(found[0]) == agreement(found[1]):
+            raise InputError(
+                f"{image} could be {found[0].name} or {found[1].name}. Keep it in a folder of that name."
+            )
+        return found[0]
+
+    @property
+    def listing(self) -> str:
+        return some_names([entry.name for entry in self.entries])
+
+    @cached_property
+    def _by_file_name(self) -> dict[str, list[Entry]]:
+        index = defaultdict(list)
+        for entry in self.entries:
+            index[written_path(entry.name).name.casefold()].append(entry)
+        return index
+
+
+def written_path(name: str) -> PurePosixPath:
+    return PurePosixPath(name.replace("\\", "/"))
+
+
+def some_names(names: list[str]) -> str:
+    more = f" and {len(names) - 4:,} more" if len(names) > 4 else ""
+    return ", ".join(f"{name:.80}" for name in names[:4]) + more
+
+
+def require_few(count: int) -> None:
+    if count > MAX_CAMERAS:
+        raise InputError(f"It claims over {MAX_CAMERAS:,} cameras or images, the limit. Split the project.")
