@@ -50,7 +50,7 @@ def match(
     *,
     placement: Placement = MatchSettings.placement,
     rho: float = MatchSettings.rho,
-    rows: int = MatchSettings.rows,
+    rows: int | None = None,
     max_parallax_deg: float = MatchSettings.max_parallax_deg,
     rejected: bool = False,
     seed: int = 0,
@@ -58,8 +58,9 @@ def match(
     """The verified atom pairs of two views; with `rejected`, the rest of MVMP's pairs too.
 
     A missing pose is estimated, and is then in the result's `pose`. `rho` weighs the epipolar term, `rows`
-    is the working height, and partners are sought up to `max_parallax_deg` apart.
+    is the working height (512, or more for a narrow lens), and partners
+    are sought up to `max_parallax_deg` apart.
     """
-    settings = MatchSettings(placement, rho, rows, max_parallax_deg)
+    settings = MatchSettings(placement, rho, pair.suited_rows if rows is None else rows, max_parallax_deg)
     pairs = finish_aloud(pose_and_match_steps(pair, open_dictionary(dictionary), settings, seed))
     return pairs if rejected else pairs[pairs.verified]

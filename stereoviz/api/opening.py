@@ -1,23 +1,32 @@
 """Opening pairs and dictionaries. Importing this module loads neither numba nor scipy."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from stereoviz.api.aloud import finish_aloud
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.errors import InputError, require_range
-from stereoviz.formats.panorama import read_view
+from stereoviz.formats.image_file import read_picture
+from stereoviz.formats.optics import FACING_BACK, CalibrationModel, LensKind, Optics, Split, dual_lens
+from stereoviz.formats.panorama import view_steps
 from stereoviz.formats.pose_file import read_pose
 from stereoviz.formats.range_file import ranges_beside, read_ranges
+from stereoviz.geometry.cameras import Camera, Equirectangular
+from stereoviz.geometry.layouts import Inset
 from stereoviz.geometry.pose import BASELINE_RANGE, Pose
-from stereoviz.progress import Job, Progress
+from stereoviz.progress import Job, Progress, as_part
 from stereoviz.sphere.pair import StereoPair
 
 FileName: TypeAlias = str | PathLike[str]
 
 _BUILT_IN = {"default": Dictionary.default, "paper": Dictionary.paper, "log-spaced": Dictionary.log_spaced}
+_NO_CENTRE = (
+    "A stereo panorama has no single centre for each eye, so no one pose fits it all round: "
+    "expect pairs in part of it only, and do not trust their depths."
+)
 
 
 @dataclass(frozen=True)
@@ -34,16 +43,18 @@ class PairFiles:
     mask_left: Path | None = None
     mask_right: Path | None = None
     range_left: Path | None = None
+    optics: Optics = field(default_factory=Optics)
 
     @property
     def paths(self) -> list[Path]:
         given = (self.left, self.right, self.pose, self.mask_left, self.mask_right, self.range_left)
-        return [path for path in given if isinstance(path, Path)]
+        return [path for path in (*given, *self.optics.calibration) if isinstance(path, Path)]
 
 
 def open_pair_steps(files: PairFiles) -> Job[StereoPair]:
     yield Progress(0.0, f"Opening {files.left.name}")
-    pose = as_given = read_pose(files.pose) if isinstance(files.pose, Path) else files.pose
+    cameras, calibrated = yield from calibration_steps(files)
+    pose = as_given = read_pose(files.pose) if isinstance(files.pose, Path) else files.pose or calibrated
     warning = None
     if files.baseline is not None:
         require_range("The baseline in metres", files.baseline, *BASELINE_RANGE)
@@ -51,15 +62,43 @@ def open_pair_steps(files: PairFiles) -> Job[StereoPair]:
             warning = "The baseline is not used: the given pose has no translation."
         elif pose is not None:
             pose = pose.with_baseline(files.baseline)
-    left = read_view(files.left, files.mask_left)
+    picture = read_picture(files.left)
+    job = view_steps(files.left, picture, files.mask_left, cameras[0], files.optics)
+    left = yield from as_part(job, 0.2, 0.5)
     yield Progress(0.5, f"Opening {files.right.name}")
-    right = read_view(files.right, files.mask_right)
+    picture = picture if files.right == files.left else read_picture(files.right)
+    job = view_steps(files.right, picture, files.mask_right, cameras[1], files.optics, eye=1)
+    right = yield from as_part(job, 0.7, 0.9)
+    if isinstance(left.camera, Inset) and isinstance(left.camera.part, Equirectangular):
+        yield Progress(0.9, "Opening", warning=_NO_CENTRE)
     pair = StereoPair(left, right, pose, baseline=files.baseline)
     try:
         pair = _with_truth(pair, files, as_given)
     except InputError as error:
         yield Progress(0.9, "Opening the ranges", warning=f"{error} Until then, pairs have no true error.")
     yield Progress(1.0, "Opened", pair, warning=warning)
+
+
+def calibration_steps(
+    files: PairFiles,
+) -> Generator[Progress[Any], None, tuple[Sequence[Camera | None], Pose | None]]:
+    """Both calibrated cameras and their pose. For a dual fisheye, each file holds one frame's lenses."""
+    optics = files.optics
+    if not optics.calibration:
+        return (None, None), None
+    from stereoviz.formats.calibration.read import read_calibration
+
+    dual, images = optics.lens == "dual-fisheye", (files.left, files.right)
+    cameras: list[Camera] = []
+    for paths in [[path] for path in optics.calibration] if dual else [list(optics.calibration)]:
+        found = read_calibration(paths, images, model=optics.calibration_model, cameras=optics.cameras)
+        for notice in found.notices:
+            yield Progress(0.1, "Reading the calibration", notice=notice)
+        if not dual:
+            return (found.left, found.right), found.pose
+        size = found.left.width + found.right.width, found.left.height
+        cameras.append(dual_lens(*size, found.left, found.right, found.pose.R if found.pose else FACING_BACK))
+    return (cameras[0], cameras[-1]), None
 
 
 def open_pair(
@@ -70,12 +109,25 @@ def open_pair(
     baseline: float | None = None,
     mask_left: FileName | None = None,
     mask_right: FileName | None = None,
+    calibration: FileName | Sequence[FileName] | None = None,
+    calibration_model: CalibrationModel | None = None,
+    cameras: tuple[str, str] | None = None,
+    lens: LensKind | None = None,
+    fov_deg: float | None = None,
+    circle: tuple[float, float] | None = None,
+    inner_radius: float | None = None,
+    outer_radius: float | None = None,
+    split: Split | None = None,
 ) -> StereoPair:
-    """Open two equirectangular panoramas.
+    """Open two photographs: equirectangular panoramas, unless `calibration` or `lens` says otherwise.
 
     `pose` is `right_from_left`; without it, matching estimates one. `baseline` is the distance between
-    the cameras in metres. The black parts of a mask are ignored.
+    the cameras in metres. The black parts of a mask are ignored. `calibration` is one file for both cameras
+    or one for each, and a pose in it is used unless `pose` is given. The other arguments are the command
+    line's options of the same names; for a `split` file, give its path twice.
     """
+    named: Any = calibration if isinstance(calibration, list | tuple) else [calibration]
+    paths = tuple(as_path("calibration", name) for name in named if name is not None)
     files = PairFiles(
         as_path("left", left),
         as_path("right", right),
@@ -83,6 +135,9 @@ def open_pair(
         baseline,
         None if mask_left is None else as_path("mask_left", mask_left),
         None if mask_right is None else as_path("mask_right", mask_right),
+        optics=Optics(
+            paths, calibration_model, cameras, lens, fov_deg, circle, inner_radius, outer_radius, split
+        ),
     )
     return finish_aloud(open_pair_steps(files))
 
@@ -105,11 +160,13 @@ def open_dictionary(source: Dictionary | FileName | None) -> Dictionary:
 
 def _with_truth(pair: StereoPair, files: PairFiles, pose: Pose | None) -> StereoPair:
     """A range image beside the left photograph makes a pose file's pose the true one."""
-    path = files.range_left or (ranges_beside(files.left) if isinstance(files.pose, Path) else None)
+    from_file = isinstance(files.pose, Path) or (files.pose is None and files.optics.calibration)
+    path = files.range_left or (ranges_beside(files.left) if from_file else None)
     if pose is None or path is None or not path.is_file():
         return pair
     if pose.unit != "metres" and not pose.rotation_only:
-        raise InputError(f"{path} is in millimetres, but {files.pose} is not in metres. Give t in metres.")
+        source = files.pose or files.optics.calibration[0]
+        raise InputError(f"{path} is in millimetres, but {source} is not in metres. Give t in metres.")
     return replace(pair, left=replace(pair.left, ranges=read_ranges(path)), true_pose=pose)
 
 

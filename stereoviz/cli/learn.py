@@ -10,9 +10,11 @@ import numpy as np
 import typer
 
 from stereoviz.cli import options
+from stereoviz.cli.optics import NONE_GIVEN, with_optics
 from stereoviz.cli.reporting import run_job, say, summarise
 from stereoviz.errors import InputError
 from stereoviz.executor import open_executor
+from stereoviz.formats.optics import Optics
 from stereoviz.formats.output import require_writable
 from stereoviz.learning.records import Run
 from stereoviz.learning.settings import LearnSettings
@@ -56,6 +58,7 @@ Estimate = Annotated[
 ]
 
 
+@with_optics
 def learn(
     context: typer.Context,
     left: options.Source,
@@ -65,6 +68,7 @@ def learn(
     baseline: options.Baseline = None,
     mask_left: options.MaskLeft = None,
     mask_right: options.MaskRight = None,
+    optics: Optics = NONE_GIVEN,
     rho: options.Rho = LearnSettings.rho,
     iterations: Iterations = LearnSettings.iterations,
     init: Init = None,
@@ -90,11 +94,16 @@ def learn(
     from stereoviz.api.opening import PairFiles, open_pair_steps
     from stereoviz.api.posing import posed_steps
 
+    right = left if right is None and optics.split else right
     if right is None:
-        options.require_dataset(left, pose, baseline, mask_left, mask_right)
+        options.require_dataset(left, pose, baseline, mask_left, mask_right, optics or None)
     if scheduler is not None and not sweep:
         raise InputError("A scheduler shares out the runs of a sweep. Add --sweep, or leave it out.")
-    files = None if right is None else PairFiles(left, right, pose, baseline, mask_left, mask_right)
+    files = (
+        None
+        if right is None
+        else PairFiles(left, right, pose, baseline, mask_left, mask_right, optics=optics)
+    )
     inputs = [*(files.paths if files else [left]), Path(init) if init else None]
     require_writable(output, inputs)
 

@@ -1,6 +1,7 @@
 """`stereoviz match`."""
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -8,20 +9,26 @@ import numpy as np
 import typer
 
 from stereoviz.cli import options
+from stereoviz.cli.optics import NONE_GIVEN, with_optics
 from stereoviz.cli.reporting import run_job, summarise
 from stereoviz.errors import InputError
+from stereoviz.formats.optics import Optics
 from stereoviz.formats.output import require_writable
 from stereoviz.matching.pairs import Pairs
 from stereoviz.matching.pose.result import PoseEstimate
 from stereoviz.matching.settings import MatchSettings
 
-Rows = Annotated[int, typer.Option("--rows", metavar="N", help="The working height of the panoramas.")]
+Rows = Annotated[
+    int | None,
+    typer.Option("--rows", metavar="N", help="The working height: 512, or more for a narrow lens."),
+]
 MaxParallax = Annotated[
     float, typer.Option("--max-parallax", metavar="DEG", help="How far along its circle a partner is sought.")
 ]
 Rejected = Annotated[bool, typer.Option("--all", help="Write the rejected pairs too, each with its reason.")]
 
 
+@with_optics
 def match(
     left: options.Source,
     output: options.OutputOrFolder,
@@ -30,10 +37,11 @@ def match(
     baseline: options.Baseline = None,
     mask_left: options.MaskLeft = None,
     mask_right: options.MaskRight = None,
+    optics: Optics = NONE_GIVEN,
     dictionary: options.DictionaryName = None,
     placement: options.PlacementName = MatchSettings.placement,
     rho: options.Rho = MatchSettings.rho,
-    rows: Rows = MatchSettings.rows,
+    rows: Rows = None,
     max_parallax: MaxParallax = MatchSettings.max_parallax_deg,
     rejected: Rejected = False,
     seed: options.Seed = 0,
@@ -49,11 +57,12 @@ def match(
     from stereoviz.formats.pairs_file import write_pairs
     from stereoviz.formats.workspace_file import is_workspace
 
-    settings = MatchSettings(placement, rho, rows, max_parallax)
+    settings = MatchSettings(placement, rho, MatchSettings.rows if rows is None else rows, max_parallax)
+    right = left if right is None and optics.split else right
     if right is None:
         from stereoviz.cli.match_dataset import match_dataset
 
-        options.require_dataset(left, pose, baseline, mask_left, mask_right)
+        options.require_dataset(left, pose, baseline, mask_left, mask_right, optics or None)
         scales = open_dictionary(dictionary)
         match_dataset(
             left, output, scales, settings, rejected=rejected, seed=seed, scheduler=scheduler, quiet=quiet
@@ -61,16 +70,19 @@ def match(
         return
     if scheduler is not None:
         raise InputError("A scheduler shares out the pairs of a data set. Leave it out for two images.")
-    files = PairFiles(left, right, pose, baseline, mask_left, mask_right)
+    files = PairFiles(left, right, pose, baseline, mask_left, mask_right, optics=optics)
     require_writable(output, [*files.paths, Path(dictionary) if dictionary else None])
     scales = open_dictionary(dictionary)
     if is_workspace(output):
         from stereoviz.workspace.batch import match_into_workspace_steps
 
-        job = match_into_workspace_steps(output, files, scales, dictionary or "default", settings, seed)
+        job = match_into_workspace_steps(
+            output, files, scales, dictionary or "default", settings, seed, suit_rows=rows is None
+        )
         summarise(*_summary(run_job(job, quiet)), f"Wrote the workspace to {output}.", quiet=quiet)
         return
     pair = run_job(open_pair_steps(files), quiet, logged=False)
+    settings = replace(settings, rows=rows or pair.suited_rows)
 
     from stereoviz.api.matching import pose_and_match_steps
 

@@ -28,7 +28,9 @@ def require_dataset(path: Path, *for_two_images: object) -> None:
             f"{path} is given alone. Give RIGHT as well, or a data set: a .json file or a folder."
         )
     if any(given is not None for given in for_two_images):
-        raise InputError("A pose, baseline or mask belongs to two images. Put a data set's into its file.")
+        raise InputError(
+            "A pose, baseline, mask or lens belongs to two images. Put a data set's into its file."
+        )
 
 
 def file_option(*names: str, help: str) -> Any:

@@ -5,7 +5,10 @@ from typing import Annotated
 import typer
 
 from stereoviz.cli import options
+from stereoviz.cli.optics import NONE_GIVEN, with_optics
 from stereoviz.cli.reporting import run_job, summarise
+from stereoviz.errors import InputError
+from stereoviz.formats.optics import Optics
 from stereoviz.formats.output import require_writable
 from stereoviz.matching.settings import PoseMethod
 
@@ -16,16 +19,18 @@ Features = Annotated[int | None, typer.Option("--features", metavar="N", help="A
 NoRansac = Annotated[bool, typer.Option("--no-ransac", help="Fit eight-point to all matches at once.")]
 
 
+@with_optics
 def pose(
     left: options.Left,
-    right: options.Right,
     output: options.Output,
+    right: options.RightIfAny = None,
     method: Method = "auto",
     features: Features = None,
     no_ransac: NoRansac = False,
     baseline: options.Baseline = None,
     mask_left: options.MaskLeft = None,
     mask_right: options.MaskRight = None,
+    optics: Optics = NONE_GIVEN,
     seed: options.Seed = 0,
     threads: options.Threads = None,
     quiet: options.Quiet = False,
@@ -35,7 +40,9 @@ def pose(
     from stereoviz.api.posing import scaled_pose_steps
     from stereoviz.formats.pose_file import write_pose
 
-    files = PairFiles(left, right, None, baseline, mask_left, mask_right)
+    if right is None and not optics.split:
+        raise InputError(f"{left} is given alone. Give RIGHT as well, or --split if it holds both eyes.")
+    files = PairFiles(left, right or left, None, baseline, mask_left, mask_right, optics=optics)
     require_writable(output, files.paths)
     pair = run_job(open_pair_steps(files), quiet, logged=False)
     job = scaled_pose_steps(pair, method, features=features, ransac=not no_ransac, seed=seed)

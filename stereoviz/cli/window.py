@@ -7,8 +7,10 @@ import typer
 
 from stereoviz import __version__
 from stereoviz.cli import options
+from stereoviz.cli.optics import NONE_GIVEN, with_optics
 from stereoviz.cli.reporting import summarise
 from stereoviz.errors import InputError
+from stereoviz.formats.optics import Optics
 from stereoviz.formats.output import require_writable
 from stereoviz.formats.reading import missing_file
 from stereoviz.system import display_problem
@@ -29,12 +31,14 @@ Screenshot = Annotated[
 Version = Annotated[bool, typer.Option("--version", help="Show the version and exit.")]
 
 
+@with_optics
 def window(
     images: Images = None,
     pose: options.PoseFile = None,
     baseline: options.Baseline = None,
     mask_left: options.MaskLeft = None,
     mask_right: options.MaskRight = None,
+    optics: Optics = NONE_GIVEN,
     dictionary: options.DictionaryName = None,
     learn: Learn = False,
     screenshot: Screenshot = None,
@@ -52,7 +56,7 @@ def window(
     from stereoviz.formats.workspace_file import is_workspace
 
     files: PairFiles | Path | None = None
-    for_images = any(given is not None for given in (pose, baseline, mask_left, mask_right))
+    for_images = any(given is not None for given in (pose, baseline, mask_left, mask_right, optics or None))
     if images and any(map(is_workspace, images)):
         if len(images) > 1 or for_images or dictionary is not None:
             raise InputError("A workspace holds its own images, pose, masks and dictionary. Give it alone.")
@@ -61,10 +65,10 @@ def window(
         options.require_dataset(images[0], pose, baseline, mask_left, mask_right)
         files = images[0]
     elif images:
-        left, right = _two(images)
-        files = PairFiles(left, right, pose, baseline, mask_left, mask_right)
+        left, right = _two(images * 2 if optics.split and len(images) == 1 else images)
+        files = PairFiles(left, right, pose, baseline, mask_left, mask_right, optics=optics)
     elif for_images:
-        raise InputError("A pose, baseline or mask belongs to two images. Give LEFT and RIGHT as well.")
+        raise InputError("A pose, baseline, mask or lens belongs to two images. Give LEFT and RIGHT as well.")
     inputs = files.paths if isinstance(files, PairFiles) else images or []
     for path in inputs:
         if not path.exists():

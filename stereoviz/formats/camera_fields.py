@@ -49,8 +49,11 @@ def camera_from_fields(data: Any, depth: int = 0) -> Camera:
         raise InputError(f"A camera has no known model. Give one of {', '.join(_MODELS)}.")
 
     def value(field: str, kind: Any) -> Any:
-        if kind is Camera:
-            return camera_from_fields(data.get(field), depth + 1)
+        if kind in (Camera, layouts.Inset):
+            part = camera_from_fields(data.get(field), depth + 1)
+            if kind is Camera or isinstance(part, kind):
+                return part
+            raise InputError(f"The {name} camera's {field} is not an inset. Match again.")
         try:
             return TypeAdapter(kind).validate_python(data.get(field))
         except ValidationError as error:

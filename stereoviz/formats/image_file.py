@@ -1,5 +1,6 @@
-"""Photographs and masks: JPEG, PNG, TIFF and WebP, read upright and no larger than is of use."""
+"""Photographs and masks: JPEG, PNG, TIFF, WebP and HEIC, read upright and no larger than is of use."""
 
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,14 +16,14 @@ from stereoviz.formats.reading import open_input
 from stereoviz.records import Array
 
 MAX_PIXELS = 2**29
+MAX_FILE_BYTES = 4 * 2**30
 MAX_KEPT_SIDE = 8192
 
 # MPO is a JPEG with further pictures after the first, as many cameras write.
-_FORMATS = ("JPEG", "MPO", "PNG", "TIFF", "WEBP")
+_FORMATS = ("JPEG", "MPO", "PNG", "TIFF", "WEBP", "HEIF")
+IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".heic", ".heif")
 _REMEDY = "Give a JPEG, PNG, TIFF or WebP image."
 _SIGNATURES = {
-    b"ftyphei": "HEIC",
-    b"ftypmif1": "HEIC",
     b"ftypavi": "AVIF",
     b"ftyp": "video or camera raw",
     b"v/1\x01": "OpenEXR",
@@ -32,6 +33,7 @@ _SIGNATURES = {
     b"%PDF": "PDF",
 }
 _OUR_SIGNATURES = (b"\xff\xd8", b"\x89PNG", b"II*\0", b"MM\0*", b"RIFF")
+_HEIC_BRANDS = (b"ftyphei", b"ftyphev", b"ftypmif")
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -57,6 +59,7 @@ class Picture:
     width: int
     height: int
     orientation: int
+    xmp: bytes | str | None = None
 
 
 def read_picture(path: Path, *, keep_faint: bool = False) -> Picture:
@@ -89,6 +92,7 @@ def read_picture(path: Path, *, keep_faint: bool = False) -> Picture:
         width,
         height,
         orientation,
+        image.info.get("xmp") or image.info.get("XML:com.adobe.xmp"),
     )
 
 
@@ -98,7 +102,12 @@ def opened_image(path: Path) -> Iterator[Image.Image]:
     with open_input(path) as file, _pillow_limit:
         limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
         start = file.peek(16)[:16]
+        heic = start[4:].startswith(_HEIC_BRANDS)
         try:
+            if os.fstat(file.fileno()).st_size > MAX_FILE_BYTES:
+                raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES // 2**30} GB. Reduce it.")
+            if heic:
+                _enable_heic(path)
             yield Image.open(file)
         except InputError:
             raise
@@ -106,13 +115,24 @@ def opened_image(path: Path) -> Iterator[Image.Image]:
             raise InputError(f"{path} does not fit in memory. Reduce it, or save it as JPEG.") from error
         # Pillow's decoders raise errors of many types on a damaged file.
         except Exception as error:
-            if isinstance(error, UnidentifiedImageError) and not start.startswith(_OUR_SIGNATURES):
+            if isinstance(error, UnidentifiedImageError) and not (heic or start.startswith(_OUR_SIGNATURES)):
                 raise _not_an_image(path, start) from error
             raise InputError(
                 f"{path} is truncated, damaged or of a rare kind. Copy it again, or save it anew as PNG."
             ) from error
         finally:
             Image.MAX_IMAGE_PIXELS = limit
+
+
+def _enable_heic(path: Path) -> None:
+    try:
+        from pi_heif import register_heif_opener
+    except ImportError as error:
+        raise InputError(
+            f"{path} is in HEIC format, which needs an extra. Run pip install 'stereoviz[heic]', "
+            "or save it as JPEG."
+        ) from error
+    register_heif_opener()
 
 
 def _not_an_image(path: Path, start: bytes) -> InputError:

@@ -20,6 +20,19 @@ _REVERSED = {
 }
 
 
+def as_stored(upright: Array, orientation: int) -> Array:
+    """An upright image as its file stores it."""
+    across, down = _REVERSED.get(orientation, (False, False))
+    flipped = upright[:: -1 if down else 1, :: -1 if across else 1]
+    return np.ascontiguousarray(flipped.swapaxes(0, 1) if orientation in SIDEWAYS else flipped)
+
+
+def upright_from_stored(orientation: int) -> Array:
+    """The rotation about a calibrated lens's axis that shows its image upright."""
+    cosine, sine = {3: (-1, 0), 6: (0, 1), 8: (0, -1)}.get(orientation, (1, 0))
+    return np.array([[cosine, -sine, 0], [sine, cosine, 0], [0, 0, 1]], float)
+
+
 @dataclass(frozen=True)
 class Reoriented:
     """The camera of the stored pixels, given that of the upright image and an orientation from 2 to 8."""

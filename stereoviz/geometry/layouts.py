@@ -95,7 +95,8 @@ class CubeMap:
         return _CELLS[self.layout] * self.side
 
     @property
-    def _faces(self) -> Array:
+    def faces(self) -> Array:
+        """The rotation into each face's own axes."""
         faces = _FACES.copy()
         if self.layout == "upright-cross":
             faces[5, :2] *= -1
@@ -106,17 +107,12 @@ class CubeMap:
         face = np.abs(planes).max(axis=-1).argmin(axis=-1)
         plane = np.take_along_axis(planes, face[..., None, None], axis=-2)[..., 0, :]
         depth = np.where(np.abs(plane).max(axis=-1, keepdims=True) <= 1 + 1e-9, 1.0, np.nan)
-        return unit(np.einsum("...i,...ij->...j", np.concatenate([plane, depth], -1), self._faces[face]))
+        return unit(np.einsum("...i,...ij->...j", np.concatenate([plane, depth], -1), self.faces[face]))
 
     def pixel_from_ray(self, rays: Array) -> Array:
-        face, plane = self.on_faces(rays)
-        return self.corners[face] + (plane + 1) * (self.side / 2) - 0.5
-
-    def on_faces(self, rays: Array) -> tuple[Array, Array]:
-        """Each ray's face, and its place there from −1 to 1."""
-        face = (rays @ self._faces[:, 2].T).argmax(axis=-1)
-        local = np.einsum("...ij,...j->...i", self._faces[face], rays)
-        return face, local[..., :2] / local[..., 2:]
+        face = (rays @ self.faces[:, 2].T).argmax(axis=-1)
+        local = np.einsum("...ij,...j->...i", self.faces[face], rays)
+        return self.corners[face] + (local[..., :2] / local[..., 2:] + 1) * (self.side / 2) - 0.5
 
 
 @dataclass(frozen=True)
@@ -129,8 +125,8 @@ class DualLens:
 
     width: int
     height: int
-    front: Camera
-    back: Camera
+    front: Inset
+    back: Inset
     back_from_front: tuple[float, float, float, float, float, float, float, float, float]
 
     @property

@@ -47,11 +47,16 @@ def placement_tasks(
     pose, pitch = pair.known_pose, np.pi / rows
     if settings.placement == "same-centre" or pose.rotation_only:
         centres = even_rays(round(4 * np.pi / (spacing * pitch) ** 2))
+        centres = centres[_worth_trying(pair, centres[:, None])]
         parts = parallel.chunks(len(centres), _CENTRES_PER_TASK)
         return [partial(same_centre, pose, centres[part], pitch) for part in parts]
     tasks: list[Callable[[], Places]] = []
     for band in bands(pitch, np.radians(settings.max_parallax_deg), spacing):
         circles = np.arange(round(2 * np.pi / (band.step * spacing)))
+        if pair.left.image.valid is not None:
+            own = band.rays(np.array([*band.own[::spacing], band.own[-1]]))
+            frames = circle_frames(pose, band.step * spacing * circles)
+            circles = circles[_worth_trying(pair, own @ np.swapaxes(frames, 1, 2))]
         pieces = -(-len(circles) * len(band.own) // (spacing * _CENTRES_PER_TASK))
         tasks += [
             partial(_guided, pair, rows, band, part, spacing) for part in np.array_split(circles, pieces)
@@ -66,6 +71,13 @@ def place_steps(pair: StereoPair, rows: int, settings: MatchSettings) -> Job[Pla
         found.append(places)
         yield Progress(len(found) / (len(tasks) + 1), "Placing patches")
     yield Progress(1.0, "Placing patches", Places.concatenate(found))
+
+
+def _worth_trying(pair: StereoPair, rays: Array) -> Array:
+    """Which rows of rays the left view may show any of. The first always is, so that there is a result."""
+    if pair.left.image.valid is None:
+        return np.ones(len(rays), bool)
+    return pair.left.image.may_show(rays).any(axis=1) | (np.arange(len(rays)) == 0)
 
 
 def _guided(pair: StereoPair, rows: int, band: Band, circles: Array, spacing: int) -> Places:

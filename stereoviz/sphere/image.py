@@ -2,13 +2,16 @@
 
 import threading
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import cv2
 import numpy as np
 
+from stereoviz.geometry.cameras import Equirectangular
 from stereoviz.records import Array
 
 _KEPT_LEVELS = 8
+_OUTLINE_ROWS = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +42,28 @@ class SphereImage:
     def rows(self) -> int:
         return len(self.colour)
 
+    @cached_property
+    def outline(self) -> Array:
+        """The share of each pixel of a small panorama that is not ignored."""
+        size = (2 * _OUTLINE_ROWS, _OUTLINE_ROWS)
+        if self.valid is None:
+            return np.ones(size[::-1])
+        return cv2.resize(self.valid * np.uint8(255), size, interpolation=cv2.INTER_AREA) / 255
+
+    @property
+    def share(self) -> float:
+        """How much of the sphere is not ignored."""
+        if self.valid is None:
+            return 1.0
+        areas = np.sin(np.pi * (np.arange(_OUTLINE_ROWS) + 0.5) / _OUTLINE_ROWS)
+        return float(np.average(self.outline.mean(axis=1), weights=areas))
+
+    def may_show(self, rays: Array) -> Array:
+        """False only for rays that are surely ignored."""
+        near = cv2.dilate((self.outline > 0).astype(np.uint8), np.ones((3, 3), np.uint8))
+        pixels = np.rint(Equirectangular(*near.shape[::-1]).pixel_from_ray(rays)).astype(int)
+        return near[pixels[..., 1].clip(0, len(near) - 1), pixels[..., 0] % near.shape[1]] > 0
+
     def masked(self, valid: Array) -> "SphereImage":
         """This image with the False parts of an equirectangular mask ignored too."""
         if self.valid is not None:
@@ -56,14 +81,33 @@ class SphereImage:
             return self._levels[rows]
 
     def _make_level(self, rows: int) -> Level:
+        padded = np.full((rows + 2, 2 * rows + 2), np.nan, np.float32)
+        grey, (source, target) = padded[1:-1, 1:-1], self._seen_boxes(rows)
+        colour, size = self.colour[source], grey[target].shape[::-1]
         # A huge photograph is first reduced in bytes, which spares a float copy of all of it.
-        colour = self.colour if self.rows <= 4 * rows else _resize(self.colour, 2 * rows)
-        grey = _resize(cv2.cvtColor(colour.astype(np.float32), cv2.COLOR_RGB2GRAY), rows) / np.float32(255)
+        if self.rows > 4 * rows:
+            colour = _resize(colour, (2 * size[0], 2 * size[1]))
+        seen = _resize(cv2.cvtColor(colour.astype(np.float32), cv2.COLOR_RGB2GRAY), size) / np.float32(255)
         if self.valid is not None:
-            grey[~resize_mask(self.valid, rows)] = np.nan
-        _smooth_polar_rows(grey)
-        over_poles = np.roll(grey[[0, -1]], rows, axis=1)
-        return Level(np.pad(np.vstack([over_poles[0], grey, over_poles[1]]), ((0, 0), (1, 1)), mode="wrap"))
+            alike = len(self.valid) == self.rows
+            seen[~(all_valid(self.valid[source], size) if alike else resize_mask(self.valid, rows))] = np.nan
+        grey[target] = seen
+        _smooth_polar_rows(grey, target[0])
+        padded[[0, -1], 1:-1] = np.roll(grey[[0, -1]], rows, axis=1)
+        padded[:, [0, -1]] = padded[:, [-2, 1]]
+        return Level(padded)
+
+    def _seen_boxes(self, rows: int) -> list[tuple[slice, slice]]:
+        """One box round all that is not ignored, in this image's pixels and in a level's."""
+        cells = int(np.gcd.reduce([rows, self.rows, _OUTLINE_ROWS]))
+        if self.valid is None or len(self.valid) != self.rows or not self.outline.any():
+            return [np.s_[:, :]] * 2
+        seen = self.outline.reshape(cells, -1, 2 * cells, _OUTLINE_ROWS // cells).any(axis=(1, 3))
+        down, across = np.flatnonzero(seen.any(axis=1)), np.flatnonzero(seen.any(axis=0))
+        return [
+            np.s_[down[0] * cell : (down[-1] + 1) * cell, across[0] * cell : (across[-1] + 1) * cell]
+            for cell in (self.rows // cells, rows // cells)
+        ]
 
     def __reduce__(self) -> tuple[type, tuple[Array, Array | None]]:
         return SphereImage, (self.colour, self.valid)
@@ -71,21 +115,23 @@ class SphereImage:
 
 def resize_mask(valid: Array, rows: int) -> Array:
     """An equirectangular mask at another size; a pixel is valid only if all that it covers is."""
-    ignored = np.where(valid, np.uint8(0), np.uint8(255))
-    return cv2.resize(ignored, (2 * rows, rows), interpolation=cv2.INTER_AREA) == 0
+    return all_valid(valid, (2 * rows, rows))
 
 
-def _resize(image: Array, rows: int) -> Array:
-    interpolation = cv2.INTER_AREA if rows <= len(image) else cv2.INTER_CUBIC
-    return cv2.resize(image, (2 * rows, rows), interpolation=interpolation)
+def all_valid(valid: Array, size: tuple[int, ...]) -> Array:
+    return cv2.resize(~valid * np.uint8(255), size, interpolation=cv2.INTER_AREA) == 0
 
 
-def _smooth_polar_rows(grey: Array) -> None:
+def _resize(image: Array, size: tuple[int, ...]) -> Array:
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA if size[1] <= len(image) else cv2.INTER_CUBIC)
+
+
+def _smooth_polar_rows(grey: Array, seen: slice) -> None:
     """Rows near a pole hold finer detail than the pitch; blur it away, or it aliases."""
     rows = len(grey)
     crowding = 1 / np.sin(np.pi * (np.arange(rows) + 0.5) / rows)
     sigmas = np.minimum(np.sqrt((crowding**2 - 1) / 12), rows / 4)
-    for row in np.flatnonzero(sigmas > 0.3):
+    for row in np.arange(rows)[seen][sigmas[seen] > 0.3]:
         reach = int(np.ceil(2.5 * sigmas[row]))
         weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigmas[row]) ** 2).astype(np.float32)
         wrapped = np.concatenate([grey[row, -reach:], grey[row], grey[row, :reach]])

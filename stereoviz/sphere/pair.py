@@ -3,10 +3,15 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
 from stereoviz.geometry.cameras import Camera, Equirectangular
 from stereoviz.geometry.pose import Pose
 from stereoviz.records import Array
 from stereoviz.sphere.image import SphereImage
+
+PANORAMA_ROWS = 512
+_MOST_SUITED_ROWS = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,13 +19,18 @@ class View:
     """`camera` maps rays to the pixels of the file at `path`.
 
     `ranges`, where the truth is known, is an equirectangular image of the distance in metres along
-    each ray, zero where there is none.
+    each ray, zero where there is none. `share` is how much of the sphere the camera sees, masks aside.
+    `upright` turns the axes in which the photograph looks upright into the camera's, where they differ.
+    `enu_from_camera` takes rays to east, north and up, where the file tells the camera's heading.
     """
 
     image: SphereImage
     camera: Camera
     path: Path | None = None
     ranges: Array | None = None
+    share: float = 1.0
+    upright: Array | None = None
+    enu_from_camera: Array | None = None
 
     @classmethod
     def from_panorama(cls, colour: Array, ranges: Array | None = None) -> "View":
@@ -46,6 +56,13 @@ class StereoPair:
         if self.left.path is None or self.right.path is None:
             return "the two images"
         return f"{self.left.path} and {self.right.path}"
+
+    @property
+    def suited_rows(self) -> int:
+        """The working height that gives the narrower view a panorama's pixels, if both are that sharp."""
+        share = max(min(self.left.share, self.right.share), 1e-6)
+        rows = min(PANORAMA_ROWS / np.sqrt(share), self.left.image.rows, self.right.image.rows)
+        return int(np.clip(64 * round(rows / 64), PANORAMA_ROWS, _MOST_SUITED_ROWS))
 
     @property
     def known_pose(self) -> Pose:

@@ -19,11 +19,19 @@ from stereoviz.workspace.posing import given_source
 
 
 def match_into_workspace_steps(
-    path: Path, files: PairFiles, dictionary: Dictionary, name: str, settings: MatchSettings, seed: int
+    path: Path,
+    files: PairFiles,
+    dictionary: Dictionary,
+    name: str,
+    settings: MatchSettings,
+    seed: int,
+    *,
+    suit_rows: bool = False,
 ) -> Job[Pairs]:
     """Both placements are matched, so that the window has nothing left to compute. Gives the chosen one."""
     opened = yield from as_part(read_steps(files), 0.0, 0.1)
     assert opened.pair is not None
+    settings = replace(settings, rows=opened.pair.suited_rows) if suit_rows else settings
     pairs = yield from as_part(pose_and_match_steps(opened.pair, dictionary, settings, seed), 0.1, 0.7)
     results, pose = {settings.placement: Result(pairs, dictionary)}, pairs.pose
     other: Placement = "same-centre" if settings.placement == "guided" else "guided"

@@ -10,7 +10,7 @@ from stereoviz.matching.pairs import Pairs
 from stereoviz.matching.settings import MatchSettings, Placement
 from stereoviz.progress import Job
 from stereoviz.sphere.pair import StereoPair
-from stereoviz.workspace.opening import open_serial, posed_pair
+from stereoviz.workspace.opening import Opened, open_serial, posed_pair
 from stereoviz.workspace.state import State, same
 from stereoviz.workspace.workspace import Activity, Workspace
 
@@ -31,12 +31,16 @@ class Match:
 
 @dataclass(frozen=True, eq=False)
 class Matching:
-    """`settings.placement` is the one on show, which is matched first."""
+    """`settings.placement` is the one on show, which is matched first.
+
+    `suited_rows` is the default for the open lenses, which `settings.rows` follows until it is changed.
+    """
 
     settings: MatchSettings = field(default_factory=MatchSettings)
     dictionary: Dictionary = field(default_factory=Dictionary.default)
     dictionary_name: str = "default"
     results: Mapping[Placement, Match] = field(default_factory=dict)
+    suited_rows: int = MatchSettings.rows
 
 
 def add_rules(workspace: Workspace) -> None:
@@ -69,7 +73,8 @@ def change_settings(workspace: Workspace, **changes: Any) -> None:
 
 
 def restore_defaults(workspace: Workspace) -> None:
-    workspace.update(Matching, settings=MatchSettings(workspace.state[Matching].settings.placement))
+    matching = workspace.state[Matching]
+    workspace.update(Matching, settings=MatchSettings(matching.settings.placement, rows=matching.suited_rows))
 
 
 def use_dictionary(workspace: Workspace, dictionary: Dictionary, name: str) -> None:
@@ -125,4 +130,9 @@ def _neutral(settings: MatchSettings) -> MatchSettings:
 def _forget_other_pairs(workspace: Workspace) -> None:
     state = workspace.state
     kept = {key: match for key, match in state[Matching].results.items() if match.pair is posed_pair(state)}
-    workspace.update(Matching, results=kept)
+    pair, matching = state[Opened].pair, state[Matching]
+    suited = pair.suited_rows if pair else matching.suited_rows
+    # Results that come with the pair are a workspace file's, whose settings stand.
+    if not kept and matching.settings.rows == matching.suited_rows:
+        change_settings(workspace, rows=suited)
+    workspace.update(Matching, results=kept, suited_rows=suited)

@@ -83,10 +83,12 @@ def test_masks_as_people_make_them(tmp_path, name, mask):
     assert (read_mask(saved(tmp_path / name, mask)) == EASTERN).all()
 
 
-@pytest.mark.parametrize(("mask", "cause"), [(ROWS < 0, "all black"), (np.ones((8, 8), bool), "not 2:1")])
+@pytest.mark.parametrize(
+    ("mask", "cause"), [(ROWS < 0, "all black"), (np.ones((8, 8), bool), "another shape")]
+)
 def test_a_useless_mask_is_refused(tmp_path, mask, cause):
     with pytest.raises(InputError, match=cause):
-        read_mask(saved(tmp_path / "mask.png", mask))
+        read_view(saved(tmp_path / "a.png", RAMPS), saved(tmp_path / "mask.png", mask))
 
 
 @pytest.mark.parametrize("suffix", ["png", "tif", "webp"])
@@ -145,7 +147,6 @@ REFUSED = {
     "empty": b"",
     "not an image": b"R = 1",
     "GIF format": encoded("GIF"),
-    "HEIC format": b"\0\0\0\x18ftypheic" + bytes(32),
     "OpenEXR format": b"v/1\x01" + bytes(32),
     "32-bit": encoded("TIFF", ROWS.astype(np.float32)),
     "64×20, not 2:1": encoded("PNG", RAMPS[:20]),

@@ -52,14 +52,7 @@ def seen_share(pair: StereoPair) -> float:
 
 
 def _shares(pair: StereoPair) -> list[float]:
-    return [max(_unmasked(view.image), _LEAST_SHARE) for view in (pair.left, pair.right)]
-
-
-def _unmasked(image: SphereImage) -> float:
-    if image.valid is None:
-        return 1.0
-    rows = len(image.valid)
-    return float(np.average(image.valid.mean(axis=1), weights=np.sin(np.pi * (np.arange(rows) + 0.5) / rows)))
+    return [max(view.image.share, _LEAST_SHARE) for view in (pair.left, pair.right)]
 
 
 def working_rows(pair: StereoPair) -> int:

@@ -1,0 +1,68 @@
+"""Google's GPano tags in XMP: where an image lies in a whole panorama, and which way the camera faced."""
+
+from contextlib import suppress
+
+import cv2
+import numpy as np
+from defusedxml import ElementTree
+
+from stereoviz.errors import InputError
+from stereoviz.geometry.layouts import CroppedPanorama
+from stereoviz.records import Array
+
+_NAMESPACE = "{http://ns.google.com/photos/1.0/panorama/}"
+_CROP = (
+    "FullPanoWidthPixels",
+    "FullPanoHeightPixels",
+    "CroppedAreaImageWidthPixels",
+    "CroppedAreaImageHeightPixels",
+    "CroppedAreaLeftPixels",
+    "CroppedAreaTopPixels",
+)
+
+
+def gpano_tags(xmp: bytes | str | None) -> dict[str, float]:
+    """The numbers among the tags of an equirectangular image; none if its XMP is absent or damaged."""
+    try:
+        root = ElementTree.fromstring(
+            (xmp.encode() if isinstance(xmp, str) else xmp or b"").strip(b"\0 \r\n")
+        )
+    except (SyntaxError, ValueError, LookupError):
+        return {}
+    named = (item for each in root.iter() for item in [(each.tag, each.text or ""), *each.attrib.items()])
+    texts = {name.removeprefix(_NAMESPACE): text for name, text in named if name.startswith(_NAMESPACE)}
+    numbers = {}
+    if texts.get("ProjectionType", "").strip().lower() == "equirectangular":
+        for name, text in texts.items():
+            with suppress(ValueError):
+                numbers[name] = float(text)
+    return {name: value for name, value in numbers.items() if abs(value) < 1e9}
+
+
+def cropped_camera(tags: dict[str, float], width: int, height: int) -> CroppedPanorama | None:
+    """None if the tags tell of no crop. The image may have been resized since they were written."""
+    if not tags.keys() >= set(_CROP):
+        return None
+    full_width, full_height, across, down, left, top = (tags[name] for name in _CROP)
+    if not (0 < across <= full_width and down > 0 and 0 <= top <= full_height - down + 1):
+        raise InputError("Its GPano crop does not lie in its panorama, so the tags are ignored.")
+    if abs(across * height - down * width) > 1.5 * max(across, down):
+        raise InputError(
+            f"Its GPano crop is {across:g}×{down:g}, another shape than its {width}×{height} pixels, "
+            "so the tags are ignored."
+        )
+    if (across, down) == (full_width, full_height) and abs(width - 2 * height) <= 1:
+        return None
+    shares = left / full_width, top / full_height, across / full_width, down / full_height
+    return CroppedPanorama(width, height, *shares)
+
+
+def enu_from_camera(tags: dict[str, float]) -> Array | None:
+    """The rotation from the camera's axes to east, north and up."""
+    if "PoseHeadingDegrees" not in tags:
+        return None
+    heading, pitch, roll = (
+        np.radians(tags.get(f"Pose{name}Degrees", 0)) for name in ("Heading", "Pitch", "Roll")
+    )
+    turns = [(0, 0, -heading), (pitch, 0, 0), (0, roll, 0), (-np.pi / 2, 0, 0)]
+    return np.linalg.multi_dot([cv2.Rodrigues(np.array(turn, float))[0] for turn in turns])
