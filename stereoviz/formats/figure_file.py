@@ -1,5 +1,6 @@
 """Figures as PDF, SVG or PNG files: black on white, with real text and lines."""
 
+import math
 import threading
 from pathlib import Path
 
@@ -32,7 +33,7 @@ _STYLE = {
 }
 _EDGE = (0, 0, 0, 0.6)
 _DASHES = (0, (2.5, 1.5))
-_KEY_WIDTH_INCHES = 1.1
+_KEY_WIDTH_INCHES = 1.05
 # matplotlib's style is global.
 _DRAWING = threading.Lock()
 
@@ -45,6 +46,9 @@ def write_figure(path: Path, figure: Figure, inches: tuple[float, float], dpi: f
         axes = list(page.subplots(*((count, 1) if figure.stacked else (1, count)), squeeze=False).flat)
         for each, plot in zip(axes, figure.plots, strict=True):
             _draw_plot(each, plot)
+        if figure.links and figure.stacked:
+            # The links would run through it.
+            axes[0].set_xlabel("")
         for links in figure.links:
             _draw_links(page, axes, links)
         if figure.ramp:
@@ -56,10 +60,13 @@ def write_figure(path: Path, figure: Figure, inches: tuple[float, float], dpi: f
 
 
 def _draw_plot(axes: Axes, plot: Plot) -> None:
-    axes.set(xlabel=plot.x_label, ylabel=plot.y_label, yscale=plot.y_scale)
+    axes.set(xlabel=plot.x_label, ylabel=plot.y_label, xscale=plot.x_scale, yscale=plot.y_scale)
     axes.set_title(plot.title, loc="left")
     for series in plot.series:
         axes.add_line(_line(series))
+        if series.spread is not None:
+            band = series.y - series.spread, series.y + series.spread
+            axes.fill_between(series.x, *band, color=series.colour, alpha=0.16, linewidth=0)
     if plot.photograph:
         _draw_photograph(axes, plot.photograph)
     else:
@@ -139,5 +146,6 @@ def _draw_legend(page: matplotlib.figure.Figure, figure: Figure) -> None:
         entries[key.label] = Line2D([], [], color=key.colour, linestyle=_DASHES if key.dashed else "-")
     if entries:
         widest = max(_KEY_WIDTH_INCHES, 0.5 + 0.06 * max(map(len, entries)))
-        columns = max(int(page.get_figwidth() / widest), 1)
+        rows = math.ceil(len(entries) / max(int(page.get_figwidth() / widest), 1))
+        columns = math.ceil(len(entries) / rows)
         page.legend(entries.values(), entries, loc="outside lower center", ncols=columns, frameon=False)

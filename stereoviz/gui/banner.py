@@ -7,7 +7,7 @@ from stereoviz.gui.controls import button, row
 from stereoviz.gui.panel import label, watch
 from stereoviz.gui.spheres.layout import TITLE_HEIGHT
 from stereoviz.gui.stage import Stage
-from stereoviz.gui.theme import DARK, icon
+from stereoviz.gui.theme import DARK, icon, theme_of
 from stereoviz.gui.window import Window
 from stereoviz.workspace.messages import Message, Messages
 from stereoviz.workspace.workspace import Workspace
@@ -57,7 +57,8 @@ class Banner(QWidget):
         width = min(self._stage.width() - 2 * _MARGIN, _WIDEST)
         height = self.heightForWidth(width) if self._strips else 0
         self.setGeometry((self._stage.width() - width) // 2, _MARGIN, width, height)
-        self._stage.column.setContentsMargins(0, max(height - TITLE_HEIGHT - _MARGIN, 0), 0, 0)
+        titles = round(TITLE_HEIGHT * theme_of(self._workspace.state).emphasis)
+        self._stage.column.setContentsMargins(0, max(height - titles - _MARGIN, 0), 0, 0)
 
     def _strip(self, message: Message) -> QFrame:
         text = label(message.text, wrap=True)

@@ -33,7 +33,8 @@ class _Grip(QWidget):
     def __init__(self, title: str) -> None:
         super().__init__(toolTip=tooltip(f"{title}: drag to move this panel."))
         self.setCursor(Qt.CursorShape.OpenHandCursor)
-        self.closer = QToolButton(self, toolTip=tooltip("Close. The Window menu brings it back."))
+        self.closer = QToolButton(self)
+        self.closer.setToolTip(tooltip("Close. The Window menu brings it back."))
         self.closer.setAccessibleName(f"Close {title}")
         self.closer.setProperty("role", "grip")
         self.closer.setIcon(icon("close", DARK.muted))

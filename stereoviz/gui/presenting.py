@@ -11,7 +11,7 @@ from stereoviz.workspace.state import State
 
 _TOPIC = "presenting"
 _KEYS_HINT = "F11 ends presenting. The keys work as usual, and F1 lists them."
-_BOTTOM_SHARE = 0.3
+_BOTTOM_SHARE = 0.32
 
 
 def install(window: Window) -> None:

@@ -12,6 +12,7 @@ from stereoviz.workspace.preferences import Preferences
 from stereoviz.workspace.workspace import Workspace
 
 _LEAST_SIZE = (640, 480)
+_FRAME_HEIGHT = 40
 
 
 def show_window(workspace: Workspace, preferences: Preferences) -> Window:
@@ -22,7 +23,8 @@ def show_window(workspace: Workspace, preferences: Preferences) -> Window:
     room, arrangement = window.screen().availableGeometry(), window.arrangement
     limits = zip(preferences.size, _LEAST_SIZE, (room.width(), room.height()), strict=True)
     window.resize(*(min(max(side, least), most) for side, least, most in limits))
-    if preferences.maximised:
+    # The title bar would push the status line off a small screen.
+    if preferences.maximised or window.height() > room.height() - _FRAME_HEIGHT:
         window.setWindowState(Qt.WindowState.WindowMaximized)
     window.show()
     arrangement.kept = dict(preferences.docks)

@@ -9,7 +9,6 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog, QPushButton
 from scipy.spatial.transform import Rotation
@@ -38,7 +37,7 @@ def export(hands, subject, kind, path, width=None):
     QTest.keyClicks(dialog.format, kind)
     if width:
         hands.type_into(dialog.across, str(width), enter=False)
-        QTest.keyClick(dialog.across, Qt.Key.Key_Tab)
+        dialog.across.interpretText()
     size, caveat = (dialog.across.value(), dialog.down.value()), dialog.caveat.text()
     hands.click_on(dialog.findChild(QPushButton, "Export"))
     files = next(each for each in hands.window.findChildren(QFileDialog) if each.isVisible())

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QLabel, QToolButton
 from stereoviz.api.opening import PairFiles
 from stereoviz.gui.banner import Banner
 from stereoviz.gui.remembering import preferences_of, show_window
-from stereoviz.gui.spheres.layout import TITLE_HEIGHT
+from stereoviz.gui.spheres.layout import Layout
 from stereoviz.gui.window import BOTTOM, SIDE
 from stereoviz.scenes.demo import DEMO_FILES
 from stereoviz.workspace.appearance import Appearance, show_layout
@@ -70,7 +70,11 @@ def test_the_first_launch_fits_a_small_screen_and_messages_keep_off_the_spheres(
     for word in ("long", "longer"):
         window.workspace.say(Message("test", f"{word} " * 90, "warning"))
     QTest.qWait(50)
-    assert 100 < window.findChild(Banner).geometry().bottom() <= spheres.y() + TITLE_HEIGHT
+    assert (
+        100
+        < window.findChild(Banner).geometry().bottom()
+        <= spheres.y() + Layout.of(spheres.scene, 900, 300, 1).stage.top
+    )
     window.workspace.unsay(lambda _: True)
     hands.wait(lambda: spheres.geometry() == before)
 

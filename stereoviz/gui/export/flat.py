@@ -23,6 +23,7 @@ from stereoviz.sphere.image import SphereImage, resize_mask
 _WIDEST_PHOTOGRAPH = 2400
 _ATOM_SIDES, _CIRCLE_SIDES = 32, 720
 _LINKS = 12
+_PAGE_PIXELS = 860
 _MASKED_GREY = 128
 
 
@@ -40,7 +41,7 @@ class _Chart:
 
     def holds(self, points: Array) -> Array:
         left, right, bottom, top = self.extent
-        return ((points >= (left, bottom)) & (points <= (right, top))).all(axis=-1)
+        return np.asarray(((points >= (left, bottom)) & (points <= (right, top))).all(axis=-1))
 
     def outlines(self, rays: Array, colours: Array, width: float) -> Outlines:
         """A path that crosses the seam is drawn on both its sides."""
@@ -77,12 +78,16 @@ def flat_figure(scene: SphereScene, navigation: Navigation, size: tuple[int, int
     if scene.projection != "flat":
         navigation = Navigation(Gaze(), Gaze(base=navigation.right.base))
         scene = replace(scene, projection="flat")
-    layout, marks = Layout.of(scene, *size, 1.0), scene.marks if scene.batch is None else None
+    scene, marks = replace(scene, presenting=False), scene.marks if scene.batch is None else None
+    # A page has room for more atoms than a small window.
+    enlarged = max(_PAGE_PIXELS / Layout.of(scene, *size, 1.0).panes[0].width, 1)
+    layout = Layout.of(scene, enlarged * size[0], enlarged * size[1], 1.0)
     thinning = None if marks is None else Thinning.of(marks.left, marks.strength)
     stage = SphereStage(scene, layout, navigation.lenses(scene, layout), thinning)
     charts = {side: _chart(stage, side, getattr(navigation, side)) for side in SIDES}
     plots = tuple(_plot(scene, side, chart, stage.chosen) for side, chart in charts.items())
-    legend, ramp, keys = scene.legend, None, []
+    legend, ramp = scene.legend, None
+    keys: list[Key] = []
     if legend is not None and legend.swatches:
         keys += map(Key, legend.labels, legend.colours)
     elif legend is not None:
