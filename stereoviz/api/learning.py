@@ -12,14 +12,14 @@ from stereoviz.api.aloud import finish_aloud
 from stereoviz.api.opening import FileName, open_dictionary
 from stereoviz.api.posing import posed_steps
 from stereoviz.atoms.dictionary import PAPER_PITCH, Dictionary
-from stereoviz.errors import InputError
+from stereoviz.errors import InputError, whole_number
 from stereoviz.formats.checkpoint import saving
 from stereoviz.formats.dictionary_file import read_run, run_fields
 from stereoviz.formats.output import require_writable
 from stereoviz.geometry.pose import Pose
 from stereoviz.learning.em import continue_run
 from stereoviz.learning.records import LearnStep, Run
-from stereoviz.learning.settings import LearnSettings, whole_number
+from stereoviz.learning.settings import LearnSettings
 from stereoviz.learning.start import GENERATED, start_dictionary
 from stereoviz.learning.sweep import left_out
 from stereoviz.matching.patch_sampler import PatchSampler

@@ -7,7 +7,7 @@ import numpy as np
 
 from stereoviz.assets import RESOURCES
 from stereoviz.atoms.functions import PAPER_FUNCTION, function_named
-from stereoviz.errors import InputError, require_range
+from stereoviz.errors import InputError, require_range, whole_number
 from stereoviz.records import Array
 
 PAPER_PITCH = np.pi / 128
@@ -37,7 +37,8 @@ class Dictionary:
 
     def __post_init__(self) -> None:
         require_range("The pitch in radians", self.pitch, 1e-5, 0.2)
-        require_range("The number of orientations", self.orientations, 1, MAX_ORIENTATIONS)
+        turns = whole_number("The number of orientations", self.orientations, 1, MAX_ORIENTATIONS)
+        object.__setattr__(self, "orientations", turns)
         function_named(self.function)
         for side in ("left", "right"):
             object.__setattr__(self, side, _checked_scales(side, getattr(self, side), self.pitch))

@@ -14,6 +14,7 @@ from stereoviz.formats.json_file import parse_json, write_json
 from stereoviz.formats.matrix_text import parse_rows, pose_of_matrix
 from stereoviz.formats.reading import naming, read_text
 from stereoviz.geometry.pose import DepthUnit, Pose
+from stereoviz.matching.pose.result import PoseEstimate
 
 # Without one of these, a file that is no pose keeps the message about its JSON or its matrix.
 _ANOTHER_TOOL = re.compile(
@@ -96,4 +97,9 @@ def pose_fields(pose: Pose) -> dict[str, Any]:
 
 
 def write_pose(path: Path, pose: Pose) -> None:
-    write_json(path, PoseFile(**pose_fields(pose)))
+    fields = PoseFile(**pose_fields(pose)).model_dump()
+    if isinstance(pose, PoseEstimate):
+        support = vars(pose.support).copy()
+        support["median_error_deg"] = np.degrees(support.pop("median_error"))
+        fields |= {"method": pose.method, "support": support}
+    write_json(path, fields)

@@ -30,6 +30,8 @@ class Pose:
     unit: DepthUnit
 
     def __init__(self, R: ArrayLike, t: ArrayLike, unit: DepthUnit | None = None) -> None:
+        if unit not in (None, "metres", "baselines"):
+            raise InputError(f"The unit {unit!r} is unknown; give 'metres' or 'baselines'.")
         translation = _numbers("t", t, (3,), "three numbers")
         length = float(np.linalg.norm(translation))
         if length < 1 / _LONGEST_BASELINE:

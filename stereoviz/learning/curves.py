@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stereoviz.errors import InputError
-from stereoviz.learning.settings import whole_number
+from stereoviz.errors import InputError, whole_number
 from stereoviz.matching.settings import MAX_SEED, ROWS_RANGE
 from stereoviz.records import Array
 

@@ -1,11 +1,10 @@
 """What a user may choose about learning. The defaults are the paper's."""
 
 from dataclasses import dataclass, field
-from numbers import Integral
 
 import numpy as np
 
-from stereoviz.errors import InputError, require_range
+from stereoviz.errors import require_range, whole_number
 from stereoviz.matching.settings import MAX_SEED, ROWS_RANGE, Placement, require_choice
 from stereoviz.pursuit.energy import MAX_RHO, Variances
 
@@ -20,14 +19,6 @@ _COUNTS = {
     "atoms": ("The number of atoms", 1, 16),
     "rows": ("The number of rows", *ROWS_RANGE),
 }
-
-
-def whole_number(name: str, value: object, low: int, high: int) -> int:
-    """The value as an `int`, if it is a whole number from `low` to `high`."""
-    if not isinstance(value, Integral):
-        raise InputError(f"{name} is {value!r}; give a whole number from {low} to {high}.")
-    require_range(name, int(value), low, high)
-    return int(value)
 
 
 @dataclass(frozen=True)

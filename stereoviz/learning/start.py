@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 from stereoviz.atoms.dictionary import MAX_ORIENTATIONS, MAX_SCALES, Dictionary
-from stereoviz.errors import InputError
-from stereoviz.learning.settings import whole_number
+from stereoviz.errors import InputError, whole_number
 
 # These can be made with any number of scales.
 GENERATED = ("random", "log-spaced")

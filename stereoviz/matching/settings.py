@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias, get_args
 
-from stereoviz.errors import InputError, require_range
+from stereoviz.errors import InputError, require_range, whole_number
 from stereoviz.pursuit.energy import MAX_RHO
 
 Placement: TypeAlias = Literal["guided", "same-centre"]
@@ -32,5 +32,5 @@ class MatchSettings:
     def __post_init__(self) -> None:
         require_choice("placement", self.placement, Placement)
         require_range("rho", self.rho, 0, MAX_RHO)
-        require_range("The number of rows", self.rows, *ROWS_RANGE)
+        object.__setattr__(self, "rows", whole_number("The number of rows", self.rows, *ROWS_RANGE))
         require_range("The parallax limit in degrees", self.max_parallax_deg, *PARALLAX_RANGE_DEG)

@@ -8,7 +8,7 @@ from stereoviz import parallel
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.atoms.distance import facing
 from stereoviz.atoms.table import AtomTable, atom_tables
-from stereoviz.errors import InputError, require_range
+from stereoviz.errors import InputError, whole_number
 from stereoviz.pursuit.best_pair import atom_geometry, best_pairs
 from stereoviz.pursuit.coded import CodedPatches
 from stereoviz.pursuit.correlator import Correlator
@@ -53,7 +53,7 @@ class Pursuit:
     def __init__(
         self, dictionary: Dictionary, size: int, pitch: float, atoms: int = 3, expected: int = 0
     ) -> None:
-        require_range("The number of atoms", atoms, 1, MAX_ATOMS)
+        whole_number("The number of atoms", atoms, 1, MAX_ATOMS)
         scales = max(len(dictionary.left), len(dictionary.right))
         if 4 * size**4 * dictionary.orientations * scales > _MAX_TABLE_BYTES:
             raise InputError(

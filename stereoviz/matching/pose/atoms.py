@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial import KDTree
 
 from stereoviz import parallel
 from stereoviz.atoms.atom import Atom
@@ -32,6 +33,8 @@ _SCALES = np.array([[10.0, 10.0], [16.0, 14.0], [26.0, 20.0]])
 # Each level's size and share of the features.
 _LEVELS = ((1.0, 0.5), (0.71, 0.3), (0.5, 0.2))
 _FEATURES = 6000
+# With fewer features, both images must pick the same ones: one atom at each of the best coarse corners.
+_FEW, _FEW_LEVELS = 600, ((0.5, 1.0),)
 _SPACING = 6
 _PATCHES_PER_TASK = 256
 _WINDOW, _WINDOW_STEP = 13, 1.5
@@ -66,13 +69,14 @@ def pursued(table: AtomTable, windows: Array, frames: Array, count: int) -> Atom
 def atom_match_steps(pair: StereoPair, rows: int, features: int | None = None) -> Job[Matches]:
     """Matches between at most `features` atoms of each image."""
     pitch, most = np.pi / rows, features or _FEATURES
+    few = most < _FEW
     # Shapes in pixels hardly depend on the pitch, so one table serves all levels.
     table = atom_tables(Dictionary(_SCALES, _SCALES, orientations=_ORIENTATIONS), PATCH_SIZE, pitch)[0]
     sides: list[_AtomFeatures] = []
     for view in (pair.left, pair.right):
         levels = []
-        for size, share in _LEVELS:
-            levels.append(_features(view.image, table, pitch, size, int(np.ceil(most * share / _ATOMS))))
+        for size, share in _FEW_LEVELS if few else _LEVELS:
+            levels.append(_features(view.image, table, pitch, size, int(np.ceil(most * share)), few))
             yield Progress(0.4 * (len(sides) + len(levels) / len(_LEVELS)), _STAGE)
         sides.append(_AtomFeatures.concatenate(levels)[:most])
     left, right = sides
@@ -85,18 +89,25 @@ def atom_match_steps(pair: StereoPair, rows: int, features: int | None = None) -
     yield Progress(1.0, _STAGE, Matches(left.rays[ours], right_rays, pitch)[sound].distinct())
 
 
-def _features(image: SphereImage, table: AtomTable, pitch: float, size: float, patches: int) -> _AtomFeatures:
+def _features(
+    image: SphereImage, table: AtomTable, pitch: float, size: float, most: int, few: bool
+) -> _AtomFeatures:
     """The atoms of the most textured patches at a level of `size` times the working one."""
     rows = round(size * np.pi / pitch)
     level, blurred = image.level(rows), image.level(round(rows / 2))
-    frames = probe_frames(image, _SPACING * level.pitch)
+    frames = probe_frames(image, _SPACING * level.pitch / (3 if few else 1))
     windows = sample_windows(level, frames, PATCH_SIZE + 2 * MARGIN)
     lively = np.flatnonzero(contrast(windows) > FLAT_BELOW)
-    lively = lively[np.argsort(-_cornerness(windows[lively]), kind="stable")[:patches]]
+    lively = lively[np.argsort(-_cornerness(windows[lively]), kind="stable")]
+    if few:
+        close = KDTree(frames[lively, :, 2]).query_pairs(_SPACING * level.pitch, output_type="ndarray")
+        lively = np.delete(lively, close[:, 1])
+    per_patch = 1 if few else _ATOMS
+    lively = lively[: -(-most // per_patch)]
 
     def frames_of(part: slice) -> Array:
         chosen = lively[part]
-        local = pursued(table, windows[chosen], np.eye(3)[None], _ATOMS)
+        local = pursued(table, windows[chosen], np.eye(3)[None], per_patch)
         rays = unit(local.ray * [level.pitch / pitch, level.pitch / pitch, 1])
         return (frames[chosen, None] @ frame_from(rays, local.across)).reshape(-1, 3, 3)
 

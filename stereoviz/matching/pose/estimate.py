@@ -3,7 +3,7 @@
 import numpy as np
 
 from stereoviz.atoms.dictionary import PAPER_PITCH, Dictionary
-from stereoviz.errors import InputError, NoAnswerError, require_range
+from stereoviz.errors import InputError, NoAnswerError, whole_number
 from stereoviz.geometry.pose import pose_difference
 from stereoviz.matching.pose import eight_point
 from stereoviz.matching.pose.atoms import atom_match_steps
@@ -41,9 +41,9 @@ def estimate_pose_steps(
     `known` holds the left and right rays of matches to count beside those that are found.
     """
     require_choice("pose method", method, PoseMethod)
-    require_range("The seed", seed, 0, MAX_SEED)
+    whole_number("The seed", seed, 0, MAX_SEED)
     if features is not None:
-        require_range("The number of features", features, *FEATURES_RANGE)
+        whole_number("The number of features", features, *FEATURES_RANGE)
     if not ransac and method != "eight-point":
         raise InputError(f"The method {method} always uses RANSAC; choose eight-point to go without.")
     yield Progress(0.0, _STAGE)

@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import cv2
@@ -10,6 +11,7 @@ from stereoviz import parallel
 from stereoviz.api.opening import open_pair
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.errors import InputError, NoAnswerError
+from stereoviz.formats.pose_file import read_pose, write_pose
 from stereoviz.geometry.cameras import Equirectangular, pixel_rays
 from stereoviz.geometry.pose import Pose
 from stereoviz.matching.pose import check
@@ -194,3 +196,21 @@ def test_clouds_do_not_reverse_the_travel(shared_data):
 def test_a_shared_rig_is_not_a_pose(shared_data):
     with pytest.raises(NoAnswerError, match="unrelated"):
         estimate(open_pair(shared_data / "hall/left.png", shared_data / "stairs/left.png"), "sift")
+
+
+def test_sixty_atoms_are_enough_for_a_short_baseline(room):
+    pose = estimate(room, "atoms", features=60)
+    assert pose.support.matches <= 60
+    assert error_deg(pose, room.pose) < 5
+
+
+def test_a_pose_file_keeps_the_support_and_reads_back(room, tmp_path):
+    pose = estimate(room, "sift")
+    write_pose(tmp_path / "pose.json", pose)
+    assert json.loads((tmp_path / "pose.json").read_text())["support"]["inliers"] == pose.support.inliers
+    assert error_deg(read_pose(tmp_path / "pose.json"), pose) < 1e-6
+
+
+def test_a_count_must_be_a_whole_number(room):
+    with pytest.raises(InputError, match="whole number"):
+        estimate(room, features=60.5)
