@@ -51,7 +51,8 @@ def write_sized(path: Path, make: Callable[[], Figure], width: int, height: int)
 
 
 def require_suffix(path: Path, suffix: str) -> None:
-    if path.suffix.lower() != suffix:
+    """A typed name may change between PDF and SVG, whose sizes have one unit."""
+    if (typed := path.suffix.lower()) != suffix and {typed, suffix} != {".pdf", ".svg"}:
         kind = suffix[1:].upper()
         raise InputError(
             f"{path.name} is no name for a {kind} file. End it in {suffix}, or change the format."

@@ -9,6 +9,7 @@ from stereoviz.gui.controls import NumberBox, ask_for_files, row
 from stereoviz.gui.export.subjects import FLAT, VIEW, Order, export_subject, subjects
 from stereoviz.gui.inspector.profile_figure import profile_figure
 from stereoviz.gui.panel import label
+from stereoviz.gui.table.filtering import is_filtered
 from stereoviz.gui.window import Window
 from stereoviz.workspace.exporting import PAGE_WIDTH_MM
 from stereoviz.workspace.opening import Opened, working_folder
@@ -74,8 +75,11 @@ class ExportDialog(QDialog):
             self.format.addItem(suffix[1:].upper(), suffix)
         self.on_white.setVisible(subject.figure is None)
         self._note.setText(_NOTES.get(name, _PLOT_NOTE))
-        self.caveat.setText(f"{subject.caveat} The figure will say so." if subject.caveat else "")
-        self.caveat.setVisible(bool(subject.caveat))
+        warnings = [f"{subject.caveat} The figure will say so."] if subject.caveat else []
+        if name in (VIEW, FLAT) and is_filtered(self._window.workspace.state):
+            warnings.append("A filter is on: the pairs that it hides are left out.")
+        self.caveat.setText(" ".join(warnings))
+        self.caveat.setVisible(bool(warnings))
         self._offer_size()
 
     def _offer_size(self) -> None:

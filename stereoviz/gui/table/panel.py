@@ -14,6 +14,7 @@ from stereoviz.gui.window import SIDE, Window
 from stereoviz.workspace.filters import reset_filter
 from stereoviz.workspace.selection import selected_index
 from stereoviz.workspace.showing import shows_rejected, toggle_rejected, unfiltered_pairs
+from stereoviz.workspace.state import State
 from stereoviz.workspace.table import has_shown_pairs, pair_table, show_worst, step_selection
 from stereoviz.workspace.workspace import Workspace
 
@@ -48,9 +49,18 @@ def install(window: Window) -> None:
     window.add_action(_MENU, "Reset the &filter", reset_filter, enabled=is_filtered)
     dock = window.add_panel(TABLE, TablePanel(window.workspace, reasons), SIDE, behind=INSPECTOR)
     _Placer(window, dock)
+    window.stage.add_scene_part(_all_hidden)
     notice = status_notice(window.workspace)
     window.statusBar().insertPermanentWidget(1, notice)
     notice.setVisible(is_filtered(window.workspace.state))
+
+
+def _all_hidden(state: State) -> dict[str, str]:
+    """A filter outlasts the match that it was set for, and may leave nothing of the next."""
+    whole = unfiltered_pairs(state)
+    if whole is None or not len(whole.rows) or has_shown_pairs(state):
+        return {}
+    return {"caption": "The filter hides every pair. Click Reset filter in the status line."}
 
 
 class TablePanel(Panel):
