@@ -37,7 +37,7 @@ def measure(window: Window) -> list[Finding]:
     stalls = {}
     for iterations in (480, 500):
         # Small batches only shorten the wait; the plots are the same.
-        learning.change_learn_settings(workspace, iterations=iterations, patches=10, held_out=10)
+        learning.change_learn_settings(workspace, iterations=iterations, patches=5, held_out=5, patch_size=6)
         stalls[f"sweeping to {iterations}"] = longest_stall(partial(learning.sweep, workspace), drawn)
     for comparing, name in ((True, "four runs"), (False, "one run")):
         longest_stall(partial(workspace.update, learning.Learning, comparing=comparing), drawn)

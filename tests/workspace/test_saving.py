@@ -14,6 +14,7 @@ import pytest
 from stereoviz.api.opening import PairFiles
 from stereoviz.formats import workspace_file
 from stereoviz.geometry.pose import Pose
+from stereoviz.learning.curves import CurveSettings
 from stereoviz.workspace import editing, history, masking, posing, recent, saving
 from stereoviz.workspace.adding import click_to_add
 from stereoviz.workspace.colouring import Colouring
@@ -21,6 +22,8 @@ from stereoviz.workspace.dropping import drop_files
 from stereoviz.workspace.edited import edits_of
 from stereoviz.workspace.filters import Filter, set_limits
 from stereoviz.workspace.learning import Learning, change_learn_settings, set_full_speed, start_learning
+from stereoviz.workspace.learning_curves import Evaluation, evaluate
+from stereoviz.workspace.learning_results import hide_run
 from stereoviz.workspace.matching import Matching, is_matching
 from stereoviz.workspace.messages import Messages
 from stereoviz.workspace.opening import Opened, open_demo, open_files
@@ -307,3 +310,24 @@ def test_recent_files_are_newest_first_with_all_their_inputs(tmp_path, monkeypat
         recent.remember(source)
     assert recent.recent_entries()[:3] == [paths[5], files, paths[11]]
     assert len(set(recent.recent_entries())) == recent.MOST_RECENT
+
+
+def test_the_lab_comes_back_as_it_was_left(workspace, stored, reopen, run_until):
+    reopen(stored)
+    change_learn_settings(workspace, iterations=2, patches=5, held_out=5, rho=2.0)
+    set_full_speed(workspace, True)
+    start_learning(workspace)
+    workspace.update(Evaluation, settings=CurveSettings(patches=4, patch_size=8, atoms=2))
+    run_until(lambda: not workspace.busy)
+    evaluate(workspace)
+    run_until(lambda: not workspace.busy)
+    hide_run(workspace, workspace.state[Learning].shown, True)
+    workspace.update(Learning, cursor=1, comparing=False)
+    saving.save_workspace(workspace, stored)
+    run_until(lambda: not workspace.busy)
+    before = saving.document_of(workspace.state, 0).learning, workspace.state[Evaluation]
+    workspace.put(Learning())
+    workspace.put(Evaluation())
+    reopen(stored)
+    assert before[1].measured is not None
+    assert_equal((saving.document_of(workspace.state, 0).learning, workspace.state[Evaluation]), before)
