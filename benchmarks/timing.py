@@ -7,7 +7,7 @@ from pathlib import Path
 
 SAMPLE_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 THREADS = 2
-HEADER = "| Work | Ours | Peer | Peer's | Ours / peer's |\n|---|---|---|---|---|"
+HEADER = "| Work | Ours | Peer | Peer's | Ours / peer's | Target |\n|---|---|---|---|---|---|"
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,10 @@ def best_times(contenders: Mapping[str, Callable[[], object]], rounds: int = 5) 
     }
 
 
-def row(work: str, ours: float, peer: str, theirs: float, unit: str) -> str:
+def row(work: str, ours: float, peer: str, theirs: float, unit: str, target: str = "") -> str:
     """One Markdown row to go under `HEADER`."""
-    return f"| {work} | {_figure(ours)} {unit} | {peer} | {_figure(theirs)} {unit} | {ours / theirs:.2f} |"
+    cells = work, f"{_figure(ours)} {unit}", peer, f"{_figure(theirs)} {unit}", f"{ours / theirs:.2f}", target
+    return f"| {' | '.join(cells)} |"
 
 
 def _time(work: Callable[[], object]) -> Timing:

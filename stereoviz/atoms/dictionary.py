@@ -1,5 +1,6 @@
 """A dictionary: the scales of the left and right atoms, and what they mean."""
 
+import json
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -64,8 +65,9 @@ class Dictionary:
 
     @classmethod
     def default(cls) -> Self:
-        """The dictionary that matching uses unless given another."""
-        return cls.log_spaced()
+        """The dictionary that matching uses unless given another; scripts/learn_default.py learns it."""
+        fields = json.loads(DEFAULT_FILE.read_bytes())
+        return cls(*(fields[name] for name in ("left", "right", "pitch", "orientations", "function")))
 
     def equals(self, other: "Dictionary") -> bool:
         """Whether the values are the same; `==` asks whether it is the same object."""

@@ -1,0 +1,53 @@
+"""The shipped dictionary on pairs that it was not learned from: `python -m benchmarks.default_dictionary`."""
+
+import numpy as np
+
+from benchmarks.report import report
+from benchmarks.samples import ROOMS, rendered_pairs, sample_pairs
+from stereoviz.atoms.dictionary import Dictionary
+from stereoviz.learning.curves import CurveSettings, at_threshold
+from stereoviz.learning.measures import curves_steps
+from stereoviz.matching.match import match_steps
+from stereoviz.matching.settings import MatchSettings
+from stereoviz.progress import finish
+from stereoviz.sphere.pair import StereoPair
+from stereoviz.sphere.truth import TRUE_WITHIN, true_error
+
+SETTINGS = CurveSettings(patches=600, patch_size=28, atoms=10)
+
+
+def main() -> None:
+    dictionaries = {
+        "Table I's start": Dictionary.paper(),
+        "`log-spaced`": Dictionary.log_spaced(),
+        "default": Dictionary.default(),
+    }
+    groups = {
+        "sample rooms": sample_pairs(ROOMS),
+        "plaza": sample_pairs(("plaza",)),
+        "rendered": rendered_pairs(3),
+    }
+    rows = [
+        "| Pairs | Dictionary | Pairs with d_A ≤ 1e-4 | Energy left | True pairs in `match` |",
+        "|---" * 5 + "|",
+    ]
+    for group, named in groups.items():
+        if pairs := list(named.values()):
+            curves = finish(curves_steps(pairs, dictionaries, SETTINGS))
+            for index, (name, dictionary) in enumerate(dictionaries.items()):
+                close, energy = at_threshold(curves.found[index]).mean(), curves.energy[index, :, -1].mean()
+                true = (
+                    f"{sum(_true_pairs(pair, dictionary) for pair in pairs):,}" if pairs[0].true_pose else ""
+                )
+                rows.append(f"| {group} | {name} | {close:.2f} | {energy:.3f} | {true} |")
+    report("default_dictionary", rows)
+
+
+def _true_pairs(pair: StereoPair, dictionary: Dictionary) -> int:
+    pairs = finish(match_steps(pair, dictionary, MatchSettings()))
+    pairs = pairs[pairs.verified]
+    return int(np.sum(true_error(pair, pairs.left.ray, pairs.right.ray) < TRUE_WITHIN))
+
+
+if __name__ == "__main__":
+    main()
