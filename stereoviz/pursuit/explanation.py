@@ -112,7 +112,9 @@ class _Contest:
         lefts, rights = (np.arange(len(each)) for each in self.correlations)
         winner = self._best("winner", lefts, rights)
         found = [winner]
-        alone = self._best("best alone", *(np.abs(each).argmax(keepdims=True) for each in self.correlations))
+        alone = self._best(
+            "best alone", *(np.abs(each).argmax(0, keepdims=True) for each in self.correlations)
+        )
         if alone.index != winner.index:
             found.append(alone)
         if len(partners := self._unlike(1, found[:1])):

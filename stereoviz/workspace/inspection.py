@@ -191,13 +191,20 @@ def _of_pair(subject: Subject, pairs: Pairs) -> Iterator[Inspection]:
 
     if len(patches) and not pairs[row].added:
         found = replace(found, patches=patches, pursuits={rho: pursuit(rho)})
+
+    def with_checks(found: Inspection) -> Inspection:
+        checks = attempt.checks[row] if attempt else checks_of(subject.photographs, pairs, row)
+        return replace(found, checks=checks)
+
+    def with_every_rho(found: Inspection) -> Inspection:
+        others = {each: pursuit(each) for each in RHO_NOTCHES if found.pursuits and each != rho}
+        return replace(found, pursuits={**found.pursuits, **others})
+
     yield found
-    found = replace(
-        found, checks=attempt.checks[row] if attempt else checks_of(subject.photographs, pairs, row)
-    )
-    yield found
-    if found.pursuits:
-        yield replace(found, pursuits={**{each: pursuit(each) for each in RHO_NOTCHES}, **found.pursuits})
+    # Why a pair was rejected is the first thing that its user wants to know.
+    for add in (with_every_rho, with_checks) if pairs[row].verified else (with_checks, with_every_rho):
+        found = add(found)
+        yield found
 
 
 def _pictures(photographs: StereoPair, pair: Pairs) -> Inspection:

@@ -46,7 +46,7 @@ def select_clear_pair(workspace: Workspace) -> None:
         facing = 1 + pairs.left.ray[:, 2]
         level = 1 - pairs.left.ray[:, 1] ** 2
         off_centre = angle_between(pairs.left.ray, pairs.origin.left_frame[:, :, 2]) / pairs.origin.pitch
-        crisp = np.minimum(pairs.left.alpha * pairs.origin.pitch, _CRISP) / (1 + off_centre / 4)
+        crisp = np.minimum(pairs.left.alpha * pairs.origin.pitch, _CRISP) * np.exp(-((off_centre / 3) ** 2))
         merit = strength * facing * level * crisp * np.nan_to_num(pairs.ncc).clip(0) ** 8
         select(workspace, int(np.argmax(merit * pairs.verified * (pairs.origin.step == 0))))
 

@@ -7,13 +7,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from stereoviz.geometry.pose import Pose
-from stereoviz.geometry.rays import angle_between, even_rays
+from stereoviz.geometry.rays import angle_between
 from stereoviz.matching.match import patches_of
 from stereoviz.matching.pairs import Verdict
 from stereoviz.progress import Progress
 from stereoviz.pursuit.mvmp import mvmp
+from stereoviz.workspace.adding import click_to_add
 from stereoviz.workspace.inspection import Inspection, subject_of
-from stereoviz.workspace.opening import show_pair
+from stereoviz.workspace.opening import posed_pair, show_pair
 from stereoviz.workspace.probing import Probe
 from stereoviz.workspace.selection import select
 from stereoviz.workspace.showing import shown_pairs
@@ -27,16 +28,11 @@ def press(hands, key):
 
 def click_spot(hands, side, ray):
     spheres = hands.window.stage.spheres
+    spheres.reset_view(ray if side == "left" else ray @ posed_pair(hands.state).pose.R)
     hands.click_on(spheres, spheres.screen_position(side, ray).toPoint())
     assert hands.state[Probe].ray is not None and not hands.state[Inspection].close_ups
     hands.wait(lambda: hands.state[Inspection].checks)
     assert angle_between(hands.state[Probe].ray, ray) < 0.05
-
-
-def in_sight(hands, side, rays):
-    spheres = hands.window.stage.spheres
-    places = ((ray, spheres.screen_position(side, ray)) for ray in rays)
-    return [ray for ray, place in places if place and abs(place.y() - spheres.height() / 2) < 90]
 
 
 def test_a_pair_is_explained_from_its_atoms_to_its_checks(matched, settle):
@@ -86,6 +82,16 @@ def test_a_pair_is_explained_from_its_atoms_to_its_checks(matched, settle):
     settle()
     assert f"(NCC) of only {guided.ncc[row]:.3f}, and need 0.900." in hands.read(inspector)
 
+    click_to_add(hands.window.workspace, "left", pair.left.ray)
+    settle()
+    assert "Added by hand" in hands.read(inspector) and "✓ Likeness" in hands.read(inspector)
+    hands.click("Pursuit")
+    assert "No pursuit chose this pair." in hands.read(inspector) and not page.slider.isVisible()
+    select(hands.window.workspace, subject.row)
+    settle()
+    hands.click("Checks")
+    assert "A pair that you added marks this point." in hands.read(inspector)
+
 
 def test_the_probe_answers_on_both_spheres_while_other_jobs_run(matched, settle, room):
     hands, workspace = matched, matched.window.workspace
@@ -94,25 +100,23 @@ def test_the_probe_answers_on_both_spheres_while_other_jobs_run(matched, settle,
     workspace.start("paused", "Paused", lambda: (Progress(0, "Paused", 1) for _ in count()), allowed=0)
     press(hands, Qt.Key.Key_B)
     for side, atoms in (("left", pairs.left), ("right", pairs.right)):
-        for ray in in_sight(hands, side, atoms.ray[:: len(pairs) // 60]):
+        for ray in atoms.ray[np.argsort(-pairs.ncc)[:5]]:
             click_spot(hands, side, ray)
             if hands.state[Probe].attempt.verified:
                 break
         assert "Verified" in hands.read(inspector) and len(hands.window.stage.spheres.scene.markers) == 2
     hands.click("Pair 3")
     assert subject_of(hands.state).row == 2
-    for ray in in_sight(hands, "left", even_rays(200)):
-        click_spot(hands, "left", ray)
-        if hands.state[Probe].attempt.pairs is None:
-            break
-    assert "No pair here" in hands.read(inspector) and "✗" in hands.read(inspector.checks)
+    click_spot(hands, "right", room.pose.right_epipole)
+    assert "No pair here: beside an epipole" in hands.read(inspector)
+    assert "must be 8.0 px away" in hands.read(inspector)
     assert shown_pairs(hands.state).pairs is pairs
     workspace.cancel("long", "paused")
 
     show_pair(workspace, room.with_pose(Pose(room.pose.R, np.zeros(3))))
     assert subject_of(hands.state) is None
     settle()
-    click_spot(hands, "left", in_sight(hands, "left", pairs.left.ray[:: len(pairs) // 60])[0])
+    click_spot(hands, "left", pairs.left.ray[pairs.ncc.argmax()])
     hands.click("Checks")
     assert "no circle to search" in hands.read(inspector)
     press(hands, Qt.Key.Key_Escape)

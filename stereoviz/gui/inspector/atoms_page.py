@@ -30,6 +30,7 @@ class AtomsPage(Panel):
                 tile.setCursor(Qt.CursorShape.PointingHandCursor)
                 tile.clicked.connect(partial(show_step, workspace, step))
         self._numbers, self._energy = FactTable(), FactTable()
+        self._energy.setContentsMargins(0, 0, 0, 6)
         column_of(self, self.photos, self.figure, self._energy, self._numbers)
         self.watch(subject_of, self._show_numbers)
         self.watch(lambda state: (state[Inspection], own_step_and_rho(state)), lambda now: self._show(*now))

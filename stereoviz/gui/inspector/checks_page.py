@@ -45,7 +45,7 @@ class ChecksPage(Panel):
         side_by_side(both, self.windows)
         controls.setLayout(
             row(
-                label("In a true pair, nothing in the square moves.", "caption", wrap=True),
+                label("True pairs hold still in the square.", "caption", wrap=True),
                 self._flicker,
                 stretch={0: 1},
             )

@@ -137,7 +137,7 @@ class Photos(QWidget):
 
 def square(width: float, centre: Array | float = 0.5) -> tuple[Array, QPen]:
     corners = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]])
-    return centre + corners * width / 2, QPen(QColor(255, 255, 255, 170), 1)
+    return centre + corners * width / 2, QPen(QColor(255, 255, 255, 230), 1.2)
 
 
 def caption(text: str = "", tip: str = "") -> QLabel:

@@ -44,7 +44,11 @@ _COLUMNS = (
         "The atom times its coefficient. The dot is its centre, and the line is the left atom's epipolar "
         "circle: the farther the right atom is from it, the greater the epipolar term.",
     ),
-    ("= new residue", "What this atom leaves for the next step."),
+    ("= new residue", "What this atom leaves for the next step, with its share of the patch's energy."),
+)
+_LESSON = (
+    "The lowest total wins. Fidelity falls by as much as the atoms explain. The other two terms, times ρ, "
+    "are the price of a right atom that is off the blue circle, or of another strength."
 )
 _ROLES = {
     "winner": ("Winner", "Of all pairs of atoms, this one lowers the energy most."),
@@ -84,7 +88,8 @@ class _Line(QWidget):
     def show_contender(self, step: Step, contender: Contender) -> None:
         name, meaning = _ROLES[contender.role]
         lost = "" if contender is step.winner else step.lost_on(contender)
-        self.title.setText(f"{name}: lost on {lost}" if lost else name)
+        unrivalled = all(rival.role != "best alone" for rival in step.rivals)
+        self.title.setText(f"{name}: lost on {lost}" if lost else name + ", and best alone" * unrivalled)
         keep_role(self.title, "caption" if lost else "good")
         self.setToolTip(tooltip(f"{meaning} Click to see it above."))
         for term, cell in self.terms.items():
@@ -99,7 +104,9 @@ class PursuitPage(Panel):
         super().__init__(workspace)
         tip = "Each step takes one pair of atoms out of both patches. Keys: [ and ]."
         self._steps = Choice([(f"Step {n + 1}", tip) for n in range(STEPS)], partial(show_step, workspace))
-        self.slider = QSlider(Qt.Orientation.Horizontal, pageStep=1, toolTip=tooltip(_RHO_TIP))
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setPageStep(1)
+        self.slider.setToolTip(tooltip(_RHO_TIP))
         self.slider.setAccessibleName("Preview rho")
         self.slider.valueChanged.connect(lambda notch: workspace.update(Inspecting, rho=self._notches[notch]))
         self._rho, self._note = label(tip=_RHO_TIP), label(role="caption", wrap=True)
@@ -109,7 +116,10 @@ class PursuitPage(Panel):
             line.clicked.connect(partial(self._show_contender, place))
         slider_row = QWidget()
         slider_row.setLayout(row(self._rho, self.slider, stretch={1: 1}))
-        column_of(self, self._steps, slider_row, self._note, self.grid, _headings(), *self.lines)
+        lesson = label(_LESSON, "caption", wrap=True)
+        self._contest = column_of(QWidget(), self.grid, _headings(), *self.lines, lesson)
+        self._controls = column_of(QWidget(), self._steps, slider_row)
+        column_of(self, self._controls, self._note, self._contest)
         self._notches: list[float] = []
         self._shown: tuple[Inspection, Step, float] | None = None
         self.watch(
@@ -122,12 +132,11 @@ class PursuitPage(Panel):
     ) -> None:
         self._notches = sorted(inspection.pursuits)
         self.slider.setEnabled(len(self._notches) > 1)
+        self._controls.setVisible(own is not None or not inspection.close_ups)
+        self._contest.setVisible(own is not None)
         if shown is None or own is None:
             self._shown = None
-            self.grid.clear()
             self._note.setText("No pursuit chose this pair." if inspection.close_ups else " ")
-            for line in self.lines:
-                line.hide()
             return
         number, rho = shown
         steps = inspection.pursuits[rho]

@@ -59,7 +59,7 @@ _WORDS = {
     "runner-up": _Wording(
         "Runner-up NCC",
         "The best correlation over 3 pixels from the peak. The limit follows the peak's height.",
-        "Another place on the circle has an NCC of {}; beside this peak it may have {} at most. Repeated "
+        "A second place on the circle is nearly as good as the best: its NCC is {}, over {}. Repeated "
         "patterns do this, and edges that run along the circle.",
         decimals=3, outcome="several alike",
     ),
@@ -148,7 +148,7 @@ def verdict_of(pair: Pairs, checks: Sequence[Check] | None) -> tuple[str, str]:
     if pair.added:
         return "Added by hand", "No pursuit chose this pair, and it is kept whatever the checks say."
     if pair.verified:
-        return "Verified", "Both windows align well, where the pose allows."
+        return "Verified", "It passed every check."
     verdict = Verdict(int(pair.verdict))
     why = "" if checks is None else _failure(checks) or _BY_HAND.get(verdict, "")
     return f"Rejected: {verdict.reason}", why

@@ -17,10 +17,13 @@ class Choice(QFrame):
     def __init__(self, options: Sequence[tuple[str, str]], chosen: Callable[[int], object]) -> None:
         super().__init__()
         self.setProperty("role", "switch")
-        self.buttons = [QToolButton(text=name, toolTip=tooltip(tip), checkable=True) for name, tip in options]
+        self.buttons = [QToolButton() for _ in options]
         group = QButtonGroup(self)
-        for index, each in enumerate(self.buttons):
-            each.setObjectName(each.text())
+        for index, (each, (name, tip)) in enumerate(zip(self.buttons, options, strict=True)):
+            each.setText(name)
+            each.setObjectName(name)
+            each.setToolTip(tooltip(tip))
+            each.setCheckable(True)
             each.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             group.addButton(each, index)
         group.idClicked.connect(chosen)
