@@ -43,6 +43,12 @@ def _keys_by_menu(window: Window) -> dict[str, list[tuple[str, str]]]:
     for title, menu in window.menus.items():
         actions = dict.fromkeys(action for action in _actions_in(menu) if action.shortcuts())
         groups[title] = [(action.objectName(), _keys_of(action)) for action in actions]
+    in_menus = {action for menu in window.menus.values() for action in _actions_in(menu)}
+    for title, dock in window.docks.items():
+        own = (
+            action for action in dock.findChildren(QAction) if action.shortcuts() and action not in in_menus
+        )
+        groups[f"{title} panel"] = [(action.objectName(), _keys_of(action)) for action in own]
     return {title: rows for title, rows in groups.items() if rows}
 
 

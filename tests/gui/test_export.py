@@ -42,8 +42,8 @@ def export(hands, subject, kind, path, width=None):
     hands.click_on(dialog.findChild(QPushButton, "Export"))
     files = next(each for each in hands.window.findChildren(QFileDialog) if each.isVisible())
     hands.type_into(files.focusWidget(), str(path))
-    hands.wait(lambda: path.name in hands.banner)
     hands.wait(lambda: not hands.window.workspace.busy)
+    assert path.name in hands.banner
     return size, caveat
 
 
