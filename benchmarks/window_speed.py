@@ -15,11 +15,10 @@ from functools import partial
 import cv2
 import numpy as np
 from PySide6.QtCore import QEvent, QEventLoop, QPointF, Qt, QTimer
-from PySide6.QtGui import QMouseEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QApplication
 
 from benchmarks.report import report
-from benchmarks.spheres_speed import NO_KEYS, PAIRS, press
 from benchmarks.timing import THREADS, best_times
 from stereoviz import parallel
 from stereoviz.api.opening import open_pair
@@ -40,6 +39,8 @@ from stereoviz.workspace.showing import Showing, show_pair_set, shown_pairs
 from stereoviz.workspace.table import sort_by, step_selection
 
 RESPONSE_MS, STALL_MS, FRAME_SHARE = 16, 100, 0.7
+PAIRS = 20_000
+NO_KEYS = Qt.KeyboardModifier.NoModifier
 _FRAMES = 10
 _EVENTS = 20
 _LEARNING_SECONDS = 6
@@ -135,7 +136,9 @@ def pointing(window: Window) -> list[Finding]:
 def frame_rate(window: Window) -> Finding:
     def turn(atoms: bool) -> None:
         for _ in range(_FRAMES):
-            press(window.stage.spheres, Qt.Key.Key_Left)
+            QApplication.sendEvent(
+                window.stage.spheres, QKeyEvent(QEvent.Type.KeyPress, Qt.Key.Key_Left, NO_KEYS)
+            )
             window.stage.spheres.repaint()
             QApplication.processEvents()
         # For the next contender.
