@@ -16,12 +16,12 @@ from stereoviz.progress import Job, Progress
 from stereoviz.records import Array
 
 _REACH = 0.4
-_SAMPLES = 49
-_LEVELS = np.linspace(-2.1, 2.1, 16)
+_SAMPLES = 41
+_LEVELS = np.linspace(-2.1, 2.1, 12)
 
 
 def steps(study: Study) -> Job[Section]:
-    shown = {"initial": study.scales[0][0, 0]}
+    shown = {"initial": _by_size(study.scales[0][0, 0])}
     for rho in RHOS:
         shown[f"ρ = {rho}, here"] = _by_size(study.scales[rho][0, -1])
         shown[f"ρ = {rho}, paper"] = _by_size(np.array(published.SCALES[rho]))

@@ -55,7 +55,7 @@ def method_text(curves: Curves) -> str:
         f"pairs, {settings.patch_size}×{settings.patch_size} pixels at {settings.rows} rows. The cumulative "
         "correspondence number (CCN) counts the pairs of a left and a right atom whose epipolar distance d_A "
         f"is within a threshold. {truth} Bands and brackets are 95% intervals. Bands are wide because "
-        "patches differ; gains compare dictionaries on the same patches."
+        "patches differ; a change is from the table's first row, patch by patch."
     )
 
 
@@ -79,17 +79,16 @@ def curves_figure(rows: Mapping[str, Sequence[Line]]) -> Figure:
 
 
 def curves_summary(lines: Sequence[Line]) -> Table:
-    """One point of each curve, and its gain over the first line's."""
+    """One point of each curve, and its change from the first line's."""
     first, rows = lines[0], []
     for line in lines:
         row = [line.label]
         for kind in _kinds(line.curves):
             ours, digits = headline(line.curves, kind), 3 if kind == "energy" else 2
             gain = "" if line is first else difference(ours, headline(first.curves, kind)).text(digits)
-            row += [crossed(ours).text(digits), gain]
+            row.append(crossed(ours).text(digits) + (gain and f"\nchange {gain}"))
         rows.append(row)
-    header = [title for kind in _kinds(first.curves) for title in (HEADLINES[kind], f"minus {first.label}")]
-    return Table(["Dictionary", *header], rows)
+    return Table(["Dictionary", *(HEADLINES[kind] for kind in _kinds(first.curves))], rows)
 
 
 def curves_data(lines: Sequence[Line]) -> Table:

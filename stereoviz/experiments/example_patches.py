@@ -59,6 +59,7 @@ def steps(study: Study) -> Job[Section]:
         f"Whitened {size}×{size} patches from held-out pairs, and the {atoms} atoms that MVMP chooses in "
         "each, times their coefficients, with the first seed's dictionary at ρ = 1. The paper shows one "
         f"example; these are the 90th, 50th and 10th percentiles of {len(shares)} by the energy that the "
+        "atoms take."
     )
     figure = _figure(pictures.reshape(*pictures.shape[:3], size, size), shares[shown])
     title = "Fig. 3: patches and their atoms"

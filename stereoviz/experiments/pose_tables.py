@@ -35,13 +35,14 @@ def steps(study: Study, axis: str) -> Job[Section]:
         figure = _figure(trials, axis)
         text = (
             f"One trial on each of the {len(trials.true)} shortest held-out pairs along {axis}, with "
-            f"baselines of {trials.baselines.min():.2f} to {trials.baselines.max():.2f}; the paper has one "
-            f"trial. Independent pursuits in {PATCHES} same-centre {size}×{size} patches give {FEATURES} "
-            f"atoms an image; learned and published scales are those for ρ = {RHO}. Atoms are paired by "
-            "shape, sign and place (our rule: the paper gives none), and the eight-point algorithm fits "
-            f"their points. SIFT gets its {FEATURES} strongest features at up to 512 rows, and the same fit. "
-            "As in the paper, the sign of T is ignored. A trial with under eight matches fails and counts as "
-            "π/2; a guess is off by 1 radian on average. T is that of the median trial, in the paper's axes: "
+            f"baselines of {trials.baselines.min():.2f} to {trials.baselines.max():.2f} in the poses' unit; "
+            f"the paper has one trial. Independent pursuits in {PATCHES} same-centre {size}×{size} patches "
+            f"give {FEATURES} atoms an image; learned and published scales are those for ρ = {RHO}. Atoms "
+            "are paired by shape, sign and place (our rule: the paper gives none), and the eight-point "
+            f"algorithm fits their points. SIFT gets its {FEATURES} strongest features, at the images' "
+            "working size, and the same fit. Signs in T are ignored, as the paper prints none. A trial with "
+            "under eight matches fails and counts as π/2; a guess is off by 1 radian on average. T is that "
+            "of the median trial, in the paper's order of axes: our x, z, y."
         )
     table = _table(trials, axis)
     yield Progress(1.0, title, Section(name, title, text, _data(trials), figure, table, claims(trials, axis)))
@@ -59,11 +60,12 @@ def claims(trials: Trials, axis: str) -> list[Claim]:
     precise = Inequality(f"Error in radians: learned {_FITS[0]}", mean_of(ours), "<", 0.3, theirs)
     return [
         Claim(f"Along {axis}, learned scales find the direction of travel closely.", [precise]),
-        Claim(f"Along {axis}, they find it better than their start.", [beats("initial", 0)]),
+        Claim(f"Along {axis}, learned scales find it better than their start.", [beats("initial", 0)]),
         Claim(
-            f"Along {axis}, they find it better than 60 SIFT features.", [beats("SIFT", 0), beats("SIFT", 1)]
+            f"Along {axis}, learned scales find it better than 60 SIFT features.",
+            [beats("SIFT", 0), beats("SIFT", 1)],
         ),
-        Claim(f"Along {axis}, they do better without RANSAC than with it.", [beats("learned", 1)]),
+        Claim(f"Along {axis}, learned scales do better without RANSAC than with it.", [beats("learned", 1)]),
     ]
 
 

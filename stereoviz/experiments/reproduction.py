@@ -16,7 +16,7 @@ from stereoviz.experiments.study import Plan, study_steps
 from stereoviz.progress import Progress, as_part
 from stereoviz.sphere.dataset import DataSet
 
-_TITLE = "Dictionary Learning for Stereo Image Representation, rerun"
+_TITLE = "Dictionary Learning for Stereo Image Representation"
 _PAPER = "I. Tošić and P. Frossard, IEEE Transactions on Image Processing, 2011"
 
 
@@ -58,10 +58,10 @@ def _introduction(dataset: DataSet, half: int, rendered: bool, plan: Plan) -> li
         else f"the data set {plain_name(str(dataset.path))}"
     )
     paragraphs = [
-        f"The figures and tables of {_PAPER}, computed by stereoviz {__version__} with seed {plan.seed}. The "
-        f"paper's Mede database is not public, so the verdicts speak of other data: {data}. Of its "
+        f"The figures and tables of {_PAPER}, computed by stereoviz {__version__} with seed {plan.seed}.",
+        f"The paper's Mede database is not public, so the verdicts speak of other data: {data}. Of its "
         f"{len(dataset.files)} views and {len(dataset.listed)} pairs, the first {half} pairs are held out; "
-        f"they share {len(held_out & training) or 'no'} views with those used for learning. Pursuits are "
+        f"they share {len(held_out & training) or 'no'} views with those used for learning.",
     ]
     if plan.learning.iterations < Plan().learning.iterations:
         paragraphs.append(
