@@ -22,7 +22,7 @@ def pose_and_match_steps(
     """All of MVMP's pairs, with their verdicts."""
     share = 0.5 if pair.pose is None else 0.2
     pair = yield from as_part(posed_steps(pair, seed), 0.0, share)
-    pairs = yield from as_part(match_steps(pair, dictionary, settings), share, 1.0)
+    pairs = yield from as_part(match_steps(pair, dictionary, settings, snapshots=False), share, 1.0)
     yield Progress(1.0, "Matching", pairs, warning=_doubt(pair, pairs))
 
 

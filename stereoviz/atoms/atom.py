@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stereoviz.errors import InputError
-from stereoviz.geometry.rays import east_at, plane_from_ray, ray_from_lonlat, ray_from_plane
+from stereoviz.geometry.rays import cross, east_at, plane_from_ray, ray_from_lonlat, ray_from_plane
 from stereoviz.records import Array, Rows
 
 
@@ -32,12 +32,12 @@ class Atom(Rows):
             raise InputError("An atom needs finite angles, and scales alpha and beta above zero.")
         lon, lat, zeta, alpha, beta = values
         ray, east = ray_from_lonlat(lon, lat), east_at(lon)
-        across = np.cos(zeta)[..., None] * east + np.sin(zeta)[..., None] * np.cross(ray, east)
+        across = np.cos(zeta)[..., None] * east + np.sin(zeta)[..., None] * cross(ray, east)
         return cls(ray, across, np.asarray(alpha), np.asarray(beta), np.ones_like(alpha))
 
     @property
     def frame(self) -> Array:
-        axes = np.broadcast_arrays(self.across, np.cross(self.ray, self.across), self.ray)
+        axes = np.broadcast_arrays(self.across, cross(self.ray, self.across), self.ray)
         return np.stack(axes, axis=-1)
 
     def rays_at(self, u: Array, v: Array) -> Array:

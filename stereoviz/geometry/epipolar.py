@@ -3,13 +3,13 @@
 import numpy as np
 
 from stereoviz.geometry.pose import Pose
-from stereoviz.geometry.rays import angle_between, dot, frame_from, unit
+from stereoviz.geometry.rays import angle_between, cross, dot, frame_from, unit
 from stereoviz.records import Array
 
 
 def circle_normals(pose: Pose, left_rays: Array) -> tuple[Array, Array]:
     """The unit normal of each left ray's epipolar plane, in the left view and in the right one."""
-    normals = unit(np.cross(pose.left_epipole, left_rays))
+    normals = unit(cross(pose.left_epipole, left_rays))
     return normals, normals @ pose.R.T
 
 
@@ -28,7 +28,7 @@ def parallax(pose: Pose, left_rays: Array, right_rays: Array) -> Array:
 
 def along_circle(pose: Pose, left_rays: Array, parallaxes: Array) -> Array:
     """The right rays that partner left rays at the given parallaxes."""
-    away = epipolar_frames(pose, left_rays, left_rays @ pose.R.T)[0][..., 0]
+    away = unit(dot(left_rays, pose.left_epipole)[..., None] * left_rays - pose.left_epipole)
     angle = np.asarray(parallaxes)[..., None]
     return (np.cos(angle) * left_rays + np.sin(angle) * away) @ pose.R.T
 

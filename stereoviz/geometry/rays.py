@@ -15,6 +15,15 @@ def dot(first: Array, second: Array) -> Array:
     return np.einsum("...i,...i->...", first, second)
 
 
+def cross(first: Array, second: Array) -> Array:
+    """Several times quicker than `np.cross` on small arrays, whose calls hold the GIL."""
+    (a, b, c), (d, e, f) = ((each[..., 0], each[..., 1], each[..., 2]) for each in (first, second))
+    x = b * f - c * e
+    out = np.empty((*x.shape, 3), x.dtype)
+    out[..., 0], out[..., 1], out[..., 2] = x, c * d - a * f, a * e - b * d
+    return out
+
+
 def unit(vectors: ArrayLike) -> Array:
     """Scale to length 1; a zero vector stays zero."""
     array = np.asarray(vectors, dtype=float)
@@ -22,7 +31,8 @@ def unit(vectors: ArrayLike) -> Array:
 
 
 def angle_between(first: Array, second: Array) -> Array:
-    return np.arctan2(np.linalg.norm(np.cross(first, second), axis=-1), dot(first, second))
+    normal = cross(np.asarray(first), np.asarray(second))
+    return np.arctan2(np.sqrt(dot(normal, normal)), dot(first, second))
 
 
 def ray_from_lonlat(lon: ArrayLike, lat: ArrayLike) -> Array:
@@ -31,7 +41,7 @@ def ray_from_lonlat(lon: ArrayLike, lat: ArrayLike) -> Array:
 
 
 def lonlat_from_ray(rays: Array) -> tuple[Array, Array]:
-    x, y, z = np.moveaxis(rays, -1, 0)
+    x, y, z = rays[..., 0], rays[..., 1], rays[..., 2]
     return np.arctan2(x, z), np.arctan2(-y, np.hypot(x, z))
 
 
@@ -42,7 +52,9 @@ def east_at(lon: ArrayLike) -> Array:
 def frame_from(centre: Array, across: Array) -> Array:
     """The frame at `centre` whose first axis is the tangent nearest to `across`."""
     tangent = unit(across - dot(across, centre)[..., None] * centre)
-    return np.stack(np.broadcast_arrays(tangent, np.cross(centre, tangent), centre), axis=-1)
+    frame = np.empty((*tangent.shape, 3))
+    frame[..., 0], frame[..., 1], frame[..., 2] = tangent, cross(centre, tangent), centre
+    return frame
 
 
 def upright_frame(centre: Array) -> Array:

@@ -2,7 +2,9 @@
 
 import time
 from collections.abc import Callable
-from operator import methodcaller
+from functools import partial
+from operator import call
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +13,7 @@ from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.errors import NoAnswerError
 from stereoviz.matching.candidates import Candidates
 from stereoviz.matching.pairs import Origin, Pairs
-from stereoviz.matching.placement import SPACING, Places, placement_tasks
+from stereoviz.matching.placement import SPACING, placement_tasks
 from stereoviz.matching.settings import MatchSettings
 from stereoviz.progress import Job, Progress
 from stereoviz.pursuit.mvmp import Pursuit
@@ -23,23 +25,28 @@ _STAGE = "Matching"
 _SNAPSHOT_SECONDS = 0.4
 
 
-def match_steps(pair: StereoPair, dictionary: Dictionary, settings: MatchSettings) -> Job[Pairs]:
-    """All of MVMP's pairs, each with its verdict. Some records on the way hold those found so far."""
+def match_steps(
+    pair: StereoPair, dictionary: Dictionary, settings: MatchSettings, *, snapshots: bool = True
+) -> Job[Pairs]:
+    """All of MVMP's pairs, each with its verdict. With `snapshots`, some records hold those found so far."""
     yield Progress(0.0, _STAGE)
-    work: list[tuple[Callable[[], Places], Pursuit]] = []
-    for rows in (settings.rows // 2, settings.rows):
-        list(parallel.imap(methodcaller("level", rows), (pair.left.image, pair.right.image)))
-        # About half of the centres, of which there are 4 rows²/π spacing², get as far as the pursuit.
-        expected = round(2 * (rows / SPACING) ** 2 / np.pi)
-        pursuit = Pursuit(dictionary, PATCH_SIZE, np.pi / rows, ATOMS_PER_PATCH, expected)
-        work += [(task, pursuit) for task in placement_tasks(pair, rows, settings)]
-        yield Progress(0.0, _STAGE)
+    levels = (settings.rows // 2, settings.rows)
+    # The longest pieces go first, so that the threads end together.
+    set_up: list[Callable[[], Any]] = [partial(_pursuit, dictionary, rows) for rows in levels[::-1]]
+    set_up += [partial(view.image.level, rows) for rows in levels[::-1] for view in (pair.left, pair.right)]
+    fine, coarse, *_ = parallel.imap(call, set_up)
+    yield Progress(0.0, _STAGE)
+    work = [
+        (task, pursuit)
+        for rows, pursuit in zip(levels, (coarse, fine), strict=True)
+        for task in placement_tasks(pair, rows, settings)
+    ]
     found: list[Candidates] = []
     started, due = time.monotonic(), _SNAPSHOT_SECONDS
     for part in parallel.imap(lambda item: Candidates.at(pair, item[0](), item[1], settings.rho), work):
         found.append(part)
         so_far = None
-        if time.monotonic() - started > due and len(found) < len(work):
+        if snapshots and time.monotonic() - started > due and len(found) < len(work):
             so_far = Candidates.concatenate(found).judged(pair.known_pose, settings)
             # Ever rarer, so that snapshots stay a small share of a long job.
             due = 1.5 * (time.monotonic() - started) + _SNAPSHOT_SECONDS
@@ -51,6 +58,12 @@ def match_steps(pair: StereoPair, dictionary: Dictionary, settings: MatchSetting
             "and check the pose and the masks."
         )
     yield Progress(1.0, _STAGE, candidates.judged(pair.known_pose, settings))
+
+
+def _pursuit(dictionary: Dictionary, rows: int) -> Pursuit:
+    # About half of the centres, of which there are 4 rows²/π spacing², get as far as the pursuit.
+    expected = round(2 * (rows / SPACING) ** 2 / np.pi)
+    return Pursuit(dictionary, PATCH_SIZE, np.pi / rows, ATOMS_PER_PATCH, expected)
 
 
 def patches_of(pair: StereoPair, origin: Origin) -> PatchPairs:
