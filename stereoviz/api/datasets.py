@@ -10,7 +10,12 @@ from stereoviz.api.aloud import finish_aloud
 from stereoviz.api.opening import FileName, PairFiles, as_path
 from stereoviz.api.posing import scaled_pose_steps
 from stereoviz.errors import InputError, NoAnswerError, require_range
+from stereoviz.formats.calibration.colmap import model_files
+from stereoviz.formats.calibration.project import list_project
+from stereoviz.formats.calibration.read import read_camera
+from stereoviz.formats.calibration.recognise import project_files
 from stereoviz.formats.dataset_file import Listing, read_dataset, write_dataset
+from stereoviz.formats.optics import Optics
 from stereoviz.formats.output import folder_of_outputs, require_writable, staged_files
 from stereoviz.formats.panorama import read_view
 from stereoviz.formats.panorama_folder import list_folder_steps
@@ -31,17 +36,19 @@ _STAND_IN = "A rendered stand-in for the Mede database: one room, first with its
 
 def is_dataset(path: Path) -> bool:
     """Whether a path that is given alone is meant as a data set."""
-    return path.is_dir() or path.suffix.lower() == ".json"
+    return path.is_dir() or path.suffix.lower() == ".json" or model_files(path) is not None
 
 
 def open_dataset_steps(path: Path, seed: int = 0) -> Job[DataSet]:
-    """A data set file, a folder that holds one, or a folder of panoramas. `seed` is for estimated poses."""
+    """A data set file, a folder that holds one, a project or a folder of panoramas. `seed` is for poses."""
     require_range("The seed", seed, 0, MAX_SEED)
     stage = f"Opening {path.name}"
     yield Progress(0.0, stage)
     if path.is_dir() and (path / DATASET_NAME).exists():
         path /= DATASET_NAME
-    if path.is_dir():
+    if project := project_files(path):
+        listing = list_project(project[-1])
+    elif path.is_dir():
         listing = yield from as_part(list_folder_steps(path), 0.0, 0.9)
     else:
         listing = read_dataset(path)
@@ -49,14 +56,14 @@ def open_dataset_steps(path: Path, seed: int = 0) -> Job[DataSet]:
         yield Progress(0.9, stage, warning=warning)
     files, poses = listing.files, listing.camera_from_world
     listed = listing.pairs or (following_pairs(len(files)) if poses is None else nearest_pairs(poses))
-    opener = _open_or_leave_out if path.is_dir() else open_view
+    opener = _open_or_leave_out if path.is_dir() and not project else open_view
     dataset = DataSet(path, files, poses, listed, opener, partial(_estimate_pose, seed))
     notice = None if poses else f"{path} gives no poses, so each pair's is estimated."
     yield Progress(1.0, stage, dataset, notice=notice)
 
 
 def open_dataset(path: FileName, *, seed: int = 0) -> DataSet:
-    """Open a data set file, or a folder of panoramas. Images are loaded when they are needed.
+    """Open a data set file, a COLMAP or OpenSfM project, or a folder of panoramas. Images load when needed.
 
     Missing poses are estimated pair by pair, with `seed`.
     """
@@ -65,18 +72,18 @@ def open_dataset(path: FileName, *, seed: int = 0) -> DataSet:
 
 def open_view(files: ViewFiles) -> View:
     """Every view of a data set is opened here."""
-    _require_panorama(files)
-    view = read_view(files.image, files.mask)
+    camera = read_camera(files.calibration, files.image, files.camera) if files.calibration else None
+    view = read_view(files.image, files.mask, camera)
     return view if files.range is None else replace(view, ranges=read_ranges(files.range))
 
 
 def pair_files(dataset: DataSet, left: int, right: int) -> PairFiles:
     """Two views as a pair of its own, which can be saved and reopened without the data set."""
     first, second = dataset.files[left], dataset.files[right]
-    _require_panorama(first)
-    _require_panorama(second)
     pose = dataset.given_pose(left, right)
-    return PairFiles(first.image, second.image, pose, None, first.mask, second.mask, range_left=first.range)
+    return PairFiles(
+        first.image, second.image, pose, None, first.mask, second.mask, first.range, _optics(first, second)
+    )
 
 
 def render_stand_in_steps(
@@ -112,12 +119,16 @@ def render_stand_in_steps(
     yield Progress(1.0, stage, path)
 
 
-def _require_panorama(files: ViewFiles) -> None:
-    if files.calibration is not None:
+def _optics(first: ViewFiles, second: ViewFiles) -> Optics:
+    if first.calibration and second.calibration:
+        names = (first.camera or "", second.camera or "")
+        return Optics((first.calibration, second.calibration), cameras=names if any(names) else None)
+    if first.calibration or second.calibration:
         raise InputError(
-            f"{files.image} has the calibration {files.calibration}, but data sets take only whole "
-            "equirectangular panoramas. Convert the image, and remove the field."
+            f"Only one of {first.image} and {second.image} has a calibration, and the window needs both or "
+            "neither. Give the panorama one too, such as a COLMAP cameras.txt with an EQUIRECTANGULAR camera."
         )
+    return Optics()
 
 
 def _open_or_leave_out(files: ViewFiles) -> View:

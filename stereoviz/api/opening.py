@@ -9,8 +9,18 @@ from typing import Any, TypeAlias
 from stereoviz.api.aloud import finish_aloud
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.errors import InputError, require_range
+from stereoviz.formats.calibration.read import read_calibration, read_camera
+from stereoviz.formats.calibration.recognise import model_file
 from stereoviz.formats.image_file import read_picture
-from stereoviz.formats.optics import FACING_BACK, CalibrationModel, LensKind, Optics, Split, dual_lens
+from stereoviz.formats.optics import (
+    FACING_BACK,
+    PANORAMA,
+    CalibrationModel,
+    LensKind,
+    Optics,
+    Split,
+    dual_lens,
+)
 from stereoviz.formats.panorama import view_steps
 from stereoviz.formats.pose_file import read_pose
 from stereoviz.formats.range_file import ranges_beside, read_ranges
@@ -45,16 +55,31 @@ class PairFiles:
     range_left: Path | None = None
     optics: Optics = field(default_factory=Optics)
 
+    def __post_init__(self) -> None:
+        # A workspace finds its inputs again by their content, which a project's folder does not have.
+        if isinstance(self.pose, Path):
+            object.__setattr__(self, "pose", model_file(self.pose))
+        if any(path.is_dir() for path in self.optics.calibration):
+            calibration = tuple(map(model_file, self.optics.calibration))
+            object.__setattr__(self, "optics", replace(self.optics, calibration=calibration))
+
     @property
     def paths(self) -> list[Path]:
         given = (self.left, self.right, self.pose, self.mask_left, self.mask_right, self.range_left)
-        return [path for path in (*given, *self.optics.calibration) if isinstance(path, Path)]
+        return [
+            path for path in (*given, *self.optics.calibration) if isinstance(path, Path) and path != PANORAMA
+        ]
 
 
 def open_pair_steps(files: PairFiles) -> Job[StereoPair]:
     yield Progress(0.0, f"Opening {files.left.name}")
     cameras, calibrated = yield from calibration_steps(files)
-    pose = as_given = read_pose(files.pose) if isinstance(files.pose, Path) else files.pose or calibrated
+    given = files.pose or calibrated
+    pose = as_given = (
+        read_pose(given, (files.left, files.right), files.optics.cameras)
+        if isinstance(given, Path)
+        else given
+    )
     warning = None
     if files.baseline is not None:
         require_range("The baseline in metres", files.baseline, *BASELINE_RANGE)
@@ -86,9 +111,10 @@ def calibration_steps(
     optics = files.optics
     if not optics.calibration:
         return (None, None), None
-    from stereoviz.formats.calibration.read import read_calibration
-
     dual, images = optics.lens == "dual-fisheye", (files.left, files.right)
+    if PANORAMA in optics.calibration:
+        sides = zip((optics.calibration * 2)[:2], images, optics.cameras or (None, None), strict=True)
+        return [None if side[0] == PANORAMA else read_camera(*side) for side in sides], None
     cameras: list[Camera] = []
     for paths in [[path] for path in optics.calibration] if dual else [list(optics.calibration)]:
         found = read_calibration(paths, images, model=optics.calibration_model, cameras=optics.cameras)

@@ -15,6 +15,7 @@ COMMANDS = {
     "scene": "Render a stand-in data set, with exact poses and ranges",
     "evaluate": "Compare dictionaries on a data set",
     "reproduce": "Rerun the paper's experiments and judge its claims",
+    "export": "Write pairs or tracks as CSV, PLY, Hugin or COLMAP files",
     "doctor": "Check Python, the display and OpenGL",
 }
 HELP_FLAGS = ("-h", "--help")

@@ -11,8 +11,9 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from stereoviz.errors import InputError
+from stereoviz.formats.calibration.recognise import model_file
 from stereoviz.formats.json_file import parse_json, with_known_names, write_json
-from stereoviz.formats.pairs_file import relative_path
+from stereoviz.formats.pairs_file import path_from, relative_path
 from stereoviz.formats.pose_file import refuse_truth_values
 from stereoviz.formats.reading import naming, open_input, read_text
 from stereoviz.geometry.pose import Pose
@@ -36,6 +37,7 @@ class _View(BaseModel):
     range: str | None = None
     mask: str | None = None
     calibration: str | None = None
+    camera: str | int | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -103,7 +105,8 @@ def read_dataset(path: Path) -> Listing:
 
 def write_dataset(path: Path, listing: Listing, description: str) -> None:
     views: list[dict[str, Any]] = [
-        {name: relative_path(file, path) for name, file in vars(files).items() if file}
+        {name: relative_path(file, path) for name in _FILE_FIELDS if (file := getattr(files, name))}
+        | ({"camera": files.camera} if files.camera else {})
         for files in listing.files
     ]
     for view, pose in zip(views, listing.camera_from_world or (), strict=False):
@@ -112,14 +115,10 @@ def write_dataset(path: Path, listing: Listing, description: str) -> None:
     write_json(path, vars(_DataSetFile(description=description, views=[])) | {"views": views, "pairs": pairs})
 
 
-def path_from(folder: Path, written: str) -> Path:
-    """A path as a file holds it, which may have been written on Windows."""
-    return folder / written.replace("\\", "/")
-
-
 def _files(view: _View, folder: Path) -> ViewFiles:
     named = {name: getattr(view, name) for name in _FILE_FIELDS}
-    return ViewFiles(**{name: path_from(folder, text) for name, text in named.items() if text})
+    paths = {name: model_file(path_from(folder, text)) for name, text in named.items() if text}
+    return ViewFiles(**paths, camera=None if view.camera is None else str(view.camera))
 
 
 def _poses(views: Sequence[_View]) -> tuple[Pose, ...] | None:

@@ -24,6 +24,11 @@ class Frame:
     def scale(self) -> float:
         return self.colour.shape[1] / self.width
 
+    @property
+    def is_two_to_one(self) -> bool:
+        # Resizing to an odd width leaves a panorama one pixel off.
+        return abs(self.width - 2 * self.height) <= 1
+
     def stored(self, orientation: int) -> "Frame":
         size = (self.height, self.width) if orientation in SIDEWAYS else (self.width, self.height)
         usable = None if self.usable is None else as_stored(self.usable, orientation)

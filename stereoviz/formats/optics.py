@@ -1,5 +1,6 @@
 """What a user says of the cameras: calibration files, or a kind of lens and a few measures."""
 
+import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, TypeAlias
@@ -18,6 +19,9 @@ LensKind: TypeAlias = Literal["panorama", "fisheye", "mirror", "pinhole", "cube"
 Split: TypeAlias = Literal["top-bottom", "side-by-side"]
 CalibrationModel: TypeAlias = Literal["pinhole", "fisheye"]
 
+SPLITS: tuple[Split, ...] = ("top-bottom", "side-by-side")
+# In place of one of two calibrations, this says that its image is a panorama.
+PANORAMA = Path("panorama")
 ROUND_LENSES = ("fisheye", "mirror", "dual-fisheye")
 FOV_RANGES_DEG = {
     "panorama": (1.0, 360.0),
@@ -112,14 +116,14 @@ def ideal_camera(optics: Optics, width: int, height: int, ring: Ring) -> Camera:
                 return CubeMap(width, height, layout)
         raise InputError(f"At {width}×{height} it is no cube map. Give a 4:3 or 3:4 cross, or a 6:1 strip.")
     assert optics.fov_deg is not None
-    half = np.radians(optics.fov_deg) / 2
+    half = math.radians(optics.fov_deg) / 2
     if optics.lens == "panorama":
-        return _panorama(width, height, half / np.pi)
+        return _panorama(width, height, half / math.pi)
     if optics.lens == "pinhole":
-        focal = width / 2 / np.tan(half)
+        focal = width / 2 / math.tan(half)
         return Pinhole(width, height, focal, focal, (width - 1) / 2, (height - 1) / 2)
     if optics.lens == "mirror":
-        focal = ring.outer / np.tan(half / 2)
+        focal = ring.outer / math.tan(half / 2)
         return Unified(width, height, focal, focal, *ring.centre, xi=1.0)
     return Fisheye(width, height, ring.outer / half, ring.outer / half, *ring.centre)
 

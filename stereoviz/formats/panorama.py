@@ -13,8 +13,8 @@ from stereoviz.formats.image_file import Picture, read_picture
 from stereoviz.formats.optics import (
     FACING_BACK,
     ROUND_LENSES,
+    SPLITS,
     Optics,
-    Split,
     UnknownLensError,
     dual_lens,
     ideal_camera,
@@ -150,15 +150,11 @@ def _same_shape(camera: Camera, image: Frame | Picture) -> bool:
 
 
 def _whole_panorama(path: Path, frame: Frame, orientation: int) -> Camera:
-    # Resizing to an odd width leaves a panorama one pixel off.
-    if abs(frame.width - 2 * frame.height) <= 1:
+    if frame.is_two_to_one:
         return Equirectangular(frame.width, frame.height)
     turned = " once turned as its EXIF orientation asks" if orientation in SIDEWAYS else ""
-    splits: dict[Split, str] = {"top-bottom": "stacked", "side-by-side": "side by side"}
     offers = (
-        f" It looks like two eyes {how}: give --split {split}."
-        for split, how in splits.items()
-        if frame.looks_split(split)
+        f" It looks like two eyes: give --split {split}." for split in SPLITS if frame.looks_split(split)
     )
     raise UnknownLensError(
         f"{path} is {frame.width}×{frame.height}{turned}, not 2:1.{next(offers, '')} For another lens give "

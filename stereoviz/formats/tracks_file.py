@@ -6,14 +6,15 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BaseModel, Field, FiniteFloat
+from pydantic import BaseModel, Field
 from typing_extensions import TypedDict
 
 from stereoviz import parallel
 from stereoviz.errors import InputError
-from stereoviz.formats.dataset_file import MAX_VIEWS, path_from
+from stereoviz.formats.camera_fields import camera_fields
+from stereoviz.formats.dataset_file import MAX_VIEWS
 from stereoviz.formats.json_file import parse_json, write_json
-from stereoviz.formats.pairs_file import CameraFields, camera_fields, relative_path
+from stereoviz.formats.pairs_file import Colour, ImageName, Triple, path_from, relative_path
 from stereoviz.formats.reading import naming, read_text
 from stereoviz.geometry.cameras import Camera
 from stereoviz.geometry.pose import DepthUnit, Pose
@@ -22,9 +23,6 @@ from stereoviz.matching.tracks import Tracks, rows_by_view
 from stereoviz.records import Array
 
 MAX_BYTES = 2**30
-
-_Triple = tuple[FiniteFloat, FiniteFloat, FiniteFloat]
-_Byte = Annotated[int, Field(ge=0, le=255)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +50,8 @@ class _Pose(BaseModel):
 
 
 class _View(BaseModel):
-    image: str
-    camera: CameraFields | None
+    image: ImageName
+    camera: Any
     pose: _Pose | None
 
 
@@ -64,12 +62,12 @@ class _Pair(BaseModel):
 
 class _Observation(TypedDict):
     view: Annotated[int, Field(ge=0, lt=MAX_VIEWS)]
-    ray: _Triple
+    ray: Triple
 
 
 class _Track(TypedDict):
-    point: _Triple
-    colour: tuple[_Byte, _Byte, _Byte]
+    point: Triple
+    colour: Colour
     observations: Annotated[list[_Observation], Field(min_length=2)]
 
 

@@ -17,8 +17,10 @@ from stereoviz.gui.dataset import panel as dataset
 from stereoviz.gui.editing import menu as editing
 from stereoviz.gui.editing import recent, saving
 from stereoviz.gui.export import dialog as export
+from stereoviz.gui.export import pairs as pair_export
 from stereoviz.gui.inspector import panel as inspector
 from stereoviz.gui.learning import feature as learning
+from stereoviz.gui.lenses import dialog as lenses
 from stereoviz.gui.pose import menu as pose
 from stereoviz.gui.table import panel as table
 from stereoviz.gui.window import Window
@@ -28,6 +30,7 @@ FEATURES = (
     opening.install,
     dataset.install_menu,
     recent.install,
+    lenses.install,
     views.install,
     pairs.install,
     inspector.install,
@@ -37,6 +40,7 @@ FEATURES = (
     editing.install,
     escape.install,
     saving.install,
+    pair_export.install,
     export.install,
     status.install,
     editing.install_tally,

@@ -9,11 +9,14 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit,
 
 from stereoviz.api.datasets import is_dataset
 from stereoviz.api.opening import PairFiles
+from stereoviz.formats.image_file import IMAGE_SUFFIXES
+from stereoviz.formats.optics import Optics
 from stereoviz.formats.workspace_file import SUFFIX, is_workspace
 from stereoviz.gui.controls import ask_for_files, button, row
 from stereoviz.gui.panel import label
 from stereoviz.workspace.dataset import browse_dataset
-from stereoviz.workspace.dropping import POSE_SUFFIXES, sort_out
+from stereoviz.workspace.dropping import CALIBRATION_SUFFIXES, POSE_SUFFIXES, sort_out
+from stereoviz.workspace.lenses import ask_for_lens
 from stereoviz.workspace.messages import Messages
 from stereoviz.workspace.opening import OPEN, open_files, working_folder
 from stereoviz.workspace.reopening import open_workspace
@@ -22,13 +25,23 @@ from stereoviz.workspace.workspace import Workspace
 
 WORKSPACE_FILTER = f"Workspaces (*{SUFFIX})"
 POSE_FILTER = f"Poses ({' '.join(f'*{suffix}' for suffix in POSE_SUFFIXES)})"
-_IMAGES = "*.jpg *.jpeg *.png *.tif *.tiff *.webp"
-_FILTERS = {"left": f"Images, workspaces and data sets ({_IMAGES} *{SUFFIX} *.json)", "pose": POSE_FILTER}
-# For each field of PairFiles: its title, and what the empty box says.
+CALIBRATION_FILTER = (
+    f"Calibrations ({' '.join(f'*{suffix}' for suffix in CALIBRATION_SUFFIXES)} *.json *.bin)"
+)
+_IMAGES = " ".join(f"*{suffix}" for suffix in IMAGE_SUFFIXES)
+_CALIBRATIONS = ("calibration", "calibration_right")
+_FILTERS = {
+    "left": f"Images, workspaces and data sets ({_IMAGES} *{SUFFIX} *.json)",
+    "pose": POSE_FILTER,
+    **dict.fromkeys(_CALIBRATIONS, CALIBRATION_FILTER),
+}
+# For each file: its title, and what the empty box says.
 _FIELDS = {
     "left": ("Left photograph", "One photograph, both at once, a saved workspace or a data set"),
     "right": ("Right photograph", ""),
     "pose": ("Pose", "Optional: estimated if you have none"),
+    "calibration": ("Calibration", "For a fisheye, a mirror or an ordinary lens; a pose in it is used"),
+    "calibration_right": ("Right calibration", "Only if the right camera has a file of its own"),
     "mask_left": ("Left mask", "Optional: its black parts are ignored"),
     "mask_right": ("Right mask", "Optional"),
 }
@@ -47,10 +60,12 @@ class OpenDialog(QDialog):
         self._open = self.buttons.addButton("Open", QDialogButtonBox.ButtonRole.AcceptRole)
         self._open.setDefault(True)
         self.buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
+        self._lens = button("Lens…", self._ask_for_lens, "Describe the lens, or split a file with both eyes.")
+        self.buttons.addButton(self._lens, QDialogButtonBox.ButtonRole.ResetRole)
         form = QFormLayout(self)
         form.setContentsMargins(16, 16, 16, 16)
         form.setSpacing(8)
-        form.addRow(label("Two 360° photographs of one place, taken a step or so apart.", "muted"))
+        form.addRow(label("Two photographs of one place, taken a step or so apart.", "muted"))
         for name, box in self.boxes.items():
             browse = button("Browse…", partial(self._browse, name))
             browse.setObjectName(f"Browse {name}")
@@ -76,7 +91,17 @@ class OpenDialog(QDialog):
         texts = {name: box.text().strip().strip('"') for name, box in self.boxes.items()}
         return {name: Path(os.path.expanduser(text)) for name, text in texts.items() if text}  # noqa: PTH111
 
+    def _files(self) -> PairFiles:
+        paths: dict[str, Any] = self._paths()
+        optics = Optics(tuple(paths.pop(name) for name in _CALIBRATIONS if name in paths))
+        return PairFiles(**{"right": paths["left"], **paths}, optics=optics)
+
+    def _ask_for_lens(self) -> None:
+        self.reject()
+        ask_for_lens(self._workspace, self._files())
+
     def _allow_opening(self) -> None:
+        self._lens.setEnabled("left" in self._paths() and not (self._saved_workspace() or self._dataset()))
         self._open.setEnabled(
             {"left", "right"} <= self._paths().keys() or bool(self._saved_workspace() or self._dataset())
         )
@@ -89,13 +114,12 @@ class OpenDialog(QDialog):
         return paths["left"] if paths.keys() == {"left"} and is_dataset(paths["left"]) else None
 
     def _open_files(self) -> None:
-        paths: dict[str, Any] = self._paths()
         if saved := self._saved_workspace():
             leave(self._workspace, partial(open_workspace, path=saved))
         elif dataset := self._dataset():
             browse_dataset(self._workspace, dataset)
         else:
-            leave(self._workspace, partial(open_files, files=PairFiles(**paths)))
+            leave(self._workspace, partial(open_files, files=self._files()))
 
     def _browse(self, name: str) -> None:
         folders = (path.parent for path in self._paths().values())
@@ -105,15 +129,13 @@ class OpenDialog(QDialog):
             next(folders, working_folder(self._workspace.state)),
             _FILTERS.get(name, f"Images ({_IMAGES})"),
             partial(self._fill, name),
-            several=name in ("left", "right"),
+            several=name in ("left", "right", "calibration"),
         )
 
     def _fill(self, name: str, paths: list[Path]) -> None:
         chosen = {name: paths[0]}
         if len(paths) > 1:
-            images, poses = sort_out(paths)
-            chosen = dict(
-                zip(("left", "right"), images, strict=False), **dict(zip(["pose"], poses, strict=False))
-            )
+            kinds = zip((("left", "right"), ("pose",), _CALIBRATIONS), sort_out(paths), strict=True)
+            chosen = {field: path for kind in kinds for field, path in zip(*kind, strict=False)}
         for field, path in chosen.items():
             self.boxes[field].setText(str(path))

@@ -9,12 +9,14 @@ from PySide6.QtGui import QDropEvent, QKeySequence
 
 from stereoviz.gui.open_dialog import OpenDialog
 from stereoviz.gui.panel import watch
+from stereoviz.gui.spheres.home import homes_of
+from stereoviz.gui.spheres.scene import Home
 from stereoviz.gui.window import Window
-from stereoviz.sphere.pair import View
+from stereoviz.sphere.pair import StereoPair, View
 from stereoviz.workspace.dropping import drop_files
 from stereoviz.workspace.opening import OPEN, Opened, open_demo
 from stereoviz.workspace.saving import is_unsaved, leave, saved_path
-from stereoviz.workspace.state import State
+from stereoviz.workspace.state import State, derived
 from stereoviz.workspace.workspace import Activity
 
 
@@ -26,7 +28,7 @@ def install(window: Window) -> None:
         lambda _: dialog.ask(),
         shortcut=QKeySequence.StandardKey.Open,
         icon="open",
-        tip="Open two 360° photographs of one place, or a workspace. You can also drop them here.",
+        tip="Open two photographs of one place, or a workspace. You can also drop them here.",
     )
     window.toolbar.addAction(action)
     window.toolbar.addSeparator()
@@ -61,6 +63,11 @@ class _Drops(QObject):
         return bool(paths)
 
 
+@derived(lambda state: state[Opened].unpainted)
+def _homes(pair: StereoPair | None) -> tuple[Home, Home] | None:
+    return pair and homes_of(pair.left, pair.right)
+
+
 def _photographs(state: State) -> dict[str, Any]:
     pair = state[Opened].pair
     if pair is None:
@@ -68,6 +75,7 @@ def _photographs(state: State) -> dict[str, Any]:
     return {
         "left": pair.left.image,
         "right": pair.right.image,
+        "homes": _homes(state),
         "left_label": _label("Left", pair.left),
         "right_label": _label("Right", pair.right),
     }

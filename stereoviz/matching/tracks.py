@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stereoviz.geometry.cameras import Equirectangular
 from stereoviz.matching.pairs import Pairs
 from stereoviz.records import Array, Rows
 from stereoviz.sphere.pair import StereoPair
@@ -31,15 +30,12 @@ class Links(Rows):
         usable = pairs.verified & np.isfinite(depth) & (depth > 0)
         pairs, depth, image = pairs[usable], depth[usable], pair.left.image
         from_right = np.linalg.norm(depth[:, None] * pairs.left.ray - pairs.pose.centre, axis=1)
-        u, v = (
-            np.rint(Equirectangular(2 * image.rows, image.rows).pixel_from_ray(pairs.left.ray)).astype(int).T
-        )
         return cls(
             np.tile(np.array([0, 1], np.int32), (len(pairs), 1)),
             np.stack([pairs.left.ray, pairs.right.ray], axis=1).astype(np.float32),
             np.stack([depth, from_right], axis=1).astype(np.float32),
             pairs.ncc.astype(np.float32),
-            image.colour[np.clip(v, 0, image.rows - 1), u % (2 * image.rows)],
+            image.colour_at(pairs.left.ray),
         )
 
 

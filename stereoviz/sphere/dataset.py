@@ -17,12 +17,13 @@ _KEPT_PIXELS = 2**25
 
 @dataclass(frozen=True)
 class ViewFiles:
-    """What one view is opened from."""
+    """What one view is opened from. `camera` names one of several in the calibration."""
 
     image: Path
     range: Path | None = None
     mask: Path | None = None
     calibration: Path | None = None
+    camera: str | None = None
 
     @property
     def paths(self) -> list[Path]:

@@ -64,6 +64,11 @@ class SphereImage:
         pixels = np.rint(Equirectangular(*near.shape[::-1]).pixel_from_ray(rays)).astype(int)
         return near[pixels[..., 1].clip(0, len(near) - 1), pixels[..., 0] % near.shape[1]] > 0
 
+    def colour_at(self, rays: Array) -> Array:
+        """Of the nearest pixel."""
+        u, v = np.rint(Equirectangular(2 * self.rows, self.rows).pixel_from_ray(rays)).astype(int).T
+        return self.colour[np.clip(v, 0, self.rows - 1), u % (2 * self.rows)]
+
     def masked(self, valid: Array) -> "SphereImage":
         """This image with the False parts of an equirectangular mask ignored too."""
         if self.valid is not None:

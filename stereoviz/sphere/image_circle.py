@@ -13,6 +13,7 @@ _MOST_BLACK = 40
 _ABOVE_BLACK = 12
 # Of the image's shorter side: a rim is blurred, and JPEG rings beside it.
 _MARGIN = 0.008
+_LEAST_HOLE = 0.03
 _TURNS = 180
 # A hazy rim darkens by this much in most directions at once.
 _RIM_DROP = 0.12
@@ -129,4 +130,5 @@ def _dark_centre(grey: Array, middle: Array) -> tuple[tuple[float, float], float
     v, u = np.unravel_index(room.argmax(), room.shape)
     centre, radius = (float(u), float(v)), float(room.max())
     beside = grey[Ring(centre, radius + 1, 1.1 * radius + 3).covers(grey.shape)]
-    return (centre, radius) if radius > 3 and np.mean(beside > black + _ABOVE_BLACK) > 0.5 else None
+    round_and_large = radius > _LEAST_HOLE * min(grey.shape) and np.mean(beside > black + _ABOVE_BLACK) > 0.6
+    return (centre, radius) if round_and_large else None

@@ -10,18 +10,18 @@ from itertools import product
 import cv2
 import numpy as np
 
-from stereoviz.geometry.cameras import Camera, Equirectangular
+from stereoviz.geometry.cameras import Camera, Equirectangular, pixel_rays
 from stereoviz.geometry.layouts import CubeMap, DualLens, Inset, inside
 from stereoviz.geometry.lenses import Pinhole
 from stereoviz.geometry.rays import angle_between
 from stereoviz.records import Array
-from stereoviz.sphere.image import SphereImage
+from stereoviz.sphere.image import SphereImage, resize_mask
 
 MOST_ROWS = 4096
 _TILE = 128
 # The camera is evaluated this many pixels apart, and in between only where it bends by more than _BEND.
-_STEP = 4
-_BEND = 0.3
+_STEP = 8
+_BEND = 0.4
 _MOST_SAMPLES = 6
 # Two lenses never join without a step, and no atom should take that for an edge.
 _SEAM = 0.01
@@ -56,6 +56,19 @@ def to_sphere(colour: Array, usable: Array | None, camera: Camera, most_rows: in
         _paint(image, part, np.ascontiguousarray(source), ignored)
     assert image.valid is not None
     return SphereImage(image.colour) if image.valid.all() else image
+
+
+def turned(image: SphereImage, axes: Array | None, rows: int) -> Array:
+    """A small panorama in other axes, with its ignored parts dimmed."""
+    sphere = Equirectangular(2 * rows, rows)
+    colour = cv2.resize(image.colour, (2 * rows, rows), interpolation=cv2.INTER_AREA)
+    if image.valid is not None:
+        colour[~resize_mask(image.valid, rows)] //= 4
+    if axes is None:
+        return colour
+    return _read(
+        colour, sphere.pixel_from_ray(pixel_rays(sphere) @ axes.T).astype(np.float32), cv2.INTER_LINEAR
+    )
 
 
 def _parts(camera: Camera) -> list[_Part]:
@@ -121,7 +134,7 @@ def _paint(image: SphereImage, part: _Part, source: Array, ignored: Array | None
             cv2.resize(each, (_TILE, _TILE), interpolation=cv2.INTER_AREA) for each in (colour, near)
         )
         tile = np.s_[top : top + _TILE, left : left + _TILE]
-        np.copyto(image.colour[tile], colour, where=((near > 0) & ~image.valid[tile])[..., None])
+        image.colour[tile] = cv2.copyTo(colour, near * ~image.valid[tile], image.colour[tile].copy())
         image.valid[tile] |= unseen[samples // 2 :: samples, samples // 2 :: samples] == 0
 
 
@@ -154,4 +167,8 @@ def _samples(coarse: Array, size: Array) -> int:
         np.linalg.norm(np.diff(within, axis=1)[1:], axis=-1),
     )
     steps = steps[np.isfinite(steps)] / _STEP
-    return int(np.clip(np.ceil(np.quantile(steps, 0.9) - 0.25), 1, _MOST_SAMPLES)) if len(steps) else 1
+    return (
+        int(np.clip(np.ceil(np.sort(steps)[9 * len(steps) // 10] - 0.25), 1, _MOST_SAMPLES))
+        if len(steps)
+        else 1
+    )

@@ -1,24 +1,27 @@
 """Opening files that come with no word of what each is, as in a drop."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from stereoviz.api.opening import PairFiles
 from stereoviz.errors import InputError
 from stereoviz.formats.dataset_file import lists_views
+from stereoviz.formats.optics import Optics, UnknownLensError
 from stereoviz.formats.reading import natural_order
 from stereoviz.formats.workspace_file import is_workspace
+from stereoviz.scenes.demo import DEMO_FILES
 from stereoviz.workspace.dataset import browse_dataset
 from stereoviz.workspace.messages import Message, Messages
-from stereoviz.workspace.opening import OPEN, Opened, open_files
+from stereoviz.workspace.opening import OPEN, Opened, Requested, open_files
 from stereoviz.workspace.posing import load_pose
 from stereoviz.workspace.reopening import open_workspace
 from stereoviz.workspace.saving import leave
 from stereoviz.workspace.workspace import Workspace
 
 POSE_SUFFIXES = (".json", ".txt", ".csv", ".tsv")
+CALIBRATION_SUFFIXES = (".yaml", ".yml", ".xml", ".txt")
 
 
 @dataclass(frozen=True)
@@ -29,19 +32,21 @@ class Dropped:
     prompt: Message | None = None
 
 
-def sort_out(paths: Iterable[Path]) -> tuple[list[Path], list[Path]]:
-    """The images and the pose files. Images come by name: left before right, and 9 before 10."""
+def sort_out(paths: Iterable[Path]) -> tuple[list[Path], list[Path], list[Path]]:
+    """The images, pose files and calibrations, each by name: left before right, and 9 before 10."""
     ordered = sorted(set(paths), key=natural_order)
-    poses = [path for path in ordered if path.suffix.lower() in POSE_SUFFIXES]
-    return [path for path in ordered if path not in poses], poses
+    calibrations = list(filter(_holds_a_camera, ordered))
+    rest = [path for path in ordered if path not in calibrations]
+    poses = [path for path in rest if path.suffix.lower() in (*POSE_SUFFIXES, *CALIBRATION_SUFFIXES)]
+    return [path for path in rest if path not in poses], poses, calibrations
 
 
 def drop_files(workspace: Workspace, paths: Iterable[Path]) -> None:
-    """Two images open, with a pose if there is one; one waits for a second; a pose alone is loaded.
+    """Two images open, with any pose and calibrations; one waits for a second; the others alone are loaded.
 
     A workspace or a data set opens, whatever comes with it.
     """
-    images, poses = sort_out(paths)
+    images, poses, calibrations = sort_out(paths)
     if saved := [path for path in images if is_workspace(path)]:
         if len(saved) > 1:
             workspace.refuse(OPEN, InputError(f"That is {len(saved)} workspaces. Drop one."))
@@ -56,26 +61,55 @@ def drop_files(workspace: Workspace, paths: Iterable[Path]) -> None:
         return
     dropped = workspace.state[Dropped]
     if len(images) < 2 and dropped.prompt in workspace.state[Messages].items:
-        earlier_images, earlier_poses = sort_out(dropped.paths)
+        earlier_images, earlier_poses, earlier_calibrations = sort_out(dropped.paths)
         images, poses = earlier_images + images, poses or earlier_poses
+        calibrations = calibrations or earlier_calibrations
+    calibrated = _to_calibrate(workspace)
     workspace.unsay(lambda message: message.topic == OPEN)
-    if len(images) > 2 or len(poses) > 1:
-        text = f"That is {len(images) + len(poses)} files. Drop two photographs, and at most one pose file."
+    if len(images) > 2 or len(poses) > 1 or len(calibrations) > 2:
+        text = (
+            f"That is {len(images + poses + calibrations)} files. Drop two photographs, and at most one pose file "
+            "and a calibration for each."
+        )
         workspace.refuse(OPEN, InputError(text))
     elif len(images) == 2:
-        leave(
-            workspace, partial(open_files, files=PairFiles(images[0], images[1], poses[0] if poses else None))
-        )
+        files = PairFiles(images[0], images[1], next(iter(poses), None), optics=Optics(tuple(calibrations)))
+        leave(workspace, partial(open_files, files=files))
     elif images:
         _wait(
             workspace,
-            images + poses,
+            images + poses + calibrations,
             f"{images[0].name} will be the left photograph. Now drop the right one.",
         )
+    elif calibrations and calibrated:
+        optics = Optics(tuple(calibrations), split=calibrated.optics.split)
+        files = replace(calibrated, pose=next(iter(poses), calibrated.pose), optics=optics)
+        leave(workspace, partial(open_files, files=files))
     elif poses and workspace.state[Opened].pair:
         load_pose(workspace, poses[0])
-    elif poses:
-        workspace.refuse(OPEN, InputError(f"{poses[0].name} needs its photographs. Drop all three together."))
+    elif alone := poses + calibrations:
+        workspace.refuse(OPEN, InputError(f"{alone[0].name} needs its photographs. Drop all three together."))
+
+
+def _to_calibrate(workspace: Workspace) -> PairFiles | None:
+    """The pair that was just refused for want of a lens, or else the user's open one."""
+    state = workspace.state
+    if any(isinstance(message.error, UnknownLensError) for message in state[Messages].items):
+        return state[Requested].files
+    files = state[Opened].files
+    return files if files and files.left not in DEMO_FILES else None
+
+
+def _holds_a_camera(path: Path) -> bool:
+    """A damaged file counts if its suffix is a calibration's alone, so that opening it names the fault."""
+    if path.suffix.lower() not in CALIBRATION_SUFFIXES:
+        return False
+    from stereoviz.formats.calibration.recognise import read_rig
+
+    try:
+        return read_rig(path).entries[0].camera is not None
+    except InputError:
+        return path.suffix.lower() != ".txt"
 
 
 def _wait(workspace: Workspace, paths: list[Path], text: str) -> None:

@@ -10,6 +10,7 @@ from stereoviz.workspace import (
     learning,
     learning_cursor,
     learning_dataset,
+    lenses,
     matching,
     posing,
     probing,
@@ -30,6 +31,7 @@ RULES = (
     adding.add_rules,
     history.add_rules,
     hints.add_rules,
+    lenses.add_rules,
     # Last, as it puts back what the others clear away for a new pair.
     reopening.add_rules,
 )

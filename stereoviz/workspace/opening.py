@@ -52,6 +52,13 @@ class Opened:
         )
 
 
+@dataclass(frozen=True)
+class Requested:
+    """The files that were last asked for, whether or not they opened."""
+
+    files: PairFiles | None = None
+
+
 def open_serial(state: State) -> int:
     return state[Opened].serial
 
@@ -70,6 +77,7 @@ def working_folder(state: State) -> Path:
 
 def open_files(workspace: Workspace, files: PairFiles) -> None:
     """What is open stays so, and its jobs go on, until the new files have been read."""
+    workspace.put(Requested(files))
     workspace.start(OPEN, "Opening", partial(read_steps, files), on_done=partial(show_opened, workspace))
 
 

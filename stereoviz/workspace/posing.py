@@ -70,6 +70,8 @@ def difference_in_words(first: Pose, second: Pose) -> str:
 
 def given_source(files: PairFiles | None) -> str:
     """In words, where the pose that came with some files is from."""
+    if files and files.pose is None and files.optics.calibration:
+        return "from the calibration"
     return f"from {files.pose.name}" if files and isinstance(files.pose, Path) else "as given"
 
 
@@ -131,7 +133,8 @@ def use_inverse(workspace: Workspace) -> None:
 
 def load_pose(workspace: Workspace, path: Path) -> None:
     try:
-        pose = read_pose(path)
+        files = workspace.state[Opened].files
+        pose = read_pose(path, (files.left, files.right), files.optics.cameras) if files else read_pose(path)
     except InputError as error:
         workspace.refuse(POSE, error)
         return

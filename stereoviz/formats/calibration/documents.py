@@ -52,7 +52,7 @@ def parse_xml(text: str) -> dict[str, Any]:
         sax.parseString(body.encode(), builder, forbid_dtd=True)
     except SAXParseException as error:
         raise InputError(
-            f"Line {error.getLineNumber()} is not valid XML ({error.getMessage()}). Mend it, or calibrate again."
+            f"Line {error.getLineNumber()} is not valid XML ({error.getMessage()}). Mend it."
         ) from error
     except DefusedXmlException as error:
         raise InputError("The XML has a DOCTYPE, which OpenCV never writes. Remove it.") from error

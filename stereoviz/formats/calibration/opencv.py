@@ -101,7 +101,7 @@ def _camera(keys: _Keys, ending: str, hints: Hints) -> Camera:
         raise InputError(f"{coefficients[1]} seems to have decimal commas. Write 0.5 for 0,5.")
     if any(k[8:]):
         raise InputError(
-            f"{coefficients[1]} has thin-prism or tilt terms, which are not supported. Calibrate without them."
+            f"{coefficients[1]} has unsupported thin-prism or tilt terms. Calibrate without them."
         )
     lens = (*(_size(keys, ending) or _size_of_image(hints, cx, cy)), fx, fy, cx, cy)
     if xi := _find(keys, ("xi",), ending):
@@ -125,7 +125,7 @@ def _model(keys: _Keys, count: int, asked: str | None, name: str) -> str:
         return chosen
     raise InputError(
         f"{name} has four coefficients, which may be a pinhole's or a fisheye's. Say which with "
-        "--lens pinhole or --lens fisheye, or add fisheye_model: 0 or 1 to the file."
+        "--calibration-model pinhole or fisheye, or add fisheye_model: 0 or 1 to the file."
     )
 
 

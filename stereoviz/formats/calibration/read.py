@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from os.path import realpath
 from pathlib import Path
 
 from stereoviz.errors import InputError
@@ -39,7 +40,7 @@ def read_calibration(
         raise InputError(f"There are {len(paths)} calibrations. Give one, or two with the left one first.")
     if model not in (None, *MODELS):
         raise InputError(f"The lens {model!r} cannot go with a calibration. Give pinhole, fisheye or none.")
-    rigs = {path: read_rig(path) for path in {path.resolve(): path for path in paths}.values()}
+    rigs = {path: read_rig(path) for path in {realpath(path): path for path in paths}.values()}
     lenses = {path: rig for path, rig in rigs.items() if rig.entries[0].camera}
     if not lenses:
         raise InputError(f"{paths[0]} holds a pose, but no camera. Give the intrinsics' file too.")
@@ -88,7 +89,7 @@ def pose_in(path: Path, rig: Rig, images: tuple[Path, Path] | None, cameras: tup
 
 
 def _two(rig: Rig, images: tuple[Path, Path] | None, cameras: tuple[str, str] | None) -> list[Entry]:
-    if cameras:
+    if cameras and all(cameras):
         return [rig.named(name) for name in cameras]
     if not rig.project:
         return [*rig.entries, *rig.entries][:2]

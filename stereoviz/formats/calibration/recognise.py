@@ -29,6 +29,11 @@ def project_files(path: Path) -> tuple[Path, ...]:
         return (path,) if opensfm.is_reconstruction(file.read(4096).decode("utf-8-sig", "replace")) else ()
 
 
+def model_file(path: Path) -> Path:
+    """For a project's folder, the file that holds its poses. Any other path stays as it is."""
+    return (path, *project_files(path))[-1] if isdir(path) else path  # noqa: PTH112
+
+
 def read_rig(path: Path) -> Rig:
     if files := project_files(path):
         return _read_project(files, tuple((stat.st_mtime_ns, stat.st_size) for stat in map(Path.stat, files)))

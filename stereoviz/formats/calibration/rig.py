@@ -51,6 +51,8 @@ class Rig:
 
     def named(self, name: str) -> Entry:
         """A bare number stands for the camera whose name ends in it."""
+        if self.project:
+            return self.of_image(Path(written_path(name)))
         wanted = name.strip().casefold()
         for entry in self.entries:
             if entry.name.casefold() in (wanted, f"cam{wanted}"):

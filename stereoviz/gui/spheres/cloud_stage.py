@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from stereoviz.geometry.cameras import Equirectangular
 from stereoviz.geometry.pose import Pose
 from stereoviz.gui.spheres import lettering, shapes
 from stereoviz.gui.spheres.gaze import Gaze, unzoomed_scale
@@ -43,8 +42,7 @@ class Cloud:
         if not len(rows):
             return None
         rays, depth = marks.left.ray[rows], marks.depth[rows]
-        pixels = Equirectangular(2 * image.rows, image.rows).pixel_from_ray(rays).astype(np.intp)
-        colours = image.colour[np.minimum(pixels[:, 1], image.rows - 1), pixels[:, 0] % (2 * image.rows)]
+        colours = image.colour_at(rays)
         # Rounded, so that the view holds still while pairs arrive.
         radius = 2 ** (np.ceil(2 * np.log2(np.percentile(depth, 85))) / 2)
         return cls(rows, rays * depth[:, None], colours / 255, max(radius, scene.epipolar_pose.baseline))

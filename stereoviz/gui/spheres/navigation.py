@@ -29,7 +29,7 @@ class Navigation:
 
     def following(self, before: SphereScene, scene: SphereScene) -> "Navigation":
         """After a change of pose or of linking."""
-        base = scene.pose.R if scene.linked and scene.pose is not None else np.eye(3)
+        base = _right_base(scene)
         if not scene.linked:
             return replace(self, right=self.right.rebased(base)) if before.linked else self
         return replace(self, right=replace(self.right if before.linked else self.left, base=base))
@@ -38,8 +38,11 @@ class Navigation:
         return replace(self, left=self.left.facing(left_ray), right=self.right.facing(right_ray))
 
     def at_home(self, scene: SphereScene, left_ray: Array) -> "Navigation":
-        left = Gaze().facing(left_ray)
-        return Navigation(left, replace(left, base=self.right.base if scene.linked else np.eye(3)))
+        if scene.homes is None:
+            left = Gaze().facing(left_ray)
+            return Navigation(left, replace(left, base=_right_base(scene)))
+        left, right = (Gaze(base=home.axes).facing(home.ray).zoomed(home.zoom) for home in scene.homes)
+        return Navigation(left, replace(left, base=_right_base(scene)) if scene.linked else right)
 
     def towards(self, goal: "Navigation", share: float) -> "Navigation":
         left, right = self.left.towards(goal.left, share), self.right.towards(goal.right, share)
@@ -87,6 +90,11 @@ class Navigation:
 
     def _miss(self, scene: SphereScene, layout: Layout, side: Side, ray: Array, point: Array) -> Array:
         return point - self.lenses(scene, layout)[side].project(ray)[0]
+
+
+def _right_base(scene: SphereScene) -> Array:
+    left, right = (home.axes for home in scene.homes) if scene.homes else (np.eye(3), np.eye(3))
+    return scene.pose.R @ left if scene.linked and scene.pose is not None else right
 
 
 def _moving(scene: SphereScene, side: Side) -> tuple[Side, ...]:

@@ -84,11 +84,21 @@ class Colours:
 
 
 @dataclass(frozen=True, eq=False)
+class Home:
+    """The first view of a photograph that is no upright whole panorama: its upright axes, and what to face."""
+
+    axes: Array
+    ray: Array
+    zoom: float
+
+
+@dataclass(frozen=True, eq=False)
 class SphereScene:
     left: SphereImage | None = None
     right: SphereImage | None = None
     left_label: str = "Left"
     right_label: str = "Right"
+    homes: tuple[Home, Home] | None = None
     pose: Pose | None = None
     marks: Marks | None = None
     selected: int = NO_ROW

@@ -54,6 +54,8 @@ class SpheresSurface(QWidget):
             self._cloud = Cloud.of(scene) if scene.projection == "3d" else None
         if changed & {"pose", "linked"}:
             self._go_to(self._turn_goal.following(before, scene), animate=not changed & {"left", "right"})
+        if "homes" in changed:
+            self._go_to(self._turn_goal.at_home(scene, self._home), animate=False)
         if "batch" in changed:
             self._start_morph()
         if changed:

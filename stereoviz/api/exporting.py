@@ -1,0 +1,31 @@
+"""Exporting pairs and tracks for other tools."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+from stereoviz.formats.exports.colmap_model import write_colmap
+from stereoviz.formats.exports.csv_file import write_csv
+from stereoviz.formats.exports.ply_file import write_ply
+from stereoviz.formats.exports.pto_file import write_pto
+from stereoviz.formats.exports.subject import Subject
+from stereoviz.formats.output import require_writable
+from stereoviz.progress import Job, Progress
+
+ExportFormat: TypeAlias = Literal["csv", "ply", "pto", "colmap"]
+
+STAGE = "Exporting"
+
+_WRITERS = {"csv": write_csv, "ply": write_ply, "pto": write_pto, "colmap": write_colmap}
+
+
+def export_steps(subject: Subject, kind: ExportFormat, path: Path, inputs: Iterable[Path | None]) -> Job[str]:
+    """The result says what was written and what was left out. No image or other input is ever replaced."""
+    if kind != "colmap":
+        require_writable(path, [*inputs, *(view.image for view in subject.views if subject.has_files)])
+    yield Progress(0.3, STAGE)
+    said = _WRITERS[kind](path, subject)
+    if subject.pairs is not None and (rejected := len(subject.pairs) - len(subject.tracks)):
+        what = "marked in the columns verified and reason" if kind == "csv" else "left out"
+        said.append(f"The {rejected:,} rejected pairs are {what}.")
+    yield Progress(1.0, STAGE, " ".join(said))

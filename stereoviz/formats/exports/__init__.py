@@ -1,0 +1,1 @@
+"""Pairs and tracks for other tools: one module per format."""

@@ -1,0 +1,1 @@
+"""Asking for the lens of images that are not panoramas."""

@@ -1,0 +1,208 @@
+"""The dialog that asks what took two images, and shows the sphere that each answer gives."""
+
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFormLayout, QGridLayout, QSlider
+
+from stereoviz.errors import InputError
+from stereoviz.formats.optics import FOV_RANGES_DEG, ROUND_LENSES, Optics
+from stereoviz.formats.reading import natural_order
+from stereoviz.gui.controls import NumberBox, ask_for_files, button, row
+from stereoviz.gui.lenses.pictures import Circled, Fitted
+from stereoviz.gui.open_dialog import CALIBRATION_FILTER
+from stereoviz.gui.panel import label, set_role, watch
+from stereoviz.gui.window import Window
+from stereoviz.sphere.image_circle import Ring
+from stereoviz.workspace.lenses import USUAL_FOV_DEG, LensQuestion, Preview, answer, ask_for_lens, try_optics
+from stereoviz.workspace.opening import Opened
+
+_LENSES = {
+    None: "Whole 360° panorama",
+    "fisheye": "Fisheye",
+    "mirror": "Mirror camera",
+    "pinhole": "Ordinary lens",
+    "panorama": "Part of a panorama",
+    "cube": "Cube map",
+    "dual-fisheye": "Two fisheyes, unstitched",
+}
+_CALIBRATED = {
+    None: "As calibrated",
+    "pinhole": "As calibrated: an ordinary lens",
+    "fisheye": "As calibrated: a fisheye",
+    "dual-fisheye": "As calibrated: two fisheyes, unstitched",
+}
+_SPLITS = {
+    None: "One view",
+    "top-bottom": "Both eyes, left on top",
+    "side-by-side": "Both eyes, side by side",
+}
+_ADVICE = "Adjust it until upright edges look straight. A calibration gives truer pairs than a guess."
+
+
+def install(window: Window) -> None:
+    LensDialog(window)
+    window.add_action(
+        "File",
+        "Change the &lens…",
+        lambda workspace: ask_for_lens(workspace, workspace.state[Opened].files),
+        tip="Open these photographs again with another lens, image circle or calibration.",
+        enabled=lambda state: state[Opened].files is not None,
+    )
+
+
+class LensDialog(QDialog):
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)
+        self._workspace, self._optics = window.workspace, Optics()
+        self.setWindowTitle("What took these photographs?")
+        self.photograph, self.sphere = Circled(300), Fitted(512, 256)
+        self.photograph.dragged.connect(self._set_ring)
+        self.lens, self.split = QComboBox(), QComboBox()
+        self.lens.activated.connect(self._set_lens)
+        self.split.activated.connect(lambda: self._change(split=self.split.currentData()))
+        self.fov, self.slider = NumberBox(1, 360, 1, 5, "°"), QSlider(Qt.Orientation.Horizontal)
+        for control in (self.fov, self.slider):
+            control.valueChanged.connect(lambda value: self._change(fov_deg=float(value)))
+        self.circle = [NumberBox(least, 1e5, 1, 1, " px") for least in (-1e5, -1e5, 0, 4)]
+        for box in self.circle:
+            box.valueChanged.connect(self._type_ring)
+        self._name, self._calibration = label(role="muted"), label(role="muted")
+        self._forget = button("Remove", lambda: self._calibrate([]))
+        self.note = label(wrap=True)
+        self.note.setMinimumHeight(3 * self.note.fontMetrics().height())
+        self.note.setAlignment(Qt.AlignmentFlag.AlignTop)
+        buttons = QDialogButtonBox()
+        self.open_button = buttons.addButton("Open", QDialogButtonBox.ButtonRole.AcceptRole)
+        buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        self.finished.connect(lambda accepted: answer(self._workspace, bool(accepted)))
+        grid = QGridLayout(self)
+        grid.setContentsMargins(16, 16, 16, 16)
+        grid.setSpacing(10)
+        for column, parts in enumerate(
+            [(self._name, self.photograph), (label("On the sphere", "muted"), self.sphere)]
+        ):
+            grid.addWidget(parts[0], 0, column)
+            grid.addWidget(parts[1], 1, column)
+            grid.setColumnStretch(column, parts[1].minimumWidth())
+        grid.setRowStretch(1, 1)
+        grid.addLayout(self._new_form(), 2, 0, 1, 2)
+        grid.addWidget(self.note, 3, 0, 1, 2)
+        grid.addWidget(buttons, 4, 0, 1, 2)
+        watch(self, self._workspace, lambda state: state[LensQuestion], self._show)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        # Enter in a box ends the number, so that its preview can be seen before opening.
+        typing = isinstance(self.focusWidget(), NumberBox)
+        if not (typing and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)):
+            super().keyPressEvent(event)
+
+    def _new_form(self) -> QFormLayout:
+        form = QFormLayout()
+        form.addRow("Lens", row(self.lens, label("Each file holds"), self.split, stretch={0: 1, 2: 1}))
+        form.addRow("Field of view", row(self.slider, self.fov, stretch={0: 1}))
+        u, v, inner, outer = self.circle
+        circle = [u, v, label("Inner radius"), inner, label("Outer radius"), outer]
+        form.addRow("Circle's centre", row(*circle, stretch=dict.fromkeys((0, 1, 3, 5), 1)))
+        browse = button("Browse…", self._browse, "One file for both cameras, or one for each.")
+        form.addRow("Calibration", row(self._calibration, self._forget, browse, stretch={0: 1}))
+        names = ("Lens", "Each file holds", "Field of view", "Column", "Row", "Inner radius", "Outer radius")
+        for widget, name in zip((self.lens, self.split, self.fov, *self.circle), names, strict=True):
+            widget.setAccessibleName(name)
+        return form
+
+    def _show(self, question: LensQuestion) -> None:
+        if question.files is None:
+            self.hide()
+            return
+        optics = self._optics = question.files.optics
+        self._name.setText(question.files.left.name)
+        lens = optics.lens or optics.calibration_model
+        _offer(self.lens, _CALIBRATED if optics.calibration else _LENSES, lens)
+        _offer(self.split, _SPLITS, optics.split)
+        self.split.setEnabled(optics.lens not in ("cube", "dual-fisheye"))
+        low, high = FOV_RANGES_DEG.get(optics.lens or "panorama", (1, 360))
+        for control in (self.fov, self.slider):
+            control.blockSignals(True)
+            control.setRange(int(low), int(high))
+            control.setEnabled(optics.fov_deg is not None)
+        self.slider.setValue(round(optics.fov_deg or high))
+        self.slider.blockSignals(False)
+        self.fov.show_value(optics.fov_deg or high)
+        self._calibration.setText(", ".join(path.name for path in optics.calibration) or "None")
+        self._forget.setVisible(bool(optics.calibration))
+        self._show_preview(question.preview or Preview(None, optics, remark="Reading the photograph…"))
+        if not self.isVisible():
+            self.open()
+
+    def _show_preview(self, preview: Preview) -> None:
+        optics, ring = self._optics, preview.ring
+        if optics.circle and optics.outer_radius:
+            ring = Ring(optics.circle, optics.inner_radius or 0, optics.outer_radius)
+        ring = ring if optics.lens in ROUND_LENSES and not optics.calibration else None
+        self.photograph.ring, self.photograph.file_width = (
+            ring,
+            preview.picture.width if preview.picture else 1,
+        )
+        self.photograph.show_pixels(preview.picture.colour if preview.picture else None)
+        self.sphere.show_pixels(preview.sphere)
+        for box, value in zip(
+            self.circle, (*ring.centre, ring.inner, ring.outer) if ring else [0] * 4, strict=True
+        ):
+            box.setEnabled(ring is not None)
+            box.show_value(value)
+        self._say(
+            preview.problem or preview.remark or (_ADVICE if optics.fov_deg else ""), bool(preview.problem)
+        )
+        self.open_button.setEnabled(preview.sphere is not None)
+        self.open_button.setDefault(True)
+
+    def _say(self, text: str, problem: bool) -> None:
+        self.note.setText(text)
+        set_role(self.note, "error" if problem else "muted")
+
+    def _change(self, **changes: Any) -> None:
+        try:
+            try_optics(self._workspace, Optics(**{**vars(self._optics), **changes}))
+        except InputError as error:
+            self._say(str(error), problem=True)
+
+    def _set_lens(self) -> None:
+        lens, now = self.lens.currentData(), self._optics
+        split = None if lens in ("cube", "dual-fisheye") else now.split
+        if not now.calibration:
+            optics = Optics(lens=lens, fov_deg=USUAL_FOV_DEG.get(lens), split=split)
+        elif lens == "dual-fisheye":
+            optics = Optics(now.calibration, "fisheye", now.cameras, lens)
+        else:
+            optics = Optics(now.calibration, lens, now.cameras, split=split)
+        try_optics(self._workspace, optics)
+
+    def _type_ring(self) -> None:
+        u, v, inner, outer = (box.value() for box in self.circle)
+        self._set_ring(Ring((u, v), inner, outer))
+
+    def _set_ring(self, ring: Ring) -> None:
+        u, v, inner, outer = (round(float(value), 1) for value in (*ring.centre, ring.inner, ring.outer))
+        self._change(circle=(u, v), inner_radius=inner, outer_radius=max(outer, 4.0))
+
+    def _browse(self) -> None:
+        files = self._workspace.state[LensQuestion].files
+        start = files.left.parent if files else Path()
+        ask_for_files(self, "Calibration", start, CALIBRATION_FILTER, self._calibrate, several=True)
+
+    def _calibrate(self, paths: list[Path]) -> None:
+        ordered = tuple(sorted(paths, key=natural_order))
+        self._change(**{**vars(Optics()), "calibration": ordered, "split": self._optics.split})
+
+
+def _offer(box: QComboBox, choices: dict[Any, str], chosen: object) -> None:
+    if [box.itemText(index) for index in range(box.count())] != list(choices.values()):
+        box.clear()
+        for value, text in choices.items():
+            box.addItem(text, value)
+    box.setCurrentIndex(list(choices).index(chosen))
