@@ -74,7 +74,8 @@ def claims(shares: Array) -> list[Claim]:
 def _figure(pictures: Array, shares: Array) -> Figure:
     """`pictures` is (examples, sides, 1 + atoms, size, size)."""
     with drawing(4.4) as figure:
-        for side, part in enumerate(figure.subfigures(1, 2, wspace=0.04, width_ratios=[1.1, 1])):
+        halves = figure.subfigures(1, 2, squeeze=False, wspace=0.04, width_ratios=[1.1, 1])
+        for side, part in enumerate(halves[0]):
             part.suptitle(("Left", "Right")[side], fontweight="bold")
             grid = part.subplots(len(pictures), pictures.shape[2])
             for (row, column), axes in np.ndenumerate(grid):

@@ -103,7 +103,8 @@ def _require_small(name: str, dictionary: Dictionary, size: int) -> None:
 def patches_steps(pairs: Sequence[StereoPair], settings: CurveSettings) -> Job[PatchPairs]:
     """The patches are shared out evenly over the pairs, in a random order; unusable pairs pass theirs on."""
     rng = np.random.default_rng(settings.seed)
-    waiting, parts, reason = rng.permutation(len(pairs)).tolist(), [], "There are no stereo pairs."
+    waiting, reason = rng.permutation(len(pairs)).tolist(), "There are no stereo pairs."
+    parts: list[PatchPairs] = []
     usable: list[int] = []
     while (lacking := settings.patches - sum(map(len, parts))) > 0:
         if not (waiting or usable):

@@ -94,7 +94,8 @@ def align(pair: StereoPair, rows: int, left_rays: Array, right_rays: Array) -> A
     left_frames, warps = window_frames(pair.known_pose, left_rays, right_rays, left.pitch)
     warps, measures = np.ascontiguousarray(warps), np.zeros((5, len(left_rays)))
     _align_windows(left.padded, right.padded, np.ascontiguousarray(left_frames), warps, measures)
-    return Alignment(warps, *np.nan_to_num(measures), np.full(len(warps), left.pitch))
+    contrast, ncc, along, across, weakest_half = np.nan_to_num(measures)
+    return Alignment(warps, contrast, ncc, along, across, weakest_half, np.full(len(warps), left.pitch))
 
 
 @kernel

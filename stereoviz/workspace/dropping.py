@@ -68,8 +68,8 @@ def drop_files(workspace: Workspace, paths: Iterable[Path]) -> None:
     workspace.unsay(lambda message: message.topic == OPEN)
     if len(images) > 2 or len(poses) > 1 or len(calibrations) > 2:
         text = (
-            f"That is {len(images + poses + calibrations)} files. Drop two photographs, and at most one pose file "
-            "and a calibration for each."
+            f"That is {len(images + poses + calibrations)} files. Drop two photographs, and at most one "
+            "pose file and a calibration for each."
         )
         workspace.refuse(OPEN, InputError(text))
     elif len(images) == 2:

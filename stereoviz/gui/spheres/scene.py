@@ -85,7 +85,7 @@ class Colours:
 
 @dataclass(frozen=True, eq=False)
 class Home:
-    """The first view of a photograph that is no upright whole panorama: its upright axes, and what to face."""
+    """The first view of a photograph that is no upright whole panorama: its axes, and what to face."""
 
     axes: Array
     ray: Array

@@ -1,0 +1,1 @@
+"""The distributed stereo coder and its stream."""
