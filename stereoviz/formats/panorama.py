@@ -181,10 +181,11 @@ def _resized(camera: Camera, width: int, height: int) -> Camera:
 def _lit(frame: Frame, camera: Camera, optics: Optics) -> Array | None:
     """Where a lens shows the scene: not on a dark surround or centre, nor outside the user's radii."""
     if isinstance(camera, DualLens):
-        lit = np.ones(frame.colour.shape[:2], bool)
+        lit: Array = np.ones(frame.colour.shape[:2], bool)
         for side, lens in enumerate((camera.front, camera.back)):
             if (own := _lit(frame.half("side-by-side", side), lens.part, optics)) is not None:
-                lit[:, side * (lit.shape[1] - own.shape[1]) :][:, : own.shape[1]] = own
+                start = side * (lit.shape[1] - own.shape[1])
+                lit[:, start : start + own.shape[1]] = own
         return lit
     if not isinstance(camera, Calibrated):
         return None

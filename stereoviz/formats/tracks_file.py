@@ -11,7 +11,7 @@ from typing_extensions import TypedDict
 
 from stereoviz import parallel
 from stereoviz.errors import InputError
-from stereoviz.formats.camera_fields import camera_fields
+from stereoviz.formats.camera_fields import camera_fields, camera_from_fields
 from stereoviz.formats.dataset_file import MAX_VIEWS
 from stereoviz.formats.json_file import parse_json, write_json
 from stereoviz.formats.pairs_file import Colour, ImageName, Triple, path_from, relative_path
@@ -102,7 +102,7 @@ def read_tracks(path: Path) -> Reconstruction:
         views = tuple(
             TrackedView(
                 path_from(folder, view.image),
-                view.camera.camera() if view.camera else None,
+                None if view.camera is None else camera_from_fields(view.camera),
                 Pose(view.pose.R, view.pose.t, content.unit) if view.pose else None,
             )
             for view in content.views

@@ -65,7 +65,7 @@ class _Drops(QObject):
 
 @derived(lambda state: state[Opened].unpainted)
 def _homes(pair: StereoPair | None) -> tuple[Home, Home] | None:
-    return pair and homes_of(pair.left, pair.right)
+    return homes_of(pair.left, pair.right) if pair else None
 
 
 def _photographs(state: State) -> dict[str, Any]:

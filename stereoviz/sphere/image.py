@@ -107,7 +107,7 @@ class SphereImage:
         cells = int(np.gcd.reduce([rows, self.rows, _OUTLINE_ROWS]))
         if self.valid is None or len(self.valid) != self.rows or not self.outline.any():
             return [np.s_[:, :]] * 2
-        seen = self.outline.reshape(cells, -1, 2 * cells, _OUTLINE_ROWS // cells).any(axis=(1, 3))
+        seen = self.outline.reshape(cells, -1, 2 * cells, _OUTLINE_ROWS // cells).max(axis=(1, 3))
         down, across = np.flatnonzero(seen.any(axis=1)), np.flatnonzero(seen.any(axis=0))
         return [
             np.s_[down[0] * cell : (down[-1] + 1) * cell, across[0] * cell : (across[-1] + 1) * cell]

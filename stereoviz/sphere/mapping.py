@@ -48,7 +48,8 @@ def to_sphere(colour: Array, usable: Array | None, camera: Camera, most_rows: in
         ends = part.corner + np.array([part.camera.width, part.camera.height])
         (left, top), (right, bottom) = np.rint(np.array([part.corner, ends]) * scale).astype(int)
         crop = np.s_[top : max(bottom, top + 1), left : max(right, left + 1)]
-        source, ignored = colour[crop], None if usable is None else ~usable[crop] * np.uint8(255)
+        source = colour[crop]
+        ignored: Array | None = None if usable is None else ~usable[crop] * np.uint8(255)
         if finest > 1.5 * rows:
             size = [max(round(side * rows / finest), 1) for side in source.shape[1::-1]]
             source = cv2.resize(source, size, interpolation=cv2.INTER_AREA)
@@ -61,7 +62,7 @@ def to_sphere(colour: Array, usable: Array | None, camera: Camera, most_rows: in
 def turned(image: SphereImage, axes: Array | None, rows: int) -> Array:
     """A small panorama in other axes, with its ignored parts dimmed."""
     sphere = Equirectangular(2 * rows, rows)
-    colour = cv2.resize(image.colour, (2 * rows, rows), interpolation=cv2.INTER_AREA)
+    colour: Array = cv2.resize(image.colour, (2 * rows, rows), interpolation=cv2.INTER_AREA)
     if image.valid is not None:
         colour[~resize_mask(image.valid, rows)] //= 4
     if axes is None:
@@ -124,18 +125,18 @@ def _paint(image: SphereImage, part: _Part, source: Array, ignored: Array | None
         else:
             fine = (np.arange(_TILE * samples) + 0.5) / samples - 0.5
             where = landing(left + fine, top + fine)
-        unseen = ~cv2.inRange(where, (-0.75, -0.75), tuple(map(float, size - 0.25)))
+        unseen: Array = cv2.inRange(where, (-0.75, -0.75), tuple(map(float, size - 0.25))) == 0
         # The colour runs on a little past the rim, so that enlarging the sphere draws no dark line there.
         near = cv2.inRange(where, (-4.0, -4.0), tuple(map(float, size + 3)))
         if ignored is not None:
-            unseen |= _read(ignored, where, cv2.INTER_LINEAR)
+            unseen |= _read(ignored, where, cv2.INTER_LINEAR) > 0
         colour = _read(source, where, cv2.INTER_CUBIC)
         colour, near = (
             cv2.resize(each, (_TILE, _TILE), interpolation=cv2.INTER_AREA) for each in (colour, near)
         )
         tile = np.s_[top : top + _TILE, left : left + _TILE]
         image.colour[tile] = cv2.copyTo(colour, near * ~image.valid[tile], image.colour[tile].copy())
-        image.valid[tile] |= unseen[samples // 2 :: samples, samples // 2 :: samples] == 0
+        image.valid[tile] |= ~unseen[samples // 2 :: samples, samples // 2 :: samples]
 
 
 def _read(source: Array, where: Array, interpolation: int) -> Array:
@@ -149,7 +150,7 @@ def _seen_tiles(part: _Part, rows: int) -> list[tuple[int, int]]:
     columns, lines = (np.linspace(-0.5, side - 0.5, probes * side) for side in (2 * count, count))
     rays = sphere.ray_from_pixel(np.stack(np.meshgrid(columns, lines), axis=-1))
     hit = inside(camera, camera.pixel_from_ray(rays @ part.part_from_whole.T)).astype(np.uint8)
-    seen = cv2.dilate(hit, np.ones((5, 5), np.uint8)).reshape(count, probes, -1, probes).any(axis=(1, 3))
+    seen = cv2.dilate(hit, np.ones((5, 5), np.uint8)).reshape(count, probes, -1, probes).max(axis=(1, 3))
     spread = np.meshgrid(*(np.linspace(-0.5, side - 0.5, 65) for side in (camera.width, camera.height)))
     own = sphere.pixel_from_ray(camera.ray_from_pixel(np.stack(spread, axis=-1)) @ part.part_from_whole)
     column, row = np.rint(own[np.isfinite(own[..., 0])]).astype(int).T

@@ -17,7 +17,7 @@ from stereoviz.records import Array
 from stereoviz.sphere.image_circle import Ring, find_ring, looks_unstitched
 from stereoviz.sphere.mapping import turned
 from stereoviz.workspace.messages import Message, Messages, Remedy
-from stereoviz.workspace.opening import OPEN, Requested, open_files
+from stereoviz.workspace.opening import OPEN, Opened, Requested, open_files
 from stereoviz.workspace.saving import leave
 from stereoviz.workspace.state import State
 from stereoviz.workspace.workspace import Activity, Workspace
@@ -66,6 +66,11 @@ def ask_for_lens(workspace: Workspace, files: PairFiles) -> None:
     _preview(workspace, guess=not files.optics)
 
 
+def change_lens(workspace: Workspace) -> None:
+    if files := workspace.state[Opened].files:
+        ask_for_lens(workspace, files)
+
+
 def try_optics(workspace: Workspace, optics: Optics) -> None:
     if files := workspace.state[LensQuestion].files:
         workspace.update(LensQuestion, files=replace(files, optics=optics))
@@ -110,7 +115,7 @@ def _preview(workspace: Workspace, guess: bool = False) -> None:
         else:
             _preview(workspace)
 
-    job = partial(_preview_steps, files, earlier and earlier.picture, guess)
+    job = partial(_preview_steps, files, earlier.picture if earlier else None, guess)
     workspace.start(PREVIEW, "Previewing the lens", job, on_done=show, quiet=True)
 
 
@@ -150,7 +155,7 @@ def _guess(frame: Frame) -> Optics:
     """A first answer for the user to confirm."""
     if frame.is_two_to_one and not looks_unstitched(frame.colour):
         return Optics()
-    split = None if frame.is_two_to_one else next(filter(frame.looks_split, SPLITS), None)
+    split = None if frame.is_two_to_one else next((each for each in SPLITS if frame.looks_split(each)), None)
     half = frame.half(split, 0)
     lens: LensKind = "panorama" if half.width > 2 * half.height else "pinhole"
     if half.is_two_to_one:

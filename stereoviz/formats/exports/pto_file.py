@@ -26,7 +26,7 @@ def write_pto(path: Path, subject: Subject) -> list[str]:
     if not subject.has_files:
         raise InputError(f"Hugin needs the image files, and {subject.name} have none. Export csv or ply.")
     views, tracks, pixels = subject.views, subject.tracks, subject.pixels
-    seen = np.isfinite(pixels).all(axis=1)
+    seen = np.isfinite(pixels.sum(axis=1))
     firsts = np.flatnonzero((np.diff(tracks.track) == 0) & seen[:-1] & seen[1:])
     if not len(firsts):
         raise NoAnswerError(f"There are no {subject.noun} in {subject.name}, so no control points.")

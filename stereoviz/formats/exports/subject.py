@@ -67,7 +67,7 @@ class Subject:
             raise NoAnswerError(
                 f"The cameras of {self.name} share one centre, so there are no 3D points. Export csv or pto."
             )
-        placed = self.tracks.where(np.isfinite(self.tracks.point).all(axis=1))
+        placed = self.tracks.where(np.isfinite(self.tracks.point.sum(axis=1)))
         if not len(placed):
             raise NoAnswerError(f"There are no {self.noun} with a depth in {self.name}. Export csv instead.")
         far = len(self.tracks) - len(placed)

@@ -16,7 +16,7 @@ from stereoviz.gui.open_dialog import CALIBRATION_FILTER
 from stereoviz.gui.panel import label, set_role, watch
 from stereoviz.gui.window import Window
 from stereoviz.sphere.image_circle import Ring
-from stereoviz.workspace.lenses import USUAL_FOV_DEG, LensQuestion, Preview, answer, ask_for_lens, try_optics
+from stereoviz.workspace.lenses import USUAL_FOV_DEG, LensQuestion, Preview, answer, change_lens, try_optics
 from stereoviz.workspace.opening import Opened
 
 _LENSES = {
@@ -47,7 +47,7 @@ def install(window: Window) -> None:
     window.add_action(
         "File",
         "Change the &lens…",
-        lambda workspace: ask_for_lens(workspace, workspace.state[Opened].files),
+        change_lens,
         tip="Open these photographs again with another lens, image circle or calibration.",
         enabled=lambda state: state[Opened].files is not None,
     )
