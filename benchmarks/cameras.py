@@ -1,0 +1,192 @@
+"""Mirrors, fisheyes, narrow lenses and huge files, from opening to export: `python -m benchmarks.cameras`."""
+
+import json
+import os
+import struct
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, replace
+from multiprocessing import get_context
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from scipy.spatial.transform import Rotation
+
+import stereoviz as sv
+from benchmarks.report import report
+from benchmarks.samples import sample_pairs
+from benchmarks.timing import SAMPLE_DATA
+from stereoviz.formats.exports.colmap_model import write_colmap
+from stereoviz.formats.exports.subject import Subject
+from stereoviz.formats.pairs_file import StoredPairs
+from stereoviz.geometry.cameras import pixel_rays
+from stereoviz.geometry.lenses import Fisheye, Lens, Pinhole, Unified
+from stereoviz.geometry.pose import Pose, pose_difference, relative_pose
+from stereoviz.matching.pairs import Pairs
+from stereoviz.progress import finish
+from stereoviz.scenes.demo import DEMO_FILES
+from stereoviz.scenes.lighting import Quality, light_steps
+from stereoviz.scenes.pairs import place_cameras
+from stereoviz.scenes.render import panorama_steps, photograph_steps
+from stereoviz.scenes.rooms import furnish
+from stereoviz.sphere.pair import StereoPair
+from stereoviz.sphere.truth import TRUE_WITHIN, has_truth, true_error
+
+HUGE = (20_000, 10_000)
+_SEEDS = (700, 701)
+
+
+@dataclass(frozen=True)
+class _Rig:
+    """`seen_deg` is how far off axis the image is lit; `kalibr` holds the lens as that tool writes it."""
+
+    lens: Lens
+    kalibr: tuple[str, list[float], str, list[float]]
+    seen_deg: tuple[float, float]
+    baseline: float
+    turn_deg: float
+    pitch_deg: float = 0.0
+
+
+_RIGS = {
+    "mirror": _Rig(
+        Unified(960, 900, 250, 250, 485, 446, 0.95),
+        ("omni", [0.95, 250, 250, 485, 446], "none", []),
+        seen_deg=(30, 115),
+        baseline=0.4,
+        turn_deg=20,
+        pitch_deg=90,
+    ),
+    "200° fisheye": _Rig(
+        Fisheye(900, 900, 260, 260, 452, 447, (-0.01, 0, 0, 0)),
+        ("pinhole", [260, 260, 452, 447], "equidistant", [-0.01, 0, 0, 0]),
+        seen_deg=(0, 100),
+        baseline=0.3,
+        turn_deg=15,
+    ),
+    "40° pinhole": _Rig(
+        Pinhole(800, 600, 1100, 1100, 403, 296, (-0.1, 0.02, 0, 0)),
+        ("pinhole", [1100, 1100, 403, 296], "radtan", [-0.1, 0.02, 0, 0]),
+        seen_deg=(0, 90),
+        baseline=0.2,
+        turn_deg=4,
+        pitch_deg=15,
+    ),
+}
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        limits = limit_rows(folder)
+        rows = [
+            "| Pair | Rows | Verified | True | Estimated pose: rotation, direction | COLMAP's error |",
+            "|---" * 6 + "|",
+            *(_row(label, pair, folder) for label, pair in _samples().items()),
+        ]
+        for seed in _SEEDS:
+            rows += [
+                _row(f"rendered room {seed}, {label}", _rendered(rig, seed, folder), folder)
+                for label, rig in _RIGS.items()
+            ]
+    report("cameras", [*rows, "", *limits])
+
+
+def _samples() -> dict[str, StereoPair]:
+    if not SAMPLE_DATA.is_dir():
+        return {}
+    mirror, rig = SAMPLE_DATA / "room-mirror", SAMPLE_DATA / "fisheye-rig"
+    left, right = sorted(rig.glob("*.png"))
+    return {
+        **sample_pairs(("room-turned",)),
+        mirror.name: sv.open_pair(
+            mirror / "left.jpg", mirror / "right.jpg", calibration=mirror / "camchain.yaml"
+        ),
+        rig.name: sv.open_pair(left, right, calibration=sorted(rig.glob("*.yaml"))),
+    }
+
+
+def _rendered(rig: _Rig, seed: int, folder: Path) -> StereoPair:
+    """The photographs go through JPEG files and a camchain, as a user's do."""
+    room, tilt = furnish(seed), Rotation.from_euler("x", rig.pitch_deg, degrees=True).as_matrix()
+    level = place_cameras(room, np.random.default_rng(seed), rig.baseline, rig.turn_deg)
+    poses = [Pose(tilt @ each.R, tilt @ each.t, "metres") for each in level]
+    lit_room = finish(light_steps(room, Quality()))
+    off_axis = np.degrees(np.arccos(pixel_rays(rig.lens)[..., 2]))
+    seen = (off_axis >= rig.seen_deg[0]) & (off_axis <= rig.seen_deg[1])
+    left, right = folder / "left.jpg", folder / "right.jpg"
+    for number, path in enumerate((left, right)):
+        colour = finish(photograph_steps(lit_room, poses[number], rig.lens, seed=number)).colour
+        Image.fromarray(colour * seen[..., None]).save(path, quality=92)
+    names = ("camera_model", "intrinsics", "distortion_model", "distortion_coeffs")
+    camera = {**dict(zip(names, rig.kalibr, strict=True)), "resolution": [rig.lens.width, rig.lens.height]}
+    (folder / "camchain.yaml").write_text(f"cam0: {json.dumps(camera)}\n")
+    pair = sv.open_pair(left, right, relative_pose(*poses), calibration=folder / "camchain.yaml")
+    ranges = finish(panorama_steps(lit_room, poses[0], 512)).ranges
+    return replace(pair, left=replace(pair.left, ranges=ranges), true_pose=pair.pose)
+
+
+def _row(label: str, pair: StereoPair, folder: Path) -> str:
+    pairs, true = sv.match(pair), "unknown"
+    if has_truth(pair):
+        true = f"{np.mean(true_error(pair, pairs.left.ray, pairs.right.ray) < TRUE_WITHIN):.1%}"
+    turn, travel = np.degrees(pose_difference(sv.estimate_pose(pair.with_pose(None)), pair.known_pose))
+    return (
+        f"| {label} | {pairs.settings.rows:,} | {len(pairs):,} | {true} | {turn:.3f}°, {travel:.2f}° "
+        f"| {_colmap_error(pair, pairs, folder / 'model'):.3f} px |"
+    )
+
+
+def _colmap_error(pair: StereoPair, pairs: Pairs, folder: Path) -> float:
+    """By pycolmap's own projection, not from the errors in the file."""
+    import pycolmap
+
+    write_colmap(folder, Subject.of_pairs("the pairs", StoredPairs.of(pair, pairs)))
+    model = pycolmap.Reconstruction(folder)
+    model.update_point_3d_errors()
+    return model.compute_mean_reprojection_error()
+
+
+def limit_rows(folder: Path) -> list[str]:
+    # A child starts from its parent's peak of memory, so this one must never hold a huge image.
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        pool.submit(_write_huge_files, folder).result()
+    rows = ["| `stereoviz match` on | Result | Time | Peak memory |", "|---|---|---|---|"]
+    size = f"{HUGE[0]}×{HUGE[1]}"
+    for kind, label in {
+        "plain": f"two {size} JPEGs",
+        "progressive": f"two progressive {size} JPEGs",
+        "claiming": "a JPEG whose header claims 60000×30000",
+    }.items():
+        images, output = [folder / f"{kind}-{side}.jpg" for side in (0, 1)], folder / "pairs.json"
+        code, seconds, peak = _run("match", *images, "-o", output, "--quiet")
+        result = f"exit {code}" if code else f"{len(json.loads(output.read_bytes())['pairs']):,} pairs"
+        rows.append(f"| {label} | {result} | {seconds:.1f} s | {peak:.2f} GB |")
+    return rows
+
+
+def _write_huge_files(folder: Path) -> None:
+    for side, path in enumerate(DEMO_FILES[:2]):
+        huge = Image.open(path).resize(HUGE, Image.Resampling.BILINEAR)
+        huge.save(folder / f"plain-{side}.jpg", quality=90)
+        huge.save(folder / f"progressive-{side}.jpg", quality=90, progressive=True)
+        sizes = struct.pack(">HH", *HUGE[::-1]), struct.pack(">HH", 30_000, 60_000)
+        (folder / f"claiming-{side}.jpg").write_bytes(
+            (folder / f"plain-{side}.jpg").read_bytes().replace(*sizes, 1)
+        )
+
+
+def _run(*arguments: object) -> tuple[int, float, float]:
+    """A command's exit code, its seconds, and its peak memory in GB."""
+    start = time.perf_counter()
+    with subprocess.Popen([sys.executable, "-m", "stereoviz", *map(str, arguments)]) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    return os.waitstatus_to_exitcode(status), time.perf_counter() - start, usage.ru_maxrss / 2**20
+
+
+if __name__ == "__main__":
+    main()
