@@ -1,11 +1,10 @@
 """The Data set panel, which comes to the front when a data set is opened."""
 
 from functools import partial
-from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QVBoxLayout
+from PySide6.QtWidgets import QVBoxLayout
 
-from stereoviz.gui.controls import ask_for_files, button, row
+from stereoviz.gui.controls import ask_for_files, ask_for_folder, button, row
 from stereoviz.gui.dataset.map import MapView
 from stereoviz.gui.panel import Panel, label, watch
 from stereoviz.gui.window import SIDE, Window
@@ -37,10 +36,12 @@ def install_menu(window: Window) -> None:
             window, TITLE, start, "Data sets (*.json)", lambda paths: browse_dataset(workspace, paths[0])
         )
 
-    folders = QFileDialog(window, "A folder of panoramas", fileMode=QFileDialog.FileMode.Directory)
-    folders.fileSelected.connect(lambda name: browse_dataset(window.workspace, Path(name)))
+    def ask_for_panoramas(workspace: Workspace) -> None:
+        start = working_folder(workspace.state)
+        ask_for_folder(window, "A folder of panoramas", start, partial(browse_dataset, workspace))
+
     window.add_action("File", "Open a data se&t…", ask_for_file, tip="Browse many views on a map.")
-    window.add_action("File", "Open a &folder of panoramas…", lambda _: folders.open())
+    window.add_action("File", "Open a &folder of panoramas…", ask_for_panoramas)
 
 
 class _DataSetPanel(Panel):
