@@ -10,7 +10,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any, TypeVar
 
@@ -34,10 +34,14 @@ _blas_limit: Any = None
 
 
 def kernel(function: Callable[..., T]) -> Callable[..., T]:
-    """Compile a function with numba: serial, cached on disk, and free of the GIL."""
+    """Compile a function with numba: serial, cached on disk if possible, and free of the GIL."""
     import numba
 
-    return numba.njit(function, nogil=True, cache=True, fastmath=_FAST_MATH, error_model="numpy")
+    compiled = numba.njit(function, nogil=True, fastmath=_FAST_MATH, error_model="numpy")
+    # numba refuses if no folder is writable; the kernel is then compiled on every run.
+    with suppress(RuntimeError):
+        compiled.enable_caching()
+    return compiled
 
 
 def set_threads(count: int) -> None:
