@@ -15,7 +15,7 @@ from stereoviz.formats.calibration.project import list_project
 from stereoviz.formats.calibration.read import read_camera
 from stereoviz.formats.calibration.recognise import project_files
 from stereoviz.formats.dataset_file import Listing, read_dataset, write_dataset
-from stereoviz.formats.optics import Optics
+from stereoviz.formats.optics import PANORAMA, Optics
 from stereoviz.formats.output import folder_of_outputs, require_writable, staged_files
 from stereoviz.formats.panorama import read_view
 from stereoviz.formats.panorama_folder import list_folder_steps
@@ -59,6 +59,8 @@ def open_dataset_steps(path: Path, seed: int = 0) -> Job[DataSet]:
     opener = _open_or_leave_out if path.is_dir() and not project else open_view
     dataset = DataSet(path, files, poses, listed, opener, partial(_estimate_pose, seed))
     notice = None if poses else f"{path} gives no poses, so each pair's is estimated."
+    if project:
+        notice = f"{path} states no unit, so its lengths are called metres."
     yield Progress(1.0, stage, dataset, notice=notice)
 
 
@@ -120,15 +122,11 @@ def render_stand_in_steps(
 
 
 def _optics(first: ViewFiles, second: ViewFiles) -> Optics:
-    if first.calibration and second.calibration:
-        names = (first.camera or "", second.camera or "")
-        return Optics((first.calibration, second.calibration), cameras=names if any(names) else None)
-    if first.calibration or second.calibration:
-        raise InputError(
-            f"Only one of {first.image} and {second.image} has a calibration, and the window needs both or "
-            "neither. Give the panorama one too, such as a COLMAP cameras.txt with an EQUIRECTANGULAR camera."
-        )
-    return Optics()
+    if not (first.calibration or second.calibration):
+        return Optics()
+    paths = (first.calibration or PANORAMA, second.calibration or PANORAMA)
+    names = (first.camera or "", second.camera or "")
+    return Optics(paths, cameras=names if any(names) else None)
 
 
 def _open_or_leave_out(files: ViewFiles) -> View:

@@ -114,7 +114,8 @@ def calibration_steps(
     dual, images = optics.lens == "dual-fisheye", (files.left, files.right)
     if PANORAMA in optics.calibration:
         sides = zip((optics.calibration * 2)[:2], images, optics.cameras or (None, None), strict=True)
-        return [None if side[0] == PANORAMA else read_camera(*side) for side in sides], None
+        model = optics.calibration_model
+        return [None if side[0] == PANORAMA else read_camera(*side, model) for side in sides], None
     cameras: list[Camera] = []
     for paths in [[path] for path in optics.calibration] if dual else [list(optics.calibration)]:
         found = read_calibration(paths, images, model=optics.calibration_model, cameras=optics.cameras)

@@ -41,10 +41,13 @@ def gpano_tags(xmp: bytes | str | None) -> dict[str, float]:
 
 def cropped_camera(tags: dict[str, float], width: int, height: int) -> CroppedPanorama | None:
     """None if the tags tell of no crop. The image may have been resized since they were written."""
-    if not tags.keys() >= set(_CROP):
+    if missing := [name for name in _CROP if name not in tags]:
+        sides = zip(_CROP[:2], _CROP[2:4], strict=True)
+        if any(tags.get(part, np.inf) < tags.get(whole, 0) for whole, part in sides):
+            raise InputError(f"Its GPano crop lacks {missing[0]}, so the tags are ignored.")
         return None
     full_width, full_height, across, down, left, top = (tags[name] for name in _CROP)
-    if not (0 < across <= full_width and down > 0 and 0 <= top <= full_height - down + 1):
+    if not (1 <= across <= full_width and 1 <= down <= full_height and 0 <= top <= full_height - down + 1):
         raise InputError("Its GPano crop does not lie in its panorama, so the tags are ignored.")
     if abs(across * height - down * width) > 1.5 * max(across, down):
         raise InputError(

@@ -5,6 +5,7 @@ A model whose fields `format` and `version` have defaults refuses other kinds of
 
 import json
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,6 +17,9 @@ from stereoviz.formats.output import whole_file
 from stereoviz.formats.reading import naming, read_text
 
 Model = TypeVar("Model", bound=BaseModel)
+
+MAX_DEPTH = 64
+_TOO_DEEP = f"The JSON is nested too deeply, over {MAX_DEPTH} levels. Check that it is the right file."
 
 
 def read_json(path: Path, model: type[Model]) -> Model:
@@ -75,14 +79,22 @@ def _laid_out(value: Any) -> Iterator[bytes]:
 
 def load_json(text: str) -> Any:
     try:
-        return json.loads(text, object_pairs_hook=_unique, parse_int=_whole_number)
+        data = json.loads(text, object_pairs_hook=_unique, parse_int=_whole_number)
     except json.JSONDecodeError as error:
         raise InputError(
             f"Line {error.lineno}, column {error.colno} is not valid JSON ({error.msg}). "
             "Use double quotes and decimal points, with no comments and no comma after the last item."
         ) from error
     except RecursionError as error:
-        raise InputError("The JSON is nested too deeply. Check that it is the right file.") from error
+        raise InputError(_TOO_DEEP) from error
+    # What only just fits Python's stack here would overflow it in a later check or message.
+    level = [data] if type(data) in (dict, list) else []
+    for _ in range(MAX_DEPTH):
+        inner = chain.from_iterable(each.values() if type(each) is dict else each for each in level)
+        level = [each for each in inner if type(each) in (dict, list)]
+    if level:
+        raise InputError(_TOO_DEEP)
+    return data
 
 
 def _whole_number(digits: str) -> int | float:

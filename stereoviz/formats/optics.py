@@ -63,6 +63,10 @@ class Optics:
             raise InputError("There are over two calibrations. Give one for both cameras, or one for each.")
         if not self.calibration and (self.calibration_model or self.cameras):
             raise InputError("--calibration-model and --cameras describe a calibration. Add --calibration.")
+        if self.cameras is not None:
+            if not isinstance(self.cameras, tuple | list) or len(self.cameras) != 2:
+                raise InputError(f"The cameras are {self.cameras!r}; name two, the left one first.")
+            object.__setattr__(self, "cameras", tuple(map(str, self.cameras)))
         if self.calibration and (self.fov_deg is not None or self.lens not in (None, "dual-fisheye")):
             raise InputError(
                 "A calibration describes the lens. Leave out --lens and --fov, or the calibration."
@@ -85,6 +89,8 @@ class Optics:
             raise InputError(f"The circle is {self.circle!r}; give its centre's column and row.")
         for value in () if self.circle is None else self.circle:
             require_range("The circle's centre in pixels", value, -1e6, 1e6)
+        if self.circle is not None:
+            object.__setattr__(self, "circle", tuple(map(float, self.circle)))
         for name, radius, least in (("inner", self.inner_radius, 0), ("outer", self.outer_radius, 4)):
             if radius is not None:
                 require_range(f"The {name} radius in pixels", radius, least, 1e6)

@@ -22,7 +22,7 @@ from stereoviz.formats.optics import (
 from stereoviz.formats.orientation import SIDEWAYS, Reoriented, as_stored, upright_from_stored
 from stereoviz.formats.reading import naming
 from stereoviz.geometry.cameras import Camera, Equirectangular
-from stereoviz.geometry.layouts import DualLens, Inset
+from stereoviz.geometry.layouts import CroppedPanorama, DualLens, Inset
 from stereoviz.geometry.lenses import Calibrated, Pinhole
 from stereoviz.progress import Job, Progress, finish
 from stereoviz.records import Array
@@ -175,6 +175,8 @@ def _resized(camera: Camera, width: int, height: int) -> Camera:
     if isinstance(camera, DualLens):
         front, back = (_resized(lens.part, width // 2, height) for lens in (camera.front, camera.back))
         return dual_lens(width, height, front, back, camera.rotation)
+    if isinstance(camera, CroppedPanorama):
+        return replace(camera, width=width, height=height)
     return camera.resized(width, height) if isinstance(camera, Calibrated) else Equirectangular(width, height)
 
 

@@ -17,7 +17,7 @@ def missing_file(path: Path) -> InputError:
 
 def natural_order(path: Path) -> list[str | int]:
     """A key that sorts names in any letter case, and 9 before 10."""
-    pieces = re.split(r"(\d+)", str(path).casefold())
+    pieces = re.split(r"(\d{1,100})", str(path).casefold())
     return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)]
 
 

@@ -5,7 +5,9 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from stereoviz.errors import require_range
 from stereoviz.geometry.cameras import Camera, Equirectangular
+from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import ray_from_lonlat, unit
 from stereoviz.records import Array
 
@@ -46,6 +48,12 @@ class CroppedPanorama:
     across: float
     down: float
 
+    def __post_init__(self) -> None:
+        for share in (self.left, self.top):
+            require_range("The start of a panorama's crop", share, -1e9, 1e9)
+        for share in (self.across, self.down):
+            require_range("The share of a panorama that its crop covers", share, 1e-9, 1.001)
+
     def ray_from_pixel(self, pixels: Array) -> Array:
         lon = 2 * np.pi * (self.left + (pixels[..., 0] + 0.5) * self.across / self.width - 0.5)
         lat = np.pi * (0.5 - self.top - (pixels[..., 1] + 0.5) * self.down / self.height)
@@ -67,6 +75,10 @@ class Inset:
     part: Camera
     left: int
     top: int
+
+    def __post_init__(self) -> None:
+        require_range("An inset's left edge", self.left, 0, self.width)
+        require_range("An inset's top edge", self.top, 0, self.height)
 
     def ray_from_pixel(self, pixels: Array) -> Array:
         own = pixels - (self.left, self.top)
@@ -128,6 +140,9 @@ class DualLens:
     front: Inset
     back: Inset
     back_from_front: tuple[float, float, float, float, float, float, float, float, float]
+
+    def __post_init__(self) -> None:
+        Pose(self.rotation, np.zeros(3))  # Refuses what is no rotation.
 
     @property
     def rotation(self) -> Array:

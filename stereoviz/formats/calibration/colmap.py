@@ -1,6 +1,7 @@
 """COLMAP models, in text and binary. Only cameras and poses are read; keypoints are skipped, not loaded."""
 
 import io
+import math
 import re
 import struct
 from collections.abc import Iterable, Iterator
@@ -93,7 +94,7 @@ def _by_id(cameras: Iterable[tuple[int, ColmapCamera]]) -> dict[int, ColmapCamer
 
 
 def _pose(seven: list[float]) -> Pose:
-    if not abs((length := float(np.hypot.reduce(seven[:4]))) - 1) < 0.02:
+    if not abs((length := math.hypot(*seven[:4])) - 1) < 0.02:
         raise InputError(f"The quaternion has length {length:.3g}, not 1. Give qw qx qy qz, then t.")
     w, *axis = np.array(seven[:4]) / length
     cross = np.cross(np.eye(3), axis)
@@ -167,10 +168,12 @@ def _binary_images(file: BinaryIO) -> Iterator[_Image]:
         yield f"image {key}", pose, camera, name.decode(errors="replace")
 
 
-def _counted(file: BinaryIO) -> range:
+def _counted(file: BinaryIO) -> Iterator[int]:
     (count,) = _unpack(file, "Q")
     require_few(count)
-    return range(count)
+    yield from range(count)
+    if file.read(1):
+        raise _damaged()
 
 
 def _unpack(file: BinaryIO, layout: str) -> tuple[Any, ...]:

@@ -13,7 +13,10 @@ from stereoviz.errors import InputError
 from stereoviz.formats.calibration.values import Word, lines_of
 
 MAX_DEPTH = 32
-MAX_ALIASED_VALUES = 100_000
+MAX_YAML_VALUES = 20_000
+
+# OpenCV's samples store every corner that they detected. No camera needs such a list, and YAML parses slowly.
+_LONG_LIST = re.compile(r"\[[-+.,\deE\s]{4000,}+\]")
 
 
 def parse_yaml(text: str) -> dict[str, Any]:
@@ -21,10 +24,11 @@ def parse_yaml(text: str) -> dict[str, Any]:
     # OpenCV's "%YAML:1.0" is no valid directive. Past the indentation, a tab is as good as a space.
     lines = ["" if line.lstrip().upper().startswith("%YAML") else line.rstrip() for line in lines_of(text)]
     lines = [re.sub(r"(?<=\S)[ \t]+", " ", line) for line in lines]
+    body = _LONG_LIST.sub(lambda found: "[too-long" + "\n " * found[0].count("\n") + "]", "\n".join(lines))
     fields: dict[str, Any] = {}
     try:
         with warnings.catch_warnings(action="ignore"):
-            builder = _YamlBuilder(YAML(typ="safe", pure=True).parse("\n".join(lines)))
+            builder = _YamlBuilder(YAML(typ="safe", pure=True).parse(body))
             for document in builder.documents():
                 for key, value in document.items() if isinstance(document, dict) else ():
                     _add(fields, key, value)
@@ -45,9 +49,8 @@ def parse_yaml(text: str) -> dict[str, Any]:
 def parse_xml(text: str) -> dict[str, Any]:
     """The root's children. An element with children is a dict, and any other its text."""
     builder = _XmlBuilder()
-    blank_lines = text[: len(text) - len(text.lstrip())].count("\n")
     # The text is already decoded, and a declaration is an error anywhere but at the very start.
-    body = "\n" * blank_lines + re.sub(r"<\?xml[^>\n]{0,200}>", "", text.lstrip(), count=1)
+    body = " " + re.sub(r"<\?xml[^>]{0,200}>", lambda found: "\n" * found[0].count("\n"), text, count=1)
     try:
         sax.parseString(body.encode(), builder, forbid_dtd=True)
     except SAXParseException as error:
@@ -78,7 +81,7 @@ class _YamlBuilder:
         self._stream = stream
         # Each anchor's value, how many values it holds, and how deep they go.
         self._anchors: dict[str, tuple[Any, int, int]] = {}
-        self._values = self._aliased = self._deepest = 0
+        self._values = self._deepest = 0
 
     def documents(self) -> Iterator[Any]:
         return (self._value(event, 0) for event in self._stream if isinstance(event, events.NodeEvent))
@@ -89,7 +92,8 @@ class _YamlBuilder:
             return self._alias(event.anchor, depth, line)
         _require_shallow(depth, line)
         before, deepest = self._values, self._deepest
-        self._values, self._deepest = before + 1, depth
+        self._count(1, line)
+        self._deepest = depth
         value: Any
         if isinstance(event, events.ScalarEvent):
             value = Word(event.value, line)
@@ -111,14 +115,17 @@ class _YamlBuilder:
             )
         value, size, height = self._anchors[anchor]
         _require_shallow(depth + height, line)
-        self._values, self._aliased = self._values + size, self._aliased + size
+        self._count(size, line)
         self._deepest = max(self._deepest, depth + height)
-        if self._aliased > MAX_ALIASED_VALUES:
-            raise InputError(
-                f"By line {line}, aliases stand for over {MAX_ALIASED_VALUES:,} values, the limit. "
-                "Check that it is the right file."
-            )
         return value
+
+    def _count(self, values: int, line: int) -> None:
+        self._values += values
+        if self._values > MAX_YAML_VALUES:
+            raise InputError(
+                f"By line {line} it has over {MAX_YAML_VALUES:,} values, the limit, with any aliases written "
+                "out. Keep only the cameras and their pose."
+            )
 
 
 def _mapping(items: list[Any], line: int) -> dict[str, Any]:

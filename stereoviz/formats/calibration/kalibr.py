@@ -6,7 +6,15 @@ from typing import Any
 
 from stereoviz.errors import InputError
 from stereoviz.formats.calibration.rig import Entry, Hints, Rig
-from stereoviz.formats.calibration.values import field, numbers, optional, size_of, transform, within
+from stereoviz.formats.calibration.values import (
+    distortion,
+    field,
+    numbers,
+    optional,
+    size_of,
+    transform,
+    within,
+)
 from stereoviz.geometry import lenses
 from stereoviz.geometry.cameras import Camera
 from stereoviz.geometry.pose import Pose
@@ -64,7 +72,7 @@ def _distortion(fields: Any) -> tuple[str, tuple[float, ...]]:
         )
     names = ("distortion_coeffs", "distortion_coefficients")
     written = (optional(fields, *names) or []) if kind == "none" else field(fields, *names)
-    k = tuple(numbers(written, names[0], _COEFFICIENTS[kind]))
+    k = distortion(written, names[0], _COEFFICIENTS[kind])
     if kind == "none" and any(k):
         raise InputError("The distortion_model is none, but there are coefficients. Name their model.")
     return kind, () if kind == "none" else k

@@ -9,6 +9,7 @@ from stereoviz.errors import InputError
 from stereoviz.formats.calibration.rig import Entry, Hints, Rig
 from stereoviz.formats.calibration.values import (
     camera_matrix,
+    distortion,
     number,
     numbers,
     pose_of_vector,
@@ -44,8 +45,10 @@ def parse_storage(fields: dict[str, Any]) -> Rig | None:
             raise InputError(
                 "It has the left camera's matrix, but not the right one's. Check that it is whole."
             )
-        # Beside a single camera, R and T place the calibration board.
-        return Rig((Entry("cam0", partial(_camera, keys, "")),), sizeless=_size(keys, "") is None)
+        # Beside a single camera, rvec, tvec and extrinsic_parameters place the calibration board.
+        placed = partial(_pose, keys) if {"r", "t"} <= keys.keys() else None
+        entry = Entry("cam0", partial(_camera, keys, ""))
+        return Rig((entry,), scaleless=True, sizeless=_size(keys, "") is None, shared_lens_pose=placed)
     pose = _pose(keys)
     if two is None and pose is None:
         return None
@@ -96,15 +99,13 @@ def _camera(keys: _Keys, ending: str, hints: Hints) -> Camera:
     fx, fy, cx, cy, skew = camera_matrix(*matrix)
     if coefficients is None:
         raise InputError(f"{matrix[1]} has no distortion coefficients. Add D{ending}; five zeros mean none.")
-    k = tuple(numbers(*coefficients, [4, 5, 8, 12, 14]))
-    if len(k) > 5 and any(k) and all(value.is_integer() for value in k):
-        raise InputError(f"{coefficients[1]} seems to have decimal commas. Write 0.5 for 0,5.")
+    k = distortion(*coefficients, [4, 5, 8, 12, 14])
     if any(k[8:]):
         raise InputError(
             f"{coefficients[1]} has unsupported thin-prism or tilt terms. Calibrate without them."
         )
     lens = (*(_size(keys, ending) or _size_of_image(hints, cx, cy)), fx, fy, cx, cy)
-    if xi := _find(keys, ("xi",), ending):
+    if xi := _find(keys, ("xi",), ending) or _find(keys, ("xi",)):
         return lenses.Unified(*lens, numbers(*xi, [1])[0], k[:8], skew)
     if _model(keys, len(k), hints.model, coefficients[1]) == "pinhole":
         return lenses.Unified(*lens, 0.0, k[:8], skew) if skew else lenses.Pinhole(*lens, k[:8])

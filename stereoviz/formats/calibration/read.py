@@ -48,13 +48,12 @@ def read_calibration(
     if len(lenses) == 1:
         with naming(sources[0]):
             entries = _two(lenses[sources[0]], images, cameras)
-            pose = _between(*entries, lenses[sources[0]])
+            pose = _between(entries, lenses[sources[0]])
     else:
         names = cameras or (None, None)
         entries = [_one(*each) for each in zip(sources, lenses.values(), images, names, strict=True)]
-        pose = (
-            _between(*entries, lenses[sources[0]]) if entries[0].frame == entries[1].frame == BODY else None
-        )
+        on_one_body = entries[0].frame == entries[1].frame == BODY
+        pose = _between(entries, lenses[sources[0]]) if on_one_body else None
     placing = sources[0]
     for placing in rigs.keys() - lenses.keys():
         pose = pose_in(placing, rigs[placing], images, cameras)
@@ -72,18 +71,18 @@ def read_calibration(
     return Calibration(left, right, pose, tuple(notices))
 
 
-def read_camera(path: Path, image: Path, name: str | None = None) -> Camera:
+def read_camera(path: Path, image: Path, name: str | None = None, model: str | None = None) -> Camera:
     """The camera of a single image. `name` picks one of several."""
-    return _camera(path, _one(path, read_rig(path), image, name), image, None)
+    return _camera(path, _one(path, read_rig(path), image, name), image, model)
 
 
 def pose_in(path: Path, rig: Rig, images: tuple[Path, Path] | None, cameras: tuple[str, str] | None) -> Pose:
     """The pose alone, which needs no lens to be usable."""
     with naming(path):
-        left, right = _two(rig, images, cameras)
-        if pose := _between(left, right, rig):
+        entries = _two(rig, images, cameras)
+        if pose := _between(entries, rig):
             return pose
-        if left.frame == BODY:
+        if entries[0].frame == BODY:
             raise InputError("It places only one camera. Give both cameras' files as calibrations instead.")
         raise InputError("There is no pose of two cameras in it. Give another file, or none to estimate one.")
 
@@ -114,7 +113,10 @@ def _one(path: Path, rig: Rig, image: Path, name: str | None) -> Entry:
         )
 
 
-def _between(left: Entry, right: Entry, rig: Rig) -> Pose | None:
+def _between(entries: list[Entry], rig: Rig) -> Pose | None:
+    left, right = entries
+    if rig.shared_lens_pose:
+        return rig.shared_lens_pose()
     if left.frame != right.frame and rig.project:
         raise InputError(
             f"{left.name} and {right.name} are in separate reconstructions, so they have no common frame. "

@@ -38,12 +38,16 @@ class Entry:
 
 @dataclass(frozen=True, eq=False)
 class Rig:
-    """In a `project`, the entries are named for image files. `scaleless` lengths are in an unknown unit."""
+    """In a `project`, the entries are named for image files. `scaleless` lengths are in an unknown unit.
+
+    `shared_lens_pose` reads the `right_from_left` of a file that gives one lens for both cameras.
+    """
 
     entries: tuple[Entry, ...]
     project: bool = False
     scaleless: bool = False
     sizeless: bool = False
+    shared_lens_pose: Callable[[], Pose | None] | None = None
 
     def __post_init__(self) -> None:
         if not self.entries:

@@ -80,6 +80,14 @@ def numbers(value: Any, name: str, counts: Collection[int]) -> list[float]:
     return found
 
 
+def distortion(value: Any, name: str, counts: Collection[int]) -> tuple[float, ...]:
+    """In a list, decimal commas make more numbers, all whole, and so may pass for a longer model."""
+    found = numbers(value, name, counts)
+    if len(found) > 4 and any(found) and all(each.is_integer() for each in found):
+        raise InputError(f"{name} seems to have decimal commas. Write 0.5 for 0,5.")
+    return tuple(found)
+
+
 def whole(value: Any, name: str) -> int:
     if not (found := number(value, name)).is_integer():
         raise InputError(f"{_where(value, name)} is {found:g}. Give a whole number.")
