@@ -54,13 +54,17 @@ set_up_python() {
 }
 
 install_locked_packages() {
-    local index
+    local install=(uv pip install --python "$venv")
     "$bin/python" -m pip install --quiet --disable-pip-version-check 'uv>=0.8' || return
-    # uv does not read pip's settings, so a mirror that pip is set to use is passed on.
-    index=${PIP_INDEX_URL:-$("$bin/python" -m pip config get global.index-url 2>/dev/null || true)}
-    local uv=(env ${index:+"UV_DEFAULT_INDEX=${UV_DEFAULT_INDEX:-$index}"} "$bin/uv" pip install --quiet --python "$venv")
     # Without bytecode, the first start would spend seconds on compiling the libraries.
-    (cd "$root" && "${uv[@]}" --compile-bytecode --require-hashes -r requirements.lock && "${uv[@]}" --no-deps -e .)
+    (cd "$root" && "${install[@]}" --compile-bytecode --require-hashes -r requirements.lock && "${install[@]}" --no-deps -e .)
+}
+
+# uv does not read pip's settings, so a mirror that pip is set to use is passed on.
+uv() {
+    local index
+    index=${PIP_INDEX_URL:-$("$bin/python" -m pip config get global.index-url 2>/dev/null || true)}
+    env ${index:+"UV_DEFAULT_INDEX=${UV_DEFAULT_INDEX:-$index}"} "$bin/uv" --quiet "$@"
 }
 
 # On Debian or Ubuntu, installs what the window lacks. Takes --virtual-display to include Xvfb.

@@ -9,6 +9,14 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Window tests share one pointer and focus, so one worker runs them all. Other files stay whole."""
+    for item in items:
+        in_window = item.path.is_relative_to(Path(__file__).parent / "gui")
+        item.add_marker(pytest.mark.xdist_group("window" if in_window else item.path.stem))
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     folder = Path(__file__).resolve().parents[2] / "shared" / "data"
