@@ -48,6 +48,8 @@ def _until_drawn(program: str) -> float:
     with tempfile.TemporaryDirectory() as home:
         started = time.perf_counter()
         command, settings = [sys.executable, "-c", program], os.environ | {"STEREOVIZ_HOME": home}
+        # A warm start has its bytecode.
+        settings.pop("PYTHONDONTWRITEBYTECODE", None)
         with subprocess.Popen(command, stdout=subprocess.PIPE, env=settings) as process:
             assert process.stdout is not None
             if not process.stdout.readline():

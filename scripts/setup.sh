@@ -57,7 +57,8 @@ install_locked_packages() {
     local install=(uv pip install --python "$venv")
     "$bin/python" -m pip install --quiet --disable-pip-version-check 'uv>=0.8' || return
     # Without bytecode, the first start would spend seconds on compiling the libraries.
-    (cd "$root" && "${install[@]}" --compile-bytecode --require-hashes -r requirements.lock && "${install[@]}" --no-deps -e .)
+    (cd "$root" && "${install[@]}" --compile-bytecode --require-hashes -r requirements.lock && "${install[@]}" --no-deps -e .) &&
+        "$bin/python" -m compileall -q "$root/stereoviz"
 }
 
 # uv does not read pip's settings, so a mirror that pip is set to use is passed on.

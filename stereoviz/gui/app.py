@@ -1,6 +1,5 @@
 """Starting and ending the application."""
 
-import gc
 import locale
 import os
 import signal
@@ -11,7 +10,6 @@ from dataclasses import astuple
 from pathlib import Path
 
 import numpy as np
-from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QEvent, QLocale, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
@@ -20,6 +18,7 @@ from stereoviz.api.datasets import is_dataset
 from stereoviz.api.opening import PairFiles
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.gui.editing.recovery import Recovery
+from stereoviz.gui.garbage import collected_here
 from stereoviz.gui.remembering import preferences_of, show_window
 from stereoviz.gui.screenshot import Screenshot
 from stereoviz.workspace.dataset import browse_dataset
@@ -107,17 +106,15 @@ def application() -> QApplication:
 @contextmanager
 def running(app: QApplication) -> Iterator[None]:
     """Ctrl-C ends the event loop, and garbage is collected on this thread alone, as widgets must be."""
-    collector = GarbageCollector()
     usual = signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, lambda: app.exit(_INTERRUPTED)))
     switch_interval = sys.getswitchinterval()
     sys.setswitchinterval(_SWITCH_SECONDS)
     try:
-        yield
+        with collected_here():
+            yield
     finally:
         sys.setswitchinterval(switch_interval)
         signal.signal(signal.SIGINT, usual)
-        collector.timer.stop()
-        gc.enable()
 
 
 def _is_default(dictionary: Dictionary) -> bool:
