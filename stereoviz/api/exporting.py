@@ -28,4 +28,8 @@ def export_steps(subject: Subject, kind: ExportFormat, path: Path, inputs: Itera
     if subject.pairs is not None and (rejected := len(subject.pairs) - len(subject.tracks)):
         what = "marked in the columns verified and reason" if kind == "csv" else "left out"
         said.append(f"The {rejected:,} rejected pairs are {what}.")
-    yield Progress(1.0, STAGE, " ".join(said))
+    absent = [view.image for view in subject.views if subject.has_files and not view.image.is_file()]
+    warning = None
+    if absent and kind != "ply":
+        warning = f"The export names {absent[0]}, which is not there. Put the images back, or match again."
+    yield Progress(1.0, STAGE, " ".join(said), warning=warning)

@@ -11,7 +11,8 @@ from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.errors import InputError, require_range
 from stereoviz.formats.calibration.read import read_calibration, read_camera
 from stereoviz.formats.calibration.recognise import model_file
-from stereoviz.formats.image_file import read_picture
+from stereoviz.formats.frame import is_two_to_one
+from stereoviz.formats.image_file import read_picture, upright_size
 from stereoviz.formats.optics import (
     FACING_BACK,
     PANORAMA,
@@ -73,6 +74,12 @@ class PairFiles:
 
 def open_pair_steps(files: PairFiles) -> Job[StereoPair]:
     yield Progress(0.0, f"Opening {files.left.name}")
+    # Both headers come first, so that no refusal waits for the other image to be decoded.
+    panorama, optics = lone_panorama(files), [files.optics, files.optics]
+    if panorama is not None and files.optics.lens and not (files.optics.calibration or files.optics.split):
+        whole, other = (files.left, files.right)[:: -1 if panorama else 1]
+        optics[panorama] = Optics()
+        yield Progress(0.0, "Opening", notice=f"{whole} is taken as a panorama, and the lens as {other}'s.")
     cameras, calibrated = yield from calibration_steps(files)
     given = files.pose or calibrated
     pose = as_given = (
@@ -88,11 +95,11 @@ def open_pair_steps(files: PairFiles) -> Job[StereoPair]:
         elif pose is not None:
             pose = pose.with_baseline(files.baseline)
     picture = read_picture(files.left)
-    job = view_steps(files.left, picture, files.mask_left, cameras[0], files.optics)
+    job = view_steps(files.left, picture, files.mask_left, cameras[0], optics[0])
     left = yield from as_part(job, 0.2, 0.5)
     yield Progress(0.5, f"Opening {files.right.name}")
     picture = picture if files.right == files.left else read_picture(files.right)
-    job = view_steps(files.right, picture, files.mask_right, cameras[1], files.optics, eye=1)
+    job = view_steps(files.right, picture, files.mask_right, cameras[1], optics[1], eye=1)
     right = yield from as_part(job, 0.7, 0.9)
     if isinstance(left.camera, Inset) and isinstance(left.camera.part, Equirectangular):
         yield Progress(0.9, "Opening", warning=_NO_CENTRE)
@@ -102,6 +109,15 @@ def open_pair_steps(files: PairFiles) -> Job[StereoPair]:
     except InputError as error:
         yield Progress(0.9, "Opening the ranges", warning=f"{error} Until then, pairs have no true error.")
     yield Progress(1.0, "Opened", pair, warning=warning)
+
+
+def lone_panorama(files: PairFiles) -> int | None:
+    """0 if only the left image is 2:1, and 1 if only the right is."""
+    # A pipe can be read only once.
+    if any(path.exists() and not path.is_file() for path in (files.left, files.right)):
+        return None
+    left, right = (is_two_to_one(*upright_size(path)) for path in (files.left, files.right))
+    return None if left == right else int(right)
 
 
 def calibration_steps(

@@ -11,6 +11,11 @@ from stereoviz.records import Array
 from stereoviz.sphere.image_circle import Ring, find_ring
 
 
+def is_two_to_one(width: int, height: int) -> bool:
+    # Resizing to an odd width leaves a panorama one pixel off.
+    return abs(width - 2 * height) <= 1
+
+
 @dataclass(frozen=True, eq=False)
 class Frame:
     """Pixels, perhaps reduced, of an image that is `width` by `height` in its file."""
@@ -26,8 +31,7 @@ class Frame:
 
     @property
     def is_two_to_one(self) -> bool:
-        # Resizing to an odd width leaves a panorama one pixel off.
-        return abs(self.width - 2 * self.height) <= 1
+        return is_two_to_one(self.width, self.height)
 
     def stored(self, orientation: int) -> "Frame":
         size = (self.height, self.width) if orientation in SIDEWAYS else (self.width, self.height)

@@ -96,6 +96,15 @@ def read_picture(path: Path, *, keep_faint: bool = False) -> Picture:
     )
 
 
+def upright_size(path: Path) -> tuple[int, int]:
+    """From the header alone, which is refused as `read_picture` would refuse it."""
+    with opened_image(path) as image:
+        _check_header(path, image)
+        # PNG's own getexif would decode the image, to look for tags after it.
+        turn = 1 if image.format == "TIFF" else Image.Image.getexif(image).get(ExifTags.Base.Orientation)
+        return image.size[::-1] if turn in SIDEWAYS else image.size
+
+
 @contextmanager
 def opened_image(path: Path) -> Iterator[Image.Image]:
     """Pillow's own size limit, which is global and lower than ours, is lifted only meanwhile."""

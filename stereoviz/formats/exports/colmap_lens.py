@@ -9,9 +9,12 @@ from stereoviz.geometry.layouts import inside
 from stereoviz.geometry.rays import even_rays
 from stereoviz.records import Array
 
-MOST_FIT_PIXELS = 0.5
+# COLMAP itself drops observations that are further off.
+MOST_FIT_PIXELS = 4.0
 
-_FITTED_RAYS = 20_000
+_CLOSE_PIXELS = 0.25
+_FITTED_RAYS = 4000
+_LEAST_RAYS = 50
 
 
 def exact_camera(camera: Camera) -> ColmapCamera | None:
@@ -39,25 +42,45 @@ def exact_camera(camera: Camera) -> ColmapCamera | None:
 
 
 def fitted_camera(camera: lenses.Calibrated, widest: float) -> tuple[ColmapCamera, float]:
-    """The nearest OPENCV_FISHEYE out to `widest` radians off axis, and its worst error in pixels."""
+    """The nearest fisheye out to `widest` radians off axis, and its worst error in pixels."""
     rays = even_rays(_FITTED_RAYS)[:, [0, 2, 1]]
     # The whole sphere is squeezed into the cone.
     angle = np.arccos(rays[:, 2]) * widest / np.pi
     around = rays[:, :2] / np.hypot(rays[:, 0], rays[:, 1])[:, None]
     pixels = camera.pixel_from_ray(np.column_stack([around * np.sin(angle)[:, None], np.cos(angle)]))
-    angle, around, pixels = (each[inside(camera, pixels)] for each in (angle, around, pixels))
-    powers = angle[:, None] ** np.arange(1, 10, 2)
-    cx, fx, *terms = _fit(powers * around[:, :1], pixels[:, 0])
-    with np.errstate(all="ignore"):
-        k = np.nan_to_num(np.array(terms) / fx)
-    planar = around * (powers @ [1, *k])[:, None]
-    cy, fy = _fit(planar[:, 1:], pixels[:, 1])
-    errors = np.linalg.norm(planar * (fx, fy) + (cx, cy) - pixels, axis=1)
-    parameters = tuple(map(float, (fx, fy, cx + 0.5, cy + 0.5, *k)))
-    worst = float(errors.max()) if len(errors) else np.inf
-    return ColmapCamera("OPENCV_FISHEYE", camera.width, camera.height, parameters), worst
+    seen = inside(camera, pixels)
+    planar, pixels = (around * angle[:, None])[seen], pixels[seen] + 0.5
+    size = camera.width, camera.height
+    if len(pixels) < _LEAST_RAYS:
+        return ColmapCamera("OPENCV_FISHEYE", *size, ()), np.inf
+    a, b = planar.T
+    square, none = a * a + b * b, np.zeros(len(a))
+    k1, k2, k3, k4 = (planar * square[:, None] ** power for power in range(1, 5))
+    radial, error = _fit(planar, [k1, k2, k3, k4], pixels)
+    if error > _CLOSE_PIXELS:
+        # Few other tools read the model that has tangential terms, so it has to be clearly better.
+        terms = (
+            (2 * a * b, square + 2 * b * b),
+            (square + 2 * a * a, 2 * a * b),
+            (square, none),
+            (none, square),
+        )
+        p1, p2, sx, sy = map(np.column_stack, terms)
+        full, less = _fit(planar, [k1, k2, p1, p2, k3, k4, sx, sy], pixels)
+        if less < 0.7 * error:
+            return ColmapCamera("THIN_PRISM_FISHEYE", *size, full), less
+    return ColmapCamera("OPENCV_FISHEYE", *size, radial), error
 
 
-def _fit(columns: Array, values: Array) -> Array:
-    """A constant, then a factor for each column."""
-    return np.linalg.lstsq(np.column_stack([np.ones(len(values)), columns]), values)[0]
+def _fit(planar: Array, terms: list[Array], pixels: Array) -> tuple[tuple[float, ...], float]:
+    """fx fy cx cy and a factor for each term that is added to `planar`; and the worst error."""
+    from scipy.optimize import least_squares
+
+    stacked = np.stack(terms, axis=-1)
+
+    def misses(values: Array) -> Array:
+        return ((planar + stacked @ values[4:]) * values[:2] + values[2:4] - pixels).ravel()
+
+    start = np.concatenate([pixels.std(axis=0) / planar.std(axis=0), pixels.mean(axis=0), [0] * len(terms)])
+    best = least_squares(misses, start, method="lm", x_scale="jac")
+    return tuple(best.x.tolist()), float(np.hypot(*best.fun.reshape(-1, 2).T).max())

@@ -17,6 +17,7 @@ from stereoviz.errors import InputError, NoAnswerError
 from stereoviz.formats.calibration.colmap import PARTS, SUFFIXES
 from stereoviz.formats.calibration.colmap_cameras import MODELS, ColmapCamera
 from stereoviz.formats.exports.colmap_lens import MOST_FIT_PIXELS, exact_camera, fitted_camera
+from stereoviz.formats.exports.stored_pixels import stored_axes, stored_camera
 from stereoviz.formats.exports.subject import Subject
 from stereoviz.formats.output import staged_files
 from stereoviz.formats.reading import open_input
@@ -51,8 +52,8 @@ class _Image:
 
 def write_colmap(folder: Path, subject: Subject) -> list[str]:
     _require_ours(folder)
-    views = subject.views
     placed, notes = subject.placed()
+    views, placed = _as_stored(subject.views, placed)
     tracks = _in_front(placed, views)
     if not len(tracks):
         raise NoAnswerError(f"COLMAP's lenses see up to 90° off axis, and all of {subject.name} is beyond.")
@@ -84,6 +85,18 @@ def _require_ours(folder: Path) -> None:
             if file.read(len(_MARK)) == _MARK.encode():
                 return
     raise InputError(f"{folder} holds a model that stereoviz did not write. Give a new or an empty folder.")
+
+
+def _as_stored(views: tuple[TrackedView, ...], tracks: Tracks) -> tuple[tuple[TrackedView, ...], Tracks]:
+    stored, rays = list(views), tracks.ray.copy()
+    for number, rows in enumerate(rows_by_view(tracks.view, len(views))):
+        view, axes = views[number], stored_axes(views[number], "COLMAP")
+        if view.camera and (pose := view.camera_from_world):
+            camera = stored_camera(view.camera)
+            if camera is not view.camera:
+                turned = Pose(axes.T @ pose.R, axes.T @ pose.t, pose.unit)
+                stored[number], rays[rows] = TrackedView(view.image, camera, turned), rays[rows] @ axes
+    return tuple(stored), replace(tracks, ray=rays)
 
 
 def _in_front(tracks: Tracks, views: tuple[TrackedView, ...]) -> Tracks:
@@ -124,8 +137,12 @@ def _cameras(images: list[_Image], tracks: Tracks, notes: list[str]) -> dict[Cam
             found, error = fitted_camera(image.camera, widest)
             fit_errors.append(error)
         if found is None or not error <= MOST_FIT_PIXELS:
-            near = f": its nearest is {error:.1f} pixels off" if found else ""
-            raise InputError(f"COLMAP has no camera model for {image.name}{near}. Export csv or ply.")
+            why = (
+                f": its nearest is {error:.1f} pixels off"
+                if found
+                else ", which is cropped, split, stored sideways, a cube map or a dual fisheye"
+            )
+            raise InputError(f"COLMAP has no camera model for {image.name}{why}. Export csv or ply.")
         cameras[image.camera] = found
     if fit_errors:
         notes.append(f"COLMAP lacks the lens model; a fitted fisheye is within {max(fit_errors):.2f} pixels.")

@@ -1,12 +1,11 @@
 """File > Export the pairs: one item for each other tool's format."""
 
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QFileDialog, QMenu
+from PySide6.QtWidgets import QMenu
 
-from stereoviz.gui.controls import ask_for_files
+from stereoviz.gui.controls import ask_for_files, ask_for_folder
 from stereoviz.gui.window import Window
 from stereoviz.workspace.opening import working_folder
 from stereoviz.workspace.pair_export import export_pairs
@@ -26,7 +25,7 @@ _ITEMS: "dict[ExportFormat, tuple[str, str]]" = {
 
 
 def install(window: Window) -> None:
-    file_menu, menu = window.menu("File"), QMenu("Export &the pairs", window)
+    file_menu, menu = window.menu("File"), QMenu("Export the pa&irs", window)
     menu.setToolTipsVisible(True)
     file_menu.addMenu(menu)
     for kind, (text, tip) in _ITEMS.items():
@@ -41,17 +40,11 @@ def _ask(window: Window, kind: "ExportFormat", workspace: Workspace) -> None:
     if not refuse_unless_saveable(workspace):
         return
     folder, name = working_folder(workspace.state), _ITEMS[kind][0].replace("&", "")
-
-    def chosen(paths: list[Path]) -> None:
-        export_pairs(workspace, kind, paths[0])
-
-    if kind != "colmap":
-        start = folder / f"pairs.{kind}"
-        ask_for_files(window, "Export the pairs", start, f"{name} (*.{kind})", chosen, save_suffix=kind)
-        return
-    dialog = QFileDialog(window, "Choose or create a folder for the COLMAP model", str(folder))
-    dialog.setFileMode(QFileDialog.FileMode.Directory)
-    dialog.setOption(QFileDialog.Option.ShowDirsOnly)
-    dialog.finished.connect(dialog.deleteLater)
-    dialog.fileSelected.connect(lambda name: chosen([Path(name)]))
-    dialog.open()
+    export = partial(export_pairs, workspace, kind)
+    if kind == "colmap":
+        ask_for_folder(window, "Choose or create a folder for the COLMAP model", folder, export)
+    else:
+        start, only = folder / f"pairs.{kind}", f"{name} (*.{kind})"
+        ask_for_files(
+            window, "Export the pairs", start, only, lambda paths: export(paths[0]), save_suffix=kind
+        )

@@ -3,20 +3,27 @@
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFormLayout, QGridLayout, QSlider
 
 from stereoviz.errors import InputError
 from stereoviz.formats.optics import FOV_RANGES_DEG, ROUND_LENSES, Optics
-from stereoviz.formats.reading import natural_order
 from stereoviz.gui.controls import NumberBox, ask_for_files, button, row
 from stereoviz.gui.lenses.pictures import Circled, Fitted
 from stereoviz.gui.open_dialog import CALIBRATION_FILTER
 from stereoviz.gui.panel import label, set_role, watch
 from stereoviz.gui.window import Window
 from stereoviz.sphere.image_circle import Ring
-from stereoviz.workspace.lenses import USUAL_FOV_DEG, LensQuestion, Preview, answer, change_lens, try_optics
+from stereoviz.workspace.lenses import (
+    USUAL_FOV_DEG,
+    LensQuestion,
+    Preview,
+    answer,
+    change_lens,
+    try_calibration,
+    try_optics,
+)
 from stereoviz.workspace.opening import Opened
 
 _LENSES = {
@@ -39,7 +46,9 @@ _SPLITS = {
     "top-bottom": "Both eyes, left on top",
     "side-by-side": "Both eyes, side by side",
 }
-_ADVICE = "Adjust it until upright edges look straight. A calibration gives truer pairs than a guess."
+_ACROSS_CIRCLE = "The field of view spans the outer circle, and both circles can be dragged."
+_ACROSS_WIDTH = "The field of view spans the image's width."
+_ADVICE = "Adjust until upright edges look straight. A calibration gives truer pairs than a guess."
 
 
 def install(window: Window) -> None:
@@ -109,6 +118,8 @@ class LensDialog(QDialog):
         circle = [u, v, label("Inner radius"), inner, label("Outer radius"), outer]
         form.addRow("Circle's centre", row(*circle, stretch=dict.fromkeys((0, 1, 3, 5), 1)))
         browse = button("Browse…", self._browse, "One file for both cameras, or one for each.")
+        for each in (browse, self._forget):
+            each.setAutoDefault(False)
         form.addRow("Calibration", row(self._calibration, self._forget, browse, stretch={0: 1}))
         names = ("Lens", "Each file holds", "Field of view", "Column", "Row", "Inner radius", "Outer radius")
         for widget, name in zip((self.lens, self.split, self.fov, *self.circle), names, strict=True):
@@ -120,22 +131,23 @@ class LensDialog(QDialog):
             self.hide()
             return
         optics = self._optics = question.files.optics
-        self._name.setText(question.files.left.name)
+        preview = question.preview or Preview(None, optics, remark="Reading the photograph…")
+        self._name.setText((question.files.left, question.files.right)[preview.side].name)
         lens = optics.lens or optics.calibration_model
         _offer(self.lens, _CALIBRATED if optics.calibration else _LENSES, lens)
         _offer(self.split, _SPLITS, optics.split)
         self.split.setEnabled(optics.lens not in ("cube", "dual-fisheye"))
         low, high = FOV_RANGES_DEG.get(optics.lens or "panorama", (1, 360))
-        for control in (self.fov, self.slider):
-            control.blockSignals(True)
-            control.setRange(int(low), int(high))
-            control.setEnabled(optics.fov_deg is not None)
-        self.slider.setValue(round(optics.fov_deg or high))
-        self.slider.blockSignals(False)
-        self.fov.show_value(optics.fov_deg or high)
+        with QSignalBlocker(self.fov), QSignalBlocker(self.slider):
+            if (self.fov.minimum(), self.fov.maximum()) != (low, high):
+                self.fov.setRange(low, high)
+            self.slider.setRange(int(low), int(high))
+            self.slider.setValue(round(optics.fov_deg or low))
+        self.slider.setEnabled(optics.fov_deg is not None)
+        _fill(self.fov, optics.fov_deg)
         self._calibration.setText(", ".join(path.name for path in optics.calibration) or "None")
         self._forget.setVisible(bool(optics.calibration))
-        self._show_preview(question.preview or Preview(None, optics, remark="Reading the photograph…"))
+        self._show_preview(preview)
         if not self.isVisible():
             self.open()
 
@@ -150,14 +162,11 @@ class LensDialog(QDialog):
         )
         self.photograph.show_pixels(preview.picture.colour if preview.picture else None)
         self.sphere.show_pixels(preview.sphere)
-        for box, value in zip(
-            self.circle, (*ring.centre, ring.inner, ring.outer) if ring else [0] * 4, strict=True
-        ):
-            box.setEnabled(ring is not None)
-            box.show_value(value)
-        self._say(
-            preview.problem or preview.remark or (_ADVICE if optics.fov_deg else ""), bool(preview.problem)
-        )
+        values = (*ring.centre, ring.inner, ring.outer) if ring else (None,) * 4
+        for box, value in zip(self.circle, values, strict=True):
+            _fill(box, value)
+        advice = f"{_ACROSS_CIRCLE if ring else _ACROSS_WIDTH} {_ADVICE}" if optics.fov_deg else ""
+        self._say(preview.problem or preview.remark or advice, bool(preview.problem))
         self.open_button.setEnabled(preview.sphere is not None)
         self.open_button.setDefault(True)
 
@@ -196,8 +205,19 @@ class LensDialog(QDialog):
         ask_for_files(self, "Calibration", start, CALIBRATION_FILTER, self._calibrate, several=True)
 
     def _calibrate(self, paths: list[Path]) -> None:
-        ordered = tuple(sorted(paths, key=natural_order))
-        self._change(**{**vars(Optics()), "calibration": ordered, "split": self._optics.split})
+        try:
+            try_calibration(self._workspace, paths)
+        except InputError as error:
+            self._say(str(error), problem=True)
+
+
+def _fill(box: NumberBox, value: float | None) -> None:
+    """A box that does not apply shows a dash. One that is being typed in keeps its text."""
+    box.setEnabled(value is not None)
+    if (dash := "–" if value is None else "") != box.specialValueText():
+        box.setSpecialValueText(dash)
+    if value is None or not (box.hasFocus() and box.value() == round(value, box.decimals())):
+        box.show_value(box.minimum() if value is None else value)
 
 
 def _offer(box: QComboBox, choices: dict[Any, str], chosen: object) -> None:
