@@ -22,6 +22,8 @@ __all__ = [
     "PoseEstimate",
     "StereoPair",
     "Variances",
+    "decode",
+    "encode",
     "epipolar_distance",
     "estimate_pose",
     "learn",
@@ -47,6 +49,8 @@ _HOMES = {
     "PoseEstimate": "matching.pose.result",
     "StereoPair": "sphere.pair",
     "Variances": "pursuit.energy",
+    "decode": "api.coding",
+    "encode": "api.coding",
     "epipolar_distance": "atoms.distance",
     "estimate_pose": "api.posing",
     "learn": "api.learning",
@@ -59,6 +63,7 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
+    from stereoviz.api.coding import decode, encode
     from stereoviz.api.datasets import open_dataset
     from stereoviz.api.learning import learn, sample_patches
     from stereoviz.api.matching import match

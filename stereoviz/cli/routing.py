@@ -16,6 +16,8 @@ COMMANDS = {
     "evaluate": "Compare dictionaries on a data set",
     "reproduce": "Rerun the paper's experiments and judge its claims",
     "export": "Write pairs or tracks as CSV, PLY, Hugin or COLMAP files",
+    "encode": "Compress one panorama into a stream of atoms",
+    "decode": "Decode a stream, alone or with another view's help",
     "doctor": "Check Python, the display and OpenGL",
 }
 HELP_FLAGS = ("-h", "--help")

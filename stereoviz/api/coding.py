@@ -1,0 +1,127 @@
+"""Encoding a panorama and decoding streams, from and to files."""
+
+from pathlib import Path
+from typing import TypeAlias
+
+from stereoviz.api.aloud import finish_aloud
+from stereoviz.api.opening import FileName, as_path, open_dictionary
+from stereoviz.atoms.dictionary import Dictionary
+from stereoviz.coding.decoder import Decoded, decode_steps
+from stereoviz.coding.encoder import Encoded, encode_steps
+from stereoviz.coding.grid import working_grey
+from stereoviz.coding.limits import BYTES_RANGE, ROWS, Role, Scheme, byte_budget, checked_rows, kind_of
+from stereoviz.coding.pursuit import pursuit_steps
+from stereoviz.coding.stream import Stream, read_stream
+from stereoviz.errors import InputError, NoAnswerError
+from stereoviz.formats.image_file import read_picture
+from stereoviz.formats.optics import UnknownLensError
+from stereoviz.formats.panorama import view_steps
+from stereoviz.formats.pose_file import read_pose
+from stereoviz.formats.reading import naming, open_input
+from stereoviz.geometry.pose import Pose
+from stereoviz.progress import Job, Progress, as_part
+
+StreamSource: TypeAlias = bytes | FileName
+
+
+def coding_dictionary(source: Dictionary | FileName | None) -> Dictionary | None:
+    """None stands for the coder's uniform dictionary."""
+    return None if source is None or source == "uniform" else open_dictionary(source)
+
+
+def encode_file_steps(
+    path: Path,
+    bpp: float,
+    role: Role,
+    scheme: Scheme | None,
+    rows: int,
+    dictionary: Dictionary | FileName | None,
+) -> Job[Encoded]:
+    kind, rows = kind_of(role, scheme), checked_rows(rows)
+    byte_budget(bpp, rows)
+    learned = coding_dictionary(dictionary)
+    yield Progress(0.0, f"Opening {path.name}")
+    picture = read_picture(path)
+    try:
+        view = yield from as_part(view_steps(path, picture), 0, 0.1)
+    except UnknownLensError as error:
+        raise InputError(
+            f"{path} is {picture.width}×{picture.height}, not 2:1. "
+            "The coder takes one equirectangular panorama: stitch or convert the image first."
+        ) from error
+    with naming(path):
+        grey = working_grey(view.image, rows)
+    if view.image.share < 1:
+        notice = f"{path} leaves {1 - view.image.share:.0%} of the sphere blank; that part is coded as a smooth filling."
+        yield Progress(0.1, f"Opening {path.name}", notice=notice)
+    pursuit = yield from as_part(pursuit_steps(grey, bpp, learned), 0.1, 0.7)
+    encoded = yield from as_part(encode_steps(pursuit, bpp, kind), 0.7, 1)
+    yield Progress(1.0, "Encoded", encoded)
+
+
+def decode_file_steps(
+    source: StreamSource,
+    reference: StreamSource | None,
+    pose: Pose | FileName | None,
+    dictionary: Dictionary | FileName | None,
+) -> Job[Decoded]:
+    learned = coding_dictionary(dictionary)
+    name, stream = _open_stream("stream", source, learned)
+    other = None
+    if stream.kind == "alone":
+        if reference is not None or pose is not None:
+            yield Progress(0.0, "Decoding", warning=f"{name} stands alone, so no reference or pose is used.")
+        pose = None
+    elif reference is not None:
+        other_name, other = _open_stream("reference", reference, learned)
+        if other.kind != "alone":
+            raise InputError(f"{other_name} is a side stream. Give a reference encoded with --role alone.")
+    known = pose if pose is None or isinstance(pose, Pose) else read_pose(as_path("pose", pose))
+    try:
+        with naming(name):
+            yield from decode_steps(stream, other, known)
+    except NoAnswerError as error:
+        raise NoAnswerError(f"{name}: {error}") from error
+
+
+def _open_stream(argument: str, source: StreamSource, dictionary: Dictionary | None) -> tuple[Path, Stream]:
+    """What to call the stream in messages, and the stream."""
+    if isinstance(source, bytes | bytearray | memoryview):
+        name, data = Path(f"The {argument}"), bytes(source)
+    else:
+        name = as_path(argument, source)
+        with open_input(name) as file:
+            data = file.read(BYTES_RANGE[1] + 1)
+    with naming(name):
+        return name, read_stream(data, dictionary)
+
+
+def encode(
+    image: FileName,
+    bpp: float,
+    *,
+    role: Role = "alone",
+    scheme: Scheme | None = None,
+    rows: int = ROWS,
+    dictionary: Dictionary | FileName | None = None,
+) -> bytes:
+    """One panorama's grey levels as a stream of at most `bpp` bits for each of `rows` × 2·`rows` pixels.
+
+    A stream of the role "side" is decoded with another view's help, by the `scheme` "depth" (the default) or
+    "coset". Without a `dictionary`, the scales are uniform.
+    """
+    return finish_aloud(encode_file_steps(as_path("image", image), bpp, role, scheme, rows, dictionary)).data
+
+
+def decode(
+    stream: StreamSource,
+    reference: StreamSource | None = None,
+    pose: Pose | FileName | None = None,
+    *,
+    dictionary: Dictionary | FileName | None = None,
+) -> Decoded:
+    """Decode a stream, given as bytes or as a path.
+
+    A side stream also needs the left view's stream as its `reference`, and `right_from_left` as the `pose`.
+    """
+    return finish_aloud(decode_file_steps(stream, reference, pose, dictionary))

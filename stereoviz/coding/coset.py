@@ -1,0 +1,150 @@
+"""The `coset` scheme's decoder, after the paper's outline.
+
+Of each atom's coset, it takes the member that is like an atom of the reference and lies on that atom's
+epipolar circle. The pairs' disparities warp the reference, and the decoded atoms then correct the warp.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from stereoviz import parallel
+from stereoviz.atoms.atom import Atom
+from stereoviz.coding.basis import Basis
+from stereoviz.coding.stream import Stream, moduli
+from stereoviz.coding.warping import NEARNESSES, Warp, kinship, nodes_of, prior_spread
+from stereoviz.geometry.pose import Pose
+from stereoviz.geometry.rays import cross, dot
+from stereoviz.progress import Job, Progress
+from stereoviz.records import Array, Rows
+
+# Costs are sums of squared deviations; two atoms are alike below this.
+_ALIKE = 9.0
+# A decoded atom's coefficient must be within this share of the warped reference's.
+_CONFIRMED_WITHIN = 0.5
+_STAGE = "Pairing atoms"
+
+
+@dataclass(frozen=True, eq=False)
+class Resolved:
+    """`codes` are the stream's atoms in full, where `known`. `coset` marks those that were sent in part."""
+
+    image: Array
+    nearness: Array | None
+    codes: Array
+    known: Array
+    coset: Array
+    agreement: float
+
+
+@dataclass(frozen=True, eq=False)
+class _Pairings(Rows):
+    """A `member` of a coset and a like atom. At nearness s it costs `cost` + `weight`·(s − `nearness`)²."""
+
+    member: Array
+    cost: Array
+    nearness: Array
+    weight: Array
+
+    def cost_at(self, usual: Array | float, spread: float) -> Array:
+        return self.cost + (self.nearness - usual) ** 2 / (1 / self.weight + spread**2)
+
+
+def resolved_steps(stream: Stream, reference: Stream, image: Array, pose: Pose) -> Job[Resolved]:
+    """`image` is the reference's."""
+    yield Progress(0.0, _STAGE)
+    owner, codes = _members(stream)
+    members, ridge = stream.shapes.atoms(codes, stream.coefficients[owner]), stream.shapes.ridge[codes[:, 0]]
+    products = Basis(reference.shapes, reference.codes).products(image) * stream.rows / reference.rows
+    partners = reference.shapes.atoms(reference.codes, products).turned(pose.R)
+    partner_ridge = reference.shapes.ridge[reference.codes[:, 0]]
+
+    def pairings_of(part: slice) -> _Pairings:
+        found = _pairings(members[part], partners, ridge[part, None] == partner_ridge, pose.right_epipole)
+        return _Pairings(found.member + part.start, found.cost, found.nearness, found.weight)
+
+    parts = []
+    for part, found in zip(
+        cuts := parallel.chunks(len(codes), 512), parallel.imap(pairings_of, cuts), strict=True
+    ):
+        parts.append(found)
+        yield Progress(0.7 * part.stop / max(len(codes), 1), _STAGE)
+    with parallel.serial_blas():
+        resolved = _resolve(
+            stream, _Pairings.concatenate(parts), owner, codes, Warp(image, pose, stream.rows)
+        )
+    yield Progress(1.0, _STAGE, resolved)
+
+
+def _members(stream: Stream) -> tuple[Array, Array]:
+    """Every atom that each remainder may stand for: the number of its row in the stream, and its code."""
+    shapes, (site_moduli, turn_moduli) = stream.shapes, moduli(stream.shapes, "coset")
+    rows = [
+        (owner, shape, whole_site, whole_turn)
+        for owner, (shape, site, turn) in enumerate(stream.codes.tolist())
+        for whole_site in range(site, shapes.sites[shape], site_moduli[shape])
+        for whole_turn in range(turn, shapes.turns[shape], turn_moduli[shape])
+    ]
+    table = np.array(rows, np.int64).reshape(-1, 4)
+    return table[:, 0], table[:, 1:]
+
+
+def _pairings(members: Atom, partners: Atom, same_function: Array, travel: Array) -> _Pairings:
+    """`partners` are turned into the members' axes, where nearness s moves one to `ray` + s·`travel`."""
+    ratio = members.coefficient[:, None] * partners.coefficient > 0
+    near = members.ray @ partners.ray.T > 0.6
+    width = np.abs(np.log(members.alpha)[:, None] - np.log(partners.alpha)) < 0.8
+    member, partner = np.nonzero(same_function & ratio & near & width)
+    ours, theirs = members[member], partners[partner]
+    along = cross(ours.ray, ours.across)
+    alpha, beta = np.minimum(ours.alpha, theirs.alpha), np.minimum(ours.beta, theirs.beta)
+    cost = (
+        (np.log(ours.alpha / theirs.alpha) / 0.3) ** 2
+        + (np.log(ours.beta / theirs.beta) / 0.55) ** 2
+        + (np.log(ours.coefficient / theirs.coefficient) / 0.25) ** 2
+        + (dot(along, theirs.across) * np.maximum(alpha / beta, 2) / 0.5) ** 2
+    )
+    axes = np.stack([ours.across * alpha[:, None] / 0.25, along * beta[:, None] / 0.5], axis=1)
+    offset, rate = dot(axes, theirs.ray[:, None]), axes @ travel
+    weight = dot(rate, rate) + 1e-9
+    nearness = -dot(offset, rate) / weight
+    found = _Pairings(member, cost + dot(offset, offset) - weight * nearness**2, nearness, weight)
+    return found[found.cost < _ALIKE]
+
+
+def _resolve(stream: Stream, pairings: _Pairings, owner: Array, codes: Array, warp: Warp) -> Resolved:
+    coset, nodes = stream.partial, nodes_of(stream.rows)
+    rays = stream.shapes.atoms(codes).ray
+
+    def best_pairings(usual: Array | float, spread: float) -> tuple[_Pairings, Array]:
+        """The cheapest of each coset that has a like pair, and their costs."""
+        cost = pairings.cost_at(usual, spread)
+        order = np.argsort(cost, kind="stable")[: np.sum(cost < _ALIKE)]
+        order = order[np.unique(owner[pairings.member[order]], return_index=True)[1]]
+        return pairings[order], cost[order]
+
+    def field(pairs: _Pairings) -> Array:
+        """The likeliest smooth nearness, given the pairs' own."""
+        places, variance = rays[pairs.member], prior_spread(usual) ** 2
+        covariance = variance * kinship(places, places) + np.diag(2 / pairs.weight)
+        pull = variance * np.linalg.solve(covariance, pairs.nearness - usual)
+        return nodes.spread @ np.maximum(usual + kinship(nodes.rays, places) @ pull, 0)
+
+    usual = max(NEARNESSES, key=lambda each: np.sum(_ALIKE - best_pairings(each, each / 4)[1]))
+    pairs = best_pairings(usual, prior_spread(usual))[0]
+    sent = stream.coefficients[owner[pairs.member]]
+    misfit = Basis(stream.shapes, codes[pairs.member]).products(warp(field(pairs))) / sent - 1
+    pairs = pairs[np.abs(misfit) < _CONFIRMED_WITHIN]
+    nearness = field(pairs)
+    warped = warp(nearness)
+
+    decoded, known = stream.codes.copy(), ~coset
+    decoded[owner[pairs.member]], known[owner[pairs.member]] = codes[pairs.member], True
+    basis = Basis(stream.shapes, decoded[known])
+    lacking = stream.coefficients[known] - basis.products(warped)
+    # The quantiser's noise would be magnified where atoms overlap.
+    correction = np.linalg.solve(basis.gram + 0.1 * np.eye(len(lacking)), lacking)
+    image = warped - basis.grid.mean(warped) + stream.mean + basis.image(correction)
+    whole = ~coset[known]
+    agreement = 1 - np.sum(lacking[whole] ** 2) / max(np.sum(stream.coefficients[known][whole] ** 2), 1e-9)
+    return Resolved(image, nearness.reshape(stream.rows, -1), decoded, known, coset, float(agreement))

@@ -1,0 +1,41 @@
+"""The coder's settings and their limits. Importing this module loads neither numba nor scipy."""
+
+import math
+from typing import Literal, TypeAlias
+
+from stereoviz.errors import InputError, require_range, whole_number
+
+Role: TypeAlias = Literal["alone", "side"]
+Scheme: TypeAlias = Literal["depth", "coset"]
+# What a stream holds: a whole image, or a side stream of one of the schemes.
+Kind: TypeAlias = Literal["alone", "depth", "coset"]
+
+ROWS = 128
+ROWS_RANGE = (32, 256)
+BYTES_RANGE = (16, 8192)
+# The rate of the left image in the paper's Fig. 8.
+REFERENCE_BPP = 0.21
+
+
+def checked_rows(rows: object) -> int:
+    return whole_number("The number of rows", rows, *ROWS_RANGE)
+
+
+def byte_budget(bpp: float, rows: int) -> int:
+    """The size of the largest file that fits in `bpp` bits for each working pixel."""
+    per_byte = 8 / (2 * rows * rows)
+    low, high = (size * per_byte for size in BYTES_RANGE)
+    # The limits are rounded inwards, so that the values in the message are themselves accepted.
+    low, high = math.ceil(low * 1e4) / 1e4, math.floor(high * 1e4) / 1e4
+    require_range(f"At {rows} rows, the rate in bits a pixel", bpp, low, high)
+    return int(bpp / per_byte + 1e-9)
+
+
+def kind_of(role: Role, scheme: Scheme | None) -> Kind:
+    if role not in ("alone", "side"):
+        raise InputError(f"The role {role!r} is unknown; give 'alone' or 'side'.")
+    if scheme not in (None, "depth", "coset"):
+        raise InputError(f"The scheme {scheme!r} is unknown; give 'depth' or 'coset'.")
+    if role == "alone" and scheme is not None:
+        raise InputError("A scheme belongs to a side stream. Give the role 'side' too, or no scheme.")
+    return "alone" if role == "alone" else scheme or "depth"

@@ -1,0 +1,104 @@
+"""How good a decoded image is, and what the coder is compared with."""
+
+import io
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from stereoviz.atoms.dictionary import Dictionary
+from stereoviz.coding.decoder import Decoded, decode_steps, own_image
+from stereoviz.coding.encoder import Encoded, encode_steps
+from stereoviz.coding.grid import grid_of
+from stereoviz.coding.limits import REFERENCE_BPP, Kind, byte_budget
+from stereoviz.coding.pursuit import Pursuit, pursuit_steps
+from stereoviz.coding.stream import Stream, read_stream
+from stereoviz.coding.warping import NEARNESSES, Warp
+from stereoviz.errors import NoAnswerError
+from stereoviz.geometry.pose import Pose
+from stereoviz.progress import Job, Progress, as_part
+from stereoviz.records import Array
+
+_START_OF_DATA, _END_OF_STREAM = b"\xff\x93", b"\xff\xd9"
+
+
+@dataclass(frozen=True, eq=False)
+class RatePoint:
+    """One stream, decoded from its bytes. A `coset` stream that had no answer has no `decoded`, and NaNs.
+
+    `share_right` is that of a `coset` stream's cosets which were decoded to the encoder's atom.
+    """
+
+    encoded: Encoded
+    decoded: Decoded | None
+    psnr: float
+    share_right: float
+
+
+def psnr(original: Array, image: Array) -> float:
+    """In dB, with pixels weighted by cos(lat) and grey levels up to 255."""
+    error = grid_of(len(original)).mean((np.asarray(original, float) - image) ** 2)
+    return float(10 * np.log10(255**2 / max(error, 1e-10)))
+
+
+def reference_steps(
+    grey: Array, dictionary: Dictionary | None = None, bpp: float = REFERENCE_BPP
+) -> Job[Stream]:
+    """The left view as the decoder has it."""
+    pursuit = yield from as_part(pursuit_steps(grey, bpp, dictionary), 0, 0.7)
+    encoded = yield from as_part(encode_steps(pursuit, bpp), 0.7, 1)
+    yield Progress(1.0, "Encoded", read_stream(encoded.data, dictionary))
+
+
+def rate_point_steps(
+    pursuit: Pursuit, bpp: float, kind: Kind, reference: Stream | None = None, pose: Pose | None = None
+) -> Job[RatePoint]:
+    """Encode and decode the pursuit's image. A fallback shows in `decoded.fell_back`, and gives no warning."""
+    encoded = yield from as_part(encode_steps(pursuit, bpp, kind), 0, 0.5)
+    decoded = None
+    try:
+        for record in decode_steps(read_stream(encoded.data, pursuit.dictionary), reference, pose):
+            decoded = record.value
+            yield Progress(0.5 + record.fraction / 2, record.stage)
+    except NoAnswerError:
+        yield Progress(1.0, "Decoded", RatePoint(encoded, None, np.nan, np.nan))
+        return
+    assert decoded is not None
+    point = RatePoint(encoded, decoded, psnr(pursuit.grey, decoded.image), _share_right(encoded, decoded))
+    yield Progress(1.0, "Decoded", point)
+
+
+def _share_right(encoded: Encoded, decoded: Decoded) -> float:
+    cosets = encoded.stream.partial
+    if not cosets.any():
+        return np.nan
+    sent, right = encoded.atoms[decoded.resolved], np.zeros(len(cosets), bool)
+    right[decoded.resolved] = np.isclose(sent.frame, decoded.atoms.frame).all(axis=(1, 2))
+    return float(right[cosets].mean())
+
+
+def warped_psnr(original: Array, reference: Stream, pose: Pose) -> float:
+    """Of the reference warped at the one depth that suits the original best: a baseline that costs no bits."""
+    warp = Warp(own_image(reference), pose, len(original))
+    best = int(np.argmax([psnr(original, warp(each)) for each in NEARNESSES]))
+    around = NEARNESSES[max(best - 1, 0) : best + 2]
+    return max(psnr(original, warp(each)) for each in (*around, *np.linspace(around[0], around[-1], 11)))
+
+
+def jpeg2000_psnr(original: Array, bpp: float) -> float:
+    """Of the best JPEG 2000 code stream found whose packets fit the rate; its headers are not counted."""
+    budget, rows = byte_budget(bpp, len(original)), len(original)
+    picture = Image.fromarray(np.rint(original).astype(np.uint8))
+    best = psnr(original, np.full(original.shape, 128))
+    for levels in range(4, min(rows.bit_length(), 7) + 1):
+        low, high = budget, budget + 256
+        while low < high:
+            target, file = (low + high + 1) // 2, io.BytesIO()
+            settings = {"quality_layers": [original.size / target], "num_resolutions": levels}
+            picture.save(file, "JPEG2000", no_jp2=True, irreversible=True, quality_mode="rates", **settings)
+            packets = file.getvalue().partition(_START_OF_DATA)[2].removesuffix(_END_OF_STREAM)
+            if len(packets) <= budget:
+                low, best = target, max(best, psnr(original, np.asarray(Image.open(file))))
+            else:
+                high = target - 1
+    return best
