@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-import typer
-
+from stereoviz.cli.interruption import heeding_ctrl_c
 from stereoviz.cli.reporting import say
 from stereoviz.cli.routing import COMMANDS, HELP_FLAGS, command_named
 from stereoviz.errors import InputError, NoAnswerError
+from stereoviz.formats.output import DISK_FULL, is_disk_full
 
 BAD_INPUT = 2
 NO_ANSWER = 3
@@ -33,7 +33,8 @@ def main() -> NoReturn:
 def run(arguments: Sequence[str]) -> int:
     """Run the program and return its exit code."""
     try:
-        code = _invoke(arguments)
+        with heeding_ctrl_c():
+            code = _invoke(arguments)
     except InputError as error:
         return _failed(str(error), BAD_INPUT)
     except NoAnswerError as error:
@@ -42,6 +43,10 @@ def run(arguments: Sequence[str]) -> int:
         return _failed(
             "There is not enough memory. Close other programs, or work at a smaller size.", BAD_INPUT
         )
+    except OSError as error:
+        if not is_disk_full(error):
+            raise
+        return _failed(DISK_FULL, BAD_INPUT)
     except KeyboardInterrupt:
         code = INTERRUPTED
     if code == INTERRUPTED:
@@ -50,6 +55,9 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _invoke(arguments: Sequence[str]) -> int:
+    # Here, so that a Ctrl-C while it loads ends in a message too.
+    import typer
+
     name = command_named(arguments)
     module, program, rest = (
         (name, f"stereoviz {name}", arguments[1:]) if name else ("window", "stereoviz", arguments)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+from stereoviz.cli.interruption import stop_if_interrupted
 from stereoviz.progress import Job, Progress
 
 T = TypeVar("T")
@@ -30,6 +31,7 @@ def run_job(job: Job[T], quiet: bool, *, logged: bool = True) -> T:
     value = None
     with _progress_display(quiet or not (logged or sys.stderr.isatty())) as show:
         for record in job:
+            stop_if_interrupted()
             value = record.value
             show(record)
             if record.notice and not quiet:

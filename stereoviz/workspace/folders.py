@@ -6,6 +6,7 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 FOLDER_VARIABLE = "STEREOVIZ_HOME"
+OTHER_FOLDER = f"{FOLDER_VARIABLE} can name another folder."
 
 
 def user_folder() -> Path:

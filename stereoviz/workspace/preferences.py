@@ -1,13 +1,14 @@
 """What is remembered of the window between launches."""
 
-from contextlib import suppress
+import sys
 
 from pydantic import BaseModel
 
 from stereoviz.errors import InputError
 from stereoviz.formats.json_file import read_json, write_json
+from stereoviz.formats.output import folder_of_outputs
 from stereoviz.workspace.appearance import INSPECT, ThemeChoice
-from stereoviz.workspace.folders import user_folder
+from stereoviz.workspace.folders import OTHER_FOLDER, user_folder
 
 _NAME = "window.json"
 
@@ -34,7 +35,9 @@ def read_preferences() -> Preferences:
 
 
 def write_preferences(preferences: Preferences) -> None:
-    # Preferences that cannot be kept are not worth an error.
-    with suppress(OSError, InputError):
-        user_folder().mkdir(parents=True, exist_ok=True)
-        write_json(user_folder() / _NAME, preferences.model_dump(mode="json"))
+    """The window has closed by now, so a failure is told in the terminal, and is no error."""
+    try:
+        with folder_of_outputs(user_folder()):
+            write_json(user_folder() / _NAME, preferences.model_dump(mode="json"))
+    except InputError as error:
+        print(f"Warning: The window's layout was not kept. {error} {OTHER_FOLDER}", file=sys.stderr)

@@ -7,8 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
-from stereoviz.progress import Job
+from stereoviz.errors import InputError
+from stereoviz.progress import Job, Progress
 from stereoviz.workspace.document import Document, PoseRecord, Result, write_document_steps
+from stereoviz.workspace.folders import OTHER_FOLDER
 from stereoviz.workspace.history import present_number
 from stereoviz.workspace.learning import Learning, LearningRecord
 from stereoviz.workspace.matching import Matching, is_out_of_date
@@ -101,7 +103,14 @@ def autosave(workspace: Workspace, path: Path) -> None:
     state = workspace.state
     own = saved_path(state)
     document = replace(document_of(state, workspace.seed), saved_as=None if own is None else str(own))
-    workspace.start(AUTOSAVE, "Keeping a copy", partial(_write_steps, path, state, document), quiet=True)
+    workspace.start(AUTOSAVE, "Keeping a copy", partial(_copy_steps, path, state, document), quiet=True)
+
+
+def no_copy_warning(folder: Path) -> str:
+    return (
+        f"No copy of your edits can be kept in {folder}, which is full or read-only, so a crash would lose "
+        f"them. Save them yourself. {OTHER_FOLDER}"
+    )
 
 
 def document_of(state: State, seed: int) -> Document:
@@ -132,6 +141,16 @@ def document_of(state: State, seed: int) -> Document:
         opened.edits,
         LearningRecord(**{each.name: getattr(learning, each.name) for each in fields(LearningRecord)}),
     )
+
+
+def _copy_steps(path: Path, state: State, document: Document) -> Job[Path]:
+    try:
+        yield from _write_steps(path, state, document)
+    except InputError as error:
+        # The user did not ask for this file, and does not know its name.
+        if not isinstance(error.__cause__, OSError):
+            raise
+        yield Progress(1.0, "Keeping a copy", warning=no_copy_warning(path.parent))
 
 
 def _write_steps(path: Path, state: State, document: Document) -> Job[Path]:

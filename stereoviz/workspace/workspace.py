@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from stereoviz.errors import InputError, NoAnswerError
+from stereoviz.formats.output import DISK_FULL, is_disk_full
 from stereoviz.progress import Job
 from stereoviz.workspace.jobs import JobThread
 from stereoviz.workspace.messages import Message, Messages
@@ -210,7 +211,9 @@ class Workspace:
 
     def _report(self, task: Task, error: Exception) -> None:
         text = str(error)
-        if not isinstance(error, InputError | NoAnswerError):
+        if is_disk_full(error):
+            text = f"{task.stage} failed. {DISK_FULL}"
+        elif not isinstance(error, InputError | NoAnswerError):
             sys.excepthook(type(error), error, error.__traceback__)
             text = f"{task.stage} failed through a fault in stereoviz: {error!r}. The terminal has details."
         self.say(Message(task.kind, text, "error", error))

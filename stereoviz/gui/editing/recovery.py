@@ -22,7 +22,7 @@ from stereoviz.workspace.matching import is_matching
 from stereoviz.workspace.messages import Message
 from stereoviz.workspace.opening import Opened
 from stereoviz.workspace.reopening import open_workspace
-from stereoviz.workspace.saving import AUTOSAVE, Saved, autosave, is_unsaved, work_of
+from stereoviz.workspace.saving import AUTOSAVE, Saved, autosave, is_unsaved, no_copy_warning, work_of
 from stereoviz.workspace.state import State
 
 DELAY_MS = 2000
@@ -111,8 +111,7 @@ class Recovery(QObject):
             note_viewpoint(self._window)
             autosave(workspace, self.path)
         else:
-            text = f"{self._folder} cannot be written, so a crash would lose your edits. Save them yourself."
-            workspace.say(Message(AUTOSAVE, text, "warning"))
+            workspace.say(Message(AUTOSAVE, no_copy_warning(self._folder), "warning"))
 
     def _note_closing(self) -> bool:
         self._closed = True

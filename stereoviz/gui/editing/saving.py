@@ -15,6 +15,7 @@ from stereoviz.gui.editing.viewpoint import follow_viewpoint, note_viewpoint
 from stereoviz.gui.open_dialog import WORKSPACE_FILTER
 from stereoviz.gui.panel import watch
 from stereoviz.gui.window import Window
+from stereoviz.workspace.messages import Messages
 from stereoviz.workspace.opening import working_folder
 from stereoviz.workspace.pair_saving import SAVE_PAIRS, refuse_unless_saveable, save_pairs
 from stereoviz.workspace.reopening import Locating, locate
@@ -93,7 +94,10 @@ class _Closing:
 
     def _go_on(self, saving: bool) -> None:
         if self._waiting and not saving:
-            self._close_soon()
+            self._waiting = False
+            # Or the message would go with the window.
+            if not _has_failed(self._window.workspace.state):
+                self._close_soon()
 
     def _close_soon(self) -> None:
         # Not within the change of state that led here.
@@ -102,6 +106,10 @@ class _Closing:
 
 def _is_saving(state: State) -> bool:
     return any(state[Activity].task(kind) for kind in (SAVE, SAVE_PAIRS))
+
+
+def _has_failed(state: State) -> bool:
+    return any(each.error and each.topic in (SAVE, SAVE_PAIRS) for each in state[Messages].items)
 
 
 def _save(window: Window, then: Command | None = None) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import QBuffer
 from PySide6.QtGui import QImage
 
 from stereoviz.errors import InputError
@@ -75,9 +76,12 @@ def export_subject(window: Window, order: Order, path: Path) -> None:
 
 
 def write_png(path: Path, image: QImage) -> None:
+    # Through memory, as Qt does not say why a file could not be written.
+    encoded = QBuffer()
     with whole_file(path) as draft:
-        if not image.save(str(draft), "PNG"):  # type: ignore[call-overload]
+        if not image.save(encoded, "PNG"):  # type: ignore[call-overload]
             raise OSError("the picture could not be stored")
+        draft.write_bytes(encoded.data().data())
 
 
 def _view_image(window: Window, order: Order, caveat: str) -> QImage:

@@ -1,0 +1,87 @@
+"""A full disk and a read-only folder in the window: a message says so, and no file changes."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from stereoviz.gui.editing import recovery
+from stereoviz.gui.export.subjects import FLAT, VIEW, Order, export_subject
+from stereoviz.workspace import editing
+from stereoviz.workspace.messages import Messages
+from stereoviz.workspace.pair_saving import save_pairs
+from stereoviz.workspace.posing import save_pose
+from stereoviz.workspace.preferences import Preferences, read_preferences, write_preferences
+from stereoviz.workspace.saving import is_unsaved, save_workspace
+from tests.mishaps import contents, disk_full, read_only
+
+MISHAPS = {"the disk is full": lambda folder: disk_full(), "read-only to you": read_only}
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("STEREOVIZ_HOME", str(tmp_path / "user"))
+    return shutil.copytree(Path(__file__).parents[1] / "workspace" / "version-1", tmp_path / "copy")
+
+
+@pytest.fixture
+def edited(hands, settle, folder):
+    hands.drop(folder / "room.stereoviz")
+    settle()
+    editing.restore_all(hands.window.workspace)
+    assert is_unsaved(hands.state)
+    return hands
+
+
+def test_every_save_and_export_tells_of_its_failure(edited, settle, folder):
+    window, workspace = edited.window, edited.window.workspace
+    writers = {
+        "room.stereoviz": lambda path: save_workspace(workspace, path),
+        "pairs.json": lambda path: save_pairs(workspace, path),
+        "new-pose.json": lambda path: save_pose(workspace, path),
+        "view.png": lambda path: export_subject(window, Order(VIEW, ".png", 256, 256, True), path),
+        "flat.pdf": lambda path: export_subject(window, Order(FLAT, ".pdf", 90, 90, True), path),
+    }
+    for name in list(writers)[1:]:
+        (folder / name).write_text("earlier")
+    before = contents(folder)
+    for cause, mishap in MISHAPS.items():
+        for name, write in writers.items():
+            workspace.put(Messages())
+            with mishap(folder):
+                write(folder / name)
+                settle()
+            assert f"{name} cannot be written" in edited.banner and cause in edited.banner
+            assert contents(folder) == before and is_unsaved(edited.state)
+
+
+def test_a_window_stays_open_if_the_save_that_it_waits_for_fails(edited, settle, folder, qtbot):
+    edited.choose("Undo")
+    with disk_full():
+        save_pairs(edited.window.workspace, folder / "pairs.json")
+        edited.window.close()
+        settle()
+    qtbot.wait(20)
+    assert edited.window.isVisible() and "the disk is full" in edited.banner
+
+
+@pytest.mark.parametrize("cause", MISHAPS)
+def test_a_failed_autosave_warns_and_keeps_the_earlier_copy(cause, edited, settle, tmp_path, monkeypatch):
+    monkeypatch.setattr(recovery, "DELAY_MS", 10)
+    keeper = recovery.Recovery(edited.window)
+    edited.wait(keeper.path.exists)
+    settle()
+    before = contents(tmp_path / "user")
+    with MISHAPS[cause](tmp_path / "user"):
+        edited.choose("Mask the upper half")
+        edited.wait(lambda: "a crash would lose them" in edited.banner)
+        assert contents(tmp_path / "user") == before
+    keeper.finish()
+
+
+@pytest.mark.parametrize("cause", MISHAPS)
+def test_preferences_that_cannot_be_kept_are_told_in_the_terminal(cause, folder, tmp_path, capsys):
+    write_preferences(Preferences(theme="dark"))
+    with MISHAPS[cause](tmp_path / "user"):
+        write_preferences(Preferences(theme="light"))
+    assert cause in capsys.readouterr().err and read_preferences().theme == "dark"
