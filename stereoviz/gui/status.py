@@ -89,9 +89,11 @@ class _Tasks(QWidget):
             if kind not in self._meters:
                 self._meters[kind] = _Meter(self._workspace, kind)
                 self._row.insertWidget(0, self._meters[kind])
+                self._meters[kind].show()
             self._meters[kind].show_task(task)
-        for kind, meter in self._meters.items():
-            meter.setVisible(kind in running)
+        for kind in self._meters.keys() - running.keys():
+            self._meters[kind].hide()
+            self._meters.pop(kind).deleteLater()
 
 
 class _Meter(QWidget):

@@ -39,7 +39,7 @@ class EvaluationPage(Panel):
         super().__init__(workspace)
         boxes = [QCheckBox(name) for name in BUILT_IN]
         for name, box in zip(BUILT_IN, boxes, strict=True):
-            box.clicked.connect(partial(include_built_in, workspace, name))
+            box.clicked.connect(lambda included, name=name: include_built_in(workspace, name, included))
             self.watch(partial(_is_included, name), box.setChecked)
         self._source, self._table = label(role="muted"), label()
         self._source.setMinimumWidth(1)

@@ -58,7 +58,7 @@ class SettingsForm(Panel):
         self.fields["rows"].setPlaceholderText("auto")
         self._estimate = QCheckBox("Estimate σ²")
         self._estimate.setToolTip(tooltip("Measure all three in a first pursuit."))
-        self._estimate.clicked.connect(partial(setup.change_setting, workspace, "estimate_variances"))
+        self._estimate.clicked.connect(lambda on: setup.change_setting(workspace, "estimate_variances", on))
         grid.addWidget(self._estimate, grid.rowCount() - 1, 2, 1, 2)
         grid.addWidget(self.refusal, grid.rowCount(), 0, 1, 4)
         self.start = self._add_choice("Start", "The scales from which a run begins.", [])

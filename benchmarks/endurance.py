@@ -1,0 +1,102 @@
+"""2,000 random steps in the real window. It needs a display and Linux, and fails on a fault or a leak.
+
+xvfb-run -a python -m benchmarks.endurance [--seed N] [--steps N] [--write]
+"""
+
+import argparse
+import ctypes
+import faulthandler
+import gc
+import os
+import sys
+import threading
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+from PySide6.QtCore import QObject
+
+from benchmarks.report import report
+from benchmarks.walker import Walker
+from stereoviz.api.datasets import render_stand_in_steps
+from stereoviz.gui.app import application, running
+from stereoviz.gui.editing.recovery import Recovery
+from stereoviz.gui.remembering import show_window
+from stereoviz.gui.window import Window
+from stereoviz.progress import finish
+from stereoviz.workspace.features import new_workspace
+from stereoviz.workspace.preferences import Preferences
+
+# The first half loads kernels, fonts and libraries, so the last quarter is compared with the third.
+MOST_GROWTH = 0.05
+_STRIDE = 25
+_FROZEN_SECONDS = 600
+
+
+def census(window: Window) -> tuple[float, int, int, int]:
+    """Resident megabytes, and the numbers of Python's objects, the window's and the threads."""
+    gc.collect()
+    # Or the allocator's free lists would count as memory in use.
+    ctypes.CDLL("libc.so.6").malloc_trim(0)
+    pages = int(Path("/proc/self/statm").read_text().split()[1])
+    megabytes = pages * os.sysconf("SC_PAGE_SIZE") / 2**20
+    return megabytes, len(gc.get_objects()), len(window.findChildren(QObject)), threading.active_count()
+
+
+def walk(folder: Path, seed: int, steps: int) -> tuple[Walker, list[tuple[float, ...]]]:
+    dataset = finish(render_stand_in_steps(folder / "stand-in", views=4, rows=192))
+    samples, told = [], 0
+    with running(application()):
+        window = show_window(new_workspace(), Preferences(size=(960, 600)))
+        recovery = Recovery(window)
+        walker = Walker(window, dataset, folder, seed)
+        while len(walker.steps) < steps:
+            faulthandler.dump_traceback_later(_FROZEN_SECONDS, exit=True)
+            walker.walk(min(_STRIDE, steps - len(walker.steps)))
+            samples.append(census(window))
+            print(len(walker.steps), *map(round, samples[-1]), file=sys.stderr)
+            for fault, trail in list(walker.faults.items())[told:]:
+                print(f"{fault}\nAfter: {'; '.join(trail)}", file=sys.stderr)
+            told = len(walker.faults)
+        walker.rest()
+        walker.close_dialogs()
+        window.close_guards.clear()
+        window.close()
+        if not window.workspace.close(60):
+            walker.faults["A job outlives the window."] = []
+        recovery.finish()
+    faulthandler.cancel_dump_traceback_later()
+    return walker, samples
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--steps", type=int, default=2000)
+    parser.add_argument("--write", action="store_true")
+    given = parser.parse_args()
+    if given.steps < 4 * _STRIDE:
+        parser.error(f"give at least {4 * _STRIDE} steps")
+    faulthandler.enable()
+    with TemporaryDirectory() as folder:
+        os.environ["STEREOVIZ_HOME"] = str(Path(folder) / "user")
+        walker, samples = walk(Path(folder), given.seed, given.steps)
+    parts = (samples[len(samples) * n // 4 : len(samples) * (n + 1) // 4] for n in range(4))
+    quarters = [[median(column) for column in zip(*part, strict=True)] for part in parts]
+    growth = quarters[3][0] / quarters[2][0] - 1
+    lines = [
+        f"Seed {given.seed}: {len(walker.steps):,} steps, {walker.unwaited:,} of them while a job ran, and "
+        f"{walker.rests:,} waits for the jobs. Faults: {len(walker.faults)}. From the third quarter to the "
+        f"last, memory changed by {growth:+.1%}.",
+        "",
+        "| Quarter (medians) | Resident MB | Python objects | Qt objects | Threads |",
+        "|---|---|---|---|---|",
+        *(f"| {n} | {' | '.join(f'{value:,.0f}' for value in row)} |" for n, row in enumerate(quarters, 1)),
+    ]
+    report("endurance", lines)
+    if walker.faults or growth > MOST_GROWTH:
+        sys.exit("\n".join(walker.faults) or "Memory is not level.")
+
+
+if __name__ == "__main__":
+    main()

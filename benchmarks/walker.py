@@ -1,0 +1,132 @@
+"""A seeded random walk over the real window, which notes every exception, warning, hang and stale result.
+
+The seed fixes the choices but not how far a job has come, so a fault is reported with its last steps.
+"""
+
+import logging
+import random
+import sys
+import threading
+import time
+import traceback
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from unittest.mock import patch
+
+from PySide6.QtCore import QEvent, QEventLoop, QTimer
+from PySide6.QtWidgets import QApplication
+
+from benchmarks import invariants
+from benchmarks.walk_moves import Moves
+from stereoviz.gui.window import Window
+from stereoviz.workspace.learning import LEARN, Learning, change_learn_settings
+from stereoviz.workspace.learning_curves import Evaluation
+from stereoviz.workspace.matching import Matching, change_settings
+from stereoviz.workspace.workspace import Activity
+
+_ROWS, _MOST_ROWS = 96, 128
+_SMALL_BATCHES = {"patches": 8, "held_out": 8, "iterations": 4}
+_PAUSES_MS = (0, 0, 0, 30, 30, 100)
+_SHARE_OF_RESTS = 0.06
+_TRAIL = 12
+
+
+class Walker:
+    """`faults` maps each fault to the steps that first led to it. A job that outlasts `patience` has hung."""
+
+    def __init__(self, window: Window, dataset: Path, folder: Path, seed: int, patience: float = 200) -> None:
+        self.steps: list[str] = []
+        self.faults: dict[str, list[str]] = {}
+        self.unwaited = self.rests = 0
+        self._window, self._rng, self._patience = window, random.Random(seed), patience
+        self.moves = Moves(window, dataset, folder, self._rng)
+        with self._noting_faults():
+            self._keep_jobs_small()
+            self.moves.open_first()
+        self.rest()
+
+    def walk(self, steps: int) -> None:
+        for _ in range(steps):
+            with self._noting_faults():
+                self._step()
+            if self._rng.random() < _SHARE_OF_RESTS:
+                self.rest()
+
+    def rest(self) -> None:
+        """Wait for every job but learning, which goes at the pace of a viewer, and check the outcome."""
+        deadline = time.monotonic() + self._patience
+        with self._noting_faults():
+            while waiting := [task.kind for task in self._tasks() if task.kind != LEARN]:
+                if time.monotonic() > deadline:
+                    self._note(f"These jobs hang: {', '.join(waiting)}.")
+                    self._window.workspace.cancel(*waiting)
+                self._pass(10)
+            for fault in invariants.broken_at_rest(self._window):
+                self._note(fault)
+        self.rests += 1
+
+    def close_dialogs(self) -> None:
+        while dialog := QApplication.activeModalWidget():
+            dialog.reject()
+
+    def _step(self) -> None:
+        moves, rng, busy = self.moves, self._rng, bool(self._tasks())
+        self.steps.append("(the step that raised)")
+        done = moves.answer_dialog()
+        while not done:
+            done = rng.choices(list(moves.weights), list(moves.weights.values()))[0]()
+        self.steps[-1] = done
+        self.unwaited += busy
+        self._keep_jobs_small()
+        self._pass(rng.choice(_PAUSES_MS))
+
+    def _tasks(self) -> tuple:
+        return self._window.workspace.state[Activity].tasks
+
+    def _keep_jobs_small(self) -> None:
+        workspace = self._window.workspace
+        if workspace.state[Matching].settings.rows > _MOST_ROWS:
+            change_settings(workspace, rows=_ROWS)
+        settings = workspace.state[Learning].settings
+        if any(getattr(settings, name) > 2 * value for name, value in _SMALL_BATCHES.items()):
+            change_learn_settings(workspace, **_SMALL_BATCHES)
+        if (curves := workspace.state[Evaluation].settings).patches > _SMALL_BATCHES["patches"]:
+            workspace.update(Evaluation, settings=replace(curves, patches=8, rows=_MOST_ROWS))
+
+    def _pass(self, milliseconds: int) -> None:
+        loop = QEventLoop()
+        QTimer.singleShot(milliseconds, loop.quit)
+        loop.exec()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        for fault in invariants.broken(self._window):
+            self._note(fault)
+
+    def _note(self, fault: str) -> None:
+        self.faults.setdefault(fault, self.steps[-_TRAIL:])
+
+    def _note_error(self, error: BaseException) -> None:
+        self._note("".join(traceback.format_exception(error)))
+
+    @contextmanager
+    def _noting_faults(self) -> Iterator[None]:
+        """Qt's callbacks and the jobs report to the hooks, and vispy's callbacks to its log."""
+        handler = logging.Handler(logging.WARNING)
+        handler.emit = lambda record: self._note(f"vispy: {record.getMessage()}")
+        with ExitStack() as stack:
+            stack.enter_context(patch.object(sys, "excepthook", lambda _, error, __: self._note_error(error)))
+            for owner, hook in ((sys, "unraisablehook"), (threading, "excepthook")):
+                stack.enter_context(patch.object(owner, hook, lambda call: self._note_error(call.exc_value)))
+            stack.enter_context(
+                patch.object(
+                    warnings, "showwarning", lambda *told: self._note(warnings.formatwarning(*told[:4]))
+                )
+            )
+            logging.getLogger("vispy").addHandler(handler)
+            stack.callback(logging.getLogger("vispy").removeHandler, handler)
+            try:
+                yield
+            except Exception as error:
+                self._note_error(error)
