@@ -106,4 +106,11 @@ def _gain(square: Array, coefficients: tuple[float, ...]) -> Array:
 @lru_cache(maxsize=32)
 def _radial_curve(coefficients: tuple[float, ...]) -> Rising:
     radii = np.tan(np.linspace(0, np.pi / 2, _SAMPLES, endpoint=False))
-    return Rising.over(radii, lambda radius: radius * _gain(radius**2, coefficients))
+    tangential = np.hypot.reduce((0.0, *coefficients[2:4]))
+
+    def radial(radius: Array) -> Array:
+        return radius * _gain(radius**2, coefficients)
+
+    # The tangential terms fold the plane too, but not while the radial curve outgrows 3.1 |p| r².
+    unfolded = Rising.over(radii, lambda radius: radial(radius) - 3.1 * tangential * radius**2)
+    return Rising.over(unfolded.inputs, radial)

@@ -13,7 +13,7 @@ from stereoviz.errors import InputError
 from stereoviz.formats.calibration.values import Word, lines_of
 
 MAX_DEPTH = 32
-MAX_YAML_VALUES = 20_000
+MAX_VALUES = 20_000
 
 # OpenCV's samples store every corner that they detected. No camera needs such a list, and YAML parses slowly.
 _LONG_LIST = re.compile(r"\[[-+.,\deE\s]{4000,}+\]")
@@ -23,7 +23,7 @@ def parse_yaml(text: str) -> dict[str, Any]:
     """The documents of one file are joined, as OpenCV appends to a file by starting another."""
     # OpenCV's "%YAML:1.0" is no valid directive. Past the indentation, a tab is as good as a space.
     lines = ["" if line.lstrip().upper().startswith("%YAML") else line.rstrip() for line in lines_of(text)]
-    lines = [re.sub(r"(?<=\S)[ \t]+", " ", line) for line in lines]
+    lines = [re.sub(r"(?<=\S)[ \t]+", " ", line.replace("\xa0", " ")) for line in lines]
     body = _LONG_LIST.sub(lambda found: "[too-long" + "\n " * found[0].count("\n") + "]", "\n".join(lines))
     fields: dict[str, Any] = {}
     try:
@@ -74,6 +74,14 @@ def _require_shallow(depth: int, line: int) -> None:
         raise InputError(f"Line {line} is nested over {MAX_DEPTH} deep. Check that it is the right file.")
 
 
+def _require_few(values: int, line: int) -> None:
+    if values > MAX_VALUES:
+        raise InputError(
+            f"By line {line} it has over {MAX_VALUES:,} values, the limit, with any aliases written out. "
+            "Keep only the cameras and their pose."
+        )
+
+
 class _YamlBuilder:
     """Built from the parser's events, so that the limits hold before anything is expanded."""
 
@@ -121,11 +129,7 @@ class _YamlBuilder:
 
     def _count(self, values: int, line: int) -> None:
         self._values += values
-        if self._values > MAX_YAML_VALUES:
-            raise InputError(
-                f"By line {line} it has over {MAX_YAML_VALUES:,} values, the limit, with any aliases written "
-                "out. Keep only the cameras and their pose."
-            )
+        _require_few(self._values, line)
 
 
 def _mapping(items: list[Any], line: int) -> dict[str, Any]:
@@ -145,12 +149,15 @@ class _XmlBuilder(ContentHandler):
         super().__init__()
         # The children and the pieces of text of each open element.
         self.open: list[tuple[dict[str, Any], list[Word]]] = [({}, [])]
+        self._elements = 0
 
     def setDocumentLocator(self, locator: Any) -> None:
         self._line = locator.getLineNumber
 
     def startElement(self, name: str, attrs: Any) -> None:
         _require_shallow(len(self.open), self._line())
+        self._elements += 1
+        _require_few(self._elements, self._line())
         self.open.append(({}, []))
 
     def characters(self, content: str) -> None:

@@ -1,6 +1,7 @@
 """OCamCalib's calib_results.txt: two polynomials, the centre, the affine terms and the size."""
 
 import re
+from collections.abc import Iterator
 
 from stereoviz.errors import InputError
 from stereoviz.formats.calibration.rig import Entry, Rig
@@ -20,13 +21,13 @@ _MOST_TERMS = 64
 
 def is_ocamcalib(text: str) -> bool:
     """By its first comment, or by a first line that counts its own terms, of which the first is negative."""
-    first = words_of(next(data_lines(lines_of(text)), Word("")))
+    first = next(_rows(text), [])
     counted = len(first) > 1 and first[0] == str(len(first) - 1) and first[1].startswith("-")
-    return (counted and len(_rows(text)) == 5) or bool(re.search("(?i)direct mapping function", text))
+    return (counted and len(list(_rows(text))) == 5) or bool(re.search("(?i)direct mapping function", text))
 
 
 def parse_ocamcalib(text: str) -> Rig:
-    rows = _rows(text)
+    rows = list(_rows(text))
     if len(rows) != 5:
         raise InputError(
             f"There are {len(rows)} lines of numbers, where OCamCalib writes 5. "
@@ -39,9 +40,9 @@ def parse_ocamcalib(text: str) -> Rig:
     return Rig((Entry("cam0", lambda _: camera),))
 
 
-def _rows(text: str) -> list[list[Word]]:
+def _rows(text: str) -> Iterator[list[Word]]:
     """Lines of words alone are titles."""
-    return [words_of(line) for line in data_lines(lines_of(text)) if not line[0].isalpha()]
+    return (words_of(line) for line in data_lines(lines_of(text)) if not line[0].isalpha())
 
 
 def _polynomial(words: list[Word], name: str) -> tuple[float, ...]:

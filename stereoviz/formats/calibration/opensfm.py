@@ -68,6 +68,9 @@ def _camera(fields: dict[str, Any], _: Hints) -> Camera:
             f"The projection_type {kind!r:.40} is not supported. Use spherical, {', '.join(_LENSES)}."
         )
     lens, coefficients = _LENSES[kind]
+    for name in (*_RADTAN, "k4"):
+        if name not in coefficients and number(fields.get(name, 0), name):
+            raise InputError(f"A {kind} camera has no {name}. Check its projection_type.")
     side = max(width, height)
     fx, fy = (side * number(field(fields, "focal", name), name) for name in ("focal_x", "focal_y"))
     x, y, *k = (number(fields.get(name, 0), name) for name in ("c_x", "c_y", *coefficients))

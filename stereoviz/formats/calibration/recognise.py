@@ -13,7 +13,7 @@ from stereoviz.formats.reading import naming, open_input, read_text
 MAX_BYTES = 2 * 2**20
 FORMATS = "Kalibr, EuRoC, OpenCV, OCamCalib, Middlebury, COLMAP or OpenSfM"
 
-_YAML_FIELD = re.compile(r"(?m)(^|\r)[ \t]*[\"']?\w+[\"']?[ \t]*:")
+_YAML_FIELD = re.compile(r"(?m)(^|\r)[ \t{]*[\"']?\w+[\"']?[ \t]*:")
 
 
 def project_files(path: Path) -> tuple[Path, ...]:
@@ -61,6 +61,8 @@ def parse_rig(text: str) -> Rig | None:
             return ocamcalib.parse_ocamcalib(text)
         if not _YAML_FIELD.search(uncommented):
             return None
+        if text.lstrip().startswith(("//", "/*")):
+            raise InputError("It starts with a comment that neither JSON nor YAML allows. Remove it.")
     from stereoviz.formats.calibration.documents import parse_xml, parse_yaml
 
     fields = parse_xml(text) if is_xml else parse_yaml(text)

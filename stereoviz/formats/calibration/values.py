@@ -66,15 +66,16 @@ def number(value: Any, name: str) -> float:
 def numbers(value: Any, name: str, counts: Collection[int]) -> list[float]:
     """A number, a list, a list of rows or an OpenCV matrix, row after row."""
     leaves = list(_leaves(value["data"] if isinstance(value, dict) and "data" in value else value))
-    found = [number(leaf, name) for leaf in leaves]
-    if isinstance(value, dict) and len(found) in counts:
-        shape = _leaves(value.get("sizes", [value.get("rows", 1), value.get("cols", len(found))]))
+    if isinstance(value, dict) and len(leaves) in counts:
+        shape = _leaves(value.get("sizes", [value.get("rows", 1), value.get("cols", len(leaves))]))
         channels = re.sub(r"[^1-9]", "", str(value.get("dt")))[:1] or "1"
         counts = [round(min(1e9, abs(math.prod(number(side, name) for side in shape)))) * int(channels)]
-    if len(found) not in counts:
+    # Decimal commas make too many numbers, which says more than any one of the pieces.
+    found = [] if len(leaves) > max(counts) else [number(leaf, name) for leaf in leaves]
+    if len(leaves) not in counts:
         wanted = " or ".join(map(str, counts))
         raise InputError(
-            f"{_where(leaves[0] if leaves else None, name)} has {len(found)} numbers. "
+            f"{_where(leaves[0] if leaves else None, name)} has {len(leaves)} numbers. "
             f"Give {wanted}, with decimal points, not decimal commas."
         )
     return found

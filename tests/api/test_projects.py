@@ -1,0 +1,131 @@
+"""COLMAP and OpenSfM projects, and data sets of calibrated cameras, against ray-traced truth."""
+
+import json
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+import stereoviz as sv
+from benchmarks.track_quality import worst_errors
+from stereoviz.api.datasets import pair_files
+from stereoviz.api.opening import open_pair_steps
+from stereoviz.cli.app import run
+from stereoviz.formats.tracks_file import read_tracks
+from stereoviz.geometry.cameras import Equirectangular
+from stereoviz.geometry.lenses import Fisheye
+from stereoviz.geometry.rays import angle_between
+from stereoviz.progress import finish
+from stereoviz.sphere.truth import TRUE_WITHIN, range_along
+from tests.formats.calibration_samples import POSE, kalibr, shot, write_colmap
+
+SIDE, FOCAL, K1 = 300, 90.0, -0.01
+LENS = Fisheye(SIDE, SIDE, FOCAL, FOCAL, 149.5, 149.5, (K1,))
+NAMES = ["view 9.png", "é 图/a b.png", "view 10.png"]
+ORDER = [0, 2, 1]
+
+
+@pytest.fixture(scope="module")
+def truth(stand_in_file):
+    return sv.open_dataset(stand_in_file)
+
+
+@pytest.fixture(scope="module")
+def photographs(truth):
+    """A fisheye's picture from the first two places, and the third's panorama."""
+    x, y = np.meshgrid(*[np.arange(SIDE) - 149.5] * 2)
+    angles = np.linspace(0, 3, 9999)
+    angle = np.interp(np.hypot(x, y), FOCAL * (angles + K1 * angles**3), angles)
+    rays = np.dstack([*(np.sin(angle) * each / np.hypot(x, y) for each in (x, y)), np.cos(angle)])
+    pictures = []
+    for view in truth.views[:2]:
+        where = view.camera.pixel_from_ray(rays).astype(np.float32)
+        pictures.append(cv2.remap(view.image.colour, where, None, cv2.INTER_CUBIC, None, cv2.BORDER_WRAP))
+    return [*pictures, truth.views[2].image.colour]
+
+
+def write_project(folder, kind, truth, photographs):
+    for name, photograph in zip(NAMES, photographs, strict=True):
+        (folder / "images" / name).parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(photograph).save(folder / "images" / name, compress_level=1)
+    placed = list(zip([*NAMES, "gone.png"], [0, 0, 1, 0], [*truth.camera_from_world, POSE], strict=True))
+    if kind == "opensfm":
+        cameras = {
+            "0": {
+                "projection_type": "fisheye",
+                "width": SIDE,
+                "height": SIDE,
+                "focal": FOCAL / SIDE,
+                "k1": K1,
+            },
+            "1": {"projection_type": "spherical", "width": 384, "height": 192},
+        }
+        shots = {name: shot(str(camera), pose) for name, camera, pose in placed}
+        (folder / "reconstruction.json").write_text(json.dumps([{"cameras": cameras, "shots": shots}]))
+    else:
+        cameras = [
+            ("SIMPLE_RADIAL_FISHEYE", (SIDE, SIDE), [FOCAL, 150, 150, K1]),
+            ("EQUIRECTANGULAR", (384, 192), [384, 192]),
+        ]
+        images = [(name, *cameras[camera], pose) for name, camera, pose in placed]
+        write_colmap(folder / "sparse" / "0", images, binary=kind == "binary")
+
+
+@pytest.mark.parametrize("kind", ["text", "binary", "opensfm"])
+def test_a_projects_tracks_are_true(truth, photographs, tmp_path, capsys, kind):
+    write_project(tmp_path, kind, truth, photographs)
+    assert run(["match", str(tmp_path), "-o", str(tmp_path / "out"), "--rows", "192"]) == 0
+    said = " ".join(capsys.readouterr().err.split())
+    assert "left out: gone.png" in said and "states no unit" in said
+    found = read_tracks(tmp_path / "out" / "tracks.json")
+    assert [view.image.name for view in found.views] == ["view 9.png", "view 10.png", "a b.png"]
+    tracks = replace(found.tracks, view=np.array(ORDER)[found.tracks.view])
+    assert (tracks.length == 3).sum() > 100
+    assert np.mean(worst_errors(truth, tracks) < TRUE_WITHIN) >= 0.96
+    first, pose = tracks.view == 0, truth.camera_from_world[0]
+    seen = tracks.point[tracks.track[first]] @ pose.R.T + pose.t
+    assert angle_between(seen, tracks.ray[first]).max() < TRUE_WITHIN
+    ratios = np.linalg.norm(seen, axis=1) / range_along(truth.views[0].ranges, tracks.ray[first])
+    assert np.median(np.abs(ratios - 1)) < 0.05
+
+
+def test_both_kinds_of_project_teach_the_same_scales(truth, photographs, tmp_path):
+    learned = []
+    for folder in (tmp_path / "binary", tmp_path / "opensfm"):
+        write_project(folder, folder.name, truth, photographs)
+        assert run(["learn", str(folder), "-o", str(folder / "d.json"), "--iterations", "1", "-q"]) == 0
+        learned.append(json.loads((folder / "d.json").read_text())["left"])
+    np.testing.assert_allclose(*learned, rtol=1e-3)
+
+
+@pytest.mark.filterwarnings("ignore:.*gone.png")
+def test_a_projects_masks_hold_and_any_pair_opens_alone(truth, photographs, tmp_path):
+    write_project(tmp_path, "text", truth, photographs)
+    (tmp_path / "masks").mkdir()
+    Image.fromarray(np.tile(np.arange(384) < 192, (192, 1))).save(tmp_path / "masks" / "view 10.png.png")
+    dataset = sv.open_dataset(tmp_path / "sparse" / "0" / "cameras.txt")
+    pair = finish(open_pair_steps(pair_files(dataset, 0, 1)))
+    assert (pair.left.camera, pair.right.camera) == (LENS, Equirectangular(384, 192))
+    assert pair.right.image.share == pytest.approx(0.5)
+    np.testing.assert_allclose(pair.pose.matrix, truth.given_pose(0, 2).matrix, atol=1e-9)
+
+
+def test_a_project_without_its_images_says_where_they_belong(tmp_path):
+    write_colmap(tmp_path, [(name, "PINHOLE", (8, 8), [4, 4, 4, 4], POSE) for name in ("a.png", "9" * 5000)])
+    with pytest.raises(sv.InputError, match=r"not there: .*a.png. Put them into .*images"):
+        sv.open_dataset(tmp_path)
+
+
+def test_a_data_set_may_mix_calibrated_views_and_panoramas(photographs, tmp_path):
+    Image.fromarray(photographs[0]).save(tmp_path / "a.png")
+    Image.fromarray(photographs[2]).save(tmp_path / "b.png")
+    lens = (SIDE, SIDE, FOCAL, FOCAL, 149.5, 149.5)
+    (tmp_path / "chain.yaml").write_text(kalibr(0) + kalibr(1, lens, k=(K1, 0, 0, 0)))
+    views = [{"image": "a.png", "calibration": "chain.yaml", "camera": 1}, {"image": "b.png"}]
+    (tmp_path / "dataset.json").write_text(json.dumps({"views": views}))
+    dataset = sv.open_dataset(tmp_path)
+    pair = finish(open_pair_steps(pair_files(dataset, 0, 1)))
+    expected = [replace(LENS, k=(K1, 0, 0, 0)), Equirectangular(384, 192)]
+    assert [view.camera for view in dataset.views] == [pair.left.camera, pair.right.camera] == expected
