@@ -52,7 +52,7 @@ def encode_file_steps(
     with naming(path):
         grey = working_grey(view.image, rows)
     if view.image.share < 1:
-        notice = f"{path} leaves {1 - view.image.share:.0%} of the sphere blank; that part is coded as a smooth filling."
+        notice = f"{path} leaves {1 - view.image.share:.0%} of the sphere blank; it is filled in smoothly."
         yield Progress(0.1, f"Opening {path.name}", notice=notice)
     pursuit = yield from as_part(pursuit_steps(grey, bpp, learned), 0.1, 0.7)
     encoded = yield from as_part(encode_steps(pursuit, bpp, kind), 0.7, 1)

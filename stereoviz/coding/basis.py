@@ -23,7 +23,7 @@ def _add_products(tiles: Array, tile: Array, order: Array, atom: Array, values: 
         pixels, own = tiles[tile[block]], values[block]
         for earlier in range(start, end + 1):
             other, total = values[order[earlier]], np.float32(0)
-            for i in range(TILE):
+            for i in range(len(own)):
                 total += own[i] * pixels[3 * TILE + i] * other[i]
             gram[atom[block], atom[order[earlier]]] += total
 

@@ -107,7 +107,7 @@ def _climb(
 
 
 class Residual:
-    """What the atoms so far leave of an image. A score is the root of the energy that an atom removes per bit."""
+    """What the atoms so far leave of an image. An atom's score² is the energy that it removes per bit."""
 
     def __init__(self, shapes: Shapes, tiled: Array) -> None:
         self.shapes, self.tiled = shapes, tiled

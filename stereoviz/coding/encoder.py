@@ -28,7 +28,7 @@ _STAGE = "Fitting the rate"
 
 @dataclass(frozen=True, eq=False)
 class Encoded:
-    """`data` is the file. `codes` are the stream's atoms in full, as only the encoder of a coset knows them."""
+    """`data` is the file. `codes` are the stream's atoms in full, which a coset's decoder must find."""
 
     data: bytes
     stream: Stream
@@ -89,7 +89,7 @@ class _Fit:
     def most_atoms(self, budget: int) -> int:
         """About how many fit at their usual step."""
         count = len(self.codes)
-        for _ in range(3):
+        for _ in range(2):
             size = len(self._packed(count, self._usual_step(count)).data)
             count = min(len(self.codes), count * max(budget - 9, 0) // max(size - 9, 1))
         return count
@@ -104,6 +104,9 @@ class _Fit:
                 break
             count -= max(1, count * (len(best.data) - budget) // len(best.data))
         for stride in (16, 8, 4, 2, 1):
+            # A step of half the size costs about a bit an atom, so most strides need no trial.
+            if stride * len(best.codes) / 16 > 16 * (budget - len(best.data) + 1):
+                continue
             trial = self._packed(count, max(code - stride, 0))
             if len(trial.data) <= budget:
                 best, code = trial, trial.stream.step_code

@@ -53,7 +53,7 @@ def reference_steps(
 def rate_point_steps(
     pursuit: Pursuit, bpp: float, kind: Kind, reference: Stream | None = None, pose: Pose | None = None
 ) -> Job[RatePoint]:
-    """Encode and decode the pursuit's image. A fallback shows in `decoded.fell_back`, and gives no warning."""
+    """Encode and decode the pursuit's image. A fallback shows in `decoded.fell_back`, with no warning."""
     encoded = yield from as_part(encode_steps(pursuit, bpp, kind), 0, 0.5)
     decoded = None
     try:
@@ -78,7 +78,7 @@ def _share_right(encoded: Encoded, decoded: Decoded) -> float:
 
 
 def warped_psnr(original: Array, reference: Stream, pose: Pose) -> float:
-    """Of the reference warped at the one depth that suits the original best: a baseline that costs no bits."""
+    """Of the reference warped at the one depth that suits the original best, which costs no bits."""
     warp = Warp(own_image(reference), pose, len(original))
     best = int(np.argmax([psnr(original, warp(each)) for each in NEARNESSES]))
     around = NEARNESSES[max(best - 1, 0) : best + 2]

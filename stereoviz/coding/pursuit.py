@@ -22,8 +22,8 @@ from stereoviz.records import Array
 
 # Fewer than any atom costs, so that the encoder has atoms to choose among.
 _BITS_PER_ATOM = 14
-# A pass takes atoms down to this share of its best score.
-_PASS_DEPTH = 0.65
+# Each pass takes atoms down to this share of the last one's least score.
+_PASS_DEPTH = 0.7
 _LEAST_SEEDS = 40
 _LEAST_SCORE = 0.1
 _STAGE = "Choosing atoms"
@@ -46,7 +46,7 @@ def atoms_for(budget: int) -> int:
 
 
 def pursuit_steps(grey: Array, bpp: float, dictionary: Dictionary | None = None) -> Job[Pursuit]:
-    """`grey` is a `working_grey`, and None the uniform dictionary. A higher `bpp` only adds atoms at the end."""
+    """`grey` is a `working_grey`, and None the uniform dictionary. A higher `bpp` only appends atoms."""
     rows = checked_rows(len(grey))
     wanted, shapes = atoms_for(byte_budget(bpp, rows)), shapes_for(dictionary, rows)
     yield Progress(0.0, _STAGE)
@@ -81,12 +81,12 @@ def _atoms(shapes: Shapes, grey: Array) -> Iterator[Array | None]:
         image = grid.untiled(residual.tiled)
         for index, scanner in enumerate(sizes):
             # Scores fall from pass to pass, so a size that was far behind need not be scanned yet.
-            if scans[index][0].max() >= 0.5 * _PASS_DEPTH * floor:
+            if scans[index][0].max() >= 0.6 * _PASS_DEPTH * floor:
                 scans[index] = scanner.scan(image)
         yield None
         scores, seeds = map(np.concatenate, zip(*scans, strict=True))
         best = np.argsort(-scores, kind="stable")[: _LEAST_SEEDS + len(codes)]
-        best = best[scores[best] >= 0.4 * scores[best[0]]]
+        best = best[scores[best] >= min(0.5 * scores[best[0]], 0.6 * _PASS_DEPTH * floor or np.inf)]
         queue = []
         starts = (placed(shapes, seeds[best[part]]) for part in parallel.chunks(len(best), 16))
         for part in parallel.imap(climbed, starts):
@@ -95,7 +95,7 @@ def _atoms(shapes: Shapes, grey: Array) -> Iterator[Array | None]:
         heapq.heapify(queue)
         if -queue[0][0] < _LEAST_SCORE:
             return
-        floor = -_PASS_DEPTH * queue[0][0]
+        floor = _PASS_DEPTH * min(-queue[0][0], floor or np.inf)
         while queue and -queue[0][0] >= floor:
             promised, start = heapq.heappop(queue)
             code = np.array(start, np.int64)

@@ -84,7 +84,15 @@ def _scanner(shapes: Shapes, members: Array) -> Scanner:
     radius, step = min(1.8 / wide[short].min(), _RADIUS / scale), _SAMPLE_STEP / scale
     x, y = step * (np.indices((2 * int(radius / step) + 1,) * 2).reshape(2, -1) - int(radius / step))
     x, y = (each[np.hypot(x, y) <= radius] for each in (x, y))
-    kinds = np.array([(shape, turn) for shape in members[short] for turn in range(shapes.turns[shape])])
+    # The rounder an atom, the less its orientation matters.
+    strides = np.where(fine / wide > 3, 1, 2)
+    kinds = np.array(
+        [
+            (shape, turn)
+            for shape, stride in zip(members[short], strides[short], strict=True)
+            for turn in range(0, shapes.turns[shape], stride)
+        ]
+    )
     shape, zeta = kinds[:, :1], np.pi * kinds[:, 1:] / ORIENTATIONS
     u = shapes.alpha[shape] * (x * np.cos(zeta) + y * np.sin(zeta))
     v = shapes.beta[shape] * (y * np.cos(zeta) - x * np.sin(zeta))

@@ -1,5 +1,6 @@
 """Entropy coding with models made of whole numbers, so that a stream reads alike on every machine."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from functools import lru_cache
 from math import comb
@@ -14,7 +15,7 @@ _EVEN_LIMIT = 2**12
 
 
 def _weighted(weights: Sequence[int]) -> Any:
-    """constriction adds 1 to each weight and scales the rest to fill the total; here that scale is exactly 1."""
+    """constriction scales the weights to fill the total, and adds 1 to each; here its scale is exactly 1."""
     free, total = _TOTAL - len(weights), sum(weights)
     shares = [weight * free // total for weight in weights]
     shares[0] += free - sum(shares)
@@ -57,13 +58,13 @@ class Writer:
             self.even(values[0] - low, high - low)
         elif values and high - low > 1:
             middle = (low + high) // 2
-            lower = sum(value < middle for value in values)
+            lower = bisect_left(values, middle)
             self._symbols.append((lower, _split(len(values), evenness)))
             self.ascending(values[:lower], low, middle, evenness)
             self.ascending(values[lower:], middle, high, evenness)
 
     def finish(self, last: int) -> bytes:
-        """`last`, below 2¹⁶, is the state that the coder starts from, whose bits would be wasted otherwise."""
+        """`last`, below 2¹⁶, sets the coder's first state, whose bits would be wasted otherwise."""
         coder = stream.stack.AnsCoder(np.array([last + 1], np.uint32))
         for value, distribution in reversed(self._symbols):
             coder.encode_reverse(value, distribution)

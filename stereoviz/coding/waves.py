@@ -85,17 +85,18 @@ def inner_products(tiles: Array, image: Array, found: Array, wave: Array, count:
     """Of a filled wave with a tiled image, and with itself."""
     product = norm = f32(0)
     for index in range(count):
-        pixels, greys, values = tiles[found[index]], image[found[index]], wave[index]
-        for i in range(TILE):
-            weighted = values[i] * pixels[3 * TILE + i]
-            product += weighted * greys[i]
-            norm += weighted * values[i]
+        tile = np.uint32(found[index])
+        # With a constant length, the loop would be unrolled and not vectorised.
+        for i in range(wave.shape[1]):
+            weighted = wave[index, i] * tiles[tile, 3 * TILE + i]
+            product += weighted * image[tile, i]
+            norm += weighted * wave[index, i]
     return float(product), max(float(norm), 1e-6)
 
 
 @kernel
 def add_wave(image: Array, found: Array, wave: Array, count: int, coefficient: float) -> None:
     for index in range(count):
-        greys, values = image[found[index]], wave[index]
-        for i in range(TILE):
-            greys[i] += f32(coefficient) * values[i]
+        tile = np.uint32(found[index])
+        for i in range(wave.shape[1]):
+            image[tile, i] += f32(coefficient) * wave[index, i]
