@@ -37,7 +37,15 @@ def kernel(function: Callable[..., T]) -> Callable[..., T]:
     """Compile a function with numba: serial, cached on disk if possible, and free of the GIL."""
     import numba
 
-    compiled = numba.njit(function, nogil=True, fastmath=_FAST_MATH, error_model="numpy")
+    # Unless it is inlined, a called kernel rounds differently when fresh than when loaded from the cache.
+    compiled = numba.njit(
+        function,
+        nogil=True,
+        fastmath=_FAST_MATH,
+        error_model="numpy",
+        forceinline=True,
+        no_cfunc_wrapper=True,
+    )
     # numba refuses if no folder is writable; the kernel is then compiled on every run.
     with suppress(RuntimeError):
         compiled.enable_caching()

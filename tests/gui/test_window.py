@@ -67,10 +67,8 @@ def test_open_select_learn_cancel_open_another_and_close_in_mid_learning(hands, 
     learn_a_little(hands)
     assert window.close() and not window.workspace.busy
     assert window.workspace.close(60)
-    assert {thread.name.rstrip("_0123456789") for thread in threading.enumerate()} <= {
-        "MainThread",
-        "stereoviz-pool",
-    }
+    names = {thread.name.rstrip("_0123456789").split()[0] for thread in threading.enumerate()}
+    assert names <= {"MainThread", "stereoviz-pool", "pytest_timeout"}
 
 
 def test_the_toolbar_switches_sets_colours_and_linking(matched, settle):

@@ -34,7 +34,7 @@ def test_a_bad_file_is_named_and_what_was_open_stays_open(
 
 
 def test_files_are_sorted_as_people_number_them():
-    images, poses = sort_out(map(Path, ["IMG_10.JPG", "Pose.JSON", "img_9.jpg"]))
+    images, poses, _ = sort_out(map(Path, ["IMG_10.JPG", "Pose.JSON", "img_9.jpg"]))
     assert (images, poses) == ([Path("img_9.jpg"), Path("IMG_10.JPG")], [Path("Pose.JSON")])
 
 
