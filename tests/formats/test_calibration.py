@@ -186,6 +186,24 @@ def test_equal_file_names_are_told_apart_by_their_folders(tmp_path):
         read_camera(tmp_path, tmp_path / "0.png")
 
 
+def test_a_name_means_the_same_from_any_working_folder(tmp_path, monkeypatch):
+    write_colmap(tmp_path / "l", [colmap_image("l/0.png", LEFT, POSE), colmap_image("0.png", RIGHT, POSE)])
+    monkeypatch.chdir(tmp_path / "l")
+    assert read_camera(tmp_path / "l", IMAGES[0], "0.png") == FISHEYES[1]
+
+
+def test_ros_camera_info(read):
+    text = "image_width: 640\nimage_height: 480\ncamera_name: left\ndistortion_model: equidistant\n"
+    fields = {
+        "camera_matrix": matrix(LEFT),
+        "distortion_coefficients": [D],
+        "rectification_matrix": np.eye(3),
+    }
+    for name, rows in fields.items():
+        text += f"{name}:\n  rows: {len(rows)}\n  cols: {len(rows[0])}\n  data: {np.ravel(rows).tolist()}\n"
+    assert read(text).left == FISHEYES[0]
+
+
 def test_an_opensfm_pair_may_be_in_any_one_reconstruction(read):
     other = RECONSTRUCTION | {"shots": {"other.png": shot("a", Pose(np.eye(3), [0, 0, 0]))}}
     text = json.dumps([other, RECONSTRUCTION])

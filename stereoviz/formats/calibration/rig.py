@@ -56,7 +56,9 @@ class Rig:
     def named(self, name: str) -> Entry:
         """A bare number stands for the camera whose name ends in it."""
         if self.project:
-            return self.of_image(Path(written_path(name)))
+            namesakes = self._by_file_name.get(written_path(name).name.casefold(), [])
+            exact = next((entry for entry in namesakes if entry.name == name), None)
+            return exact or self.of_image(Path(written_path(name)))
         wanted = name.strip().casefold()
         for entry in self.entries:
             if entry.name.casefold() in (wanted, f"cam{wanted}"):
