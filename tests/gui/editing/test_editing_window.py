@@ -131,8 +131,10 @@ def test_saving_reopening_and_the_prompts(opened, settle, stored):
     hands, window, spheres = opened, opened.window, opened.window.stage.spheres
     assert window.windowTitle() == "room.stereoviz — stereoviz"
     press(hands, "Delete")
-    press(hands, "Right")
-    press(hands, "+")
+    QTest.keyClick(spheres, Qt.Key.Key_Right)
+    QTest.keyClick(spheres, Qt.Key.Key_Plus)
+    hands.wait(lambda: spheres.settled)
+    assert spheres.navigation.left.zoom > 1
     place = spheres.screen_position("left", np.array([0.0, 0.0, 1.0]))
     assert window.windowTitle() == "room.stereoviz * — stereoviz"
     hands.choose("Open the demo")
