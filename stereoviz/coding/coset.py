@@ -4,9 +4,10 @@ Of each atom's coset, it takes the member that is like an atom of the reference 
 epipolar circle. The pairs' disparities warp the reference, and the decoded atoms then correct the warp.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from stereoviz import parallel
 from stereoviz.atoms.atom import Atom
@@ -15,39 +16,58 @@ from stereoviz.coding.stream import Stream, moduli
 from stereoviz.coding.warping import NEARNESSES, Warp, kinship, nodes_of, prior_spread
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import cross, dot
-from stereoviz.progress import Job, Progress
+from stereoviz.progress import Job, Progress, as_part
 from stereoviz.records import Array, Rows
 
 # Costs are sums of squared deviations; two atoms are alike below this.
 _ALIKE = 9.0
 # A decoded atom's coefficient must be within this share of the warped reference's.
 _CONFIRMED_WITHIN = 0.5
+_JUDGES = 128
+_RIVAL_TURN = np.radians(10)
 _STAGE = "Pairing atoms"
 
 
 @dataclass(frozen=True, eq=False)
 class Resolved:
-    """`codes` are the stream's atoms in full, where `known`. `coset` marks those that were sent in part."""
+    """`codes` are the stream's atoms in full, where `known`.
+
+    `lead` is how well the atoms pair under the pose, over how well under the best of some wrong ones.
+    `agreement` is the share of the fully sent atoms' energy that the warped reference explains.
+    """
 
     image: Array
     nearness: Array | None
     codes: Array
     known: Array
-    coset: Array
     agreement: float
+    lead: float = 1.0
 
 
 @dataclass(frozen=True, eq=False)
 class _Pairings(Rows):
-    """A `member` of a coset and a like atom. At nearness s it costs `cost` + `weight`·(s − `nearness`)²."""
+    """A `member` of the coset numbered `owner`, paired with a like atom.
+
+    At nearness s, the pairing costs `cost` + `weight`·(s − `nearness`)².
+    """
 
     member: Array
+    owner: Array
     cost: Array
     nearness: Array
     weight: Array
 
-    def cost_at(self, usual: Array | float, spread: float) -> Array:
-        return self.cost + (self.nearness - usual) ** 2 / (1 / self.weight + spread**2)
+    def cheapest(self, usual: float, spread: float) -> tuple[Array, Array]:
+        """For a nearness of `usual` ± `spread`: each coset's best row, if it is alike enough, and its cost."""
+        cost = self.cost + (self.nearness - usual) ** 2 / (1 / self.weight + spread**2)
+        rows = np.argsort(cost, kind="stable")[: np.sum(cost < _ALIKE)]
+        rows = rows[np.unique(self.owner[rows], return_index=True)[1]]
+        return rows, cost[rows]
+
+    def usual(self) -> tuple[float, float]:
+        """The nearness at which the atoms pair best, and how well they do."""
+        supports = [np.sum(_ALIKE - self.cheapest(each, each / 4)[1]) for each in NEARNESSES]
+        return float(NEARNESSES[np.argmax(supports)]), float(max(supports))
 
 
 def resolved_steps(stream: Stream, reference: Stream, image: Array, pose: Pose) -> Job[Resolved]:
@@ -56,24 +76,39 @@ def resolved_steps(stream: Stream, reference: Stream, image: Array, pose: Pose) 
     owner, codes = _members(stream)
     members, ridge = stream.shapes.atoms(codes, stream.coefficients[owner]), stream.shapes.ridge[codes[:, 0]]
     products = Basis(reference.shapes, reference.codes).products(image) * stream.rows / reference.rows
-    partners = reference.shapes.atoms(reference.codes, products).turned(pose.R)
+    partners = reference.shapes.atoms(reference.codes, products)
     partner_ridge = reference.shapes.ridge[reference.codes[:, 0]]
 
-    def pairings_of(part: slice) -> _Pairings:
-        found = _pairings(members[part], partners, ridge[part, None] == partner_ridge, pose.right_epipole)
-        return _Pairings(found.member + part.start, found.cost, found.nearness, found.weight)
+    def pairings_of(chosen: Array, supposed: Pose) -> _Pairings:
+        same_function = ridge[chosen, None] == partner_ridge
+        found = _pairings(members[chosen], partners.turned(supposed.R), same_function, supposed.right_epipole)
+        return replace(found, member=chosen[found.member], owner=owner[chosen[found.member]])
 
-    parts = []
-    for part, found in zip(
-        cuts := parallel.chunks(len(codes), 512), parallel.imap(pairings_of, cuts), strict=True
-    ):
-        parts.append(found)
-        yield Progress(0.7 * part.stop / max(len(codes), 1), _STAGE)
+    def pairing_steps(chosen: Array, supposed: Pose) -> Job[_Pairings]:
+        parts, cuts = [], parallel.chunks(len(chosen), 512)
+        for part in parallel.imap(lambda cut: pairings_of(chosen[cut], supposed), cuts):
+            parts.append(part)
+            yield Progress(len(parts) / len(cuts), _STAGE)
+        yield Progress(1.0, _STAGE, _Pairings.concatenate(parts))
+
+    pairings = yield from as_part(pairing_steps(np.arange(len(codes)), pose), 0, 0.4)
+    # The pose is judged by the strongest atoms alone, against poses that are a little or wholly wrong.
+    strongest = np.argsort(-np.abs(stream.levels), kind="stable")[:_JUDGES]
+    support = pairings[np.isin(pairings.owner, strongest)].usual()[1]
+    rivals, judges = _rival_poses(pose), np.flatnonzero(np.isin(owner, strongest))
+    supports = []
+    for done, rival in enumerate(rivals):
+        span = 0.4 + 0.5 * np.array([done, done + 1]) / len(rivals)
+        supports.append((yield from as_part(pairing_steps(judges, rival), *span)).usual()[1])
+
     with parallel.serial_blas():
-        resolved = _resolve(
-            stream, _Pairings.concatenate(parts), owner, codes, Warp(image, pose, stream.rows)
-        )
-    yield Progress(1.0, _STAGE, resolved)
+        resolved = _resolve(stream, pairings, codes, Warp(image, pose, stream.rows))
+    yield Progress(1.0, _STAGE, replace(resolved, lead=support / max(*supports, 1.0)))
+
+
+def _rival_poses(pose: Pose) -> list[Pose]:
+    turns = Rotation.from_rotvec(_RIVAL_TURN * np.vstack([np.eye(3), -np.eye(3)])).as_matrix()
+    return [Pose(pose.R, -pose.t), *(Pose(turn @ pose.R, pose.t) for turn in turns)]
 
 
 def _members(stream: Stream) -> tuple[Array, Array]:
@@ -108,20 +143,13 @@ def _pairings(members: Atom, partners: Atom, same_function: Array, travel: Array
     offset, rate = dot(axes, theirs.ray[:, None]), axes @ travel
     weight = dot(rate, rate) + 1e-9
     nearness = -dot(offset, rate) / weight
-    found = _Pairings(member, cost + dot(offset, offset) - weight * nearness**2, nearness, weight)
+    found = _Pairings(member, member, cost + dot(offset, offset) - weight * nearness**2, nearness, weight)
     return found[found.cost < _ALIKE]
 
 
-def _resolve(stream: Stream, pairings: _Pairings, owner: Array, codes: Array, warp: Warp) -> Resolved:
+def _resolve(stream: Stream, pairings: _Pairings, codes: Array, warp: Warp) -> Resolved:
     coset, nodes = stream.partial, nodes_of(stream.rows)
     rays = stream.shapes.atoms(codes).ray
-
-    def best_pairings(usual: Array | float, spread: float) -> tuple[_Pairings, Array]:
-        """The cheapest of each coset that has a like pair, and their costs."""
-        cost = pairings.cost_at(usual, spread)
-        order = np.argsort(cost, kind="stable")[: np.sum(cost < _ALIKE)]
-        order = order[np.unique(owner[pairings.member[order]], return_index=True)[1]]
-        return pairings[order], cost[order]
 
     def field(pairs: _Pairings) -> Array:
         """The likeliest smooth nearness, given the pairs' own."""
@@ -130,16 +158,16 @@ def _resolve(stream: Stream, pairings: _Pairings, owner: Array, codes: Array, wa
         pull = variance * np.linalg.solve(covariance, pairs.nearness - usual)
         return nodes.spread @ np.maximum(usual + kinship(nodes.rays, places) @ pull, 0)
 
-    usual = max(NEARNESSES, key=lambda each: np.sum(_ALIKE - best_pairings(each, each / 4)[1]))
-    pairs = best_pairings(usual, prior_spread(usual))[0]
-    sent = stream.coefficients[owner[pairs.member]]
+    usual = pairings.usual()[0]
+    pairs = pairings[pairings.cheapest(usual, prior_spread(usual))[0]]
+    sent = stream.coefficients[pairs.owner]
     misfit = Basis(stream.shapes, codes[pairs.member]).products(warp(field(pairs))) / sent - 1
     pairs = pairs[np.abs(misfit) < _CONFIRMED_WITHIN]
     nearness = field(pairs)
     warped = warp(nearness)
 
     decoded, known = stream.codes.copy(), ~coset
-    decoded[owner[pairs.member]], known[owner[pairs.member]] = codes[pairs.member], True
+    decoded[pairs.owner], known[pairs.owner] = codes[pairs.member], True
     basis = Basis(stream.shapes, decoded[known])
     lacking = stream.coefficients[known] - basis.products(warped)
     # The quantiser's noise would be magnified where atoms overlap.
@@ -147,4 +175,4 @@ def _resolve(stream: Stream, pairings: _Pairings, owner: Array, codes: Array, wa
     image = warped - basis.grid.mean(warped) + stream.mean + basis.image(correction)
     whole = ~coset[known]
     agreement = 1 - np.sum(lacking[whole] ** 2) / max(np.sum(stream.coefficients[known][whole] ** 2), 1e-9)
-    return Resolved(image, nearness.reshape(stream.rows, -1), decoded, known, coset, float(agreement))
+    return Resolved(image, nearness.reshape(stream.rows, -1), decoded, known, float(agreement))

@@ -15,8 +15,10 @@ from stereoviz.geometry.pose import Pose
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.records import Array
 
-_LEAST_AGREEMENT = 0.5
-_LEAST_PAIRED = 0.1
+_LEAST_AGREEMENT = 0.88
+_LEAST_COSET_AGREEMENT = 0.65
+# Just under 1, since at a tiny baseline the reversed translation fits as well as the true one.
+_LEAST_LEAD = 0.97
 _REMEDY = "Check that the reference is of the same scene, and that the pose is right_from_left."
 
 
@@ -82,11 +84,10 @@ def _depth_steps(stream: Stream, reference: Stream, pose: Pose) -> Job[Decoded]:
 
 def _coset_steps(stream: Stream, reference: Stream, pose: Pose) -> Job[Decoded]:
     found = yield from as_part(resolved_steps(stream, reference, own_image(reference), pose), 0, 1)
-    paired, cosets = np.sum(found.known & found.coset), np.sum(found.coset)
-    if paired < _LEAST_PAIRED * cosets:
+    if found.agreement < _LEAST_COSET_AGREEMENT or found.lead < _LEAST_LEAD:
         raise NoAnswerError(
-            f"The reference and pose explain too little of the coset stream: {paired} of {cosets} cosets. "
-            f"{_REMEDY} For cameras far apart, encode with --scheme depth."
+            f"The reference and pose do not explain the coset stream, which has no image without them. {_REMEDY} "
+            "For cameras far apart, encode with --scheme depth."
         )
     atoms = stream.shapes.atoms(found.codes, stream.coefficients)[found.known]
     yield Progress(

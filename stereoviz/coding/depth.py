@@ -2,7 +2,7 @@
 
 Y is the side stream's own image, P the projection onto its atoms, V the warped reference, and T the size
 of the weakest atoms. The nearness s minimises ‖P(V − Y)‖²/σ² + ‖V − Y‖²/τ² under a smooth prior, and the
-output is Y + (I − P)V, with the added detail damped where it is stronger than the encoder would have left.
+output is Y + (I − P)V, with the added detail damped wherever V is not to be trusted.
 """
 
 from dataclasses import dataclass
@@ -14,21 +14,27 @@ from stereoviz import parallel
 from stereoviz.coding.basis import Basis
 from stereoviz.coding.grid import blurred
 from stereoviz.coding.stream import Stream
+from stereoviz.coding.sweeping import SWEEPS, swept
 from stereoviz.coding.warping import NEARNESSES, Warp, nodes_of, prior_spread
-from stereoviz.progress import Job, Progress
+from stereoviz.progress import Job, Progress, as_part
 from stereoviz.records import Array
 
-_STEPS = 8
+_STEPS = 4
 _DAMPING = 0.7
-# In units of T: σ less the quantiser's share, τ, and the detail at which the damping is one half.
-_ATOM_NOISE, _PIXEL_NOISE, _STRONG_DETAIL = 0.3, 0.32, 0.22
+# In units of T: σ less the quantiser's share, τ, and the error in a sweep's cell that costs one nat.
+_ATOM_NOISE, _PIXEL_NOISE, _CELL_NOISE = 0.2, 0.32, 0.1
+# In units of T, how strong the detail, or P(V − Y), is where the detail is halved.
+_STRONG_DETAIL, _STRONG_MISFIT = 0.33, 0.055
+# The warp is averaged over this many standard deviations to either side.
+_DOUBTS = 1.4
+# A handful of atoms can be matched by any image, so they never vouch for one.
+_LEAST_CEILING = 0.4
 _STAGE = "Finding the depths"
-_DOUBTS = 1.6
 
 
 @dataclass(frozen=True, eq=False)
 class Fused:
-    """`nearness` is None for a pose with no translation. `agreement` is 1 if V matches Y's detail exactly."""
+    """`nearness` is None for a pose with no translation. `agreement` is near 1 if V explains Y."""
 
     image: Array
     nearness: Array | None
@@ -63,9 +69,25 @@ class _Side:
         projected = self.basis.image(self.whitener.T @ (self.whitener @ self.basis.products(warped)))
         return warped - self.grid.mean(warped) - projected
 
+    def enriched(self, warped: Array) -> Array:
+        """Y with V's detail, damped where V misses the atoms or holds more than the encoder would leave."""
+        detail = self.detail(warped)
+        misfit = warped - self.image - detail
+        misfit -= self.grid.mean(misfit)
+        strength = blurred(detail**2, 4) / _STRONG_DETAIL**2 + blurred(misfit**2, 6) / _STRONG_MISFIT**2
+        return self.image + self.detail(detail / (1 + strength / self.weakest**2))
+
     def agreement(self, warped: Array) -> float:
-        """The correlation of V and Y, once both have lost what is as broad as lighting."""
-        first, second = (each - blurred(each, self.grid.rows / 20) for each in (warped, self.image))
+        """How alike V is to Y, over how alike it is to PV, which Y would be if V were the image."""
+        whole, sent, projected = (
+            each - blurred(each, self.grid.rows / 20)  # What is as broad as lighting says little.
+            for each in (warped, self.image, warped - self.detail(warped))
+        )
+        ceiling = max(self._correlation(whole, projected), _LEAST_CEILING)
+
+        return self._correlation(whole, sent) / ceiling
+
+    def _correlation(self, first: Array, second: Array) -> float:
         powers = self.grid.mean(first**2) * self.grid.mean(second**2)
         return self.grid.mean(first * second) / max(float(np.sqrt(powers)), 1e-9)
 
@@ -74,37 +96,47 @@ def fused_steps(stream: Stream, warp: Warp, moved: bool) -> Job[Fused]:
     """`moved` is False for a pose with no translation. The stream must hold atoms."""
     yield Progress(0.0, _STAGE)
     with parallel.serial_blas():
-        side = _Side(stream)
-        usual = min(NEARNESSES, key=lambda each: side.cost(warp(each))) if moved else 0.0
-        nodes = nodes_of(stream.rows)
-    nearness, doubt = np.full(len(nodes.rays), usual), np.zeros(len(nodes.rays))
-    prior = nodes.precision / prior_spread(usual) ** 2
-    for step in range(_STEPS if moved else 0):
-        yield Progress((step + 1) / (_STEPS + 2), _STAGE)
-        with parallel.serial_blas():
-            curvature, slope = _normal_equations(side, warp, nodes.spread, nearness, step)
-            factor = linalg.cholesky(curvature + prior, lower=True, check_finite=False)
-            change = linalg.cho_solve((factor, True), slope + prior @ (nearness - usual), check_finite=False)
-            nearness = np.maximum(nearness - _DAMPING * change, 0)
-            if step == _STEPS - 1:
-                doubt = np.linalg.norm(linalg.lapack.dtrtri(factor, lower=True)[0], axis=0)
+        side, spread = _Side(stream), nodes_of(stream.rows).spread
+    nearness = doubt = np.zeros(spread.shape[1])
+    if moved:
+        nearness, doubt = yield from as_part(_nearness_steps(side, warp), 0.05, 0.95)
     with parallel.serial_blas():
         # Averaging over the likely depths blurs just the detail whose place is in doubt.
         offsets = np.linspace(-_DOUBTS, _DOUBTS, 5)
-        warped = np.mean([warp(nodes.spread @ (nearness + offset * doubt)) for offset in offsets], axis=0)
-        detail = side.detail(warped)
-    strong = (_STRONG_DETAIL * side.weakest) ** 2
-    image = side.image + detail / (1 + blurred(detail**2, 2) / strong)
-    field = (nodes.spread @ nearness).reshape(stream.rows, -1) if moved else None
-    yield Progress(1.0, _STAGE, Fused(image, field, side.agreement(warped)))
+        warped = np.mean([warp(spread @ (nearness + offset * doubt)) for offset in offsets], axis=0)
+        field = (spread @ nearness).reshape(stream.rows, -1) if moved else None
+        fused = Fused(side.enriched(warped), field, side.agreement(warped))
+    yield Progress(1.0, _STAGE, fused)
+
+
+def _nearness_steps(side: _Side, warp: Warp) -> Job[tuple[Array, Array]]:
+    """The nearness at the nodes, and its standard deviation."""
+    nodes, rounds = nodes_of(warp.rows), 1 + len(SWEEPS) + _STEPS
+    with parallel.serial_blas():
+        usual = min(NEARNESSES, key=lambda each: side.cost(warp(each)))
+    nearness = np.full(len(nodes.rays), usual)
+    for done, sweep in enumerate(SWEEPS, 1):
+        yield Progress(done / rounds, _STAGE)
+        with parallel.serial_blas():
+            nearness = swept(warp, side.image, (_CELL_NOISE * side.weakest) ** 2, usual, nearness, sweep)
+    prior = nodes.precision / prior_spread(usual) ** 2
+    for done in range(rounds - _STEPS, rounds):
+        yield Progress(done / rounds, _STAGE)
+        with parallel.serial_blas():
+            curvature, slope = _normal_equations(side, warp, nodes.spread, nearness)
+            factor = linalg.cholesky(curvature + prior, lower=True, check_finite=False)
+            change = linalg.cho_solve((factor, True), slope + prior @ (nearness - usual), check_finite=False)
+            nearness = np.maximum(nearness - _DAMPING * change, 0)
+    with parallel.serial_blas():
+        doubt = np.linalg.norm(linalg.lapack.dtrtri(factor, lower=True)[0], axis=0)
+    yield Progress(1.0, _STAGE, (nearness, doubt))
 
 
 def _normal_equations(
-    side: _Side, warp: Warp, spread: sparse.csr_array, nearness: Array, step: int
+    side: _Side, warp: Warp, spread: sparse.csr_array, nearness: Array
 ) -> tuple[Array, Array]:
-    """Gauss–Newton's curvature and slope. Early steps take ∂V/∂s over several pixels, to reach further."""
-    field, area = spread @ nearness, side.grid.area
-    reach = np.pi / warp.rows * max(2.5 - step / 2, 0.5)
+    """Gauss–Newton's curvature and slope."""
+    field, area, reach = spread @ nearness, side.grid.area, 0.6 * np.pi / warp.rows
     rate = (warp(field + reach) - warp(field - reach)).ravel() / np.float32(2 * reach)
     on_atoms, on_pixels = side.misfits(warp(field))
     plain, weighted = (sparse.diags_array(each.astype(np.float32)) @ spread for each in (rate, rate * area))

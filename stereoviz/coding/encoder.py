@@ -18,7 +18,7 @@ from stereoviz.records import Array
 
 # The quantiser's step, as a share of the size of the weakest atoms. A side stream's decoder measures
 # the geometry by the coefficients, so gains from finer ones.
-STEP_SHARE = {"alone": 0.8, "depth": 0.5, "coset": 0.5}
+STEP_SHARE = {"alone": 0.8, "depth": 0.6, "coset": 0.5}
 # Each round drops atoms down to this multiple of what fits, and then moves those that are left.
 _ROUNDS = (1.2, 1.08, 1.0)
 # Keeps nearly equal atoms from taking huge coefficients of opposite signs.

@@ -43,16 +43,23 @@ def _doubled(level: Level) -> Level:
 
 @dataclass(frozen=True, eq=False)
 class Nodes:
-    """Where s is estimated. `spread`, (pixels, nodes), interpolates it; `precision` inverts its prior."""
+    """Where s is estimated. `spread`, (pixels, nodes), interpolates it.
+
+    `apart` holds the chords between nodes, `covariance` their `kinship`, and `precision` its inverse.
+    """
 
     rays: Array
     spread: sparse.csr_array
+    apart: Array
+    covariance: Array
     precision: Array
 
 
 def kinship(first: Array, second: Array) -> Array:
     """The prior covariance of s between rays, in units of its spread squared."""
-    return np.exp(-distance.cdist(first, second)) + 0.3
+    apart = distance.cdist(first, second)
+    # Walls and floors are smooth; furniture adds a little that is rough.
+    return (1 + 2 * apart) * np.exp(-2 * apart) + 0.1 * np.exp(-apart) + 0.3
 
 
 def prior_spread(usual: float) -> float:
@@ -69,4 +76,5 @@ def nodes_of(rows: int) -> Nodes:
     starts = _NODES_PER_PIXEL * np.arange(len(weights) + 1, dtype=np.int32)
     columns = nearest[:, :-1].ravel().astype(np.int32)
     spread = sparse.csr_array((weights.ravel(), columns, starts), shape=(len(weights), _NODES))
-    return Nodes(rays, spread, np.linalg.inv(kinship(rays, rays)))
+    covariance = kinship(rays, rays)
+    return Nodes(rays, spread, distance.cdist(rays, rays), covariance, np.linalg.inv(covariance))

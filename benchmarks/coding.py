@@ -1,0 +1,166 @@
+"""The distributed coder's quality, from decoded bytes, and its speed beside SIFT's.
+
+`--quality` or `--speed` runs that part alone.
+"""
+
+import resource
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+
+import cv2
+import numpy as np
+
+import stereoviz as sv
+from benchmarks.report import report
+from benchmarks.samples import PHOTOGRAPHS, ROOMS, sample_pairs
+from benchmarks.sift_peer import sift_matches
+from benchmarks.timing import HEADER, THREADS, best_times, row
+from stereoviz import parallel
+from stereoviz.coding import measures
+from stereoviz.coding.decoder import decode_steps, decoded_alone
+from stereoviz.coding.grid import working_grey
+from stereoviz.coding.limits import REFERENCE_BPP, ROWS
+from stereoviz.coding.pursuit import pursuit_steps
+from stereoviz.progress import finish
+from stereoviz.scenes.demo import DEMO_FILES
+from stereoviz.scenes.pairs import room_pair
+from stereoviz.sphere.pair import StereoPair
+
+SIDE_BPP = 0.05
+RATES = (0.025, SIDE_BPP, 0.1, REFERENCE_BPP)
+# Each baseline in metres, with the gain in dB over `alone` that `depth` aims at.
+GOALS = {0.1: 3.0, 0.3: 2.0, 0.6: 2.0, 1.2: 0.0}
+SAMPLE_GOALS = {"room-near": 2.0, "room-turned": 2.0, "room-wide": 0.0, "hall": 1.5, "stairs": 1.5}
+TURNS = (0, 30, 90, 170)
+FIRST_SEED = 700
+
+
+class Trial:
+    """One pair at `SIDE_BPP`, and its right image alone at all `RATES`."""
+
+    def __init__(self, pair: StereoPair) -> None:
+        left, self.right = (working_grey(view.image, ROWS) for view in (pair.left, pair.right))
+        self.pose, self.reference = pair.known_pose, finish(measures.reference_steps(left))
+        pursuit = finish(pursuit_steps(self.right, max(RATES)))
+        self.alone = {bpp: finish(measures.rate_point_steps(pursuit, bpp, "alone")).psnr for bpp in RATES}
+        self.jpeg2000 = {bpp: measures.jpeg2000_psnr(self.right, bpp) for bpp in RATES}
+        self.depth, self.coset = (
+            finish(measures.rate_point_steps(pursuit, SIDE_BPP, kind, self.reference, self.pose))
+            for kind in ("depth", "coset")
+        )
+        self.warped = measures.warped_psnr(self.right, self.reference, self.pose)
+
+    def loss_with(self, other: "Trial") -> float:
+        """What another scene's reference costs, against the same atoms alone."""
+        stream = self.depth.encoded.stream
+        misled = finish(decode_steps(stream, other.reference, self.pose))
+        return measures.psnr(self.right, decoded_alone(stream).image) - measures.psnr(
+            self.right, misled.image
+        )
+
+    def coset_refuses(self, other: "Trial") -> bool:
+        try:
+            finish(decode_steps(self.coset.encoded.stream, other.reference, self.pose))
+        except sv.NoAnswerError:
+            return True
+        return False
+
+
+def _quality_lines() -> list[str]:
+    groups = {name: [Trial(pair)] for name, pair in sample_pairs(ROOMS + PHOTOGRAPHS).items()}
+    goals = dict(SAMPLE_GOALS)
+    for index, (baseline, goal) in enumerate(GOALS.items()):
+        name, first = f"{len(TURNS)} rendered, {baseline} m", FIRST_SEED + index * len(TURNS)
+        groups[name] = [Trial(room_pair(first + n, baseline, turn, 2 * ROWS)) for n, turn in enumerate(TURNS)]
+        goals[name] = goal
+    return [*_side_lines(groups, goals), "", *_alone_lines(groups), "", _unrelated_line(groups)]
+
+
+def _side_lines(groups: dict[str, list[Trial]], goals: dict[str, float]) -> list[str]:
+    lines = [
+        "| Pair | `alone`, dB | `depth` − `alone` | Goal | Goal met | `depth` − one depth | `coset` − `alone` "
+        "| Cosets right |",
+        "|---|---|---|---|---|---|---|---|",
+    ]
+    for name, trials in groups.items():
+        gains = [each.depth.psnr - each.alone[SIDE_BPP] for each in trials]
+        answered = [each for each in trials if each.coset.decoded]
+        refused = f", {len(trials) - len(answered)} refused" if answered != trials else ""
+        cells = (
+            name,
+            f"{np.mean([each.alone[SIDE_BPP] for each in trials]):.1f}",
+            _spread(gains),
+            f"{goals[name]:+.1f}" if name in goals else "",
+            f"{sum(gain >= goals[name] for gain in gains)} of {len(gains)}" if name in goals else "",
+            _spread([each.depth.psnr - each.warped for each in trials]),
+            _spread([each.coset.psnr - each.alone[SIDE_BPP] for each in answered]) + refused
+            if answered
+            else "refused",
+            f"{np.mean([each.coset.share_right for each in answered]):.0%}" if answered else "",
+        )
+        lines.append(f"| {' | '.join(cells)} |")
+    return lines
+
+
+def _alone_lines(groups: dict[str, list[Trial]]) -> list[str]:
+    lines = [f"| `alone` / JPEG 2000, dB | {' | '.join(f'{bpp} bpp' for bpp in RATES)} |", "|---" * 5 + "|"]
+    for name, trials in groups.items():
+        means = (np.mean([(each.alone[bpp], each.jpeg2000[bpp]) for each in trials], axis=0) for bpp in RATES)
+        lines.append(f"| {name} | {' | '.join(f'{ours:.1f} / {theirs:.1f}' for ours, theirs in means)} |")
+    trials = [each for group in groups.values() for each in group]
+    wins = (sum(each.alone[bpp] > each.jpeg2000[bpp] for each in trials) for bpp in RATES)
+    return [*lines, f"| `alone` wins on | {' | '.join(f'{count} of {len(trials)}' for count in wins)} |"]
+
+
+def _unrelated_line(groups: dict[str, list[Trial]]) -> str:
+    trials = [each for group in groups.values() for each in group]
+    # The first three samples show one room, so each takes a reference from further on.
+    crossed = list(zip(trials, trials[len(ROOMS) :] + trials[: len(ROOMS)], strict=True))
+    worst = max(each.loss_with(other) for each, other in crossed)
+    return (
+        f"With another scene's reference, `depth` loses at most {worst:.2f} dB against the same atoms alone, and "
+        f"`coset` refuses {sum(each.coset_refuses(other) for each, other in crossed)} of {len(trials)} streams. "
+        f"With the right one, `depth` falls back on {sum(each.depth.decoded.fell_back for each in trials)}."
+    )
+
+
+def _spread(gains: list[float]) -> str:
+    mean = f"{np.mean(gains):+.2f}"
+    return mean if len(gains) == 1 else f"{mean} ({min(gains):+.2f} to {max(gains):+.2f})"
+
+
+def _speed_lines() -> list[str]:
+    """In a process of its own, so that the peak of memory is the encoder's."""
+    parallel.set_threads(THREADS)
+    cv2.setNumThreads(THREADS)
+    left, right, pose = DEMO_FILES
+    reference = sv.encode(left, REFERENCE_BPP)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    pair, side = sv.open_pair(left, right, pose=pose), sv.encode(right, SIDE_BPP, role="side")
+    times = best_times(
+        {
+            "encode": lambda: sv.encode(left, REFERENCE_BPP),
+            "decode": lambda: sv.decode(side, reference, pose),
+            "sift": lambda: sift_matches(pair),
+        }
+    )
+    sift, work = times["sift"].wall, f"`encode` at {REFERENCE_BPP} bpp"
+    return [
+        HEADER,
+        row(work, times["encode"].wall, "SIFT, a 1024×512 pair", sift, "s", "at most 10"),
+        row(f"{work}, peak memory", peak, "the limit", 1, "GB", "under 1"),
+        row(f"`decode`, `depth` at {SIDE_BPP} bpp", times["decode"].wall, "SIFT", sift, "s"),
+    ]
+
+
+def main() -> None:
+    if "--quality" not in sys.argv:
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            report("coding_speed", pool.submit(_speed_lines).result())
+    if "--speed" not in sys.argv:
+        report("coding", _quality_lines())
+
+
+if __name__ == "__main__":
+    main()
