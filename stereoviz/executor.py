@@ -87,7 +87,7 @@ def _connect(address: str) -> Any:
         from distributed import Client
     except ImportError as error:
         raise InputError(
-            "A scheduler needs Dask, which is not installed. Add it with: pip install 'stereoviz[dask]'."
+            "A scheduler needs Dask, which is not installed. Add it with: pip install 'dask[distributed]'."
         ) from error
     # Dask logs a traceback for each fault that it also raises.
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)

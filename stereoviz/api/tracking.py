@@ -22,6 +22,7 @@ from stereoviz.matching.settings import MatchSettings
 from stereoviz.matching.tracks import Links
 from stereoviz.progress import Job, Progress, as_part, finish
 from stereoviz.sphere.dataset import DataSet, ListedPair
+from stereoviz.sphere.pair import StereoPair
 
 TRACKS_NAME = "tracks.json"
 
@@ -45,7 +46,7 @@ class _Matched:
     pose: Pose
     links: Links
     verified: int
-    warning: str | None
+    warnings: list[str]
 
 
 def match_dataset_steps(
@@ -63,6 +64,7 @@ def match_dataset_steps(
     names = [f"{left:0{digits}}-{right:0{digits}}.json" for left, right in listed]
     checked = set(np.linspace(0, len(listed) - 1, _CHECKED_PAIRS).round().tolist())
     cameras: dict[int, Camera] = {}
+    said: set[str] = set()
     spans, files, verified = [], {}, 0
     with folder_of_outputs(folder):
         require_writable(folder / TRACKS_NAME, [dataset.path])
@@ -80,7 +82,11 @@ def match_dataset_steps(
                 cameras.update(zip(both, outcome.cameras, strict=True))
                 files[both] = folder / "pairs" / names[number]
                 verified += outcome.verified
-                yield Progress(fraction, _STAGE, warning=outcome.warning)
+                yield Progress(fraction, _STAGE)
+                for warning in outcome.warnings:
+                    if warning not in said:
+                        said.add(warning)
+                        yield Progress(fraction, _STAGE, warning=warning)
             if not spans:
                 raise NoAnswerError(
                     f"No pair of {dataset.path} could be matched. Use photographs of one place."
@@ -97,6 +103,12 @@ def match_dataset_steps(
     yield Progress(1.0, _STAGE, MatchedDataSet(found, verified, dropped), warning=_unplaced(found))
 
 
+def suited_rows(dataset: DataSet) -> int:
+    """One working height serves all pairs, so that their tracks can be chained."""
+    left, right = dataset.listed[0]
+    return StereoPair(dataset.views[left], dataset.views[right]).suited_rows
+
+
 def _match_one(
     dictionary: Dictionary, settings: MatchSettings, rejected: bool, work: tuple[ListedPair, Path, bool]
 ) -> _Matched | str:
@@ -110,13 +122,12 @@ def _match_one(
         return str(error)
     write_pairs(path, pair, pairs if rejected else pairs[pairs.verified])
     if warnings:
-        warnings.append("In a data set, R and t take the world to the camera.")
+        warnings = [" ".join([*warnings, "In a data set, R and t take the world to the camera."])]
     elif not pairs.verified.any():
         warnings.append(f"No pair of {pair.names} could be verified. Check their poses and masks.")
     cameras = (pair.left.camera, pair.right.camera)
-    return _Matched(
-        cameras, pairs.pose, Links.of(pair, pairs), int(pairs.verified.sum()), " ".join(warnings) or None
-    )
+    warnings += [*pair.left.warnings, *pair.right.warnings]
+    return _Matched(cameras, pairs.pose, Links.of(pair, pairs), int(pairs.verified.sum()), warnings)
 
 
 def _unplaced(found: Reconstruction) -> str | None:

@@ -65,7 +65,15 @@ def match(
         options.require_dataset(left, pose, baseline, mask_left, mask_right, optics or None)
         scales = open_dictionary(dictionary)
         match_dataset(
-            left, output, scales, settings, rejected=rejected, seed=seed, scheduler=scheduler, quiet=quiet
+            left,
+            output,
+            scales,
+            settings,
+            suit_rows=rows is None,
+            rejected=rejected,
+            seed=seed,
+            scheduler=scheduler,
+            quiet=quiet,
         )
         return
     if scheduler is not None:

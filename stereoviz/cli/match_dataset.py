@@ -1,5 +1,6 @@
 """`stereoviz match DATASET`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from stereoviz.api.datasets import open_dataset_steps
@@ -15,6 +16,7 @@ def match_dataset(
     dictionary: Dictionary,
     settings: MatchSettings,
     *,
+    suit_rows: bool,
     rejected: bool,
     seed: int,
     scheduler: str | None,
@@ -22,8 +24,9 @@ def match_dataset(
 ) -> None:
     dataset = run_job(open_dataset_steps(path, seed), quiet, logged=False)
     with open_executor(scheduler) as executor:
-        from stereoviz.api.tracking import TRACKS_NAME, match_dataset_steps
+        from stereoviz.api.tracking import TRACKS_NAME, match_dataset_steps, suited_rows
 
+        settings = replace(settings, rows=suited_rows(dataset)) if suit_rows else settings
         job = match_dataset_steps(dataset, folder, dictionary, settings, executor, rejected=rejected)
         result = run_job(job, quiet)
     found, tracks = result.found, result.found.tracks

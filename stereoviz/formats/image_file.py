@@ -138,7 +138,7 @@ def _enable_heic(path: Path) -> None:
         from pi_heif import register_heif_opener
     except ImportError as error:
         raise InputError(
-            f"{path} is in HEIC format, which needs an extra. Run pip install 'stereoviz[heic]', "
+            f"{path} is in HEIC format, which needs the heic extra. Run pip install pi-heif, "
             "or save it as JPEG."
         ) from error
     register_heif_opener()

@@ -41,7 +41,8 @@ _PLAIN = Optics()
 
 def read_view(path: Path, mask: Path | None = None, camera: Camera | None = None) -> View:
     """`camera` is the calibrated one, if any."""
-    return finish(view_steps(path, read_picture(path), mask, camera))
+    records = list(view_steps(path, read_picture(path), mask, camera))
+    return replace(finish(records), warnings=tuple(each.warning for each in records if each.warning))
 
 
 def view_steps(

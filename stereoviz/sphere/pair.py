@@ -22,6 +22,7 @@ class View:
     each ray, zero where there is none. `share` is how much of the sphere the camera sees, masks aside.
     `upright` turns the axes in which the photograph looks upright into the camera's, where they differ.
     `enu_from_camera` takes rays to east, north and up, where the file tells the camera's heading.
+    `warnings` were raised while the file was read for a data set, and are yet to be told.
     """
 
     image: SphereImage
@@ -31,6 +32,7 @@ class View:
     share: float = 1.0
     upright: Array | None = None
     enu_from_camera: Array | None = None
+    warnings: tuple[str, ...] = ()
 
     @classmethod
     def from_panorama(cls, colour: Array, ranges: Array | None = None) -> "View":

@@ -1,6 +1,7 @@
 """COLMAP and OpenSfM projects, and data sets of calibrated cameras, against ray-traced truth."""
 
 import json
+import shutil
 from dataclasses import replace
 
 import cv2
@@ -20,6 +21,7 @@ from stereoviz.geometry.rays import angle_between
 from stereoviz.progress import finish
 from stereoviz.sphere.truth import TRUE_WITHIN, range_along
 from tests.formats.calibration_samples import POSE, kalibr, shot, write_colmap
+from tests.formats.test_layouts_on_the_sphere import xmp
 
 SIDE, FOCAL, K1 = 300, 90.0, -0.01
 LENS = Fisheye(SIDE, SIDE, FOCAL, FOCAL, 149.5, 149.5, (K1,))
@@ -129,3 +131,22 @@ def test_a_data_set_may_mix_calibrated_views_and_panoramas(photographs, tmp_path
     pair = finish(open_pair_steps(pair_files(dataset, 0, 1)))
     expected = [replace(LENS, k=(K1, 0, 0, 0)), Equirectangular(384, 192)]
     assert [view.camera for view in dataset.views] == [pair.left.camera, pair.right.camera] == expected
+
+
+def test_a_data_set_is_matched_at_the_height_that_its_lenses_suit(room, tmp_path, capsys):
+    """A crop's tags that place nothing are told of once, however many pairs hold the view."""
+    lens = Fisheye(320, 240, 400.0, 400.0, 159.5, 119.5, (0.0,))
+    rays = lens.ray_from_pixel(np.dstack(np.meshgrid(np.arange(320.0), np.arange(240.0))))
+    where = room.left.camera.pixel_from_ray(rays).astype(np.float32)
+    Image.fromarray(cv2.remap(room.left.image.colour, where, None, cv2.INTER_CUBIC)).save(tmp_path / "a.png")
+    large = Image.fromarray(room.right.image.colour).resize((1280, 640))
+    large.save(tmp_path / "b.jpg", quality=95, xmp=xmp(FullPanoWidthPixels=9, CroppedAreaImageWidthPixels=7))
+    (tmp_path / "a.yaml").write_text(kalibr(0, (320, 240, 400.0, 400.0, 159.5, 119.5), k=(0, 0, 0, 0)))
+    pose = {"R": room.pose.R.tolist(), "t": room.pose.t.tolist()}
+    first = {"image": "a.png", "calibration": "a.yaml", "R": np.eye(3).tolist(), "t": [0, 0, 0]}
+    views = [first, {"image": "b.jpg", **pose}, {**first, "image": "d.png"}]
+    shutil.copy(tmp_path / "a.png", tmp_path / "d.png")
+    (tmp_path / "dataset.json").write_text(json.dumps({"views": views, "pairs": [[0, 1], [2, 1]]}))
+    assert run(["match", str(tmp_path), "-o", str(tmp_path / "out")]) == 0
+    assert json.loads((tmp_path / "out" / "pairs" / "00-01.json").read_bytes())["settings"]["rows"] == 640
+    assert "".join(capsys.readouterr().err.split()).count("b.jpg:") == 1
