@@ -4,7 +4,6 @@ xvfb-run -a python -m benchmarks.endurance [--seed N] [--steps N] [--write]
 """
 
 import argparse
-import ctypes
 import faulthandler
 import gc
 import os
@@ -36,18 +35,17 @@ _FROZEN_SECONDS = 600
 def census(window: Window) -> tuple[float, int, int, int]:
     """Resident megabytes, and the numbers of Python's objects, the window's and the threads."""
     gc.collect()
-    # Or the allocator's free lists would count as memory in use.
-    ctypes.CDLL("libc.so.6").malloc_trim(0)
     pages = int(Path("/proc/self/statm").read_text().split()[1])
     megabytes = pages * os.sysconf("SC_PAGE_SIZE") / 2**20
     return megabytes, len(gc.get_objects()), len(window.findChildren(QObject)), threading.active_count()
 
 
 def walk(folder: Path, seed: int, steps: int) -> tuple[Walker, list[tuple[float, ...]]]:
+    workspace = new_workspace()
     dataset = finish(render_stand_in_steps(folder / "stand-in", views=4, rows=192))
     samples, told = [], 0
     with running(application()):
-        window = show_window(new_workspace(), Preferences(size=(960, 600)))
+        window = show_window(workspace, Preferences(size=(960, 600)))
         recovery = Recovery(window)
         walker = Walker(window, dataset, folder, seed)
         while len(walker.steps) < steps:

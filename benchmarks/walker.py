@@ -35,13 +35,14 @@ _TRAIL = 12
 
 
 class Walker:
-    """`faults` maps each fault to the steps that first led to it. A job that outlasts `patience` has hung."""
+    """`faults` maps each fault to the steps that first led to it. A job hangs after `patience` seconds."""
 
-    def __init__(self, window: Window, dataset: Path, folder: Path, seed: int, patience: float = 200) -> None:
+    def __init__(self, window: Window, dataset: Path, folder: Path, seed: int) -> None:
         self.steps: list[str] = []
         self.faults: dict[str, list[str]] = {}
         self.unwaited = self.rests = 0
-        self._window, self._rng, self._patience = window, random.Random(seed), patience
+        self.patience = 200.0
+        self._window, self._rng = window, random.Random(seed)
         self.moves = Moves(window, dataset, folder, self._rng)
         with self._noting_faults():
             self._keep_jobs_small()
@@ -57,7 +58,7 @@ class Walker:
 
     def rest(self) -> None:
         """Wait for every job but learning, which goes at the pace of a viewer, and check the outcome."""
-        deadline = time.monotonic() + self._patience
+        deadline = time.monotonic() + self.patience
         with self._noting_faults():
             while waiting := [task.kind for task in self._tasks() if task.kind != LEARN]:
                 if time.monotonic() > deadline:

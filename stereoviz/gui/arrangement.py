@@ -88,6 +88,10 @@ class Arrangement(QObject):
         height = max([height, *(round(share * window.height()) for share in shares)])
         window.resizeDocks(side, [width] * len(side), Qt.Orientation.Horizontal)
         window.resizeDocks(bottom, [height] * len(bottom), Qt.Orientation.Vertical)
+        if len(row := [dock for dock in bottom if not dock.isHidden()]) > 1:
+            wishes = [max(dock.sizeHint().width(), 1) for dock in row]
+            widths = [(window.width() - width) * wish // sum(wishes) for wish in wishes]
+            window.resizeDocks(row, widths, Qt.Orientation.Horizontal)
 
     @property
     def _version(self) -> int:

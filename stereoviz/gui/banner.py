@@ -56,8 +56,9 @@ class Banner(QWidget):
     def _place(self) -> None:
         width = min(self._stage.width() - 2 * _MARGIN, _WIDEST)
         height = self.heightForWidth(width) if self._strips else 0
-        self.setGeometry((self._stage.width() - width) // 2, _MARGIN, width, height)
         titles = round(TITLE_HEIGHT * theme_of(self._workspace.state).emphasis)
+        # Tall enough that no letter of the titles shows beneath.
+        self.setGeometry((self._stage.width() - width) // 2, _MARGIN, width, max(height, titles - _MARGIN))
         self._stage.column.setContentsMargins(0, max(height - titles - _MARGIN, 0), 0, 0)
 
     def _strip(self, message: Message) -> QFrame:

@@ -1,6 +1,8 @@
 """Showing the window as it was left."""
 
-from PySide6.QtCore import Qt
+from collections.abc import Callable
+
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QGuiApplication
 
 from stereoviz.gui.appearance import follow_system
@@ -28,14 +30,32 @@ def show_window(workspace: Workspace, preferences: Preferences) -> Window:
         window.setWindowState(Qt.WindowState.WindowMaximized)
     window.show()
     arrangement.kept = dict(preferences.docks)
-    if arrangement.kept:
-        arrangement.restore()
-    else:
-        window.fit_panels()
     if workspace.state[Appearance].layout == INSPECT and preferences.layout in arrangement.layouts:
+        # Set first, or the panels as they stand now would be kept as the Inspect layout.
+        arrangement.layout = preferences.layout
         show_layout(workspace, preferences.layout)
+    arrange = arrangement.restore if arrangement.kept or arrangement.layout != INSPECT else window.fit_panels
+    arrange()
+    if window.isMaximized():
+        _OnceMaximised(window, arrange)
     window.stage.spheres.setFocus()
     return window
+
+
+class _OnceMaximised(QObject):
+    """The desktop maximises a window only after it is shown, and until then squeezes its panels."""
+
+    def __init__(self, window: Window, arrange: Callable[[], None]) -> None:
+        super().__init__(window)
+        self._window, self._arrange = window, arrange
+        window.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self._window.removeEventFilter(self)
+            if self._window.isMaximized() and not self._window.arrangement.borrowed:
+                QTimer.singleShot(0, self, self._arrange)
+        return False
 
 
 def preferences_of(window: Window) -> Preferences:
@@ -46,7 +66,8 @@ def preferences_of(window: Window) -> Preferences:
     return Preferences(
         theme=state[Appearance].theme,
         hints=state[Hints].wanted,
-        size=(size.width(), size.height()),
+        # A window that was maximised from the start has no other size.
+        size=(size.width(), size.height()) if size.isValid() else Preferences().size,
         maximised=window.isMaximized(),
         layout=state[Appearance].layout,
         docks=window.arrangement.kept,

@@ -12,6 +12,7 @@ from stereoviz.records import Array
 from stereoviz.sphere.pair import StereoPair
 from stereoviz.workspace.edited import edits_of
 from stereoviz.workspace.editing import change_edits
+from stereoviz.workspace.filters import reset_filter
 from stereoviz.workspace.matching import Matching
 from stereoviz.workspace.opening import Opened, open_serial
 from stereoviz.workspace.selection import select
@@ -93,8 +94,15 @@ def _add(workspace: Workspace, first: Adding, finished: bool, found: "Snap") -> 
 def _select_last(workspace: Workspace) -> None:
     if workspace.state[Showing].pair_set == "paper":
         show_pair_set(workspace, "verified")
-    if shown := shown_pairs(workspace.state):
-        select(workspace, shown.index_of(len(shown.match.pairs) - 1))
+    if shown_pairs(workspace.state) is not None and _last_index(workspace.state) is None:
+        # The user must see where the partner landed.
+        reset_filter(workspace)
+    select(workspace, _last_index(workspace.state))
+
+
+def _last_index(state: State) -> int | None:
+    shown = shown_pairs(state)
+    return None if shown is None else shown.index_of(len(shown.match.pairs) - 1)
 
 
 def _pair_is_gone(state: State) -> bool:

@@ -9,9 +9,10 @@ from stereoviz.matching.edits import SAME_POINT, Rejection
 from stereoviz.matching.pairs import Verdict
 from stereoviz.workspace.edited import edits_of
 from stereoviz.workspace.opening import Opened
-from stereoviz.workspace.selection import Selection, selected_pair
+from stereoviz.workspace.selection import selected_pair
 from stereoviz.workspace.showing import shows_rejected
 from stereoviz.workspace.state import State
+from stereoviz.workspace.table import vacate_line
 from stereoviz.workspace.workspace import Workspace
 
 
@@ -38,7 +39,7 @@ def reject_selected(workspace: Workspace) -> None:
         added = pairs.added is not None and pairs.added[row]
         if added or not shows_rejected(workspace.state):
             # Or a neighbour would stand in for it, and fall to a second key press.
-            workspace.put(Selection())
+            vacate_line(workspace)
         if added:
             gone = edits.added[row - len(pairs)]
             change_edits(workspace, added=tuple(each for each in edits.added if each is not gone))

@@ -2,6 +2,7 @@
 
 from stereoviz.workspace import (
     adding,
+    compress,
     filters,
     hints,
     history,
@@ -15,13 +16,16 @@ from stereoviz.workspace import (
     posing,
     probing,
     reopening,
+    table,
 )
+from stereoviz.workspace.jobs import share_heaps
 from stereoviz.workspace.workspace import Workspace
 
 RULES = (
     posing.add_rules,
     matching.add_rules,
     filters.add_rules,
+    table.add_rules,
     layers.add_rules,
     probing.add_rules,
     inspection.add_rules,
@@ -32,12 +36,14 @@ RULES = (
     history.add_rules,
     hints.add_rules,
     lenses.add_rules,
+    compress.add_rules,
     # Last, as it puts back what the others clear away for a new pair.
     reopening.add_rules,
 )
 
 
 def new_workspace(seed: int = 0) -> Workspace:
+    share_heaps()
     workspace = Workspace(seed)
     for add_rules in RULES:
         add_rules(workspace)

@@ -45,12 +45,12 @@ class Matching:
 
 def add_rules(workspace: Workspace) -> None:
     workspace.when(open_serial, _forget_other_pairs)
-    workspace.when(_inputs, match_what_is_missing)
+    workspace.when(match_inputs, match_what_is_missing)
 
 
 def is_out_of_date(state: State, match: Match) -> bool:
     """Whether the images, masks, pose, dictionary or settings have changed since the match began."""
-    return not same(_inputs(state), (match.pair, match.dictionary, _neutral(match.pairs.settings)))
+    return not same(match_inputs(state), (match.pair, match.dictionary, _neutral(match.pairs.settings)))
 
 
 def is_matching(state: State) -> bool:
@@ -119,7 +119,7 @@ def _match_steps(pair: StereoPair, dictionary: Dictionary, settings: MatchSettin
     return (replace(record, stage=stage) for record in match_steps(pair, dictionary, settings))
 
 
-def _inputs(state: State) -> tuple[StereoPair | None, Dictionary, MatchSettings]:
+def match_inputs(state: State) -> tuple[StereoPair | None, Dictionary, MatchSettings]:
     return posed_pair(state), state[Matching].dictionary, _neutral(state[Matching].settings)
 
 

@@ -7,9 +7,11 @@ import numpy as np
 from stereoviz.geometry.rays import lonlat_from_ray
 from stereoviz.matching.pairs import Verdict
 from stereoviz.records import Array
-from stereoviz.workspace.filters import FilterFocus, set_limits
+from stereoviz.workspace.filters import Filter, FilterFocus, Limits, set_limits
+from stereoviz.workspace.matching import match_inputs
+from stereoviz.workspace.opening import open_serial
 from stereoviz.workspace.quantities import QUANTITIES, TRUE_ERROR, VERDICT
-from stereoviz.workspace.selection import select, selected_index
+from stereoviz.workspace.selection import Selection, select, selected_index
 from stereoviz.workspace.showing import shown_pairs, unfiltered_pairs
 from stereoviz.workspace.shown import Shown
 from stereoviz.workspace.state import State, derived
@@ -26,6 +28,23 @@ class Sorting:
 
     by: str = NUMBER
     descending: bool = False
+
+
+@dataclass(frozen=True)
+class _Gap:
+    """Where a pair has left the table, for as long as this empty selection and this order stand."""
+
+    line: int = 0
+    selection: Selection | None = None
+    sorting: Sorting | None = None
+
+
+@dataclass(frozen=True)
+class _Worst:
+    """The limits that singled out the worst pairs. They would mean nothing for another match."""
+
+    key: str = ""
+    limits: Limits | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,12 +106,27 @@ def has_shown_pairs(state: State) -> bool:
     return shown is not None and len(shown.rows) > 0
 
 
+def add_rules(workspace: Workspace) -> None:
+    workspace.when(match_inputs, _forget_worst)
+    workspace.when(open_serial, lambda _: workspace.put(_Gap()))
+
+
 def step_selection(workspace: Workspace, step: int) -> None:
     """Select the next pair (1) or the previous one (−1), round and round in the table's order."""
     table, index = pair_table(workspace.state), selected_index(workspace.state)
     if table is not None and len(table.order):
-        line = min(step, 0) if index is None else table.line_of(index) + step
+        gap, now = workspace.state[_Gap], (workspace.state[Selection], workspace.state[Sorting])
+        start = gap.line if (gap.selection, gap.sorting) == now else 0
+        line = start + min(step, 0) if index is None else table.line_of(index) + step
         select(workspace, int(table.order[line % len(table.order)]))
+
+
+def vacate_line(workspace: Workspace) -> None:
+    """Select none, as the selected pair is about to leave the table. Stepping goes on from its line."""
+    table, index = pair_table(workspace.state), selected_index(workspace.state)
+    workspace.put(none := Selection())
+    if table is not None and index is not None:
+        workspace.put(_Gap(table.line_of(index), none, workspace.state[Sorting]))
 
 
 def show_worst(workspace: Workspace) -> None:
@@ -106,9 +140,17 @@ def show_worst(workspace: Workspace) -> None:
         if (table := pair_table(workspace.state)) is not None and len(table.order):
             least = float(table.columns[key][table.order[:WORST][-1]])
             set_limits(workspace, key, (least, np.inf))
+            workspace.put(_Worst(key, (least, np.inf)))
             workspace.put(FilterFocus(key))
             select(workspace, None)
             step_selection(workspace, 1)
+
+
+def _forget_worst(workspace: Workspace) -> None:
+    worst = workspace.state[_Worst]
+    if worst.limits and workspace.state[Filter].limits.get(worst.key) == worst.limits:
+        set_limits(workspace, worst.key, None)
+    workspace.put(_Worst())
 
 
 def _texts(key: str, values: Array) -> list[str]:

@@ -47,6 +47,14 @@ def export(hands, subject, kind, path, width=None):
     return size, caveat
 
 
+def test_the_warning_in_the_dialog_ends_when_matching_does(matched, settle):
+    change_settings(matched.window.workspace, rho=2.0)
+    dialog = ExportDialog(matched.window)
+    assert "Out of date" in dialog.caveat.text()
+    settle()
+    assert not dialog.caveat.text()
+
+
 def texts(path):
     return {each.text for each in ElementTree.parse(path).iter(f"{SVG}text")}
 

@@ -10,7 +10,7 @@ from stereoviz.gui.table.histogram import Histogram
 from stereoviz.gui.table.view import PairsView
 from stereoviz.matching.pairs import Verdict
 from stereoviz.sphere.truth import true_error
-from stereoviz.workspace.filters import Filter
+from stereoviz.workspace.filters import Filter, set_limits
 from stereoviz.workspace.selection import selected_index, selected_pair
 from stereoviz.workspace.showing import shown_pairs
 from tests.gui.hands import LEFT
@@ -125,6 +125,14 @@ def test_two_clicks_list_the_worst_pairs_and_the_table_is_linked_both_ways(hands
     hands.wait(
         lambda: hands.window.docks["Table"] in hands.window.tabifiedDockWidgets(hands.window.docks["Pair"])
     )
+    hands.show_tab("Table")
+    hands.click_on(view.viewport(), view.visualRect(view.model().index(2, 1)).center())
+    press(hands, Qt.Key.Key_Return)
+    hands.wait(
+        lambda: "Verified" in hands.read(hands.window.docks["Pair"]) and view.visibleRegion().isEmpty()
+    )
+    set_limits(hands.window.workspace, "error", (90, 99))
+    assert "The filter hides every pair" in hands.read(hands.window.docks["Pair"])
 
 
 def test_dragged_ranges_and_reasons_filter_the_spheres_and_the_table_alike(hands_on, qtbot):

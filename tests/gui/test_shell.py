@@ -81,7 +81,7 @@ def test_the_first_launch_fits_a_small_screen_and_messages_keep_off_the_spheres(
 
 def test_each_layout_keeps_its_own_panels_and_can_be_reset(hands):
     window = hands.window
-    usual = places(window)
+    usual, width = places(window), window.docks["Energy"].width()
     window.add_panel("Extra", QLabel(), BOTTOM, layouts=("Other",))
     close_panel(hands, "Energy")
     changed = places(window)
@@ -93,6 +93,22 @@ def test_each_layout_keeps_its_own_panels_and_can_be_reset(hands):
     size = window.stage.size()
     hands.choose("Reset this layout")
     assert places(window) == usual and window.stage.size() == size
+    assert window.docks["Energy"].width() == pytest.approx(width, abs=10)
+
+
+def test_a_window_that_is_maximised_late_gets_its_panels_back(launch, monkeypatch):
+    first = launch().window
+    first.resize(1280, 720)
+    first.fit_panels()
+    QTest.qWait(50)
+    width = first.docks["Pair"].width()
+    write_preferences(preferences_of(first).model_copy(update={"size": (640, 480)}))
+    # The desktop, which the tests lack, resizes a maximised window some time after it is shown.
+    monkeypatch.setattr(type(first), "isMaximized", lambda _: True)
+    again = launch().window
+    again.resize(1280, 720)
+    QTest.qWait(50)
+    assert again.docks["Pair"].width() == width
 
 
 def test_a_dragged_panel_a_closed_one_and_the_theme_are_remembered(launch):

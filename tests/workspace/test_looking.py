@@ -5,15 +5,43 @@ from dataclasses import replace
 import numpy as np
 
 from stereoviz.geometry.pose import Pose
+from stereoviz.workspace.adding import click_to_add
 from stereoviz.workspace.colouring import Colouring, colour_by
+from stereoviz.workspace.editing import reject_selected
 from stereoviz.workspace.filters import Filter, reset_filter, set_limits
 from stereoviz.workspace.layers import LAYER, layer_images, show_layer
+from stereoviz.workspace.masking import mask_upper_half
 from stereoviz.workspace.matching import change_settings
 from stereoviz.workspace.opening import show_pair
 from stereoviz.workspace.selection import select, selected_pair
 from stereoviz.workspace.showing import show_pair_set, shown_pairs, toggle_rejected
 from stereoviz.workspace.table import pair_table, show_worst, sort_by, step_selection
 from stereoviz.workspace.workspace import Activity
+
+
+def test_stepping_goes_on_from_a_rejected_pair(matched):
+    show_worst(matched)
+    rows = shown_pairs(matched.state).rows[pair_table(matched.state).order]
+    for _ in range(3):
+        step_selection(matched, 1)
+    for step, expected in ((1, rows[4]), (-1, rows[2])):
+        reject_selected(matched)
+        assert selected_pair(matched.state) is None
+        step_selection(matched, step)
+        assert selected_pair(matched.state)[1] == expected
+
+
+def test_the_filter_to_the_worst_ends_with_its_match_and_hides_no_added_pair(matched, run_until):
+    pairs = shown_pairs(matched.state).pairs
+    show_worst(matched)
+    click_to_add(matched, "left", pairs.left.ray[np.argmax(pairs.ncc)])
+    run_until()
+    match, row = selected_pair(matched.state)
+    assert match.pairs.added[row]
+    set_limits(matched, "coefficient", (0.1, np.inf))
+    show_worst(matched)
+    mask_upper_half(matched)
+    assert list(matched.state[Filter].limits) == ["coefficient"]
 
 
 def test_limits_combine_and_no_neighbour_stands_in_for_a_hidden_selection(matched):

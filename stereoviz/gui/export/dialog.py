@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QDialogButtonBox, Q
 from stereoviz.gui.controls import NumberBox, ask_for_files, row
 from stereoviz.gui.export.subjects import FLAT, VIEW, Order, export_subject, subjects
 from stereoviz.gui.inspector.profile_figure import profile_figure
-from stereoviz.gui.panel import label
+from stereoviz.gui.panel import label, watch
 from stereoviz.gui.table.filtering import is_filtered
 from stereoviz.gui.window import Window
-from stereoviz.workspace.exporting import PAGE_WIDTH_MM
+from stereoviz.workspace.exporting import PAGE_WIDTH_MM, pairs_caveat
 from stereoviz.workspace.opening import Opened, working_folder
 
 _PIXELS, _USUAL_PIXELS = (256, 8192), 2400
@@ -67,6 +67,8 @@ class ExportDialog(QDialog):
         self.subject.addItems(list(self._subjects))
         if window.stage.spheres.scene.projection == "flat":
             self.subject.setCurrentText(FLAT)
+        # Matching goes on behind the dialog.
+        watch(self, window.workspace, pairs_caveat, lambda _: self._warn())
 
     def _offer_formats(self, name: str) -> None:
         subject = self._subjects[name]
@@ -75,12 +77,17 @@ class ExportDialog(QDialog):
             self.format.addItem(suffix[1:].upper(), suffix)
         self.on_white.setVisible(subject.figure is None)
         self._note.setText(_NOTES.get(name, _PLOT_NOTE))
-        warnings = [f"{subject.caveat} The figure will say so."] if subject.caveat else []
-        if name in (VIEW, FLAT) and is_filtered(self._window.workspace.state):
+        self._warn()
+        self._offer_size()
+
+    def _warn(self) -> None:
+        name, state = self.subject.currentText(), self._window.workspace.state
+        caveat = pairs_caveat(state) if name in (VIEW, FLAT) else self._subjects[name].caveat
+        warnings = [f"{caveat} The figure will say so."] if caveat else []
+        if name in (VIEW, FLAT) and is_filtered(state):
             warnings.append("A filter is on: the pairs that it hides are left out.")
         self.caveat.setText(" ".join(warnings))
         self.caveat.setVisible(bool(warnings))
-        self._offer_size()
 
     def _offer_size(self) -> None:
         in_pixels = self.format.currentData() == ".png"

@@ -34,7 +34,7 @@ from stereoviz.workspace.opening import Opened
 from stereoviz.workspace.posing import pose_in_use
 from stereoviz.workspace.probing import Probe
 from stereoviz.workspace.selection import select_clear_pair
-from stereoviz.workspace.showing import shown_is_out_of_date, shown_pairs
+from stereoviz.workspace.showing import shown_is_out_of_date, shown_pairs, unfiltered_pairs
 from stereoviz.workspace.state import State
 from stereoviz.workspace.workspace import Activity, Workspace
 
@@ -183,6 +183,8 @@ def _what_next(state: State) -> str:
         return "Click an atom on either sphere to see why it was paired, or press B to probe any spot."
     if state[Opened].pair is None:
         return "Open two photographs, and their pairs can be inspected here."
+    if (whole := unfiltered_pairs(state)) is not None and len(whole.rows):
+        return "The filter hides every pair. Click Reset filter in the status line."
     if state[Activity].tasks and not can_match(state):
         return "Pairs appear as they are found. Meanwhile, drag a sphere to turn it, and scroll to zoom."
     if pose_in_use(state) is None:

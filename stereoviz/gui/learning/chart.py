@@ -182,7 +182,8 @@ class Chart(pg.GraphicsLayoutWidget):
             bottom.setHeight(33 * theme.emphasis)
             bare = column and self._shared
             if up and not bare:
-                left.setLabel(up, color=theme.muted)
+                # Large type leaves no room for what the quantity is counted in.
+                left.setLabel(up.partition(" / ")[0] if theme.emphasis > 1 else up, color=theme.muted)
             left.setWidth((4 if bare else 44 if up else 24) * theme.emphasis)
             # Equal room for the curves, whatever the axis takes.
             plot.vb.setPreferredWidth(1)

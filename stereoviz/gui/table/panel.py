@@ -47,11 +47,14 @@ def install(window: Window) -> None:
     add_reasons(reasons, window.workspace)
     window.menu(_MENU).addMenu(reasons)
     window.add_action(_MENU, "Reset the &filter", reset_filter, enabled=is_filtered)
-    dock = window.add_panel(TABLE, TablePanel(window.workspace, reasons), SIDE, behind=INSPECTOR)
+    panel = TablePanel(window.workspace, reasons)
+    panel.view.activated.connect(lambda: window.show_panel(INSPECTOR))
+    dock = window.add_panel(TABLE, panel, SIDE, behind=INSPECTOR)
     _Placer(window, dock)
     window.stage.add_scene_part(_all_hidden)
     notice = status_notice(window.workspace)
-    window.statusBar().insertPermanentWidget(1, notice)
+    # After the jobs' meters, which would push its button from under the pointer as they come and go.
+    window.statusBar().insertPermanentWidget(2, notice)
     notice.setVisible(is_filtered(window.workspace.state))
 
 

@@ -1,0 +1,45 @@
+"""A short random walk over the window. benchmarks/endurance.py takes the long one."""
+
+import threading
+
+import pytest
+
+from benchmarks.walker import Walker
+from stereoviz.progress import Progress
+from stereoviz.workspace import showing
+from stereoviz.workspace.posing import use_inverse
+from stereoviz.workspace.showing import Showing
+
+
+@pytest.fixture
+def walker(window, stand_in_file, tmp_path, monkeypatch):
+    monkeypatch.setenv("STEREOVIZ_HOME", str(tmp_path / "user"))
+    window.resize(960, 600)
+    walker = Walker(window, stand_in_file, tmp_path, seed=0)
+    yield walker
+    walker.close_dialogs()
+
+
+def test_a_short_walk_meets_no_fault(walker):
+    walker.walk(100)
+    walker.rest()
+    assert not walker.faults
+    assert len(set(walker.steps)) > 30 and walker.unwaited > 10
+
+
+def test_the_walk_notices_a_stale_result_an_exception_and_a_hang(walker, window, monkeypatch):
+    workspace, released = window.workspace, threading.Event()
+    monkeypatch.setattr(showing, "is_out_of_date", lambda *_: False)
+    workspace.when(lambda state: state[Showing].fan, lambda _: 1 / 0)
+    use_inverse(workspace)
+    workspace.cancel("match")
+    workspace.start("stuck", "Stuck", lambda: iter([Progress(released.wait(), "Stuck")]))
+    fan = next(action for action in window.actions() if action.objectName() == "Fan of epipolar circles")
+    walker.moves.weights = {lambda: fan.trigger() or "the fan": 1}
+    walker.patience = 0.2
+    walker.walk(1)
+    walker.rest()
+    released.set()
+    faults = "\n".join(walker.faults)
+    assert "not marked out of date after a change of pose" in faults
+    assert "ZeroDivisionError" in faults and "These jobs hang" in faults and "stuck" in faults
