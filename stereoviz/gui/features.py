@@ -13,6 +13,7 @@ from stereoviz.gui import (
     status,
     views,
 )
+from stereoviz.gui.compress import feature as compress
 from stereoviz.gui.dataset import panel as dataset
 from stereoviz.gui.editing import menu as editing
 from stereoviz.gui.editing import recent, saving
@@ -46,6 +47,7 @@ FEATURES = (
     editing.install_tally,
     table.install,
     dataset.install,
+    compress.install,
     # Features that have panels go above this line.
     layouts.install,
     appearance.install,

@@ -8,6 +8,7 @@ from stereoviz.errors import InputError
 from stereoviz.formats.figures import Figure
 from stereoviz.formats.output import require_writable
 from stereoviz.progress import Job, Progress
+from stereoviz.workspace.compress import is_compressing
 from stereoviz.workspace.opening import Opened
 from stereoviz.workspace.saving import saved_path
 from stereoviz.workspace.showing import shown_is_out_of_date, shown_pairs
@@ -27,6 +28,11 @@ def pairs_caveat(state: State) -> str:
         return "Out of date: the masks, pose or settings have changed since these pairs were found."
     shown = shown_pairs(state)
     return "Unfinished: these are only some of the pairs." if shown and not shown.match.complete else ""
+
+
+def view_caveat(state: State) -> str:
+    """The Compress layout draws no pairs, and nothing that is out of date."""
+    return "" if is_compressing(state) else pairs_caveat(state)
 
 
 def export(workspace: Workspace, path: Path, write: Callable[[], object], caveat: str) -> None:

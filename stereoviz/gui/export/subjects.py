@@ -15,7 +15,7 @@ from stereoviz.gui.export.flat import flat_figure
 from stereoviz.gui.spheres.scene import Colours
 from stereoviz.gui.theme import LIGHT
 from stereoviz.gui.window import Window
-from stereoviz.workspace.exporting import EXPORT, export, pairs_caveat, require_suffix, write_sized
+from stereoviz.workspace.exporting import EXPORT, export, require_suffix, view_caveat, write_sized
 
 VIEW, FLAT = "This view", "Flat view"
 _ON_WHITE = Colours("#ffffff", LIGHT.text, LIGHT.muted)
@@ -47,7 +47,7 @@ class Order:
 def subjects(window: Window) -> dict[str, Subject]:
     state, spheres, found = window.workspace.state, window.stage.spheres, {}
     if spheres.scene.left is not None and spheres.scene.right is not None:
-        size, caveat = (spheres.width(), spheres.height()), pairs_caveat(state)
+        size, caveat = (spheres.width(), spheres.height()), view_caveat(state)
         found[VIEW] = Subject(size[1] / size[0], caveat)
         shape = 0.5 if spheres.scene.projection == "flat" and spheres.navigation.left.zoom > 1.5 else 1.0
         found[FLAT] = Subject(

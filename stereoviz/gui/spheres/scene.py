@@ -61,6 +61,15 @@ class Marker:
     """Also draw the ray's epipolar circle on the other sphere."""
 
 
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """Paths on one sphere, as rays (paths, points, 3)."""
+
+    side: Side
+    rays: Array
+    colour: str
+
+
 @dataclass(frozen=True)
 class Legend:
     """A ramp through `colours` with `labels` spread along it or, with `swatches`, one label a colour."""
@@ -106,6 +115,7 @@ class SphereScene:
     """Draw the selected pair alone, if there is one."""
     batch: Batch | None = None
     markers: tuple[Marker, ...] = ()
+    outlines: tuple[Outline, ...] = ()
     legend: Legend | None = None
     caption: str = ""
     """One line under the spheres, such as what a learning step does."""

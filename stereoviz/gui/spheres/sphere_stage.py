@@ -74,6 +74,9 @@ class SphereStage:
                 pane.add_atoms(getattr(scene.marks, side)[rows], colour, self._line_width, scene.waveforms)
             if scene.batch is not None:
                 self._add_batch(pane, scene.batch)
+            for outline in (each for each in scene.outlines if each.side == side):
+                colour = rgba(outline.colour, 0.9)
+                pane.strokes.append(shapes.curves(lens, outline.rays, colour, 1.2 * self.layout.emphasis))
         if scene.marks is not None and scene.lines and scene.batch is None:
             picture.strokes.append(self._partner_lines(scene.marks))
         return picture
