@@ -1,5 +1,6 @@
 """`stereoviz export`."""
 
+import os
 from pathlib import Path
 from typing import Annotated, cast, get_args
 
@@ -32,6 +33,8 @@ def export(source: Source, output: Target, kind: Format = None, quiet: options.Q
         if (suffix := output.suffix[1:].lower()) not in get_args(ExportFormat):
             raise InputError(f"{output} does not tell the format. Give --format csv, ply, pto or colmap.")
         kind = cast(ExportFormat, suffix)
+    if os.path.isfile(source / "tracks.json"):  # noqa: PTH113
+        source /= "tracks.json"
     if is_workspace(source):
         raise InputError(f"{source} is a workspace. Open it, and choose File > Export the pairs.")
     summarise(

@@ -123,7 +123,8 @@ def _ask_instead(workspace: Workspace) -> None:
     """The refusal names options of the command line, which are of no use here."""
     refusal, files = _refusal(workspace.state), workspace.state[Requested].files
     if refusal and files:
-        text = f"{files.left.name} and {files.right.name} cannot be opened until their lens is known."
+        names = " and ".join(path.name for path in dict.fromkeys((files.left, files.right)))
+        text = f"{names} cannot be opened until the lens is known."
         remedy = Remedy("Choose the lens…", partial(ask_for_lens, files=files))
         workspace.unsay(lambda message: message is refusal)
         workspace.say(replace(refusal, text=text, level="warning", remedy=remedy))

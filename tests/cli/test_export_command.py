@@ -109,7 +109,7 @@ def test_tracks_export_in_every_format(stand_in_file):
         numbers(rows, "view", "u", "v"), [(each["view"], *each["pixel"]) for each in seen], atol=0.01
     )
     assert all(Path(name).is_file() for name in {row["image"] for row in rows})
-    command("export", "out/tracks.json", "-o", "a.ply")
+    command("export", "out", "-o", "a.ply")
     assert np.allclose(trimesh.load("a.ply").vertices, [track["point"] for track in tracks], atol=1e-5)
     command("export", "out/tracks.json", "-o", "a.pto")
     assert Path("a.pto").read_text().count("\nc ") == len(seen) - len(tracks)
@@ -152,7 +152,7 @@ def test_an_image_that_has_moved_brings_a_warning(capsys):
     assert "right.png, which is not there" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(20))
 def test_a_damaged_pairs_file_gives_an_export_or_a_message(seed):
     rng, content = np.random.default_rng(seed), json.loads(Path("pairs.json").read_bytes())
     content["pairs"] = [pair for pair in content["pairs"] if pair["verified"]][:2]

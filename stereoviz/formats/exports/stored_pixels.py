@@ -29,7 +29,8 @@ def stored_camera(camera: Camera) -> Camera:
     upright, sideways = camera.upright, camera.orientation in SIDEWAYS
     if isinstance(upright, Equirectangular) and not sideways:
         return upright
-    if not isinstance(upright, lenses.Lens) or (sideways and getattr(upright, "skew", 0)):
+    skewed = isinstance(upright, lenses.Unified) and upright.skew != 0
+    if not isinstance(upright, lenses.Lens) or (sideways and skewed):
         return camera
     fx, fy = (upright.fy, upright.fx) if sideways else (upright.fx, upright.fy)
     cx, cy = camera.pixel_from_ray(np.array([0.0, 0.0, 1.0])).tolist()

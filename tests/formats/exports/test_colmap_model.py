@@ -1,6 +1,7 @@
 """pycolmap reads each model, and projects its points with COLMAP's own lenses."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pycolmap
@@ -9,9 +10,11 @@ import pytest
 from stereoviz.errors import InputError, NoAnswerError
 from stereoviz.formats.exports import colmap_model
 from stereoviz.formats.exports.colmap_model import write_colmap
+from stereoviz.formats.exports.subject import Subject
 from stereoviz.formats.orientation import Reoriented
 from stereoviz.geometry import layouts, lenses
 from stereoviz.geometry.cameras import Equirectangular
+from stereoviz.geometry.pose import Pose
 from tests.formats.exports.scenes import TURNED, seen_through
 
 PANORAMA = Equirectangular(1024, 512)
@@ -69,6 +72,17 @@ def test_two_cameras_and_awkward_names(tmp_path):
     assert model.num_cameras() == 2
     assert model.compute_mean_reprojection_error() < 1e-3
     assert f"start at {tmp_path.resolve()}" in said[-1]
+
+
+def test_an_error_across_the_seam_wraps(tmp_path):
+    stored = seen_through(tmp_path, PANORAMA, pose=Pose(np.eye(3), [0, 0.3, 0]))[0].pairs[:1]
+    left = PANORAMA.ray_from_pixel(np.array([1023.4, 256]))
+    right = PANORAMA.pixel_from_ray(stored.depth[0] * left + stored.pose.t) + np.array([0.2, 0])
+    stored = replace(stored, rays=np.array([[left, PANORAMA.ray_from_pixel(right)]]))
+    write_colmap(tmp_path / "model", Subject.of_pairs("pairs.json", stored))
+    model = pycolmap.Reconstruction(tmp_path / "model")
+    assert [model.images[side].points2D[0].xy[0] for side in (1, 2)] == pytest.approx([1023.9, 0.1])
+    assert model.points3D[1].error == pytest.approx(0.1)
 
 
 def test_points_behind_a_mirror_are_left_out_and_counted(tmp_path):
