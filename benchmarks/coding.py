@@ -7,9 +7,12 @@ import resource
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
+from PIL import Image
 
 import stereoviz as sv
 from benchmarks.report import report
@@ -79,8 +82,8 @@ def _quality_lines() -> list[str]:
 
 def _side_lines(groups: dict[str, list[Trial]], goals: dict[str, float]) -> list[str]:
     lines = [
-        "| Pair | `alone`, dB | `depth` − `alone` | Goal | Goal met | `depth` − one depth | `coset` − `alone` "
-        "| Cosets right |",
+        "| Pair | `alone`, dB | `depth` − `alone` | Goal | Goal met | `depth` − one depth "
+        "| `coset` − `alone` | Cosets right |",
         "|---|---|---|---|---|---|---|---|",
     ]
     for name, trials in groups.items():
@@ -117,10 +120,11 @@ def _unrelated_line(groups: dict[str, list[Trial]]) -> str:
     trials = [each for group in groups.values() for each in group]
     # The first three samples show one room, so each takes a reference from further on.
     crossed = list(zip(trials, trials[len(ROOMS) :] + trials[: len(ROOMS)], strict=True))
+    refused = sum(each.coset_refuses(other) for each, other in crossed)
     worst = max(each.loss_with(other) for each, other in crossed)
     return (
-        f"With another scene's reference, `depth` loses at most {worst:.2f} dB against the same atoms alone, and "
-        f"`coset` refuses {sum(each.coset_refuses(other) for each, other in crossed)} of {len(trials)} streams. "
+        f"With another scene's reference, `depth` loses at most {worst:.2f} dB against the same atoms "
+        f"alone, and `coset` refuses {refused} of {len(trials)} streams. "
         f"With the right one, `depth` falls back on {sum(each.depth.decoded.fell_back for each in trials)}."
     )
 
@@ -130,11 +134,13 @@ def _spread(gains: list[float]) -> str:
     return mean if len(gains) == 1 else f"{mean} ({min(gains):+.2f} to {max(gains):+.2f})"
 
 
-def _speed_lines() -> list[str]:
+def _speed_lines(folder: Path) -> list[str]:
     """In a process of its own, so that the peak of memory is the encoder's."""
     parallel.set_threads(THREADS)
     cv2.setNumThreads(THREADS)
-    left, right, pose = DEMO_FILES
+    left, right, pose = folder / "left.png", folder / "right.png", DEMO_FILES[2]
+    for source, target in zip(DEMO_FILES, (left, right), strict=False):
+        Image.open(source).resize((1024, 512), Image.Resampling.BOX).save(target)
     reference = sv.encode(left, REFERENCE_BPP)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     pair, side = sv.open_pair(left, right, pose=pose), sv.encode(right, SIDE_BPP, role="side")
@@ -156,8 +162,8 @@ def _speed_lines() -> list[str]:
 
 def main() -> None:
     if "--quality" not in sys.argv:
-        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-            report("coding_speed", pool.submit(_speed_lines).result())
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool, TemporaryDirectory() as folder:
+            report("coding_speed", pool.submit(_speed_lines, Path(folder)).result())
     if "--speed" not in sys.argv:
         report("coding", _quality_lines())
 

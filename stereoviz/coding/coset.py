@@ -58,7 +58,7 @@ class _Pairings(Rows):
     weight: Array
 
     def cheapest(self, usual: float, spread: float) -> tuple[Array, Array]:
-        """For a nearness of `usual` ± `spread`: each coset's best row, if it is alike enough, and its cost."""
+        """At a nearness of `usual` ± `spread`: each coset's best row, if alike enough, and its cost."""
         cost = self.cost + (self.nearness - usual) ** 2 / (1 / self.weight + spread**2)
         rows = np.argsort(cost, kind="stable")[: np.sum(cost < _ALIKE)]
         rows = rows[np.unique(self.owner[rows], return_index=True)[1]]

@@ -86,8 +86,8 @@ def _coset_steps(stream: Stream, reference: Stream, pose: Pose) -> Job[Decoded]:
     found = yield from as_part(resolved_steps(stream, reference, own_image(reference), pose), 0, 1)
     if found.agreement < _LEAST_COSET_AGREEMENT or found.lead < _LEAST_LEAD:
         raise NoAnswerError(
-            f"The reference and pose do not explain the coset stream, which has no image without them. {_REMEDY} "
-            "For cameras far apart, encode with --scheme depth."
+            "The reference and pose do not explain the coset stream, which has no image without them. "
+            f"{_REMEDY} For cameras far apart, encode with --scheme depth."
         )
     atoms = stream.shapes.atoms(found.codes, stream.coefficients)[found.known]
     yield Progress(

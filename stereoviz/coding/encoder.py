@@ -114,26 +114,31 @@ class _Fit:
 
     def _usual_step(self, count: int) -> int:
         weakest = np.abs(self._gains[:count][-max(5, count // 10) :])
-        step = STEP_SHARE[self._kind] * np.median(weakest) if count else 1.0
-        return int(np.clip(np.rint(16 * (np.log2(max(step, 1e-3)) + 4)), 0, STEP_CODES - 1))
+        return _step_code(STEP_SHARE[self._kind] * np.median(weakest) if count else 1.0)
 
     def _packed(self, count: int, step_code: int) -> Encoded:
+        exact = self._products[:count] if self._kind == "coset" else self.coefficients(count)
+        # In a very smooth image, the strongest atom's level would overflow at the weakest one's step.
+        step_code = max(step_code, _step_code(2 * np.abs(exact).max(initial=0) / MAX_LEVEL))
         step = step_of(step_code)
         if self._kind == "coset":
-            levels = np.rint(self._products[:count] / step).clip(-MAX_LEVEL, MAX_LEVEL)
+            levels = np.rint(exact / step)
         else:
             # Each rounding error is made up for by the atoms that are still to be rounded.
             levels, wanted = np.zeros(count), self._gains[:count] / step
             for index in reversed(range(count)):
                 row = self._upper[index, index:count]
-                level = round((wanted[index] - row @ levels[index:]) / row[0])
-                levels[index] = min(max(level, -MAX_LEVEL), MAX_LEVEL)
+                levels[index] = round((wanted[index] - row @ levels[index:]) / row[0])
         codes, levels = self.codes[:count][levels != 0], levels[levels != 0].astype(int)
         sent = codes.copy()
         sent[:, 1:] %= np.column_stack(moduli(self._shapes, self._kind))[codes[:, 0]]
         order = np.lexsort(sent.T[::-1])
         stream = Stream(self._kind, self._shapes, round(self.mean), step_code, sent[order], levels[order])
         return Encoded(write_stream(stream), stream, codes[order])
+
+
+def _step_code(step: float) -> int:
+    return int(np.clip(np.rint(16 * np.log2(max(step / step_of(0), 1))), 0, STEP_CODES - 1))
 
 
 def _solved(triangle: Array, values: Array, lower: bool) -> Array:

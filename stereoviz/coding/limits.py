@@ -12,7 +12,8 @@ Kind: TypeAlias = Literal["alone", "depth", "coset"]
 
 ROWS = 128
 ROWS_RANGE = (32, 256)
-BYTES_RANGE = (16, 8192)
+BYTES_RANGE = (16, 4096)
+MAX_BPP = 1.0
 # The rate of the left image in the paper's Fig. 8.
 REFERENCE_BPP = 0.21
 
@@ -26,7 +27,7 @@ def byte_budget(bpp: float, rows: int) -> int:
     per_byte = 8 / (2 * rows * rows)
     low, high = (size * per_byte for size in BYTES_RANGE)
     # The limits are rounded inwards, so that the values in the message are themselves accepted.
-    low, high = math.ceil(low * 1e4) / 1e4, math.floor(high * 1e4) / 1e4
+    low, high = math.ceil(low * 1e4) / 1e4, min(math.floor(high * 1e4) / 1e4, MAX_BPP)
     require_range(f"At {rows} rows, the rate in bits a pixel", bpp, low, high)
     return int(bpp / per_byte + 1e-9)
 

@@ -116,14 +116,14 @@ def read_stream(data: bytes, dictionary: Dictionary | None = None) -> Stream:
             f"The stream is of version {data[0] - _MARK}, and this release reads {VERSION}. Update stereoviz."
         )
     try:
-        return _read_symbols(Reader(data[1:-4]), dictionary)
+        return _read_symbols(Reader(data[1:-4]), len(data), dictionary)
     except InputError:
         raise
     except ValueError as error:
         raise damaged from error
 
 
-def _read_symbols(reader: Reader, dictionary: Dictionary | None) -> Stream:
+def _read_symbols(reader: Reader, size: int, dictionary: Dictionary | None) -> Stream:
     kind = _KINDS[reader.even(len(_KINDS))]
     rows = ROWS_RANGE[0] + reader.even(ROWS_RANGE[1] - ROWS_RANGE[0] + 1) if reader.even(2) else ROWS
     identifier = reader.even(2**IDENTIFIER_BITS) if reader.even(2) else None
@@ -135,7 +135,10 @@ def _read_symbols(reader: Reader, dictionary: Dictionary | None) -> Stream:
             "Give --dictionary as it was given to the encoder."
         )
     sites, turns = moduli(shapes, kind)
-    owners = reader.ascending(reader.even(MAX_ATOMS + 1), 0, len(shapes), _SHAPE_EVENNESS)
+    count = reader.even(MAX_ATOMS + 1)
+    if count > size:
+        raise ValueError("an atom takes more than a byte")
+    owners = reader.ascending(count, 0, len(shapes), _SHAPE_EVENNESS)
     places = [
         (shape, site)
         for shape, group in groupby(owners)

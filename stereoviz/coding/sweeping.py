@@ -11,7 +11,7 @@ from stereoviz.coding.grid import grid_of
 from stereoviz.coding.warping import Warp, nodes_of, prior_spread
 from stereoviz.records import Array
 
-# For each sweep: how far it tries to either side, in multiples of the usual nearness, and its window in radians.
+# Each sweep's span to either side, in multiples of the usual nearness, and its window in radians.
 SWEEPS = ((2.0, 0.3), (1.0, 0.2), (1.0, 0.15))
 _OFFSET_STEP, _MOST_OFFSETS = 0.02, 30
 # Values below this share of the usual nearness are unlikely, and negative ones impossible.
