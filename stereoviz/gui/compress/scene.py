@@ -25,6 +25,7 @@ _FATES: dict[Fate, tuple[str, str]] = {
     "wrong": ("wrongly", "#ff6f61"),
     "lost": ("not decoded", "#a9a2f5"),
 }
+_BROAD = np.radians(17)
 # The point tool, as a click with the other would end the selection of a pair that is out of sight.
 _NO_PAIRS = {
     "marks": None,
@@ -108,8 +109,17 @@ def _atoms(coded: Coded) -> _Sphere:
         tuple(f"{coded.count(fate)} {_FATES[fate][0]}" for fate in outlines),
         swatches=True,
     )
-    drawn = tuple(Outline("left", rims, _FATES[fate][1]) for fate, rims in outlines.items())
-    return _Sphere(coded.pictures.original, label, legend if coded.scheme == "coset" else None, "", drawn)
+    drawn = []
+    for fate, rims in outlines.items():
+        # A rim's mean is near the sphere only if the atom is small.
+        broad = np.linalg.norm(rims.mean(axis=1), axis=-1) < np.cos(_BROAD)
+        for rows, opacity in ((broad, 0.25), (~broad, 1.0)):
+            drawn += [Outline("left", rims[rows], _FATES[fate][1], opacity)] if rows.any() else []
+    dimmed = SphereImage(coded.pictures.original.colour // 2)
+    shown = tuple(sorted(drawn, key=lambda each: each.opacity))
+    return _Sphere(
+        dimmed, label, legend if coded.scheme == "coset" else None, "Broad atoms are drawn faintly", shown
+    )
 
 
 def _why_no_map(coded: Coded, pose: Pose) -> str:

@@ -125,7 +125,7 @@ def _plot(scene: SphereScene, side: Side, chart: _Chart, rows: Array) -> Plot:
                 outlines.append(chart.outlines(circle, rgba(colours.epipolar), 0.7))
             outlines.append(chart.outlines(_rims(getattr(pair, side)), rgba(colours.selection), 1.2))
     own = (each for each in scene.outlines if each.side == side)
-    outlines += [chart.outlines(each.rays, rgba(each.colour), 0.6) for each in own]
+    outlines += [chart.outlines(each.rays, rgba(each.colour, each.opacity), 0.6) for each in own]
     named = [(marker.ray, marker.label) for marker in scene.markers if marker.side == side]
     if pose is not None:
         named += [(sign * getattr(pose, f"{side}_epipole"), "epipole") for sign in (1, -1)]

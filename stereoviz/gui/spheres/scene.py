@@ -68,6 +68,7 @@ class Outline:
     side: Side
     rays: Array
     colour: str
+    opacity: float = 1.0
 
 
 @dataclass(frozen=True)

@@ -75,7 +75,7 @@ class SphereStage:
             if scene.batch is not None:
                 self._add_batch(pane, scene.batch)
             for outline in (each for each in scene.outlines if each.side == side):
-                colour = rgba(outline.colour, 0.9)
+                colour = rgba(outline.colour, outline.opacity)
                 pane.strokes.append(shapes.curves(lens, outline.rays, colour, 1.2 * self.layout.emphasis))
         if scene.marks is not None and scene.lines and scene.batch is None:
             picture.strokes.append(self._partner_lines(scene.marks))
