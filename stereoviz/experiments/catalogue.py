@@ -11,6 +11,7 @@ from stereoviz.experiments import (
     example_patches,
     learned_scales,
     pose_tables,
+    rate_distortion,
 )
 from stereoviz.experiments.section import Section
 from stereoviz.experiments.study import Study
@@ -23,6 +24,7 @@ EXPERIMENTS: tuple[Callable[[Study], Job[Section]], ...] = (
     anisotropy.steps,
     against_initial.steps,
     against_random.steps,
+    rate_distortion.steps,
     partial(pose_tables.steps, axis="x"),
     partial(pose_tables.steps, axis="z"),
 )

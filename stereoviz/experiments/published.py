@@ -41,6 +41,10 @@ POSES = {
     },
 }
 
+# Fig. 8: the left image's PSNR at 0.21 bits a pixel, and what learned scales gain at low rates ("almost").
+REFERENCE_PSNR = 30.61
+CODING_GAIN_DB = 1.0
+
 
 def dictionary(rho: int) -> Dictionary:
     return Dictionary(*np.array(SCALES[rho]))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from stereoviz.atoms.dictionary import Dictionary
+from stereoviz.coding.limits import REFERENCE_BPP
 from stereoviz.executor import Executor
 from stereoviz.experiments import published
 from stereoviz.experiments.curve_plots import Line, subset
@@ -24,6 +25,16 @@ from stereoviz.sphere.patches import PatchPairs
 
 
 @dataclass(frozen=True)
+class CodingPlan:
+    """How many of the shortest held-out pairs are coded, how many of middling length, and at which rates."""
+
+    shortest: int = 10
+    middling: int = 6
+    rates: tuple[float, ...] = (0.02, 0.035, 0.05, 0.08, 0.12)
+    reference_bpp: float = REFERENCE_BPP
+
+
+@dataclass(frozen=True)
 class Plan:
     """How much is done. `views` and `rows` are the stand-in's; `pose_trials` count for each axis."""
 
@@ -34,11 +45,13 @@ class Plan:
     random_dictionaries: int = 100
     curves: CurveSettings = field(default_factory=CurveSettings)
     pose_trials: int = 20
+    coding: CodingPlan = field(default_factory=CodingPlan)
     seed: int = 0
 
     @classmethod
     def quick(cls) -> "Plan":
-        return cls(18, 128, 3, LearnSettings(iterations=20, held_out=1), 5, CurveSettings(patches=30), 4)
+        learning, coding = LearnSettings(iterations=20, held_out=1), CodingPlan(3, 0, (0.02, 0.05))
+        return cls(18, 128, 3, learning, 5, CurveSettings(patches=30), 4, coding)
 
     def rng(self, purpose: str) -> np.random.Generator:
         return np.random.default_rng([self.seed, *purpose.encode()])

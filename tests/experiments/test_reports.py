@@ -12,7 +12,7 @@ from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.cli.app import run
 from stereoviz.executor import LocalExecutor
 from stereoviz.experiments import pose_tables, pose_trials, reproduction
-from stereoviz.experiments.study import Plan, Study
+from stereoviz.experiments.study import CodingPlan, Plan, Study
 from stereoviz.formats.dictionary_file import write_run
 from stereoviz.learning.curves import CurveSettings
 from stereoviz.learning.measures import curves_steps
@@ -22,8 +22,9 @@ from stereoviz.matching.pose import eight_point
 from stereoviz.progress import finish
 
 SMALL = CurveSettings(patches=6, patch_size=12)
-TINY = Plan(6, 128, 2, LearnSettings(iterations=2, patches=10, held_out=1), 2, SMALL, 1)
-SECTIONS = ["fig3", "table1", "fig4", "fig5", "fig6", "fig7", "table2", "table3"]
+CODING = CodingPlan(1, 0, (0.02,), 0.04)
+TINY = Plan(6, 128, 2, LearnSettings(iterations=2, patches=10, held_out=1), 2, SMALL, 1, CODING)
+SECTIONS = ["fig3", "table1", "fig4", "fig5", "fig6", "fig7", "fig8", "table2", "table3"]
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +45,7 @@ def rows_of(path):
 
 def test_reproduce_writes_a_whole_report_with_no_input(tmp_path, capsys):
     assert run(["reproduce", "-o", str(tmp_path), "--quick"]) == 0
-    assert "Verdicts on the paper's 22 claims" in capsys.readouterr().out
+    assert "Verdicts on the paper's 23 claims" in capsys.readouterr().out
     files = {f"{name}.{kind}" for name in SECTIONS for kind in ("csv", "svg")} | {"verdicts.csv"}
     assert {path.name for path in tmp_path.iterdir()} == files | {"report.html"}
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
@@ -57,7 +58,7 @@ def test_reproduce_writes_a_whole_report_with_no_input(tmp_path, capsys):
     last = [row for row in rows_of(tmp_path / "table1.csv") if row["iteration"] == "2"]
     assert len({(row["alpha"], row["beta"]) for row in last}) > 40
     assert len({row["dictionary"] for row in rows_of(tmp_path / "fig6.csv")}) == 10
-    assert len({row["claim"] for row in rows_of(tmp_path / "verdicts.csv")}) == 25
+    assert len({row["claim"] for row in rows_of(tmp_path / "verdicts.csv")}) == 29
 
 
 def test_an_interrupted_run_leaves_nothing(dataset, tmp_path, monkeypatch):
