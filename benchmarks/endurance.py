@@ -83,9 +83,9 @@ def main() -> None:
     quarters = [[median(column) for column in zip(*part, strict=True)] for part in parts]
     growth = quarters[3][0] / quarters[2][0] - 1
     lines = [
-        f"Seed {given.seed}: {len(walker.steps):,} steps, {walker.unwaited:,} of them while a job ran, and "
-        f"{walker.rests:,} waits for the jobs. Faults: {len(walker.faults)}. From the third quarter to the "
-        f"last, memory changed by {growth:+.1%}.",
+        f"Seed {given.seed}: {len(walker.steps):,} steps of {len(set(walker.steps))} kinds, "
+        f"{walker.unwaited:,} of them while a job ran, and {walker.rests:,} waits for the jobs.",
+        f"Faults: {len(walker.faults)}. From the third quarter to the last, memory changed by {growth:+.1%}.",
         "",
         "| Quarter (medians) | Resident MB | Python objects | Qt objects | Threads |",
         "|---|---|---|---|---|",

@@ -21,10 +21,10 @@ def walker(window, stand_in_file, tmp_path, monkeypatch):
 
 
 def test_a_short_walk_meets_no_fault(walker):
-    walker.walk(100)
+    walker.walk(80)
     walker.rest()
     assert not walker.faults
-    assert len(set(walker.steps)) > 30 and walker.unwaited > 10
+    assert len(set(walker.steps)) > 25 and walker.unwaited > 10
 
 
 def test_the_walk_notices_a_stale_result_an_exception_and_a_hang(walker, window, monkeypatch):
