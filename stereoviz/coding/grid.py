@@ -73,7 +73,7 @@ def _in_tiles(image: Array) -> Array:
 
 def level_of(image: Array, rows: int) -> Level:
     """An image ready to be sampled, reduced first if it has more than `rows` rows."""
-    grey = np.asarray(image, np.float32)
+    grey: Array = np.asarray(image, np.float32)
     if rows < len(grey):
         grey = cv2.resize(grey, (2 * rows, rows), interpolation=cv2.INTER_AREA)
     poles = np.roll(grey[[0, -1]], len(grey), axis=1)
