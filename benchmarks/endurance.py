@@ -33,11 +33,12 @@ _FROZEN_SECONDS = 600
 
 
 def census(window: Window) -> tuple[float, int, int, int]:
-    """Resident megabytes, and the numbers of Python's objects, the window's and the threads."""
+    """Resident megabytes, and the numbers of Python's blocks, Qt's objects and threads."""
     gc.collect()
     pages = int(Path("/proc/self/statm").read_text().split()[1])
     megabytes = pages * os.sysconf("SC_PAGE_SIZE") / 2**20
-    return megabytes, len(gc.get_objects()), len(window.findChildren(QObject)), threading.active_count()
+    # Not gc.get_objects(): holding a tuple that a job is still building makes that job fail.
+    return megabytes, sys.getallocatedblocks(), len(window.findChildren(QObject)), threading.active_count()
 
 
 def walk(folder: Path, seed: int, steps: int) -> tuple[Walker, list[tuple[float, ...]]]:
@@ -87,7 +88,7 @@ def main() -> None:
         f"{walker.unwaited:,} of them while a job ran, and {walker.rests:,} waits for the jobs.",
         f"Faults: {len(walker.faults)}. From the third quarter to the last, memory changed by {growth:+.1%}.",
         "",
-        "| Quarter (medians) | Resident MB | Python objects | Qt objects | Threads |",
+        "| Quarter (medians) | Resident MB | Python blocks | Qt objects | Threads |",
         "|---|---|---|---|---|",
         *(f"| {n} | {' | '.join(f'{value:,.0f}' for value in row)} |" for n, row in enumerate(quarters, 1)),
     ]
