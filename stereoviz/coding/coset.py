@@ -25,6 +25,7 @@ _ALIKE = 9.0
 _CONFIRMED_WITHIN = 0.5
 _JUDGES = 128
 _RIVAL_TURN = np.radians(10)
+_REVERSAL_HANDICAP = 4.0
 _STAGE = "Pairing atoms"
 
 
@@ -32,7 +33,7 @@ _STAGE = "Pairing atoms"
 class Resolved:
     """`codes` are the stream's atoms in full, where `known`.
 
-    `lead` is how well the atoms pair under the pose, over how well under the best of some wrong ones.
+    `lead` is the log-likelihood of the pose, less that of the best of some wrong ones.
     `agreement` is the share of the fully sent atoms' energy that the warped reference explains.
     """
 
@@ -41,7 +42,7 @@ class Resolved:
     codes: Array
     known: Array
     agreement: float
-    lead: float = 1.0
+    lead: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,11 +64,6 @@ class _Pairings(Rows):
         rows = np.argsort(cost, kind="stable")[: np.sum(cost < _ALIKE)]
         rows = rows[np.unique(self.owner[rows], return_index=True)[1]]
         return rows, cost[rows]
-
-    def usual(self) -> tuple[float, float]:
-        """The nearness at which the atoms pair best, and how well they do."""
-        supports = [np.sum(_ALIKE - self.cheapest(each, each / 4)[1]) for each in NEARNESSES]
-        return float(NEARNESSES[np.argmax(supports)]), float(max(supports))
 
 
 def resolved_steps(stream: Stream, reference: Stream, image: Array, pose: Pose) -> Job[Resolved]:
@@ -91,22 +87,33 @@ def resolved_steps(stream: Stream, reference: Stream, image: Array, pose: Pose) 
             yield Progress(len(parts) / len(cuts), _STAGE)
         yield Progress(1.0, _STAGE, _Pairings.concatenate(parts))
 
-    pairings = yield from as_part(pairing_steps(np.arange(len(codes)), pose), 0, 0.4)
-    # The pose is judged by the strongest atoms alone, against poses that are a little or wholly wrong.
+    pairings = yield from as_part(pairing_steps(np.arange(len(codes)), pose), 0, 0.3)
+    # Poses are judged by the strongest atoms alone.
     strongest = np.argsort(-np.abs(stream.levels), kind="stable")[:_JUDGES]
-    support = pairings[np.isin(pairings.owner, strongest)].usual()[1]
-    rivals, judges = _rival_poses(pose), np.flatnonzero(np.isin(owner, strongest))
-    supports = []
-    for done, rival in enumerate(rivals):
-        span = 0.4 + 0.5 * np.array([done, done + 1]) / len(rivals)
-        supports.append((yield from as_part(pairing_steps(judges, rival), *span)).usual()[1])
-
+    judges, whole = np.flatnonzero(np.isin(owner, strongest)), strongest[~stream.partial[strongest]]
+    basis, poses, fits = Basis(stream.shapes, stream.codes[whole]), [pose, *_rival_poses(pose)], []
+    for done, supposed in enumerate(poses):
+        span = 0.3 + 0.6 * np.array([done, done + 1]) / len(poses)
+        paired = yield from as_part(pairing_steps(judges, supposed), *span)
+        with parallel.serial_blas():
+            fits.append(_fits(paired, basis, stream.coefficients[whole], Warp(image, supposed, stream.rows)))
+    # With little or no parallax, the reversed translation fits as well as the true one.
+    rival = max(fits[1].max() - _REVERSAL_HANDICAP, np.max(fits[2:]))
+    usual, lead = float(NEARNESSES[fits[0].argmax()]), float(fits[0].max() - rival)
     with parallel.serial_blas():
-        resolved = _resolve(stream, pairings, codes, Warp(image, pose, stream.rows))
-    yield Progress(1.0, _STAGE, replace(resolved, lead=support / max(*supports, 1.0)))
+        resolved = _resolve(stream, pairings, codes, Warp(image, pose, stream.rows), usual)
+    yield Progress(1.0, _STAGE, replace(resolved, lead=lead))
+
+
+def _fits(pairings: _Pairings, basis: Basis, coefficients: Array, warp: Warp) -> Array:
+    """The log-likelihood of each of `NEARNESSES`, by the pairs and by the atoms that were sent in full."""
+    supports = [np.sum(_ALIKE - pairings.cheapest(each, each / 4)[1]) for each in NEARNESSES]
+    misfits = [np.sum(np.abs(basis.products(warp(each)) - coefficients)) + 1 for each in NEARNESSES]
+    return np.array(supports) / 4 - len(coefficients) * np.log(misfits)
 
 
 def _rival_poses(pose: Pose) -> list[Pose]:
+    """The pose with t reversed, and then turned a little about each axis."""
     turns = Rotation.from_rotvec(_RIVAL_TURN * np.vstack([np.eye(3), -np.eye(3)])).as_matrix()
     return [Pose(pose.R, -pose.t), *(Pose(turn @ pose.R, pose.t) for turn in turns)]
 
@@ -147,7 +154,7 @@ def _pairings(members: Atom, partners: Atom, same_function: Array, travel: Array
     return found[found.cost < _ALIKE]
 
 
-def _resolve(stream: Stream, pairings: _Pairings, codes: Array, warp: Warp) -> Resolved:
+def _resolve(stream: Stream, pairings: _Pairings, codes: Array, warp: Warp, usual: float) -> Resolved:
     coset, nodes = stream.partial, nodes_of(stream.rows)
     rays = stream.shapes.atoms(codes).ray
 
@@ -158,7 +165,6 @@ def _resolve(stream: Stream, pairings: _Pairings, codes: Array, warp: Warp) -> R
         pull = variance * np.linalg.solve(covariance, pairs.nearness - usual)
         return nodes.spread @ np.maximum(usual + kinship(nodes.rays, places) @ pull, 0)
 
-    usual = pairings.usual()[0]
     pairs = pairings[pairings.cheapest(usual, prior_spread(usual))[0]]
     sent = stream.coefficients[pairs.owner]
     misfit = Basis(stream.shapes, codes[pairs.member]).products(warp(field(pairs))) / sent - 1

@@ -17,8 +17,7 @@ from stereoviz.records import Array
 
 _LEAST_AGREEMENT = 0.88
 _LEAST_COSET_AGREEMENT = 0.65
-# Just under 1, since at a tiny baseline the reversed translation fits as well as the true one.
-_LEAST_LEAD = 0.97
+_LEAST_LEAD = 1.0
 _REMEDY = "Check that the reference is of the same scene, and that the pose is right_from_left."
 
 

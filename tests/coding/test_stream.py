@@ -1,4 +1,6 @@
 import zlib
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -132,8 +134,13 @@ def test_any_splice_is_refused(data, start, length, patch):
 def test_noise_under_a_right_checksum_cannot_ask_for_thousands_of_atoms():
     rng = np.random.default_rng(0)
     for size in range(1, 60, 3):
-        with pytest.raises(InputError):
-            read_stream(sealed(b"\xa1" + rng.bytes(size)))
+        data = sealed(b"\xa1" + rng.bytes(size))
+        # Entropy-coded symbols look like noise, so some noise is a stream.
+        with suppress(InputError):
+            assert len(read_stream(data).codes) <= len(data)
+    greedy = replace(read_stream(GOLDEN["alone"]), codes=np.zeros((4000, 3), int), levels=np.ones(4000, int))
+    with pytest.raises(InputError, match="damaged"):
+        read_stream(write_stream(greedy))
 
 
 def test_a_later_version_asks_for_an_update():
