@@ -10,10 +10,13 @@ from stereoviz.geometry.pose import Pose
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.sphere.image import SphereImage
 from stereoviz.workspace.appearance import INSPECT, Appearance, show_layout
+from stereoviz.workspace.colouring import Colouring
 from stereoviz.workspace.compress_results import CURVE_RATES, Coded, Prepared, RateCurves
 from stereoviz.workspace.hints import HINT
+from stereoviz.workspace.layers import Layers
 from stereoviz.workspace.opening import Opened
 from stereoviz.workspace.posing import pose_in_use
+from stereoviz.workspace.showing import Showing
 from stereoviz.workspace.state import State
 from stereoviz.workspace.tools import active_tool, use_tool
 from stereoviz.workspace.workspace import Activity, Workspace
@@ -53,6 +56,7 @@ def add_rules(workspace: Workspace) -> None:
     workspace.when(pose_in_use, _forget_decodings)
     workspace.when(is_compressing, _enter_or_leave)
     workspace.when(active_tool, _make_way_for_tool)
+    workspace.when(_look_of_the_pairs, _make_way)
     workspace.when(lambda state: (_inputs(state), _wish(state)), _code)
     workspace.when(lambda state: (_inputs(state), bool(state[Compression].coded)), _trace_curves)
 
@@ -129,7 +133,17 @@ def _enter_or_leave(workspace: Workspace) -> None:
 
 def _make_way_for_tool(workspace: Workspace) -> None:
     """Every tool works on the photographs."""
-    if is_compressing(workspace.state) and active_tool(workspace.state) != "select":
+    if active_tool(workspace.state) != "select":
+        _make_way(workspace)
+
+
+def _look_of_the_pairs(state: State) -> tuple[str | None, ...]:
+    return state[Showing].pair_set, state[Colouring].by, state[Layers].layer
+
+
+def _make_way(workspace: Workspace) -> None:
+    """The user has asked for something that this layout would hide."""
+    if is_compressing(workspace.state):
         show_layout(workspace, INSPECT)
 
 

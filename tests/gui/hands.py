@@ -56,6 +56,9 @@ class Hands:
         box.selectAll()
         QTest.keyClicks(box, text)
         if enter:
+            # A list of completions, if it has opened by now, would take the Return.
+            while popup := QApplication.activePopupWidget():
+                popup.close()
             QTest.keyClick(box, Qt.Key.Key_Return)
 
     def drop(self, *paths):

@@ -15,6 +15,7 @@ from stereoviz.workspace.compress_advice import decoder_warning, needs_pose, why
 from stereoviz.workspace.messages import Messages
 from stereoviz.workspace.opening import show_pair
 from stereoviz.workspace.posing import give_pose, swap_sides
+from stereoviz.workspace.showing import show_pair_set
 from stereoviz.workspace.tools import active_tool, use_tool
 from stereoviz.workspace.workspace import Workspace
 from tests.small_coder import RATES, ROWS, shrink_the_coder
@@ -128,9 +129,12 @@ def test_work_waits_for_the_layout_and_the_pose_and_says_what_is_lacking(workspa
     assert not can_resume(workspace.state)
 
 
-def test_the_layout_and_the_tools_give_way_to_each_other(workspace):
+def test_the_layout_gives_way_to_a_tool_or_another_set_of_pairs(workspace):
     use_tool(workspace, "paint")
     show_layout(workspace, compress.LAYOUT)
     assert (active_tool(workspace.state), workspace.state[Appearance].layout) == ("select", compress.LAYOUT)
     use_tool(workspace, "probe")
     assert (active_tool(workspace.state), workspace.state[Appearance].layout) == ("probe", INSPECT)
+    show_layout(workspace, compress.LAYOUT)
+    show_pair_set(workspace, "guided")
+    assert workspace.state[Appearance].layout == INSPECT

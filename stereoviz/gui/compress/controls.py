@@ -63,6 +63,7 @@ class CompressStrip(QWidget):
         self.slider, self._rate = QSlider(Qt.Orientation.Horizontal), label(tip=_RATE_TIP)
         self.slider.setRange(round(CURVE_RATES[0] / RATE_STEP), round(CURVE_RATES[-1] / RATE_STEP))
         self.slider.setPageStep(4)
+        self.slider.setMinimumWidth(80)
         self.slider.setAccessibleName("Rate")
         self.slider.setToolTip(tooltip(_RATE_TIP))
         self.slider.valueChanged.connect(lambda notch: set_rate(workspace, notch * RATE_STEP))

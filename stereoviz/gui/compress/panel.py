@@ -25,7 +25,8 @@ _FACTS = {
     "Left stream": "What the decoder has of the left view: it is coded alone, at 0.21 bits a pixel.",
 }
 _NONE = "–"
-_LEAST_PLOT_HEIGHT = 220
+_PLOT_HEIGHTS = (220, 480)
+_LEAST_WIDTH = 284
 
 
 class CompressPanel(Panel):
@@ -36,7 +37,8 @@ class CompressPanel(Panel):
             each.setMinimumWidth(58)
         meaning.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.curves = CurvesPanel(workspace)
-        self.curves.setMinimumHeight(_LEAST_PLOT_HEIGHT)
+        self.curves.setMinimumHeight(_PLOT_HEIGHTS[0])
+        self.curves.setMaximumHeight(_PLOT_HEIGHTS[1])
         self._values = {name: label(tip=tip) for name, tip in _FACTS.items()}
         waiting, warning = label(wrap=True), label(role="warning", wrap=True)
         estimate = button("Estimate the pose", partial(estimate_pose, workspace))
@@ -51,7 +53,9 @@ class CompressPanel(Panel):
             column.addWidget(widget)
         column.addWidget(self.curves, 1)
         column.addLayout(row(go_on, save))
+        column.addStretch()
         self.setLayout(row(scrolling(column)))
+        self.setMinimumWidth(_LEAST_WIDTH)
 
         self.watch(lambda state: SCHEMES[state[Compressing].scheme], meaning.setText)
         self.watch(lambda state: (state[Compression].prepared, coded_on_show(state)), self._show_facts)

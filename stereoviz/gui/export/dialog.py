@@ -11,7 +11,7 @@ from stereoviz.gui.inspector.profile_figure import profile_figure
 from stereoviz.gui.panel import label, watch
 from stereoviz.gui.table.filtering import is_filtered
 from stereoviz.gui.window import Window
-from stereoviz.workspace.exporting import PAGE_WIDTH_MM, pairs_caveat
+from stereoviz.workspace.exporting import PAGE_WIDTH_MM, view_caveat
 from stereoviz.workspace.opening import Opened, working_folder
 
 _PIXELS, _USUAL_PIXELS = (256, 8192), 2400
@@ -68,7 +68,7 @@ class ExportDialog(QDialog):
         if window.stage.spheres.scene.projection == "flat":
             self.subject.setCurrentText(FLAT)
         # Matching goes on behind the dialog.
-        watch(self, window.workspace, pairs_caveat, lambda _: self._warn())
+        watch(self, window.workspace, view_caveat, lambda _: self._warn())
 
     def _offer_formats(self, name: str) -> None:
         subject = self._subjects[name]
@@ -82,7 +82,7 @@ class ExportDialog(QDialog):
 
     def _warn(self) -> None:
         name, state = self.subject.currentText(), self._window.workspace.state
-        caveat = pairs_caveat(state) if name in (VIEW, FLAT) else self._subjects[name].caveat
+        caveat = view_caveat(state) if name in (VIEW, FLAT) else self._subjects[name].caveat
         warnings = [f"{caveat} The figure will say so."] if caveat else []
         if name in (VIEW, FLAT) and is_filtered(state):
             warnings.append("A filter is on: the pairs that it hides are left out.")
