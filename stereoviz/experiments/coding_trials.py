@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
@@ -24,6 +25,7 @@ ALONE, UNIFORM, LEARNED, DEPTH = "alone", "coset, uniform", "coset, learned", "d
 WARPED, JPEG = "left warped", "JPEG 2000"
 METHODS = (ALONE, UNIFORM, LEARNED, DEPTH, WARPED, JPEG)
 _STAGE = "Coding"
+_Task: TypeAlias = tuple[Array, Array, Pose, Dictionary, CodingPlan]
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +60,8 @@ class Group:
 def groups_steps(study: Study) -> Job[list[Group]]:
     """The shortest held-out pairs, then others of middling length. The seeds' dictionaries take turns."""
     plan, learned = study.plan.coding, study.learned(RHO)
-    names, tasks = [], []
+    names: list[str] = []
+    tasks: list[_Task] = []
     yield Progress(0.0, _STAGE)
     for name, numbers in _chosen(study.held_out, plan).items():
         for pair in map(study.held_out.__getitem__, numbers):
@@ -91,7 +94,7 @@ def _chosen(pairs: Sequence[StereoPair], plan: CodingPlan) -> dict[str, list[int
     return {"shortest": ranked[: plan.shortest], "middling": ranked[start : start + plan.middling]}
 
 
-def _trial(task: tuple[Array, Array, Pose, Dictionary, CodingPlan]) -> Trial:
+def _trial(task: _Task) -> Trial:
     left, right, pose, learned, plan = task
     schemes: dict[Dictionary | None, dict[str, Kind]] = {
         None: {ALONE: "alone", UNIFORM: "coset", DEPTH: "depth"},

@@ -117,7 +117,7 @@ def _text(groups: Sequence[Group], plan: CodingPlan) -> str:
         "scheme follows the paper's outline; in the depth scheme, which is ours, the decoder estimates a "
         "depth map. Rates count whole files, but not JPEG 2000's headers. Left warped is the left view moved "
         "to the one depth that suits best, and costs no bits. PSNR is weighted by area, and is that of "
-        "decoded streams. Bands and brackets are 95% intervals over the pairs, which may share views. A "
+        "decoded streams. Bars and brackets are 95% intervals over the pairs, which may share views. A "
         "coset stream that gave no image is counted in the table and left out of the means. The depth "
         f"decoder fell back to the stream alone on {fell_back.sum()} of {fell_back.size} streams."
     )
@@ -129,11 +129,15 @@ def _table(groups: Sequence[Group], rates: Sequence[float]) -> Table:
         for method in METHODS:
             rows.append([group.name, f"{method} (dB)", *map(_cell, group.psnr(method).T)])
         for method in (UNIFORM, LEARNED):
-            shares = (_estimate(100 * share).text(0) for share in group.share_right(method).T)
+            shares = map(_percentage, group.share_right(method).T)
             rows.append([group.name, f"{method}: atoms decoded rightly (%)", *shares])
     winners = (_WINNERS[_over_jpeg(groups, rates, column).verdict] for column in range(len(rates)))
     rows.append(["all", f"The better of {ALONE} and {JPEG}", *winners])
     return Table(["Pairs", "At bits a pixel", *(f"{bpp:g}" for bpp in rates)], rows)
+
+
+def _percentage(shares: Array) -> str:
+    return Estimate(*np.clip(_estimate(100 * shares), 0, 100)).text(0)
 
 
 def _cell(values: Array) -> str:
@@ -172,19 +176,23 @@ def _figure(groups: Sequence[Group], rates: Sequence[float]) -> Figure:
             if axes is not panels[0]:
                 axes.sharey(panels[0])
         means = [_estimate(at).mean for group in groups for each in METHODS for at in group.psnr(each).T]
-        # A band from few pairs would flatten the curves.
+        # A bar from few pairs would flatten the curves.
         panels[0].set_ylim(np.nanmin(means) - 1, np.nanmax(means) + 1)
         for method in (UNIFORM, LEARNED):
             _draw(shares, rates, groups[0].share_right(method), method)
         shares.set(title=f"Cosets decoded rightly, {groups[0].name} pairs", ylim=(0, 1))
         shares.yaxis.set_major_formatter(PercentFormatter(1))
         for axes in figure.axes:
-            axes.set(xlabel="Rate of the right view (bits a pixel)", xlim=(0, 1.06 * max(rates)))
+            axes.set(xlabel="Rate of the right view (bits a pixel)")
+            axes.set_xticks(rates, [f"{bpp:g}" for bpp in rates])
         figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=len(METHODS))
     return figure
 
 
 def _draw(axes: Axes, rates: Sequence[float], values: Array, method: str) -> None:
     (colour, style), (mean, low, high) = _LOOKS[method], np.transpose([_estimate(at) for at in values.T])
-    axes.fill_between(rates, low, high, where=np.isfinite(low), color=colour, alpha=0.12, linewidth=0)
-    axes.plot(rates, mean, style, color=colour, markersize=3.5, label=method)
+    # Side by side, so that one method's bar hides no other.
+    beside = np.add(rates, 0.007 * max(rates) * (METHODS.index(method) - 2))
+    known = np.isfinite(low)
+    axes.vlines(beside[known], low[known], high[known], color=colour, alpha=0.45, linewidth=1)
+    axes.plot(beside, mean, style, color=colour, markersize=3.5, label=method)

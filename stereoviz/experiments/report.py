@@ -5,6 +5,7 @@ import io
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
+from decimal import Decimal
 from html import escape
 from pathlib import Path
 from typing import get_args
@@ -138,12 +139,14 @@ def _verdict_data(sections: Sequence[Section]) -> Table:
 
 def _csv(table: Table) -> str:
     text = io.StringIO()
-    csv.writer(text).writerows([table.header, *([_cell(value) for value in row] for row in table.rows)])
+    csv.writer(text).writerow(table.header)
+    # Text is always quoted, as some spreadsheets split at semicolons and tabs too.
+    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_cell, row) for row in table.rows)
     return text.getvalue()
 
 
-def _cell(value: str | float) -> str:
+def _cell(value: str | float) -> str | Decimal:
     if isinstance(value, str):
         # A spreadsheet would run such a name as a formula.
         return f"'{value}" if value.lstrip().startswith(_FORMULA_STARTS) else value
-    return f"{value:.7g}"
+    return Decimal(f"{value:.7g}")

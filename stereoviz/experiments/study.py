@@ -30,7 +30,7 @@ class CodingPlan:
 
     shortest: int = 10
     middling: int = 6
-    rates: tuple[float, ...] = (0.02, 0.035, 0.05, 0.08, 0.12)
+    rates: tuple[float, ...] = (0.02, 0.03, 0.05, 0.08, 0.12)
     reference_bpp: float = REFERENCE_BPP
 
 

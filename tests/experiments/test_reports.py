@@ -91,6 +91,7 @@ def test_evaluate_gives_the_measured_curves_and_keeps_names_as_text(dataset, tmp
     for kind in ("found", "true", "energy"):
         written = [float(row["mean"]) for row in rows if row["curve"] == kind]
         np.testing.assert_allclose(written, getattr(expected, kind)[0].mean(axis=0), rtol=1e-6)
+    assert f'"\'{name}",' in Path("out/curves.csv").read_text(encoding="utf-8")
     assert name in ElementTree.parse("out/curves.svg").getroot().itertext()
     assert name not in Path("out/report.html").read_text(encoding="utf-8")
 
