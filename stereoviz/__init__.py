@@ -55,7 +55,7 @@ _HOMES = {
     "estimate_pose": "api.posing",
     "learn": "api.learning",
     "match": "api.matching",
-    "mvmp": "pursuit.mvmp",
+    "mvmp": "api.pursuing",
     "open_dataset": "api.datasets",
     "open_pair": "api.opening",
     "register_function": "atoms.functions",
@@ -69,6 +69,7 @@ if TYPE_CHECKING:
     from stereoviz.api.matching import match
     from stereoviz.api.opening import open_pair
     from stereoviz.api.posing import estimate_pose
+    from stereoviz.api.pursuing import mvmp
     from stereoviz.atoms.atom import Atom
     from stereoviz.atoms.dictionary import Dictionary
     from stereoviz.atoms.distance import epipolar_distance
@@ -80,7 +81,6 @@ if TYPE_CHECKING:
     from stereoviz.matching.pose.result import PoseEstimate
     from stereoviz.pursuit.coded import CodedPatches
     from stereoviz.pursuit.energy import Variances
-    from stereoviz.pursuit.mvmp import mvmp
     from stereoviz.sphere.dataset import DataSet
     from stereoviz.sphere.pair import StereoPair
     from stereoviz.sphere.patches import PatchPairs

@@ -1,6 +1,7 @@
 """The two ways in which a job can fail through no fault of the program."""
 
 from numbers import Integral
+from types import UnionType
 
 
 class InputError(ValueError):
@@ -13,10 +14,18 @@ class NoAnswerError(RuntimeError):
 
 def require_range(name: str, value: float, low: float, high: float) -> None:
     """Refuse a setting outside [low, high], NaN included."""
-    if isinstance(value, str) or value is None:
-        raise InputError(f"{name} is {value!r}; give a number from {low:g} to {high:g}.")
-    if not low <= value <= high:
+    try:
+        within = bool(low <= value <= high)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} is {value!r}; give a number from {low:g} to {high:g}.") from error
+    if not within:
         raise InputError(f"{name} is {value}; give a value from {low:g} to {high:g}.")
+
+
+def require_type(name: str, value: object, kind: type | UnionType, wanted: str) -> None:
+    """Refuse an argument of a public function before it fails somewhere deep."""
+    if not isinstance(value, kind):
+        raise InputError(f"{name} is of type {type(value).__name__}; give {wanted}.")
 
 
 def whole_number(name: str, value: object, low: int, high: int) -> int:

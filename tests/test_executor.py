@@ -54,5 +54,5 @@ def test_a_scheduler_that_does_not_answer_is_a_clear_error(monkeypatch):
         with pytest.raises(sv.InputError, match="No Dask scheduler answers"), open_executor(address):
             pass
         monkeypatch.setitem(sys.modules, "distributed", None)
-        with pytest.raises(sv.InputError, match=r"stereoviz\[dask\]"), open_executor(address):
+        with pytest.raises(sv.InputError, match=r"pip install 'dask\[distributed\]'"), open_executor(address):
             pass

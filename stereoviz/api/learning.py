@@ -1,7 +1,8 @@
 """Learning a dictionary from pairs that may lack poses, and sampling their patches."""
 
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,21 +10,22 @@ from typing import Any
 import numpy as np
 
 from stereoviz.api.aloud import finish_aloud
-from stereoviz.api.opening import FileName, open_dictionary
-from stereoviz.api.posing import posed_steps
-from stereoviz.atoms.dictionary import PAPER_PITCH, Dictionary
-from stereoviz.errors import InputError, whole_number
+from stereoviz.api.opening import FileName, as_path, open_dictionary
+from stereoviz.api.posing import posed_steps, require_pair
+from stereoviz.atoms.dictionary import Dictionary
+from stereoviz.errors import InputError, require_type, whole_number
 from stereoviz.formats.checkpoint import saving
 from stereoviz.formats.dictionary_file import read_run, run_fields
 from stereoviz.formats.output import require_writable
 from stereoviz.geometry.pose import Pose
-from stereoviz.learning.em import continue_run
+from stereoviz.learning.em import continue_run, sampler_for
 from stereoviz.learning.records import LearnStep, Run
 from stereoviz.learning.settings import LearnSettings
 from stereoviz.learning.start import GENERATED, start_dictionary
 from stereoviz.learning.sweep import left_out
 from stereoviz.matching.patch_sampler import PatchSampler
 from stereoviz.matching.settings import Placement
+from stereoviz.progress import Progress
 from stereoviz.pursuit.energy import Variances
 from stereoviz.sphere.dataset import DataSet
 from stereoviz.sphere.pair import StereoPair
@@ -50,8 +52,7 @@ class _Posed(Sequence[StereoPair]):
 
     def __getitem__(self, number: Any) -> Any:
         pair = self._pairs[number]
-        if not isinstance(pair, StereoPair):
-            raise InputError(f"A pair is of type {type(pair).__name__}; give pairs from stereoviz.open_pair.")
+        require_pair(pair)
         if (pair.pose is None or number == 0) and number not in self._poses:
             self._poses[number] = finish_aloud(posed_steps(pair, self._seed)).known_pose
         return pair.with_pose(pair.pose or self._poses[number])
@@ -89,6 +90,21 @@ def plan_run(
     return replace(run, settings=settings)
 
 
+def learn_into_steps(
+    path: Path, run: Run, pairs: Sequence[StereoPair]
+) -> Generator[Progress[Run], None, None]:
+    """Finish a run on pairs that have poses. It is kept in `path`, also if the job is closed early."""
+    sampler, told = sampler_for(run, pairs), 0
+    yield Progress(len(run.steps) / run.settings.iterations, "Learning")
+    with closing(saving(path, run, continue_run(run, sampler.draw))) as steps:
+        for step in steps:
+            run, fraction = run.extended(step), step.iteration / run.settings.iterations
+            for skipped in list(sampler.skipped.items())[told:]:
+                yield Progress(fraction, "Learning", run, warning=left_out(*skipped))
+            told = len(sampler.skipped)
+            yield Progress(fraction, "Learning", run)
+
+
 def learn(
     pairs: StereoPair | Iterable[StereoPair] | DataSet,
     *,
@@ -114,7 +130,7 @@ def learn(
     of `scales`. Missing poses are estimated.
     The run is kept in the file `output`; with `resume`, the run that is there goes on.
     """
-    path = None if output is None else Path(output).expanduser()
+    path = None if output is None else as_path("output", output)
     if path is not None:
         require_writable(path)
     elif resume:
@@ -128,11 +144,11 @@ def learn(
         "patch_size": patch_size,
         "atoms": atoms,
         "rows": rows,
-        "variances": variances or Variances(),
+        "variances": given_variances(variances),
         "estimate_variances": estimate_variances,
     }
     run = plan_run(init, chosen, path if resume else None, scales=scales, orientations=orientations)
-    sampler = _sampler(pairs, run.settings, run.start.pitch)
+    sampler = sampler_for(run, _Posed(pairs, run.settings.seed))
     steps = continue_run(run, lambda count, rng: _draw_aloud(sampler, count, rng))
     return steps if path is None else saving(path, run, steps)
 
@@ -152,7 +168,15 @@ def sample_patches(
     """
     settings = LearnSettings(placement=placement, seed=seed, patch_size=patch_size, rows=rows)
     count = whole_number("The number of patch pairs", count, 1, _MOST_PIXELS // (patch_size + 4) ** 2)
-    return _draw_aloud(_sampler(pairs, settings, PAPER_PITCH), count, np.random.default_rng(seed))
+    sampler = sampler_for(Run(settings, Dictionary.paper()), _Posed(pairs, settings.seed))
+    return _draw_aloud(sampler, count, np.random.default_rng(seed))
+
+
+def given_variances(variances: Variances | None) -> Variances:
+    require_type(
+        "variances", variances, Variances | None, "stereoviz.Variances(image, epipolar, coefficient)"
+    )
+    return variances or Variances()
 
 
 def _start(
@@ -163,13 +187,6 @@ def _start(
         init = "paper" if scales in (None, len(Dictionary.paper().left)) else "random"
     start = init if isinstance(init, str) and init in GENERATED else open_dictionary(init)
     return start_dictionary(start, seed, scales, orientations)
-
-
-def _sampler(
-    pairs: StereoPair | Iterable[StereoPair] | DataSet, settings: LearnSettings, pitch: float
-) -> PatchSampler:
-    posed = _Posed(pairs, settings.seed)
-    return PatchSampler(posed, settings.placement, settings.pitch_or(pitch), settings.patch_size)
 
 
 def _draw_aloud(sampler: PatchSampler, count: int, rng: np.random.Generator) -> PatchPairs:

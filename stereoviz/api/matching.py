@@ -4,7 +4,7 @@ import numpy as np
 
 from stereoviz.api.aloud import finish_aloud
 from stereoviz.api.opening import FileName, open_dictionary
-from stereoviz.api.posing import posed_steps
+from stereoviz.api.posing import posed_steps, require_pair
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.matching.match import match_steps
 from stereoviz.matching.pairs import Pairs
@@ -61,6 +61,7 @@ def match(
     is the working height (512, or more for a narrow lens), and partners
     are sought up to `max_parallax_deg` apart.
     """
+    require_pair(pair)
     settings = MatchSettings(placement, rho, pair.suited_rows if rows is None else rows, max_parallax_deg)
     pairs = finish_aloud(pose_and_match_steps(pair, open_dictionary(dictionary), settings, seed))
     return pairs if rejected else pairs[pairs.verified]

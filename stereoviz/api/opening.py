@@ -3,12 +3,13 @@
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
+from os.path import expanduser
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from stereoviz.api.aloud import finish_aloud
 from stereoviz.atoms.dictionary import Dictionary
-from stereoviz.errors import InputError, require_range
+from stereoviz.errors import InputError, require_range, require_type
 from stereoviz.formats.calibration.read import read_calibration, read_camera
 from stereoviz.formats.calibration.recognise import model_file
 from stereoviz.formats.frame import is_two_to_one
@@ -25,6 +26,7 @@ from stereoviz.formats.optics import (
 from stereoviz.formats.panorama import view_steps
 from stereoviz.formats.pose_file import read_pose
 from stereoviz.formats.range_file import ranges_beside, read_ranges
+from stereoviz.formats.reading import require_reachable
 from stereoviz.geometry.cameras import Camera, Equirectangular
 from stereoviz.geometry.layouts import Inset
 from stereoviz.geometry.pose import BASELINE_RANGE, Pose
@@ -60,7 +62,7 @@ class PairFiles:
         # A workspace finds its inputs again by their content, which a project's folder does not have.
         if isinstance(self.pose, Path):
             object.__setattr__(self, "pose", model_file(self.pose))
-        if any(path.is_dir() for path in self.optics.calibration):
+        if self.optics.calibration:
             calibration = tuple(map(model_file, self.optics.calibration))
             object.__setattr__(self, "optics", replace(self.optics, calibration=calibration))
 
@@ -74,6 +76,8 @@ class PairFiles:
 
 def open_pair_steps(files: PairFiles) -> Job[StereoPair]:
     yield Progress(0.0, f"Opening {files.left.name}")
+    for path in files.paths:
+        require_reachable(path)
     # Both headers come first, so that no refusal waits for the other image to be decoded.
     panorama, optics = lone_panorama(files), [files.optics, files.optics]
     if panorama is not None and files.optics.lens and not (files.optics.calibration or files.optics.split):
@@ -194,6 +198,7 @@ def open_dictionary(source: Dictionary | FileName | None) -> Dictionary:
     if isinstance(source, str) and source in _BUILT_IN:
         return _BUILT_IN[source]()
     path = as_path("dictionary", source)
+    require_reachable(path)
     if not path.suffix and not path.exists():
         raise InputError(f"The dictionary {path} is unknown; give a file, or one of {', '.join(_BUILT_IN)}.")
     from stereoviz.formats.dictionary_file import read_dictionary
@@ -214,6 +219,6 @@ def _with_truth(pair: StereoPair, files: PairFiles, pose: Pose | None) -> Stereo
 
 
 def as_path(argument: str, name: FileName) -> Path:
-    if not isinstance(name, str | PathLike):
-        raise InputError(f"{argument} is of type {type(name).__name__}; give the path of a file.")
-    return Path(name).expanduser()
+    require_type(argument, name, str | PathLike, "the path of a file")
+    # Path.expanduser refuses a file whose own name starts with ~.
+    return Path(expanduser(name))  # noqa: PTH111

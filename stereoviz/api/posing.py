@@ -1,12 +1,16 @@
 """A pair's pose: estimated if it is missing, and checked against the images if it is given."""
 
 from stereoviz.api.aloud import finish_aloud
-from stereoviz.errors import NoAnswerError, require_range
+from stereoviz.errors import NoAnswerError, require_type, whole_number
 from stereoviz.matching.pose.result import PoseEstimate
 from stereoviz.matching.settings import MAX_SEED, PoseMethod
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.records import Array
 from stereoviz.sphere.pair import StereoPair
+
+
+def require_pair(pair: object) -> None:
+    require_type("A pair", pair, StereoPair, "pairs from stereoviz.open_pair")
 
 
 def posed_steps(pair: StereoPair, seed: int = 0) -> Job[StereoPair]:
@@ -25,12 +29,18 @@ def posed_steps(pair: StereoPair, seed: int = 0) -> Job[StereoPair]:
     if not isinstance(pair.pose, PoseEstimate):
         from stereoviz.matching.pose.check import check_pose_steps
 
-        require_range("The seed", seed, 0, MAX_SEED)
+        whole_number("The seed", seed, 0, MAX_SEED)
         check = yield from as_part(check_pose_steps(pair, seed), 0.0, 1.0)
         if check.no_answer:
             raise NoAnswerError(check.no_answer)
         warning = check.warning
     yield Progress(1.0, "Checking the pose", pair, warning=warning)
+
+
+def doubts_of_listed(pair: StereoPair) -> list[str]:
+    """What is wrong with the pose that a data set gives to one of its pairs."""
+    warnings = [record.warning for record in posed_steps(pair) if record.warning]
+    return [f"{warning} In a data set, R and t take the world to the camera." for warning in warnings]
 
 
 def scaled_pose_steps(
@@ -67,4 +77,5 @@ def estimate_pose(
 
     `features` limits each image to that many features. Raises `NoAnswerError` for unrelated or blank images.
     """
+    require_pair(pair)
     return finish_aloud(scaled_pose_steps(pair, method, features=features, ransac=ransac, seed=seed))

@@ -1,12 +1,13 @@
 """Matching every listed pair of a data set, and chaining the pairs into tracks."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from stereoviz.api.posing import posed_steps
+from stereoviz.api.posing import doubts_of_listed
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.errors import NoAnswerError
 from stereoviz.executor import Executor
@@ -105,8 +106,10 @@ def match_dataset_steps(
 
 def suited_rows(dataset: DataSet) -> int:
     """One working height serves all pairs, so that their tracks can be chained."""
-    left, right = dataset.listed[0]
-    return StereoPair(dataset.views[left], dataset.views[right]).suited_rows
+    for left, right in dataset.listed:
+        with suppress(NoAnswerError):
+            return StereoPair(dataset.views[left], dataset.views[right]).suited_rows
+    return MatchSettings.rows
 
 
 def _match_one(
@@ -116,14 +119,12 @@ def _match_one(
     listed, path, check = work
     try:
         pair = listed.load()
-        warnings = [record.warning for record in posed_steps(pair) if record.warning] if check else []
+        warnings = doubts_of_listed(pair) if check else []
         pairs = finish(match_steps(pair, dictionary, settings))
     except NoAnswerError as error:
         return str(error)
     write_pairs(path, pair, pairs if rejected else pairs[pairs.verified])
-    if warnings:
-        warnings = [" ".join([*warnings, "In a data set, R and t take the world to the camera."])]
-    elif not pairs.verified.any():
+    if not warnings and not pairs.verified.any():
         warnings.append(f"No pair of {pair.names} could be verified. Check their poses and masks.")
     cameras = (pair.left.camera, pair.right.camera)
     warnings += [*pair.left.warnings, *pair.right.warnings]

@@ -27,10 +27,15 @@ class Atom(Rows):
     @classmethod
     def at(cls, lon: ArrayLike, lat: ArrayLike, zeta: ArrayLike, alpha: ArrayLike, beta: ArrayLike) -> "Atom":
         """The atom at a longitude and latitude, with `across` turned by `zeta` from east to south."""
-        values = np.array(np.broadcast_arrays(lon, lat, zeta, alpha, beta), dtype=float)
+        try:
+            values = np.array(np.broadcast_arrays(lon, lat, zeta, alpha, beta), dtype=float)
+        except (TypeError, ValueError) as error:
+            raise InputError("An atom needs five numbers, or arrays of them in one shape.") from error
         if not (np.isfinite(values).all() and (values[3:] > 0).all()):
             raise InputError("An atom needs finite angles, and scales alpha and beta above zero.")
         lon, lat, zeta, alpha, beta = values
+        if (np.abs(lat) > np.pi / 2 + 1e-6).any():
+            raise InputError("A latitude is beyond ±π/2. Give angles in radians, longitude first.")
         ray, east = ray_from_lonlat(lon, lat), east_at(lon)
         across = np.cos(zeta)[..., None] * east + np.sin(zeta)[..., None] * cross(ray, east)
         return cls(ray, across, np.asarray(alpha), np.asarray(beta), np.ones_like(alpha))

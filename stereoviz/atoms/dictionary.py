@@ -52,14 +52,14 @@ class Dictionary:
     @classmethod
     def log_spaced(cls, scales: int = 5) -> Self:
         """A baseline that needs no learning: α in geometric steps from 4 to 28, and β = 0.75α."""
-        require_range("The number of scales", scales, 1, MAX_SCALES)
+        whole_number("The number of scales", scales, 1, MAX_SCALES)
         rows = np.geomspace(4, 28, scales)[:, None] * [1, 0.75]
         return cls(rows, rows)
 
     @classmethod
     def random(cls, seed: int = 0, scales: int = 5) -> Self:
         """Scales drawn evenly from 5 to 15, as the paper draws its start."""
-        require_range("The number of scales", scales, 1, MAX_SCALES)
+        whole_number("The number of scales", scales, 1, MAX_SCALES)
         left, right = np.random.default_rng(seed).uniform(5, 15, (2, scales, 2))
         return cls(left, right)
 

@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from stereoviz.atoms.atom import Atom
-from stereoviz.errors import InputError
+from stereoviz.errors import InputError, require_type
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import dot
 from stereoviz.records import Array
@@ -57,6 +57,9 @@ def distance_in_frames(left: Atom, right: Atom, essential: Array, rotation: Arra
 
 def epipolar_distance(left: Atom, right: Atom, pose: Pose) -> Array:
     """W of one pair of atoms, or of arrays of them. The paper's d_A is W/2."""
+    for name, atoms in (("left", left), ("right", right)):
+        require_type(name, atoms, Atom, "a stereoviz.Atom")
+    require_type("pose", pose, Pose, "stereoviz.Pose(R, t)")
     if pose.rotation_only:
         raise InputError("A pose with no translation has no epipolar geometry, and so no W.")
     return distance_in_frames(left, right, pose.essential, pose.R)

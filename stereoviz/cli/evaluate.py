@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from stereoviz.api.datasets import open_dataset_steps
+from stereoviz.api.datasets import checked_dataset_steps
 from stereoviz.api.opening import open_dictionary
 from stereoviz.cli import options
 from stereoviz.cli.reporting import run_job, summarise
@@ -24,6 +24,9 @@ Dictionaries = Annotated[
         help="A file, 'default', 'paper' or 'log-spaced'; repeat it for more. By default, those three.",
     ),
 ]
+Calibration = Annotated[
+    Path | None, options.file_option("--calibration", help="The lens of every view that names none.")
+]
 Patches = Annotated[int, typer.Option("--patches", metavar="N", help="Patch pairs in all.")]
 PatchSize = Annotated[int, typer.Option("--patch-size", metavar="N", help="A patch's side in pixels; even.")]
 Atoms = Annotated[int, typer.Option("--atoms", metavar="N", help="Atoms in each patch.")]
@@ -34,6 +37,7 @@ def evaluate(
     dataset: DataSetPath,
     output: options.OutputFolder,
     dictionary: Dictionaries = None,
+    calibration: Calibration = None,
     patches: Patches = CurveSettings.patches,
     patch_size: PatchSize = CurveSettings.patch_size,
     atoms: Atoms = CurveSettings.atoms,
@@ -51,7 +55,7 @@ def evaluate(
     names = dictionary or ["paper", "log-spaced", "default"]
     require_range("The number of dictionaries", len(names), 1, len(LOOKS))
     dictionaries = {name: open_dictionary(name) for name in names}
-    opened = run_job(open_dataset_steps(dataset, seed), quiet, logged=False)
+    opened = run_job(checked_dataset_steps(dataset, seed, calibration), quiet, logged=False)
     with folder_of_outputs(output):
         require_writable(output / REPORT_NAME)
         with open_executor(scheduler) as executor:

@@ -1,31 +1,27 @@
 """`stereoviz learn`."""
 
-import signal
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Annotated
 
-import numpy as np
 import typer
 
 from stereoviz.cli import options
 from stereoviz.cli.optics import NONE_GIVEN, with_optics
-from stereoviz.cli.reporting import run_job, say, summarise
+from stereoviz.cli.reporting import say
 from stereoviz.errors import InputError
-from stereoviz.executor import open_executor
 from stereoviz.formats.optics import Optics
-from stereoviz.formats.output import require_writable
-from stereoviz.learning.records import Run
 from stereoviz.learning.settings import LearnSettings
-from stereoviz.progress import Progress
 from stereoviz.pursuit.energy import Variances
-from stereoviz.sphere.pair import StereoPair
 
 Iterations = Annotated[int, typer.Option("--iterations", metavar="N", help="In all, resumed ones included.")]
 Init = Annotated[
     str | None,
-    typer.Option("--init", metavar="START", help="'paper' (the default), 'log-spaced', 'random' or a file."),
+    typer.Option(
+        "--init",
+        "--dictionary",
+        metavar="START",
+        help="'paper' (the default), 'log-spaced', 'random' or a file.",
+    ),
 ]
 Scales = Annotated[
     int | None, typer.Option("--scales", metavar="N", help="Scales a side, in a random or log-spaced start.")
@@ -89,32 +85,15 @@ def learn(
     quiet: options.Quiet = False,
 ) -> None:
     """Learn the atoms' scales from two panoramas or a data set by EM, and write them with their history."""
-    from stereoviz.api.datasets import open_dataset_steps
     from stereoviz.api.learning import plan_run
-    from stereoviz.api.opening import PairFiles, open_pair_steps
-    from stereoviz.api.posing import posed_steps
+    from stereoviz.cli.files import pair_or_dataset, require_json_output
+    from stereoviz.cli.learn_runs import learn_one, learn_sweep
 
-    right = left if right is None and optics.split else right
-    if right is None:
-        options.require_dataset(left, pose, baseline, mask_left, mask_right, optics or None)
+    files = pair_or_dataset(left, right, pose, baseline, mask_left, mask_right, optics)
     if scheduler is not None and not sweep:
         raise InputError("A scheduler shares out the runs of a sweep. Add --sweep, or leave it out.")
-    files = (
-        None
-        if right is None
-        else PairFiles(left, right, pose, baseline, mask_left, mask_right, optics=optics)
-    )
-    inputs = [*(files.paths if files else [left]), Path(init) if init else None]
-    require_writable(output, inputs)
-
-    def open_pairs(seed: int) -> Sequence[StereoPair]:
-        if files is None:
-            dataset = run_job(open_dataset_steps(left, seed), quiet, logged=False)
-            require_writable(output, dataset.paths)
-            return dataset.pairs
-        pair = run_job(open_pair_steps(files), quiet, logged=False)
-        return [run_job(posed_steps(pair, seed), quiet)]
-
+    inputs = [*files.paths, Path(init) if init else None]
+    require_json_output(output, inputs)
     # A resumed run keeps every setting that is not typed again.
     typed = {name: context.params[name] for name in vars(LearnSettings()) if _was_typed(context, name)}
     if variances is not None:
@@ -129,79 +108,15 @@ def learn(
             for each in sweep
         }
         for path in runs:
-            require_writable(path, inputs)
-        _sweep_into(runs, open_pairs(seed), scheduler, quiet)
+            require_json_output(path, inputs)
+        learn_sweep(files, runs, seed, scheduler, quiet)
         return
     run = plan_run(init, typed, output if resume else None, scales=scales, orientations=orientations)
     if resume and not quiet:
         say(f"{output} has {len(run.steps)} of {run.settings.iterations} iterations so far.")
-    if not run.finished:
-        pairs = open_pairs(run.settings.seed)
-        with _interrupted_by_kill(), closing(_learn_into(output, pairs, run)) as job:
-            run = run_job(job, quiet)
-    summarise(*_summary(run), f"The dictionary is in {output}.", quiet=quiet)
+    learn_one(files, output, run, quiet)
 
 
 def _was_typed(context: typer.Context, name: str) -> bool:
     source = context.get_parameter_source(name)
     return source is not None and source.name == "COMMANDLINE"
-
-
-@contextmanager
-def _interrupted_by_kill() -> Iterator[None]:
-    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, usual)
-
-
-def _sweep_into(
-    runs: dict[Path, Run], pairs: Sequence[StereoPair], scheduler: str | None, quiet: bool
-) -> None:
-    from stereoviz.formats.dictionary_file import write_run
-    from stereoviz.learning.sweep import sweep_steps
-
-    with open_executor(scheduler) as executor:
-        finished = run_job(sweep_steps(pairs, list(runs.values()), executor), quiet)
-    for path, run in zip(runs, finished, strict=True):
-        write_run(path, run)
-        summarise(_summary(run)[0], f"The dictionary is in {path}.", quiet=quiet)
-
-
-def _learn_into(output: Path, pairs: Sequence[StereoPair], run: Run) -> Generator[Progress[Run], None, None]:
-    from stereoviz.formats.checkpoint import saving
-    from stereoviz.learning.em import continue_run
-    from stereoviz.learning.sweep import left_out
-    from stereoviz.matching.patch_sampler import PatchSampler
-
-    settings, told = run.settings, 0
-    sampler = PatchSampler(pairs, settings.placement, settings.pitch_or(run.start.pitch), settings.patch_size)
-    yield Progress(len(run.steps) / run.settings.iterations, "Learning")
-    try:
-        with closing(saving(output, run, continue_run(run, sampler.draw))) as steps:
-            for step in steps:
-                run = run.extended(step)
-                for number, reason in list(sampler.skipped.items())[told:]:
-                    yield Progress(
-                        step.iteration / settings.iterations, "Learning", warning=left_out(number, reason)
-                    )
-                told = len(sampler.skipped)
-                yield Progress(step.iteration / run.settings.iterations, "Learning", run)
-    except KeyboardInterrupt:
-        if run.steps:
-            say(f"{output} keeps the iterations so far. Add --resume to go on.")
-        raise
-
-
-def _summary(run: Run) -> list[str]:
-    first, last = run.steps[0].held_out_before.total, run.steps[-1].held_out.total
-    lines = [
-        f"{len(run.steps)} iterations at rho {run.settings.rho:g} took the held-out energy "
-        f"from {first:.1f} to {last:.1f} ({last / first - 1:+.0%})."
-    ]
-    for side, (name, scales) in enumerate([("Left", run.dictionary.left), ("Right", run.dictionary.right)]):
-        lines.append(f"{name} (alpha, beta): " + " ".join(f"({a:.1f}, {b:.1f})" for a, b in scales))
-        unused = np.flatnonzero(sum(step.uses[side] for step in run.steps) == 0)
-        lines += [f"{name} scale {row + 1} was never chosen, and is as it began." for row in unused]
-    return lines

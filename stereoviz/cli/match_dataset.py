@@ -4,16 +4,19 @@ from dataclasses import replace
 from pathlib import Path
 
 from stereoviz.api.datasets import open_dataset_steps
-from stereoviz.atoms.dictionary import Dictionary
+from stereoviz.api.opening import open_dictionary
+from stereoviz.cli.files import DataSetFiles
 from stereoviz.cli.reporting import run_job, summarise
+from stereoviz.errors import InputError
 from stereoviz.executor import open_executor
+from stereoviz.formats.workspace_file import SUFFIX
 from stereoviz.matching.settings import MatchSettings
 
 
 def match_dataset(
-    path: Path,
+    files: DataSetFiles,
     folder: Path,
-    dictionary: Dictionary,
+    dictionary: str | None,
     settings: MatchSettings,
     *,
     suit_rows: bool,
@@ -22,12 +25,15 @@ def match_dataset(
     scheduler: str | None,
     quiet: bool,
 ) -> None:
-    dataset = run_job(open_dataset_steps(path, seed), quiet, logged=False)
+    if folder.suffix.lower() in (".json", SUFFIX) and not folder.is_dir():
+        raise InputError(f"{folder} would be a folder, as a data set gives many files. Name a folder.")
+    scales = open_dictionary(dictionary)
+    dataset = run_job(open_dataset_steps(files.path, seed, files.calibration), quiet, logged=False)
     with open_executor(scheduler) as executor:
         from stereoviz.api.tracking import TRACKS_NAME, match_dataset_steps, suited_rows
 
         settings = replace(settings, rows=suited_rows(dataset)) if suit_rows else settings
-        job = match_dataset_steps(dataset, folder, dictionary, settings, executor, rejected=rejected)
+        job = match_dataset_steps(dataset, folder, scales, settings, executor, rejected=rejected)
         result = run_job(job, quiet)
     found, tracks = result.found, result.found.tracks
     lines = [

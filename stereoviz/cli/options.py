@@ -7,6 +7,7 @@ import typer
 
 from stereoviz import parallel
 from stereoviz.errors import InputError
+from stereoviz.formats.reading import missing_file
 from stereoviz.matching.settings import MAX_SEED, Placement
 
 
@@ -24,6 +25,8 @@ def require_dataset(path: Path, *for_two_images: object) -> None:
     from stereoviz.api.datasets import is_dataset
 
     if not is_dataset(path):
+        if not path.exists():
+            raise missing_file(path)
         raise InputError(
             f"{path} is given alone. Give RIGHT as well, or a data set: a .json file or a folder."
         )
@@ -39,7 +42,6 @@ def file_option(*names: str, help: str) -> Any:
 
 
 Left = Annotated[Path, typer.Argument(metavar="LEFT", help="The left panorama.", readable=False)]
-Right = Annotated[Path, typer.Argument(metavar="RIGHT", help="The right panorama.", readable=False)]
 Source = Annotated[
     Path,
     typer.Argument(

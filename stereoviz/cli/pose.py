@@ -9,7 +9,6 @@ from stereoviz.cli.optics import NONE_GIVEN, with_optics
 from stereoviz.cli.reporting import run_job, summarise
 from stereoviz.errors import InputError
 from stereoviz.formats.optics import Optics
-from stereoviz.formats.output import require_writable
 from stereoviz.matching.settings import PoseMethod
 
 Method = Annotated[
@@ -38,12 +37,13 @@ def pose(
     """Estimate right_from_left, such that X_right = R X_left + t, and write it as JSON."""
     from stereoviz.api.opening import PairFiles, open_pair_steps
     from stereoviz.api.posing import scaled_pose_steps
+    from stereoviz.cli.files import require_json_output
     from stereoviz.formats.pose_file import write_pose
 
     if right is None and not optics.split:
         raise InputError(f"{left} is given alone. Give RIGHT as well, or --split if it holds both eyes.")
     files = PairFiles(left, right or left, None, baseline, mask_left, mask_right, optics=optics)
-    require_writable(output, files.paths)
+    require_json_output(output, files.paths)
     pair = run_job(open_pair_steps(files), quiet, logged=False)
     job = scaled_pose_steps(pair, method, features=features, ransac=not no_ransac, seed=seed)
     estimate = run_job(job, quiet)

@@ -92,8 +92,12 @@ def read_picture(path: Path, *, keep_faint: bool = False) -> Picture:
         width,
         height,
         orientation,
-        image.info.get("xmp") or image.info.get("XML:com.adobe.xmp"),
+        xmp_of(image),
     )
+
+
+def xmp_of(image: Image.Image) -> bytes | str | None:
+    return image.info.get("xmp") or image.info.get("XML:com.adobe.xmp")
 
 
 def upright_size(path: Path) -> tuple[int, int]:

@@ -73,7 +73,7 @@ def require_writable(path: Path, inputs: Iterable[Path | None] = ()) -> None:
         if path.is_dir():
             raise InputError(f"{path} is a folder. Give the name of a file to write.")
         if path.exists():
-            if any(given and given.exists() and path.samefile(given) for given in inputs):
+            if any(given and os.path.exists(given) and path.samefile(given) for given in inputs):  # noqa: PTH110
                 raise InputError(f"{path} is one of the inputs. Give the output another name.")
             if not os.access(path, os.W_OK):
                 raise InputError(f"{path} is read-only. Give the output another name.")

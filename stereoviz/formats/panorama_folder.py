@@ -1,22 +1,26 @@
 """A folder of panoramas as a data set: its images in the order of their names, with no poses."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from stereoviz.errors import InputError
 from stereoviz.formats.dataset_file import MAX_VIEWS, Listing
-from stereoviz.formats.image_file import opened_image
+from stereoviz.formats.frame import is_two_to_one
+from stereoviz.formats.gpano import cropped_camera, gpano_tags
+from stereoviz.formats.image_file import IMAGE_SUFFIXES, opened_image, xmp_of
 from stereoviz.formats.reading import natural_order
 from stereoviz.progress import Job, Progress
 from stereoviz.sphere.dataset import ViewFiles
 
-# HEIC is here so that such a file is reported, not passed over.
-_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".heic", ".heif")
 _NO_PHOTOGRAPH = re.compile(r"(^|[\W_])(mask|range-mm)([\W_\d]|$)", re.IGNORECASE)
 
 
-def list_folder_steps(folder: Path) -> Job[Listing]:
-    """Only the files' headers are read. Each image that cannot serve is left out, with a warning."""
+def list_folder_steps(folder: Path, *, calibrated: bool = False) -> Job[Listing]:
+    """Only the files' headers are read. Each image that cannot serve is left out, with a warning.
+
+    `calibrated` images may have any shape.
+    """
     try:
         images = [path for path in folder.absolute().iterdir() if _is_image(path)]
     except OSError as error:
@@ -30,7 +34,7 @@ def list_folder_steps(folder: Path) -> Job[Listing]:
     files, faults = [], []
     for number, path in enumerate(sorted(images, key=lambda path: (natural_order(path), path.name))):
         yield Progress(number / len(images), "Listing the panoramas")
-        if fault := _fault(path):
+        if fault := _fault(path, calibrated):
             faults.append(fault)
         else:
             files.append(ViewFiles(path))
@@ -42,18 +46,21 @@ def list_folder_steps(folder: Path) -> Job[Listing]:
 
 
 def _is_image(path: Path) -> bool:
-    return path.suffix.lower() in _SUFFIXES and not path.name.startswith(".") and path.is_file()
+    return path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".") and path.is_file()
 
 
-def _fault(path: Path) -> str | None:
+def _fault(path: Path, calibrated: bool) -> str | None:
     if _NO_PHOTOGRAPH.search(path.stem):
         return f"{path} is, by its name, a mask or a range image. A data set file can give it to a view."
     try:
         with opened_image(path) as image:
-            size = image.size
+            size, tags = image.size, gpano_tags(xmp_of(image))
     except InputError as error:
         return str(error)
     # Either way up, as its EXIF orientation may turn it.
-    if abs(max(size) - 2 * min(size)) > 1:
-        return f"{path} is {size[0]}×{size[1]}, not 2:1. Give whole 360°×180° equirectangular panoramas."
-    return None
+    if calibrated or is_two_to_one(max(size), min(size)):
+        return None
+    with suppress(InputError):
+        if cropped_camera(tags, *size):
+            return None
+    return f"{path} is {size[0]}×{size[1]}, not 2:1. Give equirectangular panoramas, or a calibration."

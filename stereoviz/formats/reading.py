@@ -21,6 +21,14 @@ def natural_order(path: Path) -> list[str | int]:
     return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)]
 
 
+def require_reachable(path: Path) -> None:
+    """Refuse a path in a locked folder, or one too long, of which even `Path.exists` raises an error."""
+    try:
+        path.exists()
+    except OSError as error:
+        raise _unreadable(path, error) from error
+
+
 def open_input(path: Path) -> BufferedReader:
     try:
         return path.open("rb")
@@ -29,9 +37,7 @@ def open_input(path: Path) -> BufferedReader:
     except IsADirectoryError as error:
         raise InputError(f"{path} is a folder. Give a file.") from error
     except OSError as error:
-        raise InputError(
-            f"{path} cannot be read: {str(error.strerror).lower()}. Check its name and permissions."
-        ) from error
+        raise _unreadable(path, error) from error
 
 
 def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
@@ -59,3 +65,9 @@ def naming(path: Path) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
+
+
+def _unreadable(path: Path, error: OSError) -> InputError:
+    return InputError(
+        f"{path} cannot be read: {str(error.strerror).lower()}. Check its name and permissions."
+    )

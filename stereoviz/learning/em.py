@@ -43,8 +43,13 @@ def learn_steps(
     pairs: Sequence[StereoPair], start: Dictionary, settings: LearnSettings, resume: Run | None = None
 ) -> Iterator[LearnStep]:
     """One record for each iteration, from the first or from where `resume` ends. The pairs have poses."""
-    sampler = PatchSampler(pairs, settings.placement, settings.pitch_or(start.pitch), settings.patch_size)
-    return continue_run(Run(settings, start, resume.steps if resume else ()), sampler.draw)
+    run = Run(settings, start, resume.steps if resume else ())
+    return continue_run(run, sampler_for(run, pairs).draw)
+
+
+def sampler_for(run: Run, pairs: Sequence[StereoPair]) -> PatchSampler:
+    settings = run.settings
+    return PatchSampler(pairs, settings.placement, settings.pitch_or(run.start.pitch), settings.patch_size)
 
 
 def continue_run(run: Run, draw: Draw) -> Iterator[LearnStep]:

@@ -151,7 +151,10 @@ def _seen_tiles(part: _Part, rows: int) -> list[tuple[int, int]]:
     rays = sphere.ray_from_pixel(np.stack(np.meshgrid(columns, lines), axis=-1))
     hit = inside(camera, camera.pixel_from_ray(rays @ part.part_from_whole.T)).astype(np.uint8)
     seen = cv2.dilate(hit, np.ones((5, 5), np.uint8)).reshape(count, probes, -1, probes).max(axis=(1, 3))
-    spread = np.meshgrid(*(np.linspace(-0.5, side - 0.5, 65) for side in (camera.width, camera.height)))
+    # A thin strip passes between those probes, so it is followed lengthwise in steps of under a tile.
+    sides = camera.width, camera.height
+    steps = (max(65, 16 * count + 1) if side > 4 * min(sides) else 65 for side in sides)
+    spread = np.meshgrid(*(np.linspace(-0.5, side - 0.5, n) for side, n in zip(sides, steps, strict=True)))
     own = sphere.pixel_from_ray(camera.ray_from_pixel(np.stack(spread, axis=-1)) @ part.part_from_whole)
     column, row = np.rint(own[np.isfinite(own[..., 0])]).astype(int).T
     seen[row.clip(0, count - 1), column % (2 * count)] = True

@@ -150,3 +150,31 @@ def test_a_data_set_is_matched_at_the_height_that_its_lenses_suit(room, tmp_path
     assert run(["match", str(tmp_path), "-o", str(tmp_path / "out")]) == 0
     assert json.loads((tmp_path / "out" / "pairs" / "00-01.json").read_bytes())["settings"]["rows"] == 640
     assert "".join(capsys.readouterr().err.split()).count("b.jpg:") == 1
+
+
+def test_one_calibration_serves_a_folder_of_fisheye_images(truth, photographs, tmp_path):
+    for name, photograph in zip("ab", photographs, strict=False):
+        Image.fromarray(photograph).save(tmp_path / f"{name}.png")
+    (tmp_path / "lens.yaml").write_text(kalibr(0, (SIDE, SIDE, FOCAL, FOCAL, 149.5, 149.5), k=(K1, 0, 0, 0)))
+    options = ["--calibration", str(tmp_path / "lens.yaml"), "--rows", "192", "-o", str(tmp_path / "out")]
+    assert run(["match", str(tmp_path), *options]) == 0
+    tracks = read_tracks(tmp_path / "out" / "tracks.json").tracks
+    assert len(tracks) > 100
+    assert np.mean(worst_errors(truth, tracks) < TRUE_WITHIN) >= 0.96
+
+
+def test_a_folder_may_hold_cropped_panoramas(tmp_path):
+    tags = {"FullPanoWidthPixels": 64, "FullPanoHeightPixels": 32, "CroppedAreaLeftPixels": 0}
+    tags |= {"CroppedAreaImageWidthPixels": 64, "CroppedAreaImageHeightPixels": 16, "CroppedAreaTopPixels": 8}
+    for name in "ab":
+        Image.new("RGB", (64, 16), "grey").save(tmp_path / f"{name}.jpg", xmp=xmp(**tags))
+    assert sv.open_dataset(tmp_path).views[1].share == pytest.approx(np.sin(np.pi / 4), abs=0.02)
+
+
+@pytest.mark.filterwarnings("ignore:.*gone.png")
+def test_a_project_opens_on_a_worker_in_another_folder(truth, photographs, tmp_path, monkeypatch):
+    write_project(tmp_path, "text", truth, photographs)
+    monkeypatch.chdir(tmp_path)
+    dataset = sv.open_dataset("sparse")
+    monkeypatch.chdir(tmp_path / "images")
+    assert dataset.views[0].camera == LENS

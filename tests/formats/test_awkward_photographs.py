@@ -38,7 +38,7 @@ def test_heic_opens_with_its_extra(tmp_path):
 def test_heic_without_its_extra_names_the_remedy(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pi_heif", None)
     (tmp_path / "a.heic").write_bytes(HEIC)
-    with pytest.raises(sv.InputError, match=r"HEIC format.*stereoviz\[heic\]"):
+    with pytest.raises(sv.InputError, match=r"HEIC format.*pip install pi-heif"):
         read_view(tmp_path / "a.heic")
 
 

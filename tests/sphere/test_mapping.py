@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from stereoviz.geometry.cameras import Equirectangular, pixel_rays
-from stereoviz.geometry.layouts import inside
+from stereoviz.geometry.layouts import CroppedPanorama, inside
 from stereoviz.geometry.lenses import Fisheye, Pinhole, Unified
 from stereoviz.sphere.mapping import to_sphere
 from stereoviz.sphere.pair import StereoPair, View
@@ -38,3 +38,11 @@ def test_a_narrow_lens_is_worked_near_its_own_pitch():
     image = to_sphere(np.zeros((300, 400, 3), np.uint8), None, camera)
     view = View(image, camera, share=image.share)
     assert np.pi / StereoPair(view, view).suited_rows == pytest.approx(1 / 600, rel=0.15)
+
+
+def test_a_thin_strip_reaches_all_the_way_round():
+    camera = CroppedPanorama(32768, 16, 0, 0.5 - 8 / 16384, 1, 16 / 16384)
+    image = to_sphere(np.full((4, 8192, 3), 200, np.uint8), None, camera)
+    equator = image.rows // 2
+    assert image.valid[equator].all()
+    assert (image.colour[equator] == 200).all()

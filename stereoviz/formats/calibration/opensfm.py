@@ -1,6 +1,7 @@
 """OpenSfM's reconstruction.json: a list of reconstructions, each in a frame of its own."""
 
 import re
+from codecs import BOM_UTF8
 from functools import partial
 from typing import Any
 
@@ -26,8 +27,8 @@ _LENSES: dict[str, tuple[Any, tuple[str, ...]]] = {
 }
 
 
-def is_reconstruction(start: str) -> bool:
-    return bool(re.match(r"\s*\[\s*\{", start))
+def is_reconstruction(start: bytes) -> bool:
+    return bool(re.match(rb"\s*\[\s*\{", start.removeprefix(BOM_UTF8)))
 
 
 def parse_reconstruction(text: str) -> Rig:

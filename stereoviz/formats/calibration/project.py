@@ -41,9 +41,10 @@ def list_project(model: Path) -> Listing:
         )
     if absent:
         warnings.append(f"These images of {model} are not in {folder}, and are left out: {absent}.")
-    files = []
+    # A cluster's workers open these files from another working folder.
+    files, lenses = [], model.absolute()
     for entry, image in present.items():
         mask = path_from(folder.parent / "masks", f"{entry.name}.png")
-        files.append(ViewFiles(image, None, mask if isfile(mask) else None, model, entry.name))  # noqa: PTH113
+        files.append(ViewFiles(image, None, mask if isfile(mask) else None, lenses, entry.name))  # noqa: PTH113
     poses = tuple(entry.camera_from_world for entry in present if entry.camera_from_world)
     return Listing(tuple(files), poses, None, tuple(warnings))

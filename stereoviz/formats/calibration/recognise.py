@@ -26,7 +26,7 @@ def project_files(path: Path) -> tuple[Path, ...]:
     if not isfile(path):  # noqa: PTH113
         return ()
     with open_input(path) as file:
-        return (path,) if opensfm.is_reconstruction(file.read(4096).decode("utf-8-sig", "replace")) else ()
+        return (path,) if opensfm.is_reconstruction(file.read(4096)) else ()
 
 
 def model_file(path: Path) -> Path:
