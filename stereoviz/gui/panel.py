@@ -56,8 +56,10 @@ def label(text: str = "", role: str = "", *, tip: str = "", wrap: bool = False) 
 
 
 def set_role(widget: QWidget, role: str) -> None:
-    widget.setProperty("role", role)
-    widget.style().polish(widget)
+    # Styling is slow.
+    if widget.property("role") != role:
+        widget.setProperty("role", role)
+        widget.style().polish(widget)
 
 
 def empty_hint(text: str) -> QLabel:

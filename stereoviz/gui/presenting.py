@@ -5,7 +5,7 @@ from PySide6.QtCore import QObject, Qt
 from stereoviz.gui.panel import watch
 from stereoviz.gui.window import BOTTOM, Window
 from stereoviz.workspace.appearance import INSPECT, Appearance, toggle_presenting
-from stereoviz.workspace.learning import run_on_show
+from stereoviz.workspace.learning_state import run_on_show
 from stereoviz.workspace.messages import Message
 from stereoviz.workspace.state import State
 

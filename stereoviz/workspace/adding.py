@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING
 
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.matching.edits import Addition
@@ -18,13 +18,12 @@ from stereoviz.workspace.opening import Opened, open_serial
 from stereoviz.workspace.selection import select
 from stereoviz.workspace.showing import Showing, show_pair_set, shown_pairs
 from stereoviz.workspace.state import State
-from stereoviz.workspace.tools import active_tool
+from stereoviz.workspace.tools import Side, active_tool
 from stereoviz.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from stereoviz.matching.snapping import Snap
 
-Side: TypeAlias = Literal["left", "right"]
 
 SNAP = "snap"
 _STAGE = "Finding the partner"

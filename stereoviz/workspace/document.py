@@ -21,7 +21,7 @@ from stereoviz.matching.pairs import Pairs, Verdict
 from stereoviz.matching.pose.result import Support
 from stereoviz.matching.settings import MAX_SEED, MatchSettings, Placement
 from stereoviz.progress import Job
-from stereoviz.workspace.learning import LearningRecord
+from stereoviz.workspace.learning_state import LearningRecord
 from stereoviz.workspace.posing import Fit
 from stereoviz.workspace.stored import decode_view
 

@@ -1,77 +1,33 @@
-"""Learning in the window: its runs, and the commands that start, pause, step and stop them."""
+"""Starting, pacing, stepping and stopping learning."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
-from itertools import chain, zip_longest
-from typing import Any, Literal
+from typing import Any
 
-from stereoviz.atoms.dictionary import Dictionary
-from stereoviz.learning.records import LearnStep, Run
-from stereoviz.learning.settings import MAX_ITERATIONS, LearnSettings
-from stereoviz.progress import Progress
-from stereoviz.workspace.learning_source import Source, dataset_source, pair_source
+from stereoviz.learning.records import Run
+from stereoviz.learning.settings import MAX_ITERATIONS
+from stereoviz.workspace.learning_job import phase_steps
+from stereoviz.workspace.learning_source import Source, dataset_source
+from stereoviz.workspace.learning_state import (
+    LEARN,
+    KeptRun,
+    Learning,
+    Phase,
+    active_runs,
+    is_running,
+    learning_source,
+    learning_task,
+    next_number,
+    run_to_continue,
+    shown_run,
+)
 from stereoviz.workspace.opening import posed_pair
-from stereoviz.workspace.state import State, derived
-from stereoviz.workspace.workspace import Activity, Task, Workspace
+from stereoviz.workspace.state import State
+from stereoviz.workspace.workspace import Workspace
 
-LEARN = "learn"
 SWEEP_RHOS = (0.0, 1.0, 3.0, 5.0)
 # Long enough to see the atoms appear, and then change shape.
 _SECONDS_PER_PHASE = 0.6
-
-
-@dataclass(frozen=True, eq=False)
-class KeptRun:
-    """A run, with a `number` that it keeps. Once its images, masks or pose change it is `out_of_date`."""
-
-    number: int
-    run: Run
-    source: str
-    out_of_date: bool = False
-    start_name: str = "paper"
-    from_dataset: bool = False
-    hidden: bool = False
-
-    @property
-    def name(self) -> str:
-        return f"Run {self.number}, ρ = {self.run.settings.rho:g}"
-
-
-@dataclass(frozen=True, eq=False)
-class Phase:
-    """One half of an iteration of the run with this `number`."""
-
-    name: Literal["E", "M"]
-    step: LearnStep
-    number: int
-
-
-@dataclass(frozen=True, eq=False)
-class LearningRecord:
-    """What a workspace file keeps. The first four fields are those of the next run.
-
-    `shown` is the number of the chosen run, and `cursor` the iteration on show; None follows the latest.
-    """
-
-    settings: LearnSettings = field(default_factory=LearnSettings)
-    start: Dictionary = field(default_factory=Dictionary.paper)
-    start_name: str = "paper"
-    from_dataset: bool = True
-    runs: tuple[KeptRun, ...] = ()
-    shown: int | None = None
-    cursor: int | None = None
-    comparing: bool = True
-
-
-@dataclass(frozen=True, eq=False)
-class Learning(LearningRecord):
-    """`active` numbers the runs of the latest job. `waiting` asks for learning once there is a posed pair."""
-
-    active: tuple[int, ...] = ()
-    phase: Phase | None = None
-    full_speed: bool = False
-    waiting: bool = False
 
 
 def add_rules(workspace: Workspace) -> None:
@@ -80,56 +36,11 @@ def add_rules(workspace: Workspace) -> None:
     workspace.when(dataset_source, partial(_follow_source, from_dataset=True))
 
 
-def learning_task(state: State) -> Task | None:
-    return state[Activity].task(LEARN)
-
-
-def is_running(state: State) -> bool:
-    task = learning_task(state)
-    return task is not None and not task.paused
-
-
-def active_runs(state: State) -> list[KeptRun]:
-    """The runs that are being learned, or are paused."""
-    numbers = state[Learning].active if learning_task(state) else ()
-    return [kept for kept in state[Learning].runs if kept.number in numbers]
-
-
-def learning_source(state: State) -> Source | None:
-    return (dataset_source(state) if state[Learning].from_dataset else None) or pair_source(state)
-
-
-def shown_run(state: State) -> KeptRun | None:
-    return next((kept for kept in state[Learning].runs if kept.number == state[Learning].shown), None)
-
-
-@derived(shown_run, lambda state: state[Learning].settings, lambda state: state[Learning].start)
-def run_on_show(kept: KeptRun | None, settings: LearnSettings, start: Dictionary) -> Run:
-    """What the panels draw: with no run on show, the start of the next."""
-    return kept.run if kept else Run(settings, start)
-
-
 def shown_phase(state: State) -> Phase | None:
     """What the spheres show in place of the pairs. At full speed, batches would only flicker."""
     if learning_task(state) is None or (_pace(state) == 0 and is_running(state)):
         return None
     return state[Learning].phase
-
-
-def run_to_continue(state: State, rho: float | None = None) -> KeptRun | None:
-    """The run on the present source that has the present settings, or those but for `rho`."""
-    learning, source = state[Learning], learning_source(state)
-    wanted = vars(learning.settings) | ({} if rho is None else {"rho": rho})
-    for kept in sorted(learning.runs, key=lambda kept: kept.number != learning.shown):
-        if (
-            source is not None
-            and not kept.out_of_date
-            and kept.from_dataset == source.is_dataset
-            and vars(kept.run.settings) == wanted | {"iterations": kept.run.settings.iterations}
-            and kept.run.start.equals(learning.start)
-        ):
-            return kept
-    return None
 
 
 def start_learning(workspace: Workspace) -> None:
@@ -227,10 +138,6 @@ def set_full_speed(workspace: Workspace, full_speed: bool) -> None:
     workspace.set_pace(LEARN, _pace(workspace.state))
 
 
-def next_number(runs: Sequence[KeptRun]) -> int:
-    return max((kept.number for kept in runs), default=0) + 1
-
-
 def _pace(state: State) -> float:
     return 0.0 if state[Learning].full_speed or len(state[Learning].active) > 1 else _SECONDS_PER_PHASE
 
@@ -291,28 +198,8 @@ def _launch(workspace: Workspace, source: Source, planned: list[KeptRun], allowe
         runs = tuple(take(kept, phase) for kept in workspace.state[Learning].runs)
         workspace.update(Learning, runs=runs, phase=phase)
 
-    job = partial(_phases, source, planned)
+    job = partial(phase_steps, source, planned)
     workspace.start(LEARN, "Learning", job, on_value=show, allowed=allowed, pace=_pace(workspace.state))
-
-
-def _phases(source: Source, planned: list[KeptRun]) -> Iterator[Progress[Phase]]:
-    from stereoviz.learning.em import continue_run
-
-    def steps(kept: KeptRun) -> Iterator[tuple[KeptRun, LearnStep]]:
-        return ((kept, step) for step in continue_run(kept.run, partial(source.draw, kept.run)))
-
-    total = sum(kept.run.settings.iterations for kept in planned)
-    done, skipped = sum(len(kept.run.steps) for kept in planned), source.skipped
-    title = "Learning" if len(planned) == 1 else "Sweeping ρ"
-    for kept, step in filter(None, chain.from_iterable(zip_longest(*map(steps, planned)))):
-        stage, done = f"{title}: iteration {step.iteration} of {kept.run.settings.iterations}", done + 1
-        yield Progress((done - 0.5) / total, stage, Phase("E", step, kept.number))
-        yield Progress(done / total, stage, Phase("M", step, kept.number))
-    warning = None
-    if lost := [why for number, why in source.skipped.items() if number not in skipped]:
-        warning = f"Learning left out {len(lost)} of the {len(source.pairs)} pairs. {lost[0]}"
-    # A paused job waits here, so the last M step stays on show like any other.
-    yield Progress(1.0, title, warning=warning)
 
 
 def _follow_source(workspace: Workspace, from_dataset: bool) -> None:

@@ -7,8 +7,8 @@ from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.errors import NoAnswerError
 from stereoviz.learning.records import LearnStep, Run
 from stereoviz.progress import Job, Progress
-from stereoviz.workspace.learning import KeptRun, Learning, Phase, learning_source, shown_run
 from stereoviz.workspace.learning_source import Source, dataset_source, pair_source
+from stereoviz.workspace.learning_state import KeptRun, Learning, Phase, learning_source, shown_run
 from stereoviz.workspace.state import State
 from stereoviz.workspace.workspace import Activity, Workspace
 

@@ -7,10 +7,10 @@ from stereoviz.api.opening import open_dictionary
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.learning.curves import Curves, CurveSettings
 from stereoviz.progress import Job
-from stereoviz.workspace.learning import learning_source
 from stereoviz.workspace.learning_cursor import at_cursor
 from stereoviz.workspace.learning_results import visible_runs
 from stereoviz.workspace.learning_source import Source
+from stereoviz.workspace.learning_state import learning_source
 from stereoviz.workspace.state import State
 from stereoviz.workspace.workspace import Workspace
 

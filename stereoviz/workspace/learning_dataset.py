@@ -1,8 +1,8 @@
 """Learning follows the data set that is being browsed."""
 
 from stereoviz.workspace.dataset import Browsed, shown_views
-from stereoviz.workspace.learning import Learning
 from stereoviz.workspace.learning_source import DataSetSource, Source
+from stereoviz.workspace.learning_state import Learning
 from stereoviz.workspace.opening import Opened
 from stereoviz.workspace.state import State
 from stereoviz.workspace.workspace import Workspace

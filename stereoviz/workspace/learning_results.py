@@ -7,9 +7,10 @@ from pathlib import Path
 from stereoviz.formats.output import require_writable
 from stereoviz.learning.records import Run
 from stereoviz.progress import Job, Progress
-from stereoviz.workspace.learning import KeptRun, Learning, active_runs, next_number, shown_run, stop_learning
+from stereoviz.workspace.learning import stop_learning
 from stereoviz.workspace.learning_cursor import at_cursor
 from stereoviz.workspace.learning_setup import start_from
+from stereoviz.workspace.learning_state import KeptRun, Learning, active_runs, next_number, shown_run
 from stereoviz.workspace.matching import Matching, use_dictionary
 from stereoviz.workspace.messages import Message
 from stereoviz.workspace.opening import Opened

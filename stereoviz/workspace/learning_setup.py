@@ -9,7 +9,8 @@ from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.learning.settings import LearnSettings
 from stereoviz.learning.start import GENERATED, start_dictionary
 from stereoviz.progress import Job, Progress
-from stereoviz.workspace.learning import Learning, change_learn_settings, change_next_run
+from stereoviz.workspace.learning import change_learn_settings, change_next_run
+from stereoviz.workspace.learning_state import Learning
 from stereoviz.workspace.state import State
 from stereoviz.workspace.workspace import Workspace
 

@@ -6,12 +6,11 @@ import numpy as np
 
 from stereoviz.records import Array
 from stereoviz.sphere.strokes import Fill, Stroke
-from stereoviz.workspace.adding import Side
 from stereoviz.workspace.edited import edits_of
 from stereoviz.workspace.editing import change_edits
 from stereoviz.workspace.posing import pose_in_use
 from stereoviz.workspace.state import State
-from stereoviz.workspace.tools import active_tool
+from stereoviz.workspace.tools import Side, active_tool
 from stereoviz.workspace.workspace import Workspace
 
 BRUSH_RANGE_DEG = (1, 45)

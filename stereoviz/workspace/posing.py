@@ -75,9 +75,7 @@ def given_source(files: PairFiles | None) -> str:
     return f"from {files.pose.name}" if files and isinstance(files.pose, Path) else "as given"
 
 
-def estimate_pose(
-    workspace: Workspace, method: PoseMethod = "auto", features: int | None = None, ransac: bool = True
-) -> None:
+def estimate_pose(workspace: Workspace, method: PoseMethod = "auto", ransac: bool = True) -> None:
     """Estimate the pose from what the masks and edits leave, and use it.
 
     A given pose is kept to compare with, and lends its length.
@@ -103,9 +101,7 @@ def estimate_pose(
 
     def job() -> Job[PoseEstimate]:
         rest = without_rejected(pair, edits.rejected)
-        return scaled_pose_steps(
-            rest, method, features=features, ransac=ransac, seed=seed, known=edits.added_rays
-        )
+        return scaled_pose_steps(rest, method, ransac=ransac, seed=seed, known=edits.added_rays)
 
     workspace.start(POSE, "Estimating the pose", job, on_done=use)
 

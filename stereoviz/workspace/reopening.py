@@ -12,7 +12,8 @@ from stereoviz.formats.workspace_file import Needed, digest_of, read_archive
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.scenes.demo import DEMO_FILES
 from stereoviz.workspace.document import Document, decode_document
-from stereoviz.workspace.learning import Learning, is_running, start_learning, stop_learning
+from stereoviz.workspace.learning import start_learning, stop_learning
+from stereoviz.workspace.learning_state import Learning, is_running
 from stereoviz.workspace.matching import MATCH_KINDS, Match, Matching, match_what_is_missing
 from stereoviz.workspace.messages import Message, Remedy
 from stereoviz.workspace.opening import OPEN, Opened, read_steps, show_opened

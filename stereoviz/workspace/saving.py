@@ -12,7 +12,7 @@ from stereoviz.progress import Job, Progress
 from stereoviz.workspace.document import Document, PoseRecord, Result, write_document_steps
 from stereoviz.workspace.folders import OTHER_FOLDER
 from stereoviz.workspace.history import present_number
-from stereoviz.workspace.learning import Learning, LearningRecord
+from stereoviz.workspace.learning_state import Learning, LearningRecord
 from stereoviz.workspace.matching import Matching, is_out_of_date
 from stereoviz.workspace.messages import Message
 from stereoviz.workspace.opening import Opened

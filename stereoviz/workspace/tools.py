@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 from stereoviz.workspace.state import State
 from stereoviz.workspace.workspace import Workspace
 
+Side: TypeAlias = Literal["left", "right"]
 ToolName: TypeAlias = Literal["select", "probe", "add", "paint", "erase"]
 
 

@@ -22,7 +22,8 @@ from stereoviz.gui.spheres.gaze import Gaze
 from stereoviz.gui.spheres.navigation import Navigation
 from stereoviz.gui.spheres.scene import Marks, SphereScene
 from stereoviz.sphere.image import SphereImage
-from stereoviz.workspace.learning import run_on_show, start_learning
+from stereoviz.workspace.learning import start_learning
+from stereoviz.workspace.learning_state import run_on_show
 from stereoviz.workspace.matching import change_settings
 from stereoviz.workspace.selection import select_clear_pair
 

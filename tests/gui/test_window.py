@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QFileDialog, QLineEdit
 from stereoviz.gui.open_dialog import OpenDialog
 from stereoviz.gui.theme import LIGHT
 from stereoviz.workspace.inspection import Inspection
-from stereoviz.workspace.learning import Learning, is_running, learning_task
+from stereoviz.workspace.learning_state import Learning, is_running, learning_task
 from stereoviz.workspace.opening import Opened
 from stereoviz.workspace.selection import selected_index
 from stereoviz.workspace.showing import count_of, shown_pairs

@@ -15,9 +15,9 @@ from stereoviz.pursuit.energy import Energy
 from stereoviz.workspace import learning, learning_cursor, learning_dataset
 from stereoviz.workspace import learning_results as results
 from stereoviz.workspace.dataset import Browsed
-from stereoviz.workspace.learning import Learning, shown_run
 from stereoviz.workspace.learning_cursor import Replay, move_cursor
 from stereoviz.workspace.learning_curves import Evaluation, evaluate
+from stereoviz.workspace.learning_state import Learning, shown_run
 from stereoviz.workspace.messages import Messages
 from stereoviz.workspace.opening import show_pair
 from tests.workspace.test_learning import learn, wait, workspace  # noqa: F401

@@ -6,7 +6,8 @@ from stereoviz.matching.settings import MatchSettings
 from stereoviz.progress import Progress, finish
 from stereoviz.workspace import matching
 from stereoviz.workspace.inspection import Inspection
-from stereoviz.workspace.learning import Learning, learning_task, start_learning
+from stereoviz.workspace.learning import start_learning
+from stereoviz.workspace.learning_state import Learning, learning_task
 from stereoviz.workspace.matching import MATCH, Matching, can_match, change_settings, use_dictionary
 from stereoviz.workspace.opening import show_pair
 from stereoviz.workspace.posing import use_inverse

@@ -21,9 +21,10 @@ from stereoviz.workspace.colouring import Colouring
 from stereoviz.workspace.dropping import drop_files
 from stereoviz.workspace.edited import edits_of
 from stereoviz.workspace.filters import Filter, set_limits
-from stereoviz.workspace.learning import Learning, change_learn_settings, set_full_speed, start_learning
+from stereoviz.workspace.learning import change_learn_settings, set_full_speed, start_learning
 from stereoviz.workspace.learning_curves import Evaluation, evaluate
 from stereoviz.workspace.learning_results import hide_run
+from stereoviz.workspace.learning_state import Learning
 from stereoviz.workspace.matching import Matching, is_matching
 from stereoviz.workspace.messages import Messages
 from stereoviz.workspace.opening import Opened, open_demo, open_files

@@ -12,12 +12,12 @@ from stereoviz.gui.spheres.scene import Marker
 from stereoviz.gui.window import Window
 from stereoviz.records import Array
 from stereoviz.workspace import editing, history, masking
-from stereoviz.workspace.adding import Adding, Side, click_to_add
+from stereoviz.workspace.adding import Adding, click_to_add
 from stereoviz.workspace.edited import edits_of
 from stereoviz.workspace.opening import Opened
 from stereoviz.workspace.showing import Showing
 from stereoviz.workspace.state import State, derived
-from stereoviz.workspace.tools import ToolName, active_tool, toggle_tool, use_tool
+from stereoviz.workspace.tools import Side, ToolName, active_tool, toggle_tool, use_tool
 from stereoviz.workspace.workspace import Workspace
 
 _TOOLS: dict[ToolName, tuple[str, str, str]] = {

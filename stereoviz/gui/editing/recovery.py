@@ -13,7 +13,7 @@ from PySide6.QtCore import QLockFile, QObject, QTimer
 
 from stereoviz.errors import InputError
 from stereoviz.formats.workspace_file import SUFFIX, read_archive
-from stereoviz.gui.editing.saving import Answers, Role, ask
+from stereoviz.gui.editing.question import Answers, Role, ask
 from stereoviz.gui.editing.viewpoint import note_viewpoint
 from stereoviz.gui.panel import watch
 from stereoviz.gui.window import Window

@@ -9,12 +9,12 @@ from stereoviz.atoms.atom import Atom
 from stereoviz.formats.figures import Figure, Key, Outlines, Photograph, Plot, Ramp
 from stereoviz.geometry.cameras import Equirectangular
 from stereoviz.geometry.epipolar import circle_normals
-from stereoviz.geometry.rays import lonlat_from_ray, ray_from_lonlat, upright_frame
+from stereoviz.geometry.rays import lonlat_from_ray, ray_from_lonlat
 from stereoviz.gui.spheres.gaze import Gaze
 from stereoviz.gui.spheres.layout import Layout
 from stereoviz.gui.spheres.navigation import Navigation
 from stereoviz.gui.spheres.scene import SIDES, Side, SphereScene
-from stereoviz.gui.spheres.shapes import rgba, unit_circle
+from stereoviz.gui.spheres.shapes import circle_rays, rgba, unit_circle
 from stereoviz.gui.spheres.sphere_stage import SphereStage, fan_normals
 from stereoviz.gui.spheres.thinning import Thinning
 from stereoviz.records import Array
@@ -113,7 +113,9 @@ def _plot(scene: SphereScene, side: Side, chart: _Chart, rows: Array) -> Plot:
     pose, marks, colours = scene.epipolar_pose, scene.marks, scene.colours
     outlines, tags = [], []
     if pose is not None and scene.fan:
-        outlines.append(chart.outlines(_circles(fan_normals(pose, side)), rgba(colours.epipolar), 0.3))
+        outlines.append(
+            chart.outlines(circle_rays(fan_normals(pose, side), _CIRCLE_SIDES), rgba(colours.epipolar), 0.3)
+        )
     if scene.batch is not None:
         outlines.append(chart.outlines(_rims(getattr(scene.batch, side)), scene.batch.colour, 0.6))
     elif marks is not None:
@@ -121,7 +123,7 @@ def _plot(scene: SphereScene, side: Side, chart: _Chart, rows: Array) -> Plot:
         if scene.has_selection:
             pair = marks[[scene.selected]]
             if pose is not None:
-                circle = _circles(circle_normals(pose, pair.left.ray)[SIDES.index(side)])
+                circle = circle_rays(circle_normals(pose, pair.left.ray)[SIDES.index(side)], _CIRCLE_SIDES)
                 outlines.append(chart.outlines(circle, rgba(colours.epipolar), 0.7))
             outlines.append(chart.outlines(_rims(getattr(pair, side)), rgba(colours.selection), 1.2))
     own = (each for each in scene.outlines if each.side == side)
@@ -160,9 +162,3 @@ def _links(scene: SphereScene, charts: dict[Side, _Chart], rows: Array) -> tuple
 
 def _rims(atoms: Atom) -> Array:
     return atoms.rays_at(*unit_circle(_ATOM_SIDES).T)
-
-
-def _circles(normals: Array) -> Array:
-    """A ray at an epipole has no circle of its own."""
-    planes = upright_frame(normals[normals.any(axis=1)])[..., :2]
-    return unit_circle(_CIRCLE_SIDES) @ np.swapaxes(planes, 1, 2)

@@ -57,7 +57,7 @@ def facts_of(pair: Pairs) -> list[Fact]:
         Fact(
             "Depth", f"{QUANTITIES['depth'].meaning} After ± comes one standard deviation.", (_depth(pair),)
         ),
-        Fact("Likeness", "The correlation (NCC) of the two aligned windows; 1 is alike.", (_likeness(pair),)),
+        Fact("Likeness", QUANTITIES["likeness"].meaning, (_likeness(pair),)),
         Fact("Left at", "The longitude and latitude of the left atom's centre.", (_place(left.ray),)),
         Fact("", "", ("MVMP's own", "Refined"), "caption"),
         Fact(

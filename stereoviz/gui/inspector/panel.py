@@ -14,8 +14,8 @@ from stereoviz.gui.inspector.atoms_page import AtomsPage
 from stereoviz.gui.inspector.checks_page import FLICKER_TIP, ChecksPage
 from stereoviz.gui.inspector.pursuit_page import PursuitPage
 from stereoviz.gui.inspector.reasons import outcome_of, verdict_of
-from stereoviz.gui.inspector.widgets import Choice, keep_role
-from stereoviz.gui.panel import Panel, empty_hint, label
+from stereoviz.gui.inspector.widgets import Choice
+from stereoviz.gui.panel import Panel, empty_hint, label, set_role
 from stereoviz.gui.spheres.scene import NO_ROW
 from stereoviz.gui.window import SIDE, Window
 from stereoviz.workspace.inspection import (
@@ -36,6 +36,7 @@ from stereoviz.workspace.probing import Probe
 from stereoviz.workspace.selection import select_clear_pair
 from stereoviz.workspace.showing import shown_is_out_of_date, shown_pairs, unfiltered_pairs
 from stereoviz.workspace.state import State
+from stereoviz.workspace.table import has_shown_pairs
 from stereoviz.workspace.workspace import Activity, Workspace
 
 INSPECTOR = "Pair"
@@ -112,7 +113,7 @@ class Inspector(Panel):
         hint = empty_hint("")
         example = button("Show me one", lambda: select_clear_pair(self.workspace))
         self.watch(_what_next, hint.setText)
-        self.watch(lambda state: _has_pairs(state) and not probe.is_probing(state), example.setVisible)
+        self.watch(lambda state: has_shown_pairs(state) and not probe.is_probing(state), example.setVisible)
         page = QWidget()
         column = QVBoxLayout(page)
         column.addStretch(2)
@@ -157,7 +158,7 @@ class Inspector(Panel):
 
     def _show_verdict(self, headline: str, why: str, good: bool) -> None:
         self.headline.setText(headline)
-        keep_role(self.headline, "good" if good else "warning")
+        set_role(self.headline, "good" if good else "warning")
         self._why.setText(why)
 
 
@@ -171,15 +172,10 @@ def _verdict(state: State) -> tuple[str, str, bool]:
     return "", "", False
 
 
-def _has_pairs(state: State) -> bool:
-    shown = shown_pairs(state)
-    return shown is not None and len(shown.rows) > 0
-
-
 def _what_next(state: State) -> str:
     if probe.is_probing(state) and pose_in_use(state) is not None:
         return probe.HINT if state[Probe].ray is None else "Probing…"
-    if _has_pairs(state):
+    if has_shown_pairs(state):
         return "Click an atom on either sphere to see why it was paired, or press B to probe any spot."
     if state[Opened].pair is None:
         return "Open two photographs, and their pairs can be inspected here."

@@ -14,8 +14,8 @@ from stereoviz.gui.controls import row
 from stereoviz.gui.inspector.atoms_page import STEPS
 from stereoviz.gui.inspector.facts import TERMS, signed
 from stereoviz.gui.inspector.pictures import Outlines, Tile, TileGrid, caption, square, tight_grid
-from stereoviz.gui.inspector.widgets import Choice, column_of, keep_role
-from stereoviz.gui.panel import Panel, label, tooltip
+from stereoviz.gui.inspector.widgets import Choice, column_of
+from stereoviz.gui.panel import Panel, label, set_role, tooltip
 from stereoviz.gui.spheres.scene import Colours
 from stereoviz.workspace.close_ups import circle_on_picture, on_picture
 from stereoviz.workspace.inspection import (
@@ -90,13 +90,13 @@ class _Line(QWidget):
         lost = "" if contender is step.winner else step.lost_on(contender)
         unrivalled = all(rival.role != "best alone" for rival in step.rivals)
         self.title.setText(f"{name}: lost on {lost}" if lost else name + ", and best alone" * unrivalled)
-        keep_role(self.title, "caption" if lost else "good")
+        set_role(self.title, "caption" if lost else "good")
         self.setToolTip(tooltip(f"{meaning} Click to see it above."))
         for term, cell in self.terms.items():
             # All contenders add the same to the sparsity term.
             value = getattr(contender.change, term) - (contender.change.sparsity if term == "total" else 0)
             cell.setText(signed(value))
-            keep_role(cell, "warning" if term == lost else "")
+            set_role(cell, "warning" if term == lost else "")
 
 
 class PursuitPage(Panel):

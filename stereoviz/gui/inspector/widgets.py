@@ -66,13 +66,7 @@ class FactTable(QWidget):
             cell.setText(text)
             cell.setToolTip(tooltip(fact.meaning))
             cell.setContentsMargins(0, 6 if fact.role == "caption" else 0, 0, 0)
-            keep_role(cell, fact.role or ("" if column else "muted"))
-
-
-def keep_role(widget: QWidget, role: str) -> None:
-    """Styling is slow, so it is done only on a change."""
-    if widget.property("role") != role:
-        set_role(widget, role)
+            set_role(cell, fact.role or ("" if column else "muted"))
 
 
 def column_of(owner: QWidget, *widgets: QWidget) -> QWidget:

@@ -12,6 +12,7 @@ from stereoviz.workspace import learning
 from stereoviz.workspace import learning_results as results
 from stereoviz.workspace.appearance import show_layout
 from stereoviz.workspace.learning_curves import can_evaluate, evaluate
+from stereoviz.workspace.learning_state import learning_source, shown_run
 from stereoviz.workspace.matching import Matching, use_dictionary
 from stereoviz.workspace.opening import working_folder
 from stereoviz.workspace.workspace import Workspace
@@ -44,18 +45,18 @@ def add_run_actions(window: Window) -> dict[str, QAction]:
         "S&weep ρ = 0, 1, 3, 5",
         _sweep,
         tip="Four runs side by side, at ρ = 0, 1, 3 and 5, with the present settings.",
-        enabled=learning.learning_source,
+        enabled=learning_source,
     )
     actions["Continue"] = add(
         "&Continue this run",
         learning.continue_shown_run,
         tip="Go on with the chosen run, with its own settings. It needs the images that it learned from.",
-        enabled=lambda state: results.learned_run(state) and learning.learning_source(state),
+        enabled=lambda state: results.learned_run(state) and learning_source(state),
     )
     actions["Start from"] = add(
         "Start the &next run from these scales", results.start_from_shown_run, enabled=results.learned_run
     )
-    actions["Remove"] = add("Remo&ve this run", results.remove_shown_run, enabled=learning.shown_run)
+    actions["Remove"] = add("Remo&ve this run", results.remove_shown_run, enabled=shown_run)
     actions["Measure"] = add(
         "&Evaluate the runs",
         evaluate,

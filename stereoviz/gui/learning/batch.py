@@ -7,9 +7,10 @@ from PySide6.QtGui import QColor
 
 from stereoviz.atoms.atom import Atom
 from stereoviz.gui.spheres.scene import Batch, Legend
-from stereoviz.workspace.learning import Learning, Phase, shown_phase
+from stereoviz.workspace.learning import shown_phase
 from stereoviz.workspace.learning_cursor import Replay
 from stereoviz.workspace.learning_dataset import shown_pair_number
+from stereoviz.workspace.learning_state import Learning, Phase
 from stereoviz.workspace.state import State, derived
 
 # They lie on photographs, so they do not follow the theme.

@@ -8,7 +8,7 @@ from stereoviz.gui import theme
 from stereoviz.gui.panel import label, tooltip, watch
 from stereoviz.gui.window import Window
 from stereoviz.workspace import learning
-from stereoviz.workspace.learning import Learning
+from stereoviz.workspace.learning_state import Learning, is_running, learning_task, run_to_continue, shown_run
 from stereoviz.workspace.opening import Opened, posed_pair
 from stereoviz.workspace.state import State
 from stereoviz.workspace.workspace import Workspace
@@ -46,7 +46,7 @@ def add_controls(window: Window) -> None:
         learning.stop_learning,
         icon="stop",
         tip="Stop learning and show the pairs again. The run is kept.",
-        enabled=lambda state: learning.learning_task(state) or state[Learning].cursor is not None,
+        enabled=lambda state: learning_task(state) or state[Learning].cursor is not None,
     )
     reset = window.add_action(
         _MENU,
@@ -54,7 +54,7 @@ def add_controls(window: Window) -> None:
         learning.reset_learning,
         icon="reset",
         tip="Reset to the starting scales. The seed stays, so the same run follows.",
-        enabled=lambda state: learning.shown_run(state) or learning.run_to_continue(state),
+        enabled=lambda state: shown_run(state) or run_to_continue(state),
     )
     fast = window.add_action(
         _MENU,
@@ -117,13 +117,13 @@ class RhoSlider(QWidget):
 
 
 def _is_playing(state: State) -> bool:
-    return state[Learning].waiting or learning.is_running(state)
+    return state[Learning].waiting or is_running(state)
 
 
 def _play_or_pause(workspace: Workspace) -> None:
     if workspace.state[Learning].waiting:
         learning.stop_learning(workspace)
-    elif learning.is_running(workspace.state):
+    elif is_running(workspace.state):
         learning.pause_learning(workspace)
     else:
         learning.start_learning(workspace)

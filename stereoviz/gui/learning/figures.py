@@ -8,16 +8,16 @@ import numpy as np
 
 from stereoviz.formats.figures import Figure, Key, Plot, Series
 from stereoviz.gui.learning.view import View, run_colour, scale_colour, short_name
+from stereoviz.gui.spheres.scene import SIDES
 from stereoviz.gui.theme import Theme
 from stereoviz.learning.curves import THRESHOLDS
 from stereoviz.learning.trace import WINDOW, trace_of
 from stereoviz.records import Array
-from stereoviz.workspace.learning import KeptRun
 from stereoviz.workspace.learning_cursor import iteration_of
 from stereoviz.workspace.learning_curves import BUILT_IN, Measured
+from stereoviz.workspace.learning_state import KeptRun
 
 ITERATION = "iteration"
-_SIDES = ("left", "right")
 
 
 def scales_figure(view: View, theme: Theme) -> Figure:
@@ -146,7 +146,7 @@ def _by_side(
     runs = sorted(view.runs, key=lambda kept: kept.number == view.chosen)
     return tuple(
         Plot(f"{across}, {name}", up, tuple(line for kept in runs for line in lines(kept, side)), **scales)
-        for side, name in enumerate(_SIDES)
+        for side, name in enumerate(SIDES)
     )
 
 

@@ -12,16 +12,16 @@ from stereoviz.atoms.functions import function_named
 from stereoviz.gui.learning.turns import Turns
 from stereoviz.gui.learning.view import View, short_name, single_view
 from stereoviz.gui.panel import Panel, tooltip
+from stereoviz.gui.spheres.scene import SIDES
 from stereoviz.gui.theme import theme_of
 from stereoviz.learning.records import Run
 from stereoviz.records import Array
-from stereoviz.workspace.learning import KeptRun, Learning, run_on_show
 from stereoviz.workspace.learning_cursor import iteration_of
 from stereoviz.workspace.learning_results import choose_run
+from stereoviz.workspace.learning_state import KeptRun, Learning, run_on_show
 from stereoviz.workspace.state import Selector, State
 from stereoviz.workspace.workspace import Workspace
 
-_SIDES = ("Left", "Right")
 _SAMPLES = 48
 _NAME_WIDTH, _RUN_NAME_WIDTH = 14, 48
 _COUNT_HEIGHT, _LINE_HEIGHT = 17, 3
@@ -129,7 +129,7 @@ class Gallery(Panel):
 
 def _describe(tile: Tile) -> str:
     alpha, beta = tile.scale
-    text = f"{_SIDES[tile.side]} atom {tile.row + 1}: α={alpha:.1f} and β={beta:.1f} per radian."
+    text = f"{SIDES[tile.side].capitalize()} atom {tile.row + 1}: α={alpha:.1f} and β={beta:.1f} per radian."
     if tile.iteration:
         total = sum(step.uses[tile.side][tile.row] for step in tile.kept.run.steps[: tile.iteration])
         text += f" Chosen {tile.uses} times in iteration {tile.iteration}, and {total:,} times up to then."

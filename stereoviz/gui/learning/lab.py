@@ -24,9 +24,9 @@ from stereoviz.gui.learning.turns import Turns
 from stereoviz.gui.learning.view import lab_view
 from stereoviz.gui.panel import Panel, label, set_role, tooltip
 from stereoviz.learning.trace import CONVERGENCE_RULE, trace_of
-from stereoviz.workspace.learning import Learning, is_running
 from stereoviz.workspace.learning_cursor import last_iteration, move_cursor
 from stereoviz.workspace.learning_results import learned_run
+from stereoviz.workspace.learning_state import Learning, is_running
 from stereoviz.workspace.workspace import Workspace
 
 LAB_PLOTS = (plots.SCALES, plots.TRAILS, plots.RATIO, plots.ENERGY, plots.USES)
@@ -97,5 +97,4 @@ class Lab(Panel):
         converged = kept and trace_of(kept.run).converged_at
         words = f"converged at {converged}" if converged else "has not converged"
         self.verdict.setText(f"Run {kept.number} {words}" if kept else "")
-        if self.verdict.property("role") != (role := "good" if converged else "muted"):
-            set_role(self.verdict, role)
+        set_role(self.verdict, "good" if converged else "muted")

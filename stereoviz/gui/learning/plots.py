@@ -14,8 +14,8 @@ from stereoviz.gui.learning.turns import Turns
 from stereoviz.gui.learning.view import View
 from stereoviz.gui.panel import Panel, empty_hint, label
 from stereoviz.gui.theme import LIGHT, Theme, theme_of
-from stereoviz.workspace.learning import learning_task
 from stereoviz.workspace.learning_cursor import move_cursor
+from stereoviz.workspace.learning_state import learning_task
 from stereoviz.workspace.state import Selector, State
 from stereoviz.workspace.workspace import Workspace
 

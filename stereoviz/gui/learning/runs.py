@@ -15,9 +15,9 @@ from stereoviz.gui.panel import Panel, empty_hint, tooltip
 from stereoviz.gui.theme import theme_of
 from stereoviz.learning.settings import LearnSettings
 from stereoviz.learning.trace import trace_of
-from stereoviz.workspace.learning import KeptRun, Learning
 from stereoviz.workspace.learning_results import choose_run, hide_run
 from stereoviz.workspace.learning_setup import setting_values
+from stereoviz.workspace.learning_state import KeptRun, Learning
 from stereoviz.workspace.workspace import Workspace
 
 _NUMBER = Qt.ItemDataRole.UserRole

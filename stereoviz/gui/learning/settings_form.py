@@ -9,8 +9,9 @@ from stereoviz.errors import InputError
 from stereoviz.gui.controls import ask_for_files, button, row
 from stereoviz.gui.panel import Panel, label, tooltip
 from stereoviz.workspace import learning_setup as setup
-from stereoviz.workspace.learning import Learning, change_next_run
+from stereoviz.workspace.learning import change_next_run
 from stereoviz.workspace.learning_source import dataset_source
+from stereoviz.workspace.learning_state import Learning
 from stereoviz.workspace.opening import working_folder
 from stereoviz.workspace.workspace import Workspace
 

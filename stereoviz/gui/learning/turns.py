@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QObject, QTimer
 
-from stereoviz.workspace.learning import is_running
+from stereoviz.workspace.learning_state import is_running
 from stereoviz.workspace.workspace import Workspace
 
 # Either is long enough for the last panel to be painted; the first also leaves learning its share.

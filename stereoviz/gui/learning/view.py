@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from stereoviz.gui.theme import Theme
-from stereoviz.workspace.learning import KeptRun, Learning
 from stereoviz.workspace.learning_results import learned_run, visible_runs
+from stereoviz.workspace.learning_state import KeptRun, Learning
 from stereoviz.workspace.state import State
 
 

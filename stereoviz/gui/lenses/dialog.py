@@ -15,15 +15,8 @@ from stereoviz.gui.open_dialog import CALIBRATION_FILTER
 from stereoviz.gui.panel import label, set_role, watch
 from stereoviz.gui.window import Window
 from stereoviz.sphere.image_circle import Ring
-from stereoviz.workspace.lenses import (
-    USUAL_FOV_DEG,
-    LensQuestion,
-    Preview,
-    answer,
-    change_lens,
-    try_calibration,
-    try_optics,
-)
+from stereoviz.workspace.lens_preview import USUAL_FOV_DEG, Preview
+from stereoviz.workspace.lenses import LensQuestion, answer, change_lens, try_calibration, try_optics
 from stereoviz.workspace.opening import Opened
 
 _LENSES = {
@@ -118,8 +111,6 @@ class LensDialog(QDialog):
         circle = [u, v, label("Inner radius"), inner, label("Outer radius"), outer]
         form.addRow("Circle's centre", row(*circle, stretch=dict.fromkeys((0, 1, 3, 5), 1)))
         browse = button("Browse…", self._browse, "One file for both cameras, or one for each.")
-        for each in (browse, self._forget):
-            each.setAutoDefault(False)
         form.addRow("Calibration", row(self._calibration, self._forget, browse, stretch={0: 1}))
         names = ("Lens", "Each file holds", "Field of view", "Column", "Row", "Inner radius", "Outer radius")
         for widget, name in zip((self.lens, self.split, self.fov, *self.circle), names, strict=True):

@@ -11,8 +11,8 @@ from stereoviz.atoms.functions import PAPER_FUNCTION
 from stereoviz.geometry.pose import Pose
 from stereoviz.records import Array, Rows
 from stereoviz.sphere.image import SphereImage
+from stereoviz.workspace.tools import Side
 
-Side: TypeAlias = Literal["left", "right"]
 Projection: TypeAlias = Literal["globe", "inside", "flat", "3d"]
 Tool: TypeAlias = Literal["select", "point", "paint"]
 

@@ -73,5 +73,10 @@ def curves(lens: Lens, rays: Array, colour: Array, width: float) -> Array:
 def great_circles(lens: Lens, normals: Array, colour: Array, width: float) -> Array:
     # Chords then stray by a seventh of a pixel; a flat picture bends circles sharply near its poles.
     sides = int((24 if isinstance(lens, Flat) else 6) * np.sqrt(lens.scale))
-    planes = np.swapaxes(upright_frame(normals.reshape(-1, 3))[..., :2], 1, 2)
-    return curves(lens, unit_circle(sides) @ planes, colour, width)
+    return curves(lens, circle_rays(normals, sides), colour, width)
+
+
+def circle_rays(normals: Array, sides: int) -> Array:
+    """Great circles as paths. A ray at an epipole lies on every circle: its normal is zero, and gets none."""
+    normals = normals.reshape(-1, 3)
+    return unit_circle(sides) @ np.swapaxes(upright_frame(normals[normals.any(axis=1)])[..., :2], 1, 2)

@@ -2,9 +2,9 @@ import numpy as np
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAction
 
-from stereoviz.workspace import learning
-from stereoviz.workspace.learning import Learning
+from stereoviz.learning.settings import LearnSettings
 from stereoviz.workspace.learning_curves import Evaluation
+from stereoviz.workspace.learning_state import Learning
 from stereoviz.workspace.matching import change_settings
 from stereoviz.workspace.opening import show_pair
 
@@ -59,4 +59,4 @@ def test_refuse_sweep_hide_scrub_evaluate_and_remove(qtbot, window, hands, settl
     hands.click("Remove runs")
     assert len(hands.state[Learning].runs) == 3
     hands.click("Paper's values")
-    assert hands.state[Learning].settings == learning.LearnSettings(iterations=4)
+    assert hands.state[Learning].settings == LearnSettings(iterations=4)

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QSlider, QTo
 from stereoviz.formats.dictionary_file import read_run
 from stereoviz.gui.learning.turns import Turns
 from stereoviz.workspace import learning
-from stereoviz.workspace.learning import Learning, run_on_show
+from stereoviz.workspace.learning_state import Learning, learning_task, run_on_show
 from stereoviz.workspace.matching import Matching, change_settings
 from stereoviz.workspace.opening import show_pair
 
@@ -92,7 +92,7 @@ def test_pause_then_another_rho_then_match_and_save(qtbot, window, press, settle
     press("Learn")
     qtbot.waitUntil(lambda: "M step" in window.stage.spheres.scene.caption, timeout=PATIENCE)
     press("Learn")
-    assert learning.learning_task(workspace.state).paused
+    assert learning_task(workspace.state).paused
     qtbot.keyClick(window.findChild(QSlider, "Learning rho"), Qt.Key.Key_PageUp)
     press("Full speed")
     press("Learn")
