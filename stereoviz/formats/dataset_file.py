@@ -13,7 +13,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_valida
 from stereoviz.errors import InputError
 from stereoviz.formats.calibration.recognise import model_file
 from stereoviz.formats.json_file import parse_json, with_known_names, write_json
-from stereoviz.formats.pairs_file import path_from, relative_path
+from stereoviz.formats.links import path_from, relative_path
 from stereoviz.formats.pose_file import refuse_truth_values
 from stereoviz.formats.reading import naming, open_input, read_text
 from stereoviz.geometry.pose import Pose

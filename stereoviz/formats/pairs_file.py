@@ -1,6 +1,5 @@
 """Pairs files: atom pairs, with the images, cameras, pose and settings that they belong to."""
 
-import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, NotRequired
@@ -13,6 +12,7 @@ from stereoviz.atoms.atom import Atom
 from stereoviz.errors import InputError
 from stereoviz.formats.camera_fields import camera_fields, camera_from_fields
 from stereoviz.formats.json_file import parse_json, write_json
+from stereoviz.formats.links import path_from, relative_path
 from stereoviz.formats.pose_file import PoseFile, pose_fields
 from stereoviz.formats.reading import naming, read_text
 from stereoviz.geometry.cameras import Camera
@@ -174,19 +174,6 @@ def write_pairs(path: Path, pair: StereoPair, pairs: Pairs) -> None:
             "pairs": records,
         },
     )
-
-
-def relative_path(target: Path, file: Path) -> str:
-    """How `file` refers to `target`: with forward slashes, and in full only from another drive."""
-    # Folders are resolved, as ".." leaves a linked folder by its real parent.
-    full, folder = target.parent.resolve() / target.name, file.resolve().parent
-    written = Path(os.path.relpath(full, folder)) if full.drive == folder.drive else full
-    return os.fsencode(written.as_posix()).decode(errors="replace")
-
-
-def path_from(folder: Path, written: str) -> Path:
-    """A path as a file holds it, which may have been written on Windows."""
-    return folder / written.replace("\\", "/")
 
 
 def _atoms(atoms: Atom, camera: Camera) -> list[dict[str, Any]]:

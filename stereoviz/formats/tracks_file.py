@@ -14,7 +14,8 @@ from stereoviz.errors import InputError
 from stereoviz.formats.camera_fields import camera_fields, camera_from_fields
 from stereoviz.formats.dataset_file import MAX_VIEWS
 from stereoviz.formats.json_file import parse_json, write_json
-from stereoviz.formats.pairs_file import Colour, ImageName, Triple, path_from, relative_path
+from stereoviz.formats.links import path_from, relative_path
+from stereoviz.formats.pairs_file import Colour, ImageName, Triple
 from stereoviz.formats.reading import naming, read_text
 from stereoviz.geometry.cameras import Camera
 from stereoviz.geometry.pose import DepthUnit, Pose

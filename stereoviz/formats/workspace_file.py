@@ -15,8 +15,8 @@ from pydantic import BaseModel
 
 from stereoviz.errors import InputError
 from stereoviz.formats.json_file import parse_json
+from stereoviz.formats.links import relative_path
 from stereoviz.formats.output import whole_file
-from stereoviz.formats.pairs_file import relative_path
 from stereoviz.formats.reading import open_input
 from stereoviz.formats.record_codec import Encoder
 from stereoviz.progress import Job, Progress

@@ -8,8 +8,8 @@ import pytest
 
 from stereoviz.errors import InputError
 from stereoviz.formats.json_file import write_json
+from stereoviz.formats.links import relative_path
 from stereoviz.formats.output import require_writable, whole_file
-from stereoviz.formats.pairs_file import relative_path
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs links, modes or pipes")
 

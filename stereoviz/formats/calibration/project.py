@@ -8,7 +8,7 @@ from stereoviz.errors import InputError
 from stereoviz.formats.calibration.recognise import read_rig
 from stereoviz.formats.calibration.rig import some_names
 from stereoviz.formats.dataset_file import Listing
-from stereoviz.formats.pairs_file import path_from
+from stereoviz.formats.links import path_from
 from stereoviz.formats.reading import natural_order
 from stereoviz.sphere.dataset import ViewFiles
 

@@ -9,8 +9,9 @@ import numpy as np
 
 from stereoviz import parallel
 from stereoviz.formats.exports.subject import Subject
+from stereoviz.formats.links import relative_path
 from stereoviz.formats.output import whole_file
-from stereoviz.formats.pairs_file import StoredPairs, relative_path
+from stereoviz.formats.pairs_file import StoredPairs
 from stereoviz.records import Array
 
 _RGB = ("red", "green", "blue")

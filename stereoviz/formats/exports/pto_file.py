@@ -10,9 +10,9 @@ import numpy as np
 from stereoviz.errors import InputError, NoAnswerError
 from stereoviz.formats.exports.stored_pixels import stored_axes
 from stereoviz.formats.exports.subject import Subject
+from stereoviz.formats.links import relative_path
 from stereoviz.formats.orientation import Reoriented
 from stereoviz.formats.output import whole_file
-from stereoviz.formats.pairs_file import relative_path
 from stereoviz.formats.tracks_file import TrackedView
 from stereoviz.geometry.cameras import Camera, Equirectangular
 from stereoviz.geometry.layouts import CroppedPanorama, Inset
