@@ -51,7 +51,6 @@ def window(
     if version:
         summarise(f"stereoviz {__version__}")
         return 0
-    from stereoviz.api.datasets import is_dataset
     from stereoviz.api.opening import PairFiles, open_dictionary
     from stereoviz.formats.workspace_file import is_workspace
 
@@ -61,7 +60,7 @@ def window(
         if len(images) > 1 or for_images or dictionary is not None:
             raise InputError("A workspace holds its own images, pose, masks and dictionary. Give it alone.")
         files = images[0]
-    elif images and len(images) == 1 and is_dataset(images[0]):
+    elif images and _is_one_dataset(images):
         options.require_dataset(images[0], pose, baseline, mask_left, mask_right)
         files = images[0]
     elif images:
@@ -77,7 +76,7 @@ def window(
         if screenshot.suffix.lower() != ".png":
             raise InputError(f"The screenshot {screenshot} would be a PNG file. End its name in .png.")
         require_writable(screenshot, inputs)
-    scales = open_dictionary(dictionary)
+    scales = None if dictionary is None else open_dictionary(dictionary)
     if problem := display_problem():
         raise InputError(problem)
 
@@ -87,6 +86,15 @@ def window(
     if screenshot is not None and code == 0:
         summarise(f"Saved the window to {screenshot}.", quiet=quiet)
     return code
+
+
+def _is_one_dataset(paths: list[Path]) -> bool:
+    if len(paths) != 1:
+        return False
+    # Here, as two photographs should not wait for it.
+    from stereoviz.api.datasets import is_dataset
+
+    return is_dataset(paths[0])
 
 
 def _two(images: list[Path]) -> list[Path]:

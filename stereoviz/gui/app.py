@@ -6,28 +6,20 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import astuple
 from pathlib import Path
 
-import numpy as np
 from PySide6.QtCore import QEvent, QLocale, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from stereoviz import parallel
-from stereoviz.api.datasets import is_dataset
 from stereoviz.api.opening import PairFiles
 from stereoviz.atoms.dictionary import Dictionary
-from stereoviz.gui.editing.recovery import Recovery
+from stereoviz.gui.first_frame import show_bare_window, wait_for_photographs
 from stereoviz.gui.garbage import collected_here
-from stereoviz.gui.remembering import preferences_of, show_window
-from stereoviz.gui.screenshot import Screenshot
-from stereoviz.workspace.dataset import browse_dataset
-from stereoviz.workspace.features import new_workspace
-from stereoviz.workspace.learning import set_full_speed, start_learning
-from stereoviz.workspace.matching import use_dictionary
-from stereoviz.workspace.opening import open_demo, open_files
-from stereoviz.workspace.preferences import Preferences, read_preferences, write_preferences
-from stereoviz.workspace.reopening import open_workspace
+from stereoviz.scenes.demo import DEMO_FILES
+from stereoviz.workspace.opening import open_files
+from stereoviz.workspace.preferences import Preferences, read_preferences
+from stereoviz.workspace.workspace import Workspace
 
 _INTERRUPTED = 130
 _GRACE_SECONDS = 2.0
@@ -48,41 +40,33 @@ def run_window(
 
     With `screenshot` it saves a picture once its work is done and closes; a job's error is then raised.
     """
+    workspace = Workspace(seed)
+    path = files if isinstance(files, Path) else None
+    if not isinstance(files, Path):
+        open_files(workspace, files or PairFiles(*DEMO_FILES))
+        # The photographs are read while the window is built.
+        workspace.collect()
     app = application()
-    workspace = new_workspace(seed)
-    if dictionary is not None and not _is_default(dictionary):
-        use_dictionary(workspace, dictionary, "as given")
-    if files is None:
-        open_demo(workspace)
-    elif isinstance(files, Path) and is_dataset(files):
-        browse_dataset(workspace, files)
-    elif isinstance(files, Path):
-        open_workspace(workspace, files)
-    else:
-        open_files(workspace, files)
-    if learn:
-        set_full_speed(workspace, screenshot is not None)
-        start_learning(workspace)
-    # The photographs are read while the window is built.
-    workspace.collect()
     with running(app):
-        window = show_window(
-            workspace, read_preferences() if screenshot is None else Preferences(hints=False)
-        )
-        taker = None if screenshot is None else Screenshot(window, screenshot)
-        recovery = Recovery(window) if screenshot is None else None
-        code = app.exec()
-        if screenshot is None:
-            write_preferences(preferences_of(window))
+        preferences = read_preferences() if screenshot is None else Preferences(hints=False)
+        window = show_bare_window(workspace, preferences)
+        wait_for_photographs(window)
+
+        from stereoviz.gui.sitting import Sitting
+
+        was_closed = not window.isVisible()
+        sitting = Sitting(window, preferences, path, dictionary, learn, screenshot)
+        code = 0 if was_closed else app.exec()
+        if not was_closed:
+            sitting.remember()
         window.close_guards.clear()
         window.close()
         ended = workspace.close(_GRACE_SECONDS)
-        if recovery is not None:
-            recovery.finish()
-        window.deleteLater()
-        app.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-    if taker is not None and code != _INTERRUPTED:
-        taker.require_saved()
+        try:
+            sitting.finish(interrupted=code == _INTERRUPTED)
+        finally:
+            window.deleteLater()
+            app.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     if not ended:
         _leave_now(code)
     parallel.shut_down()
@@ -106,7 +90,10 @@ def application() -> QApplication:
 @contextmanager
 def running(app: QApplication) -> Iterator[None]:
     """Ctrl-C ends the event loop, and garbage is collected on this thread alone, as widgets must be."""
-    usual = signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, lambda: app.exit(_INTERRUPTED)))
+    # It repeats, as the loop that it is meant for may not have begun.
+    leaving = QTimer(interval=10)
+    leaving.timeout.connect(lambda: app.exit(_INTERRUPTED))
+    usual = signal.signal(signal.SIGINT, lambda *_: leaving.start())
     switch_interval = sys.getswitchinterval()
     sys.setswitchinterval(_SWITCH_SECONDS)
     try:
@@ -115,11 +102,7 @@ def running(app: QApplication) -> Iterator[None]:
     finally:
         sys.setswitchinterval(switch_interval)
         signal.signal(signal.SIGINT, usual)
-
-
-def _is_default(dictionary: Dictionary) -> bool:
-    default = Dictionary.default()
-    return all(np.array_equal(*values) for values in zip(astuple(dictionary), astuple(default), strict=True))
+        leaving.stop()
 
 
 def _leave_now(code: int) -> None:

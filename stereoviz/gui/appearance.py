@@ -1,15 +1,12 @@
 """The light, the dark and the system's theme."""
 
 from functools import partial
-from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 
-from stereoviz.gui.spheres.scene import Colours
-from stereoviz.gui.theme import theme_of
 from stereoviz.gui.window import Window
-from stereoviz.workspace.appearance import Appearance, ThemeChoice
+from stereoviz.workspace.appearance import Appearance, ThemeChoice, follow_system
 from stereoviz.workspace.state import State
 from stereoviz.workspace.workspace import Workspace
 
@@ -17,18 +14,12 @@ _THEMES: dict[ThemeChoice, str] = {"system": "&System theme", "light": "&Light t
 
 
 def install(window: Window) -> None:
-    window.stage.add_scene_part(_colours)
     window.menu("Window").addSeparator()
     for choice, text in _THEMES.items():
         window.add_action("Window", text, partial(_choose, choice), checked=partial(_is_chosen, choice))
     changed = QGuiApplication.styleHints().colorSchemeChanged
-    link = changed.connect(lambda scheme: follow_system(window.workspace, scheme))
+    link = changed.connect(lambda scheme: follow_system(window.workspace, scheme == Qt.ColorScheme.Light))
     window.destroyed.connect(lambda: changed.disconnect(link))
-
-
-def follow_system(workspace: Workspace, scheme: Qt.ColorScheme) -> None:
-    """Where the system has no wish, dark suits photographs best."""
-    workspace.update(Appearance, system_is_dark=scheme != Qt.ColorScheme.Light)
 
 
 def _choose(choice: ThemeChoice, workspace: Workspace) -> None:
@@ -37,8 +28,3 @@ def _choose(choice: ThemeChoice, workspace: Workspace) -> None:
 
 def _is_chosen(choice: ThemeChoice, state: State) -> bool:
     return state[Appearance].theme == choice
-
-
-def _colours(state: State) -> dict[str, Any]:
-    theme = theme_of(state)
-    return {"colours": Colours(theme.stage, theme.text, theme.muted)}

@@ -75,15 +75,19 @@ class Arrangement(QObject):
         self.fit()
         self.was_reset.emit()
 
+    def usual_sizes(self) -> tuple[int, int]:
+        """The side panels' width and the bottom ones' height leave the spheres half of a small window."""
+        spare_height = max(self._window.height() - _SMALL_WINDOW_HEIGHT, 0)
+        return max(_SIDE_WIDTH, self._window.width() // 5), _BOTTOM_HEIGHT + spare_height // 3
+
     def fit(self) -> None:
-        """Give the panels their usual sizes, which leave the spheres half of even a small window."""
+        """Give the panels their usual sizes."""
         window = self._window
         side, bottom = (
             [each.dock for each in self._places if window.dockWidgetArea(each.dock) == area]
             for area in (Qt.DockWidgetArea.RightDockWidgetArea, Qt.DockWidgetArea.BottomDockWidgetArea)
         )
-        width = max(_SIDE_WIDTH, window.width() // 5)
-        height = _BOTTOM_HEIGHT + max(window.height() - _SMALL_WINDOW_HEIGHT, 0) // 3
+        width, height = self.usual_sizes()
         shares = [dock.widget().property("height_share") or 0 for dock in bottom if not dock.isHidden()]
         height = max([height, *(round(share * window.height()) for share in shares)])
         window.resizeDocks(side, [width] * len(side), Qt.Orientation.Horizontal)

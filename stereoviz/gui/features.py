@@ -19,6 +19,7 @@ from stereoviz.gui.editing import menu as editing
 from stereoviz.gui.editing import recent, saving
 from stereoviz.gui.export import dialog as export
 from stereoviz.gui.export import pairs as pair_export
+from stereoviz.gui.first_frame import bare_window
 from stereoviz.gui.inspector import panel as inspector
 from stereoviz.gui.learning import feature as learning
 from stereoviz.gui.lenses import dialog as lenses
@@ -58,8 +59,11 @@ FEATURES = (
 )
 
 
-def new_window(workspace: Workspace) -> Window:
-    window = Window(workspace)
+def install_features(window: Window) -> Window:
     for install in FEATURES:
         install(window)
     return window
+
+
+def new_window(workspace: Workspace) -> Window:
+    return install_features(bare_window(workspace))

@@ -2,33 +2,29 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, QObject, Qt, QTimer
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtCore import QCoreApplication, QEvent, QObject, QTimer
 
-from stereoviz.gui.appearance import follow_system
-from stereoviz.gui.features import new_window
+from stereoviz.gui.features import install_features
+from stereoviz.gui.first_frame import show_bare_window
 from stereoviz.gui.window import Window
 from stereoviz.workspace.appearance import INSPECT, Appearance, show_layout
 from stereoviz.workspace.hints import Hints
 from stereoviz.workspace.preferences import Preferences
 from stereoviz.workspace.workspace import Workspace
 
-_LEAST_SIZE = (640, 480)
-_FRAME_HEIGHT = 40
-
 
 def show_window(workspace: Workspace, preferences: Preferences) -> Window:
-    follow_system(workspace, QGuiApplication.styleHints().colorScheme())
-    workspace.update(Appearance, theme=preferences.theme)
+    return furnish(show_bare_window(workspace, preferences), preferences)
+
+
+def furnish(window: Window, preferences: Preferences) -> Window:
+    """Give a bare window its features, with the panels where they were left."""
+    workspace, arrangement = window.workspace, window.arrangement
+    window.stage.column.setContentsMargins(0, 0, 0, 0)
+    install_features(window)
     workspace.put(Hints(wanted=preferences.hints))
-    window = new_window(workspace)
-    room, arrangement = window.screen().availableGeometry(), window.arrangement
-    limits = zip(preferences.size, _LEAST_SIZE, (room.width(), room.height()), strict=True)
-    window.resize(*(min(max(side, least), most) for side, least, most in limits))
-    # The title bar would push the status line off a small screen.
-    if preferences.maximised or window.height() > room.height() - _FRAME_HEIGHT:
-        window.setWindowState(Qt.WindowState.WindowMaximized)
-    window.show()
+    # Panels can be sized only once Qt has shown them.
+    QCoreApplication.sendPostedEvents()
     arrangement.kept = dict(preferences.docks)
     if workspace.state[Appearance].layout == INSPECT and preferences.layout in arrangement.layouts:
         # Set first, or the panels as they stand now would be kept as the Inspect layout.

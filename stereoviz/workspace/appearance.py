@@ -30,3 +30,8 @@ def show_layout(workspace: Workspace, layout: str) -> None:
 
 def toggle_presenting(workspace: Workspace) -> None:
     workspace.update(Appearance, presenting=not workspace.state[Appearance].presenting)
+
+
+def follow_system(workspace: Workspace, wants_light: bool) -> None:
+    """Where the system has no wish, dark suits photographs best."""
+    workspace.update(Appearance, system_is_dark=not wants_light)

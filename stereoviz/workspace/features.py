@@ -18,7 +18,6 @@ from stereoviz.workspace import (
     reopening,
     table,
 )
-from stereoviz.workspace.jobs import share_heaps
 from stereoviz.workspace.workspace import Workspace
 
 RULES = (
@@ -42,9 +41,12 @@ RULES = (
 )
 
 
-def new_workspace(seed: int = 0) -> Workspace:
-    share_heaps()
-    workspace = Workspace(seed)
-    for add_rules in RULES:
-        add_rules(workspace)
+def add_every_rule(workspace: Workspace) -> Workspace:
+    with workspace.batch():
+        for add_rules in RULES:
+            add_rules(workspace)
     return workspace
+
+
+def new_workspace(seed: int = 0) -> Workspace:
+    return add_every_rule(Workspace(seed))

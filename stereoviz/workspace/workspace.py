@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from stereoviz.errors import InputError, NoAnswerError
 from stereoviz.formats.output import DISK_FULL, is_disk_full
 from stereoviz.progress import Job
-from stereoviz.workspace.jobs import JobThread
+from stereoviz.workspace.jobs import JobThread, share_heaps
 from stereoviz.workspace.messages import Message, Messages
 from stereoviz.workspace.state import Selector, State, same
 
@@ -58,6 +58,7 @@ class _Rule:
 
 class Workspace:
     def __init__(self, seed: int = 0) -> None:
+        share_heaps()
         self.seed = seed
         self.state = self._ruled = State()
         self._rules: list[_Rule] = []
@@ -91,8 +92,13 @@ class Workspace:
                     listener(self.state)
 
     def when(self, select: Selector[Any], command: Callable[["Workspace"], object]) -> None:
-        """Add a rule: run a command whenever the selected value changes."""
-        self._rules.append(_Rule(select, command, select(self.state)))
+        """Add a rule: run a command whenever the selected value changes.
+
+        A rule that is added late catches up with what has changed since the start.
+        """
+        with self.batch():
+            self._rules.append(_Rule(select, command, select(State())))
+            self._ruled = State()
 
     def subscribe(self, listener: Callable[[State], object]) -> Callable[[], None]:
         """Call a listener after every change, until the returned function is called."""

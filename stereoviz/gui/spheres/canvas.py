@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QImage
+from PySide6.QtOpenGLWidgets import QOpenGLWidget
 from PySide6.QtWidgets import QWidget
 from vispy import app, gloo
 from vispy.gloo import gl
@@ -30,7 +31,7 @@ class Canvas:
         self._canvas = app.Canvas(app="pyside6", parent=parent, config={"depth_size": 0}, vsync=False)
         self._canvas.events.draw.ignore_callback_errors = False
         self._canvas.events.draw.connect(lambda _: draw())
-        self.widget: QWidget = self._canvas.native
+        self.widget: QOpenGLWidget = self._canvas.native
         # The parent takes Qt's own events: vispy would drop quick mouse moves.
         self.widget.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import QAbstractAnimation, QEasingCurve, QPointF, QVariantAnimation
+from PySide6.QtCore import QAbstractAnimation, QEasingCurve, QPointF, QVariantAnimation, Signal
 from PySide6.QtGui import QHideEvent, QImage, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
@@ -28,11 +28,14 @@ _TURN_MS, _MORPH_MS = 380, 600
 class SpheresSurface(QWidget):
     """Everything but the mouse and the keys, which `SpheresView` adds."""
 
+    frame_shown = Signal()
+
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setMinimumSize(240, 160)
         self.scene = SphereScene()
         self._canvas = Canvas(self, self._draw, self._repaint)
+        self._canvas.widget.frameSwapped.connect(self.frame_shown)
         self._backdrop: Picture | None = None
         self._pointer = Pointer()
         self._home = np.array([0.0, 0.0, 1.0])
