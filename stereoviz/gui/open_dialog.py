@@ -52,7 +52,7 @@ class OpenDialog(QDialog):
         super().__init__(parent)
         self._workspace = workspace
         self.setWindowTitle("Open two photographs, or a workspace")
-        self.setMinimumWidth(600)
+        self.setMinimumWidth(660)
         self.boxes = {name: QLineEdit(placeholderText=hint) for name, (_, hint) in _FIELDS.items()}
         self.buttons = QDialogButtonBox()
         self.buttons.accepted.connect(self.accept)

@@ -13,6 +13,7 @@ from stereoviz.gui.panel import label, tooltip, watch
 from stereoviz.gui.spheres.scene import NO_ROW
 from stereoviz.gui.window import Window
 from stereoviz.workspace.colouring import Colouring, colour_by, offered_quantities
+from stereoviz.workspace.matching import Matching
 from stereoviz.workspace.quantities import QUANTITIES, VERDICT
 from stereoviz.workspace.selection import Selection, select, select_clear_pair, selected_index
 from stereoviz.workspace.showing import PairSet, Showing, count_of, show_pair_set, shown_pairs
@@ -97,7 +98,12 @@ def _marks(state: State) -> dict[str, Any]:
     if not state[Showing].atoms and state[Showing].projection != "3d":
         return {}
     (marks, legend), index = marks_and_legend(state), selected_index(state)
-    return {"marks": marks, "legend": legend, "selected": NO_ROW if index is None else index}
+    return {
+        "marks": marks,
+        "legend": legend,
+        "selected": NO_ROW if index is None else index,
+        "function": state[Matching].dictionary.function,
+    }
 
 
 def _turn_to_selection(window: Window) -> None:

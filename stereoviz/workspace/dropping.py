@@ -15,7 +15,7 @@ from stereoviz.scenes.demo import DEMO_FILES
 from stereoviz.workspace.dataset import browse_dataset
 from stereoviz.workspace.messages import Message, Messages
 from stereoviz.workspace.opening import OPEN, Opened, Requested, open_files
-from stereoviz.workspace.posing import load_pose
+from stereoviz.workspace.pose_files import load_pose
 from stereoviz.workspace.reopening import open_workspace
 from stereoviz.workspace.saving import leave
 from stereoviz.workspace.workspace import Workspace

@@ -9,13 +9,11 @@ from stereoviz.formats.figures import Figure
 from stereoviz.formats.output import require_writable
 from stereoviz.progress import Job, Progress
 from stereoviz.workspace.compress import is_compressing
-from stereoviz.workspace.opening import Opened
-from stereoviz.workspace.saving import saved_path
 from stereoviz.workspace.showing import shown_is_out_of_date, shown_pairs
 from stereoviz.workspace.state import State
 from stereoviz.workspace.workspace import Workspace
+from stereoviz.workspace.writing import start_writing
 
-EXPORT = "export"
 PAGE_WIDTH_MM = 170
 
 _MM_PER_INCH = 25.4
@@ -36,12 +34,8 @@ def view_caveat(state: State) -> str:
 
 
 def export(workspace: Workspace, path: Path, write: Callable[[], object], caveat: str) -> None:
-    """`write` runs on the job's thread. Exports to different files do not replace each other."""
-    files = workspace.state[Opened].files
-    inputs = [*(files.paths if files else []), saved_path(workspace.state)]
-    with workspace.batch():
-        workspace.unsay(lambda message: message.topic.startswith(EXPORT))
-        workspace.start(f"{EXPORT} {path}", _STAGE, partial(_steps, path, inputs, write, caveat))
+    """`write` runs on the job's thread."""
+    start_writing(workspace, path, _STAGE, partial(_steps, write, caveat))
 
 
 def write_sized(path: Path, make: Callable[[], Figure], width: int, height: int) -> None:
@@ -65,7 +59,7 @@ def require_suffix(path: Path, suffix: str) -> None:
         )
 
 
-def _steps(path: Path, inputs: list[Path | None], write: Callable[[], object], caveat: str) -> Job[Path]:
+def _steps(write: Callable[[], object], caveat: str, path: Path, inputs: list[Path]) -> Job[Path]:
     require_writable(path, inputs)
     yield Progress(0.3, _STAGE)
     write()

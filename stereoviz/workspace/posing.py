@@ -8,8 +8,6 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from stereoviz.api.opening import PairFiles
 from stereoviz.api.posing import scaled_pose_steps
-from stereoviz.errors import InputError
-from stereoviz.formats.pose_file import read_pose, write_pose
 from stereoviz.geometry.pose import Pose, pose_difference
 from stereoviz.geometry.rays import unit
 from stereoviz.matching.edits import without_rejected
@@ -118,32 +116,13 @@ def give_pose(workspace: Workspace, pose: Pose, source: str) -> None:
 def use_given(workspace: Workspace) -> None:
     posing = workspace.state[Posing]
     if posing.given:
-        give_pose(workspace, _at_set_baseline(workspace, posing.given), posing.given_source)
+        give_pose(workspace, at_set_baseline(workspace, posing.given), posing.given_source)
 
 
 def use_inverse(workspace: Workspace) -> None:
     source, inverted = workspace.state[Posing].source, ", inverted"
     source = source.removesuffix(inverted) if source.endswith(inverted) else source + inverted
     give_pose(workspace, _open_pair(workspace).known_pose.inverse(), source)
-
-
-def load_pose(workspace: Workspace, path: Path) -> None:
-    try:
-        files = workspace.state[Opened].files
-        pose = read_pose(path, (files.left, files.right), files.optics.cameras) if files else read_pose(path)
-    except InputError as error:
-        workspace.refuse(POSE, error)
-        return
-    give_pose(workspace, _at_set_baseline(workspace, pose), f"from {path.name}")
-
-
-def save_pose(workspace: Workspace, path: Path) -> None:
-    try:
-        write_pose(path, _open_pair(workspace).known_pose)
-    except InputError as error:
-        workspace.refuse(POSE, error)
-    else:
-        workspace.say(Message(POSE, f"Saved the pose to {path}."))
 
 
 def draft_pose(workspace: Workspace, pose: Pose | None) -> None:
@@ -181,7 +160,7 @@ def _open_pair(workspace: Workspace) -> StereoPair:
     return pair
 
 
-def _at_set_baseline(workspace: Workspace, pose: Pose) -> Pose:
+def at_set_baseline(workspace: Workspace, pose: Pose) -> Pose:
     baseline = _open_pair(workspace).baseline
     return pose if baseline is None or pose.rotation_only else pose.with_baseline(baseline)
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from stereoviz.workspace.showing import Showing
 from stereoviz.workspace.state import State
 from stereoviz.workspace.workspace import Workspace
 
@@ -25,4 +26,8 @@ def use_tool(workspace: Workspace, tool: ToolName) -> None:
 
 def toggle_tool(workspace: Workspace, tool: ToolName) -> None:
     """Take up a tool, or put it down if it is the active one."""
-    use_tool(workspace, "select" if active_tool(workspace.state) == tool else tool)
+    with workspace.batch():
+        use_tool(workspace, "select" if active_tool(workspace.state) == tool else tool)
+        # The 3D view has no rays to click on.
+        if active_tool(workspace.state) == tool and workspace.state[Showing].projection == "3d":
+            workspace.update(Showing, projection="globe")

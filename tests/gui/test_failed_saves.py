@@ -9,8 +9,8 @@ from stereoviz.gui.editing import recovery
 from stereoviz.gui.export.subjects import FLAT, VIEW, Order, export_subject
 from stereoviz.workspace import editing
 from stereoviz.workspace.messages import Messages
-from stereoviz.workspace.pair_saving import save_pairs
-from stereoviz.workspace.posing import save_pose
+from stereoviz.workspace.pair_saving import export_pairs, save_pairs
+from stereoviz.workspace.pose_files import save_pose
 from stereoviz.workspace.preferences import Preferences, read_preferences, write_preferences
 from stereoviz.workspace.saving import is_unsaved, save_workspace
 from tests.mishaps import contents, disk_full, read_only
@@ -63,6 +63,20 @@ def test_a_window_stays_open_if_the_save_that_it_waits_for_fails(edited, settle,
         settle()
     qtbot.wait(20)
     assert edited.window.isVisible() and "the disk is full" in edited.banner
+
+
+def test_closing_waits_for_every_file_and_none_replaces_one_in_use(edited, settle, folder, qtbot):
+    window, workspace = edited.window, edited.window.workspace
+    edited.choose("Undo")
+    before = contents(folder)
+    for name in ("left.jpg", "room.stereoviz"):
+        save_pose(workspace, folder / name)
+        assert f"{name} is one of the inputs" in edited.banner and contents(folder) == before
+    export_pairs(workspace, "csv", folder / "pairs.csv")
+    export_subject(window, Order(VIEW, ".png", 256, 256, True), folder / "view.png")
+    assert not window.close()
+    qtbot.waitUntil(window.isHidden, timeout=60_000)
+    assert (folder / "pairs.csv").is_file() and (folder / "view.png").is_file()
 
 
 @pytest.mark.parametrize("cause", MISHAPS)

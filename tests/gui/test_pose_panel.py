@@ -3,7 +3,7 @@ import pytest
 from PySide6.QtGui import QGuiApplication
 
 from stereoviz.formats.pose_file import parse_pose
-from stereoviz.geometry.pose import pose_difference
+from stereoviz.geometry.pose import Pose, pose_difference
 from stereoviz.workspace.opening import Opened, show_pair
 from stereoviz.workspace.posing import Posing, pose_in_use
 
@@ -50,6 +50,13 @@ def test_the_spheres_follow_an_edit_and_only_apply_changes_the_pose(hands, panel
     hands.type_into(editor.rotation[1], "0")
     hands.click("Apply")
     assert np.allclose(pose_in_use(hands.state).matrix[:3], np.column_stack([np.eye(3), [2, 0, 0]]))
+
+
+def test_an_edited_matrix_keeps_its_unit_and_a_pasted_one_has_its_own(hands, panel, room):
+    show_pair(hands.window.workspace, room.with_pose(Pose(np.eye(3), [0.6, 0, 0.8])))
+    for t, unit in (((0.7, 0, 0.8), "baselines"), ((0.3, 0.1, 0.2), "metres")):
+        panel.editor.matrix.setPlainText("1 0 0 {}\n0 1 0 {}\n0 0 1 {}".format(*t))
+        assert hands.state[Posing].draft.unit == unit
 
 
 def test_baseline_swap_and_copy(hands, panel, room):

@@ -13,10 +13,10 @@ from stereoviz.learning.trace import trace_of
 from stereoviz.progress import finish
 from stereoviz.pursuit.energy import Energy
 from stereoviz.workspace import learning, learning_cursor, learning_dataset
-from stereoviz.workspace import learning_results as results
 from stereoviz.workspace.dataset import Browsed
 from stereoviz.workspace.learning_cursor import Replay, move_cursor
 from stereoviz.workspace.learning_curves import Evaluation, evaluate
+from stereoviz.workspace.learning_files import load_dictionaries, save_dictionary
 from stereoviz.workspace.learning_state import Learning, shown_run
 from stereoviz.workspace.messages import Messages
 from stereoviz.workspace.opening import show_pair
@@ -53,10 +53,10 @@ def test_the_cursor_brings_back_the_batch_unless_the_images_are_others(workspace
 
 def test_a_loaded_run_goes_on_as_if_unbroken_but_only_on_its_own_images(workspace, room, tmp_path):
     learn(workspace)
-    results.save_dictionary(workspace, tmp_path / "run.json")
+    save_dictionary(workspace, tmp_path / "run.json")
     wait(workspace)
     unbroken = learn(workspace)
-    results.load_dictionaries(workspace, [tmp_path / "run.json"])
+    load_dictionaries(workspace, [tmp_path / "run.json"])
     wait(workspace)
     for pair, steps in ((room.swapped(), 3), (room, 6)):
         show_pair(workspace, pair)

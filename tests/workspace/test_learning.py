@@ -8,7 +8,8 @@ from stereoviz.learning.em import learn_steps
 from stereoviz.sphere.pair import StereoPair, View
 from stereoviz.workspace import learning
 from stereoviz.workspace.learning import shown_phase
-from stereoviz.workspace.learning_results import match_with_learned, save_dictionary
+from stereoviz.workspace.learning_files import save_dictionary
+from stereoviz.workspace.learning_results import match_with_learned
 from stereoviz.workspace.learning_state import Learning, learning_task, shown_run
 from stereoviz.workspace.matching import Matching
 from stereoviz.workspace.messages import Messages

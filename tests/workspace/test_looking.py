@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
 from stereoviz.geometry.pose import Pose
 from stereoviz.workspace.adding import click_to_add
@@ -14,8 +15,9 @@ from stereoviz.workspace.masking import mask_upper_half
 from stereoviz.workspace.matching import change_settings
 from stereoviz.workspace.opening import show_pair
 from stereoviz.workspace.selection import select, selected_pair
-from stereoviz.workspace.showing import show_pair_set, shown_pairs, toggle_rejected
+from stereoviz.workspace.showing import Showing, show_pair_set, shown_pairs, toggle_rejected
 from stereoviz.workspace.table import pair_table, show_worst, sort_by, step_selection
+from stereoviz.workspace.tools import toggle_tool
 from stereoviz.workspace.workspace import Activity
 
 
@@ -110,3 +112,10 @@ def test_a_layer_is_kept_for_switching_back_and_never_outlives_its_match(matched
     assert layer_images(matched.state) is None
     run_until()
     assert (layer_images(matched.state)[0].colour != made["residue"][0].colour).any()
+
+
+@pytest.mark.parametrize("tool", ["probe", "add", "paint"])
+def test_a_tool_leaves_the_3d_view(workspace, tool):
+    workspace.update(Showing, projection="3d")
+    toggle_tool(workspace, tool)
+    assert workspace.state[Showing].projection == "globe"

@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
 
+from stereoviz.api.opening import PairFiles
 from stereoviz.formats.pose_file import read_pose
 from stereoviz.geometry.pose import Pose, pose_difference
 from stereoviz.workspace import posing
 from stereoviz.workspace.messages import Messages
 from stereoviz.workspace.opening import Opened, show_pair
+from stereoviz.workspace.pose_files import load_pose, save_pose
 from stereoviz.workspace.posing import Posing, pose_in_use, pose_on_show
 from stereoviz.workspace.showing import shown_pairs
 from stereoviz.workspace.workspace import Activity
@@ -66,11 +68,21 @@ def test_the_baseline_scales_the_depths(matched, run_until):
 
 def test_a_saved_pose_loads_and_a_bad_file_changes_nothing(workspace, room, tmp_path):
     show_pair(workspace, room)
-    posing.save_pose(workspace, tmp_path / "saved.json")
+    save_pose(workspace, tmp_path / "saved.json")
     assert np.allclose(read_pose(tmp_path / "saved.json").matrix, room.pose.matrix)
     (tmp_path / "bad.json").write_text('{"R": [[2, 0, 0], [0, 1, 0], [0, 0, 1]], "t": [1, 0, 0]}')
-    posing.load_pose(workspace, tmp_path / "bad.json")
+    load_pose(workspace, tmp_path / "bad.json")
     assert pose_in_use(workspace.state) is room.pose
     assert "bad.json: R is not a rotation" in workspace.state[Messages].items[-1].text
-    posing.load_pose(workspace, tmp_path / "saved.json")
+    load_pose(workspace, tmp_path / "saved.json")
     assert (workspace.state[Posing].source, workspace.state[Messages].items) == ("from saved.json", ())
+
+
+def test_a_project_gives_the_pose_of_swapped_sides(workspace, room, tmp_path):
+    (tmp_path / "cameras.txt").write_text("1 PINHOLE 640 480 500 500 320 240\n")
+    (tmp_path / "images.txt").write_text("1 1 0 0 0 0 0 0 1 a.png\n\n2 1 0 0 0 -2 0 0 1 b.png\n\n")
+    show_pair(workspace, room, PairFiles(tmp_path / "a.png", tmp_path / "b.png"))
+    for side in (1, -1):
+        load_pose(workspace, tmp_path / "images.txt")
+        assert pose_in_use(workspace.state).left_epipole == pytest.approx([side, 0, 0])
+        posing.swap_sides(workspace)

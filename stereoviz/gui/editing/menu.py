@@ -15,7 +15,6 @@ from stereoviz.workspace import editing, history, masking
 from stereoviz.workspace.adding import Adding, click_to_add
 from stereoviz.workspace.edited import edits_of
 from stereoviz.workspace.opening import Opened
-from stereoviz.workspace.showing import Showing
 from stereoviz.workspace.state import State, derived
 from stereoviz.workspace.tools import Side, ToolName, active_tool, toggle_tool, use_tool
 from stereoviz.workspace.workspace import Workspace
@@ -76,18 +75,11 @@ def install_tally(window: Window) -> None:
 
 
 def _add_tool(window: Window, tool: ToolName) -> None:
-    def take_up(workspace: Workspace) -> None:
-        with workspace.batch():
-            toggle_tool(workspace, tool)
-            # The 3D view has no rays to click on.
-            if active_tool(workspace.state) == tool and workspace.state[Showing].projection == "3d":
-                workspace.update(Showing, projection="globe")
-
     text, shortcut, tip = _TOOLS[tool]
     window.add_action(
         "Edit",
         text,
-        take_up,
+        partial(toggle_tool, tool=tool),
         shortcut=shortcut,
         tip=tip,
         enabled=_has_pair,

@@ -8,8 +8,7 @@ from PySide6.QtWidgets import QMenu
 from stereoviz.gui.controls import ask_for_files, ask_for_folder
 from stereoviz.gui.window import Window
 from stereoviz.workspace.opening import working_folder
-from stereoviz.workspace.pair_export import export_pairs
-from stereoviz.workspace.pair_saving import refuse_unless_saveable
+from stereoviz.workspace.pair_saving import export_pairs, refuse_unless_saveable
 from stereoviz.workspace.showing import unfiltered_pairs
 from stereoviz.workspace.workspace import Workspace
 

@@ -15,7 +15,8 @@ from stereoviz.gui.export.flat import flat_figure
 from stereoviz.gui.spheres.scene import Colours
 from stereoviz.gui.theme import LIGHT
 from stereoviz.gui.window import Window
-from stereoviz.workspace.exporting import EXPORT, export, require_suffix, view_caveat, write_sized
+from stereoviz.workspace.exporting import export, require_suffix, view_caveat, write_sized
+from stereoviz.workspace.writing import WRITE
 
 VIEW, FLAT = "This view", "Flat view"
 _ON_WHITE = Colours("#ffffff", LIGHT.text, LIGHT.muted)
@@ -70,7 +71,7 @@ def export_subject(window: Window, order: Order, path: Path) -> None:
         else:
             write = partial(write_png, path, _view_image(window, order, subject.caveat))
     except InputError as error:
-        window.workspace.refuse(EXPORT, error)
+        window.workspace.refuse(WRITE, error)
     else:
         export(window.workspace, path, write, subject.caveat)
 

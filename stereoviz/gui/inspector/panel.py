@@ -85,7 +85,9 @@ class Inspector(Panel):
             ChecksPage(workspace),
         )
         self.headline, self._why = label(wrap=True), label(role="muted", wrap=True)
-        self._out_of_date = label("Out of date: the pose or the settings have changed.", "warning", wrap=True)
+        self._out_of_date = label(
+            "Out of date: the masks, pose or settings have changed.", "warning", wrap=True
+        )
         self._probe_bar = probe.ProbeBar(workspace)
         self._tabs = Choice(_PAGE_TIPS, lambda index: workspace.update(Inspecting, page=_PAGES[index]))
         self._content = QStackedWidget()

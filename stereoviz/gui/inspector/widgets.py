@@ -17,6 +17,7 @@ class Choice(QFrame):
     def __init__(self, options: Sequence[tuple[str, str]], chosen: Callable[[int], object]) -> None:
         super().__init__()
         self.setProperty("role", "switch")
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self.buttons = [QToolButton() for _ in options]
         group = QButtonGroup(self)
         for index, (each, (name, tip)) in enumerate(zip(self.buttons, options, strict=True)):

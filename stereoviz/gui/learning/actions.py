@@ -12,6 +12,7 @@ from stereoviz.workspace import learning
 from stereoviz.workspace import learning_results as results
 from stereoviz.workspace.appearance import show_layout
 from stereoviz.workspace.learning_curves import can_evaluate, evaluate
+from stereoviz.workspace.learning_files import load_dictionaries, save_dictionary
 from stereoviz.workspace.learning_state import learning_source, shown_run
 from stereoviz.workspace.matching import Matching, use_dictionary
 from stereoviz.workspace.opening import working_folder
@@ -28,14 +29,14 @@ def add_run_actions(window: Window) -> dict[str, QAction]:
     actions = {}
 
     def ask_to_load(_: Workspace) -> None:
-        load = partial(results.load_dictionaries, workspace)
+        load = partial(load_dictionaries, workspace)
         ask_for_files(
             window, "Load dictionaries", working_folder(workspace.state), _FILES, load, several=True
         )
 
     def ask_to_save(_: Workspace) -> None:
         def save(paths: list[Path]) -> None:
-            results.save_dictionary(workspace, paths[0])
+            save_dictionary(workspace, paths[0])
 
         start = working_folder(workspace.state) / "dictionary.json"
         ask_for_files(window, "Save the dictionary", start, _FILES, save, save_suffix="json")
@@ -59,7 +60,7 @@ def add_run_actions(window: Window) -> dict[str, QAction]:
     actions["Remove"] = add("Remo&ve this run", results.remove_shown_run, enabled=shown_run)
     actions["Measure"] = add(
         "&Evaluate the runs",
-        evaluate,
+        _evaluate,
         tip="The curves of the lab's Evaluate page, for the ticked runs as they are under the cursor.",
         enabled=can_evaluate,
     )
@@ -90,3 +91,8 @@ def add_run_actions(window: Window) -> dict[str, QAction]:
 def _sweep(workspace: Workspace) -> None:
     show_layout(workspace, LAYOUT)
     learning.sweep(workspace)
+
+
+def _evaluate(workspace: Workspace) -> None:
+    show_layout(workspace, LAYOUT)
+    evaluate(workspace)

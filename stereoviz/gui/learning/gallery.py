@@ -149,7 +149,9 @@ class GalleryPanel(Panel):
         super().__init__(workspace)
         self.gallery = Gallery(workspace, single_view, turns)
         self.runs = QComboBox(placeholderText="Start")
-        self.runs.setToolTip(tooltip("The run that these panels show."))
+        self.runs.setToolTip(
+            tooltip("The run that these panels show. An old one had other images, masks or another pose.")
+        )
         self.runs.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.runs.activated.connect(lambda _: choose_run(workspace, self.runs.currentData()))
         row = QHBoxLayout()
@@ -181,6 +183,6 @@ class GalleryPanel(Panel):
 
 def _choices(state: State) -> tuple[int | None, tuple[tuple[int, str, str], ...]]:
     return state[Learning].shown, tuple(
-        (kept.number, f"{kept.name} (other images)" if kept.out_of_date else kept.name, kept.source)
+        (kept.number, f"Old {kept.name.lower()}" if kept.out_of_date else kept.name, kept.source)
         for kept in state[Learning].runs
     )

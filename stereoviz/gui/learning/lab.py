@@ -49,6 +49,7 @@ class Lab(Panel):
             tabs.addTab(title)
             pages.addWidget(page)
         tabs.currentChanged.connect(pages.setCurrentIndex)
+        evaluate.triggered.connect(lambda: tabs.setCurrentIndex(pages.indexOf(self.evaluation)))
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)

@@ -109,11 +109,16 @@ class PoseEditor(Panel):
         draft_pose(self.workspace, Pose(self._pose.R, t, self._pose.unit))
 
     def _read_matrix(self) -> None:
+        text = self.matrix.toPlainText()
         try:
-            pose = parse_pose(self.matrix.toPlainText())
+            pose = parse_pose(text)
         except InputError as error:
             self._say(str(error))
             return
+        # A matrix has no unit. One that is being edited, rather than pasted, keeps that of its pose.
+        edited = np.isclose(pose.t, self._pose.t, rtol=0, atol=1e-4).sum() >= 2
+        if edited and "{" not in text and self._pose is not _UNMOVED:
+            pose = Pose(pose.R, pose.t, self._pose.unit)
         self._typing = True
         draft_pose(self.workspace, pose)
         self._typing = False

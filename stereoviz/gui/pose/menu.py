@@ -14,6 +14,7 @@ from stereoviz.gui.window import SIDE, Window
 from stereoviz.workspace import posing
 from stereoviz.workspace.messages import Message
 from stereoviz.workspace.opening import Opened, working_folder
+from stereoviz.workspace.pose_files import load_pose, save_pose
 from stereoviz.workspace.state import State
 from stereoviz.workspace.workspace import Workspace
 
@@ -47,9 +48,7 @@ def _draft_guides(state: State) -> dict[str, Any]:
 def _load(window: Window) -> None:
     workspace = window.workspace
     folder = working_folder(workspace.state)
-    ask_for_files(
-        window, "Load a pose", folder, POSE_FILTER, lambda paths: posing.load_pose(workspace, paths[0])
-    )
+    ask_for_files(window, "Load a pose", folder, POSE_FILTER, lambda paths: load_pose(workspace, paths[0]))
 
 
 def _save(window: Window) -> None:
@@ -59,7 +58,7 @@ def _save(window: Window) -> None:
         "Save the pose",
         working_folder(workspace.state) / "pose.json",
         "Poses (*.json)",
-        lambda paths: posing.save_pose(workspace, paths[0]),
+        lambda paths: save_pose(workspace, paths[0]),
         save_suffix="json",
     )
 
