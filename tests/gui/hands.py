@@ -3,7 +3,16 @@
 from PySide6.QtCore import QEvent, QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QFrame, QLabel, QTabBar, QToolButton
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QFileDialog,
+    QFrame,
+    QLabel,
+    QLineEdit,
+    QTabBar,
+    QToolButton,
+)
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -60,6 +69,12 @@ class Hands:
             while popup := QApplication.activePopupWidget():
                 popup.close()
             QTest.keyClick(box, Qt.Key.Key_Return)
+
+    def name_file(self, path):
+        """Answer the file dialog. Typed key by key, the name could be replaced by a folder along it."""
+        (dialog,) = [each for each in self.window.findChildren(QFileDialog) if each.isVisible()]
+        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+        dialog.accept()
 
     def drop(self, *paths):
         data = QMimeData()

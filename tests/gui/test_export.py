@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QPushButton
+from PySide6.QtWidgets import QPushButton
 from scipy.spatial.transform import Rotation
 
 from stereoviz.atoms.atom import Atom
@@ -41,12 +41,7 @@ def export(hands, subject, kind, path, width=None):
         dialog.across.interpretText()
     size, caveat = (dialog.across.value(), dialog.down.value()), dialog.caveat.text()
     hands.click_on(dialog.findChild(QPushButton, "Export"))
-    files = next(each for each in hands.window.findChildren(QFileDialog) if each.isVisible())
-    hands.type_into(files.focusWidget(), str(path), enter=False)
-    # The list of completions would take a Return.
-    while popup := QApplication.activePopupWidget():
-        popup.close()
-    files.accept()
+    hands.name_file(path)
     hands.wait(lambda: not hands.window.workspace.busy)
     assert path.name in hands.banner
     return size, caveat

@@ -33,11 +33,7 @@ def asked(hands, *images):
 
 
 def name_file(hands, path):
-    files = next(each for each in hands.window.findChildren(QFileDialog) if each.isVisible())
-    # Without the focus, Qt keeps each folder along the typed path selected, and enters it.
-    files.activateWindow()
-    hands.wait(files.isActiveWindow)
-    hands.type_into(files.focusWidget(), str(path))
+    hands.name_file(path)
     hands.wait(lambda: not hands.window.workspace.busy)
 
 

@@ -19,6 +19,7 @@ from stereoviz.gui.spheres.scene import Side, SphereScene
 from stereoviz.gui.spheres.sphere_stage import SphereStage, morphed
 from stereoviz.gui.spheres.thinning import Thinning
 from stereoviz.records import Array
+from stereoviz.workspace.state import same
 
 Stage = SphereStage | CloudStage
 
@@ -49,7 +50,7 @@ class SpheresSurface(QWidget):
 
     def show_scene(self, scene: SphereScene) -> None:
         before, self.scene = self.scene, scene
-        changed = {name for name, value in vars(scene).items() if not _same(value, getattr(before, name))}
+        changed = {name for name, value in vars(scene).items() if not same(value, getattr(before, name))}
         if "marks" in changed:
             marks = scene.marks
             self._thinning = None if marks is None else Thinning.of(marks.left, marks.strength)
@@ -196,10 +197,6 @@ def _highlights(stage: Stage | None, pointer: Pointer) -> Picture:
 
 def _lenses(stage: Stage | None) -> dict[Side, Lens]:
     return stage.lenses if isinstance(stage, SphereStage) else {}
-
-
-def _same(first: object, second: object) -> bool:
-    return first is second or first == second
 
 
 def _same_centres(first: Array, second: Array) -> bool:

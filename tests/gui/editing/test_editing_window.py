@@ -10,7 +10,7 @@ from PIL import Image
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMenu, QMessageBox
+from PySide6.QtWidgets import QApplication, QMenu, QMessageBox
 
 from stereoviz.geometry.rays import angle_between
 from stereoviz.gui.editing import recovery
@@ -64,16 +64,6 @@ def on_show(hands, kind):
 def answer(hands, text):
     (box,) = on_show(hands, QMessageBox)
     hands.click_on(next(button for button in box.buttons() if button.text() == text))
-
-
-def type_file_name(hands, path):
-    (dialog,) = on_show(hands, QFileDialog)
-    hands.wait(dialog.windowHandle().isExposed)
-    hands.type_into(dialog.findChild(QLineEdit, "fileNameEdit"), str(path), enter=False)
-    # The list of completions would take a click or a Return.
-    while popup := QApplication.activePopupWidget():
-        popup.close()
-    dialog.accept()
 
 
 def test_adding_rejecting_masking_and_estimating_with_mouse_and_keys(matched, settle, room):
@@ -145,11 +135,11 @@ def test_saving_reopening_and_the_prompts(opened, settle, stored):
     assert window.isVisible() and saved_path(hands.state) == stored
 
     press(hands, "Ctrl+Shift+S")
-    type_file_name(hands, stored.parent / "take 1.5")
+    hands.name_file(stored.parent / "take 1.5")
     settle()
     assert window.windowTitle() == "take 1.5.stereoviz — stereoviz"
     hands.choose("Save pairs")
-    type_file_name(hands, stored.parent / "pairs")
+    hands.name_file(stored.parent / "pairs")
     settle()
     assert "Saved 11 pairs" in hands.banner
     assert len(json.loads((stored.parent / "pairs.json").read_bytes())["pairs"]) == 11
@@ -183,7 +173,7 @@ def test_a_moved_image_is_asked_for(hands, settle, stored):
     settle()
     assert "needs right.jpg" in hands.banner
     hands.click("Find right.jpg")
-    type_file_name(hands, moved)
+    hands.name_file(moved)
     settle()
     assert count_of(hands.state, "verified") == 12
 
