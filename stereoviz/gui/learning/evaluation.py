@@ -20,7 +20,7 @@ from stereoviz.gui.theme import LIGHT, Theme, theme_of
 from stereoviz.learning.curves import CLOSE, at_threshold
 from stereoviz.workspace.learning_curves import BUILT_IN, EVALUATE, Evaluation, Measured, include_built_in
 from stereoviz.workspace.state import State
-from stereoviz.workspace.workspace import Workspace
+from stereoviz.workspace.workspace import Activity, Workspace
 
 _FIELDS = {"patches": (2, 5_000, 10, " patches"), "patch_size": (4, 48, 2, " pixels")}
 CURVES = {
@@ -47,7 +47,7 @@ class EvaluationPage(Panel):
         self._table.setTextFormat(Qt.TextFormat.RichText)
         self.panels = [FigurePanel(workspace, title, tip) for title, (_, tip) in CURVES.items()]
         for panel, (draw, tip) in zip(self.panels, CURVES.values(), strict=True):
-            panel.hint.setText(f"{tip} Press Measure to see the curves.")
+            self.watch(partial(_hint, tip), panel.hint.setText)
             redraw = partial(self._redraw, panel, draw)
             self.watch(_measured_and_theme, partial(lambda redraw, _: turns.ask(redraw), redraw))
         self.watch(_measured_and_theme, lambda now: self._show_table(*now))
@@ -104,6 +104,10 @@ class EvaluationPage(Panel):
             dots = "···· " if curves.names[index] in BUILT_IN[:2] else ""
             lines.append(f'<tr><td style="color:{colour}">{dots}{name}</td>{cells}</tr>')
         self._table.setText(f"<table cellpadding=3>{''.join(lines)}</table>")
+
+
+def _hint(tip: str, state: State) -> str:
+    return f"{tip} {'Measuring…' if state[Activity].task(EVALUATE) else 'Press Measure to see the curves.'}"
 
 
 def _measured_and_theme(state: State) -> tuple[Measured | None, Theme]:

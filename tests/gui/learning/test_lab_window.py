@@ -55,7 +55,7 @@ def test_refuse_sweep_hide_scrub_evaluate_and_remove(qtbot, window, hands, settl
     hands.show_tab("History")
     hands.choose("Inspect layout")
     hands.choose("Evaluate the runs")
-    assert lab.evaluation.isVisible()
+    assert lab.evaluation.isVisible() and "Measuring…" in hands.read(lab.evaluation)
     settle()
     assert hands.state[Evaluation].measured.numbers == (1, 3, 4, 0, 0)
     assert "run 4 at 3" in hands.read(lab.evaluation)
