@@ -24,8 +24,10 @@ _ALIKE = 9.0
 # A decoded atom's coefficient must be within this share of the warped reference's.
 _CONFIRMED_WITHIN = 0.5
 _JUDGES = 128
-_RIVAL_TURN = np.radians(10)
-_REVERSAL_HANDICAP = 4.0
+# In nats, for a rival pose that may fit as well as the true one: with little parallax, any translation does.
+_HANDICAP = 4.0
+# Each rival turn in degrees, with its handicap.
+_RIVAL_TURNS = ((4, _HANDICAP), (10, 0.0))
 _STAGE = "Pairing atoms"
 
 
@@ -91,31 +93,36 @@ def resolved_steps(stream: Stream, reference: Stream, image: Array, pose: Pose) 
     # Poses are judged by the strongest atoms alone.
     strongest = np.argsort(-np.abs(stream.levels), kind="stable")[:_JUDGES]
     judges, whole = np.flatnonzero(np.isin(owner, strongest)), strongest[~stream.partial[strongest]]
-    basis, poses, fits = Basis(stream.shapes, stream.codes[whole]), [pose, *_rival_poses(pose)], []
-    for done, supposed in enumerate(poses):
+    basis, coefficients = Basis(stream.shapes, stream.codes[whole]), stream.coefficients[whole]
+    poses, fits = [(pose, 0.0), *_rival_poses(pose)], []
+    for done, (supposed, handicap) in enumerate(poses):
         span = 0.3 + 0.6 * np.array([done, done + 1]) / len(poses)
         paired = yield from as_part(pairing_steps(judges, supposed), *span)
+        tried = NEARNESSES if supposed is pose else NEARNESSES[::2]
         with parallel.serial_blas():
-            fits.append(_fits(paired, basis, stream.coefficients[whole], Warp(image, supposed, stream.rows)))
-    # With little or no parallax, the reversed translation fits as well as the true one.
-    rival = max(fits[1].max() - _REVERSAL_HANDICAP, np.max(fits[2:]))
-    usual, lead = float(NEARNESSES[fits[0].argmax()]), float(fits[0].max() - rival)
+            warp = Warp(image, supposed, stream.rows)
+            fits.append(_fits(paired, basis, coefficients, warp, tried) - handicap)
+    usual, lead = float(NEARNESSES[fits[0].argmax()]), float(fits[0].max() - np.max(fits[1:]))
     with parallel.serial_blas():
         resolved = _resolve(stream, pairings, codes, Warp(image, pose, stream.rows), usual)
     yield Progress(1.0, _STAGE, replace(resolved, lead=lead))
 
 
-def _fits(pairings: _Pairings, basis: Basis, coefficients: Array, warp: Warp) -> Array:
-    """The log-likelihood of each of `NEARNESSES`, by the pairs and by the atoms that were sent in full."""
-    supports = [np.sum(_ALIKE - pairings.cheapest(each, each / 4)[1]) for each in NEARNESSES]
-    misfits = [np.sum(np.abs(basis.products(warp(each)) - coefficients)) + 1 for each in NEARNESSES]
+def _fits(pairings: _Pairings, basis: Basis, coefficients: Array, warp: Warp, tried: Array) -> Array:
+    """The log-likelihood of each nearness `tried`, by the pairs and by the atoms that were sent in full."""
+    supports = [np.sum(_ALIKE - pairings.cheapest(each, each / 4)[1]) for each in tried]
+    misfits = [np.sum(np.abs(basis.products(warp(each)) - coefficients)) + 1 for each in tried]
     return np.array(supports) / 4 - len(coefficients) * np.log(misfits)
 
 
-def _rival_poses(pose: Pose) -> list[Pose]:
-    """The pose with t reversed, and then turned a little about each axis."""
-    turns = Rotation.from_rotvec(_RIVAL_TURN * np.vstack([np.eye(3), -np.eye(3)])).as_matrix()
-    return [Pose(pose.R, -pose.t), *(Pose(turn @ pose.R, pose.t) for turn in turns)]
+def _rival_poses(pose: Pose) -> list[tuple[Pose, float]]:
+    """The pose with t reversed or at right angles, or turned a little about an axis; each with a handicap."""
+    across = pose.baseline * np.linalg.svd(pose.t[None])[2][1:]
+    rivals = [(Pose(pose.R, t), _HANDICAP) for t in (-pose.t, *across, *-across)]
+    for degrees, handicap in _RIVAL_TURNS:
+        turns = Rotation.from_rotvec(degrees * np.vstack([np.eye(3), -np.eye(3)]), degrees=True)
+        rivals += [(Pose(turn @ pose.R, pose.t), handicap) for turn in turns.as_matrix()]
+    return rivals
 
 
 def _members(stream: Stream) -> tuple[Array, Array]:

@@ -64,6 +64,14 @@ def test_coset_has_no_answer_when_misled(points, misleading):
         finish(decode_steps(points["coset"].encoded.stream, *misleading))
 
 
+@pytest.mark.parametrize(("turn", "travel_turn"), [(0.05, 0), (0, np.pi / 2)])
+def test_coset_refuses_a_pose_that_is_only_partly_wrong(points, reference, room, turn, travel_turn):
+    R = Rotation.from_rotvec([turn] * 3).as_matrix() @ room.pose.R
+    t = Rotation.from_rotvec([0, travel_turn, 0]).apply(np.array(room.pose.t))
+    with pytest.raises(NoAnswerError, match="do not explain"):
+        finish(decode_steps(points["coset"].encoded.stream, reference, Pose(R, t)))
+
+
 @pytest.mark.parametrize("kind", ["depth", "coset"])
 def test_a_pure_turn_and_a_reference_of_other_rows_help_too(room, reference, kind):
     turned = np.roll(working_grey(room.left.image, 64), 32, axis=1)
