@@ -112,11 +112,12 @@ def test_a_transparent_part_is_filled_and_said(capsys):
         ("encode left.png --bpp 0.1 --rows 512", 2, "from 32 to 256"),
         ("encode left.png --bpp 0.1 --scheme coset", 2, "Give the role 'side' too"),
         ("encode left.png --bpp 0.1 -o left.png", 2, "one of the inputs"),
+        ("encode left.png --bpp 0.1 -o right.png", 2, "a stream under an image's name"),
     ],
 )
 def test_a_refusal_names_its_cause_and_writes_nothing(line, code, said, capsys):
     command, *rest = line.split()
     before = set(Path().iterdir())
-    assert run([command, "-o", "out.png", *rest]) == code
+    assert run([command, "-o", "out.png" if command == "decode" else "out.sv", *rest]) == code
     assert said in capsys.readouterr().err
     assert set(Path().iterdir()) == before
