@@ -64,17 +64,16 @@ def rate_point_steps(
         yield Progress(1.0, "Decoded", RatePoint(encoded, None, np.nan, np.nan))
         return
     assert decoded is not None
-    point = RatePoint(encoded, decoded, psnr(pursuit.grey, decoded.image), _share_right(encoded, decoded))
-    yield Progress(1.0, "Decoded", point)
-
-
-def _share_right(encoded: Encoded, decoded: Decoded) -> float:
     cosets = encoded.stream.partial
-    if not cosets.any():
-        return np.nan
-    sent, right = encoded.atoms[decoded.resolved], np.zeros(len(cosets), bool)
+    share = float(decoded_rightly(encoded, decoded)[cosets].mean()) if cosets.any() else np.nan
+    yield Progress(1.0, "Decoded", RatePoint(encoded, decoded, psnr(pursuit.grey, decoded.image), share))
+
+
+def decoded_rightly(encoded: Encoded, decoded: Decoded) -> Array:
+    """Which of the stream's atoms the decoder has just as the encoder had them."""
+    sent, right = encoded.atoms[decoded.resolved], np.zeros(len(encoded.codes), bool)
     right[decoded.resolved] = np.isclose(sent.frame, decoded.atoms.frame).all(axis=(1, 2))
-    return float(right[cosets].mean())
+    return right
 
 
 def warped_psnr(original: Array, reference: Stream, pose: Pose) -> float:

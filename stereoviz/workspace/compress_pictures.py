@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from stereoviz.coding.grid import blurred, level_of
-from stereoviz.coding.measures import RatePoint
+from stereoviz.coding.measures import RatePoint, decoded_rightly
 from stereoviz.geometry.cameras import Equirectangular, pixel_rays
 from stereoviz.geometry.pose import Pose
 from stereoviz.records import Array
@@ -54,9 +54,7 @@ def _fates(point: RatePoint) -> dict[Fate, Array]:
     cosets = point.encoded.stream.partial
     resolved, right = np.zeros((2, len(cosets)), bool)
     if point.decoded is not None:
-        resolved = point.decoded.resolved
-        sent, found = point.encoded.atoms[resolved], point.decoded.atoms
-        right[resolved] = np.isclose(sent.frame, found.frame).all(axis=(1, 2))
+        resolved, right = point.decoded.resolved, decoded_rightly(point.encoded, point.decoded)
     return {
         "full": ~cosets,
         "right": cosets & right,
