@@ -15,7 +15,7 @@ from stereoviz.sphere.image import SphereImage
 from stereoviz.sphere.pair import StereoPair
 from stereoviz.workspace.inspection import Inspection, subject_of
 from stereoviz.workspace.layers import Layers
-from stereoviz.workspace.learning import Learning
+from stereoviz.workspace.learning_state import Learning
 from stereoviz.workspace.matching import Match, Matching
 from stereoviz.workspace.opening import Opened
 from stereoviz.workspace.showing import PLACEMENTS, Showing, shown_pairs

@@ -22,8 +22,9 @@ from PySide6.QtWidgets import QApplication
 from benchmarks import invariants
 from benchmarks.walk_moves import Moves
 from stereoviz.gui.window import Window
-from stereoviz.workspace.learning import LEARN, Learning, change_learn_settings
+from stereoviz.workspace.learning import change_learn_settings
 from stereoviz.workspace.learning_curves import Evaluation
+from stereoviz.workspace.learning_state import LEARN, Learning
 from stereoviz.workspace.matching import Matching, change_settings
 from stereoviz.workspace.workspace import Activity
 

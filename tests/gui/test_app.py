@@ -16,7 +16,7 @@ from stereoviz.cli.app import run
 from stereoviz.gui.app import application
 from stereoviz.gui.spheres.view import SpheresView
 from stereoviz.gui.window import Window
-from stereoviz.workspace.learning import Learning, is_running
+from stereoviz.workspace.learning_state import Learning, is_running
 
 def look():
     window = next(each for each in QApplication.topLevelWidgets() if isinstance(each, Window))
