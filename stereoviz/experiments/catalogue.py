@@ -17,14 +17,15 @@ from stereoviz.experiments.section import Section
 from stereoviz.experiments.study import Study
 from stereoviz.progress import Job
 
-EXPERIMENTS: tuple[Callable[[Study], Job[Section]], ...] = (
-    example_patches.steps,
-    learned_scales.steps,
-    atom_shapes.steps,
-    anisotropy.steps,
-    against_initial.steps,
-    against_random.steps,
-    rate_distortion.steps,
-    partial(pose_tables.steps, axis="x"),
-    partial(pose_tables.steps, axis="z"),
-)
+# Each with its rough share of the time, for the progress bar.
+EXPERIMENTS: dict[Callable[[Study], Job[Section]], int] = {
+    example_patches.steps: 1,
+    learned_scales.steps: 1,
+    atom_shapes.steps: 1,
+    anisotropy.steps: 1,
+    against_initial.steps: 1,
+    against_random.steps: 1,
+    rate_distortion.steps: 50,
+    partial(pose_tables.steps, axis="x"): 12,
+    partial(pose_tables.steps, axis="z"): 12,
+}

@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from stereoviz import parallel
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.coding.decoder import decoded_alone
 from stereoviz.coding.grid import working_grey
@@ -105,10 +106,8 @@ def _trial(task: _Task) -> Trial:
         reference = finish(reference_steps(left, dictionary, plan.reference_bpp))
         pursuit = finish(pursuit_steps(right, max(plan.rates), dictionary))
         for method, kind in kinds.items():
-            points[method] = [
-                finish(rate_point_steps(pursuit, bpp, kind, reference, pose)) for bpp in plan.rates
-            ]
-            references[method] = reference
+            jobs = [rate_point_steps(pursuit, bpp, kind, reference, pose) for bpp in plan.rates]
+            points[method], references[method] = list(parallel.imap(finish, jobs)), reference
     quality = {method: np.array([point.psnr for point in curve]) for method, curve in points.items()}
     quality[WARPED] = np.full(len(plan.rates), warped_psnr(right, references[UNIFORM], pose))
     quality[JPEG] = np.array([jpeg2000_psnr(right, bpp) for bpp in plan.rates])

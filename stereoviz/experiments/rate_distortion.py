@@ -168,7 +168,7 @@ def _data(groups: Sequence[Group], rates: Sequence[float]) -> Table:
 
 def _figure(groups: Sequence[Group], rates: Sequence[float]) -> Figure:
     with drawing(4.0) as figure:
-        *panels, shares = figure.subplots(1, len(groups) + 1, width_ratios=[3] * len(groups) + [2.2])
+        *panels, shares = figure.subplots(1, len(groups) + 1, width_ratios=[3] * len(groups) + [2.5])
         for axes, group in zip(panels, groups, strict=True):
             for method in METHODS:
                 _draw(axes, rates, group.psnr(method), method)
@@ -180,10 +180,11 @@ def _figure(groups: Sequence[Group], rates: Sequence[float]) -> Figure:
         panels[0].set_ylim(np.nanmin(means) - 1, np.nanmax(means) + 1)
         for method in (UNIFORM, LEARNED):
             _draw(shares, rates, groups[0].share_right(method), method)
-        shares.set(title=f"Cosets decoded rightly, {groups[0].name} pairs", ylim=(0, 1))
+        shares.set(title=f"{groups[0].name.capitalize()} pairs", ylabel="Cosets decoded rightly", ylim=(0, 1))
         shares.yaxis.set_major_formatter(PercentFormatter(1))
         for axes in figure.axes:
-            axes.set(xlabel="Rate of the right view (bits a pixel)")
+            axes.set(xlabel="Right view's bits a pixel", xscale="log")
+            axes.minorticks_off()
             axes.set_xticks(rates, [f"{bpp:g}" for bpp in rates])
         figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=len(METHODS))
     return figure
@@ -192,7 +193,7 @@ def _figure(groups: Sequence[Group], rates: Sequence[float]) -> Figure:
 def _draw(axes: Axes, rates: Sequence[float], values: Array, method: str) -> None:
     (colour, style), (mean, low, high) = _LOOKS[method], np.transpose([_estimate(at) for at in values.T])
     # Side by side, so that one method's bar hides no other.
-    beside = np.add(rates, 0.007 * max(rates) * (METHODS.index(method) - 2))
+    beside = np.multiply(rates, 1.01 ** (METHODS.index(method) - 2))
     known = np.isfinite(low)
     axes.vlines(beside[known], low[known], high[known], color=colour, alpha=0.45, linewidth=1)
-    axes.plot(beside, mean, style, color=colour, markersize=3.5, label=method)
+    axes.plot(rates, mean, style, color=colour, markersize=3.5, label=method)

@@ -38,13 +38,12 @@ def reproduce_steps(
                 f"{source} has only one pair. Give at least two: one to learn from, one to test on."
             )
         studying = study_steps(dataset.pairs[half:], dataset.pairs[:half], plan, executor)
-        study = yield from as_part(studying, start, 0.8)
+        study = yield from as_part(studying, start, 0.6)
         sections: list[Section] = []
-        for number, experiment in enumerate(EXPERIMENTS):
-            span = [0.8 + 0.18 * at / len(EXPERIMENTS) for at in (number, number + 1)]
-            sections.append(
-                (yield from as_part(experiment(study), span[0], span[1], "Running the experiments"))
-            )
+        end = 0.6
+        for experiment, share in EXPERIMENTS.items():
+            start, end = end, end + 0.37 * share / sum(EXPERIMENTS.values())
+            sections.append((yield from as_part(experiment(study), start, end, "Running the experiments")))
     yield Progress(0.98, "Writing the report")
     write_report(folder, _TITLE, _introduction(dataset, half, path is None, plan), sections)
     yield Progress(1.0, "Writing the report", sections)

@@ -65,7 +65,7 @@ def test_an_interrupted_run_leaves_nothing(dataset, tmp_path, monkeypatch):
     def interrupted(study):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(reproduction, "EXPERIMENTS", (interrupted,))
+    monkeypatch.setattr(reproduction, "EXPERIMENTS", {interrupted: 1})
     assert run(["reproduce", str(dataset), "-o", str(tmp_path / "out"), "--quick", "-q"]) == 130
     assert not list(tmp_path.iterdir())
 
