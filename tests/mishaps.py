@@ -38,12 +38,8 @@ def ctrl_c_on_writing():
             pressed.append(path)
             signal.raise_signal(signal.SIGINT)
 
-    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with _on_writing(press):
-            yield
-    finally:
-        signal.signal(signal.SIGINT, usual)
+    with _on_writing(press):
+        yield
 
 
 @contextmanager

@@ -5,7 +5,7 @@ import threading
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QFileDialog, QLineEdit
+from PySide6.QtWidgets import QComboBox, QDoubleSpinBox
 
 from stereoviz.gui.open_dialog import OpenDialog
 from stereoviz.gui.theme import LIGHT
@@ -123,9 +123,7 @@ def test_the_dialog_takes_both_photographs_from_one_browse(hands, room_files, mo
     hands.click("Open")
     dialog = hands.window.findChild(OpenDialog)
     hands.click("Browse left")
-    hands.type_into(
-        dialog.findChild(QFileDialog).findChild(QLineEdit, "fileNameEdit"), '"right.png" "left.png"'
-    )
+    hands.name_file('"right.png" "left.png"')
     assert [dialog.boxes[side].text() for side in ("left", "right")] == [
         str(room_files / "left.png"),
         str(room_files / "right.png"),
