@@ -34,7 +34,7 @@ _CHECKED_PAIRS = 3
 
 @dataclass(frozen=True, eq=False)
 class MatchedDataSet:
-    """`verified` counts atom pairs, and `dropped` the tracks that contradicted themselves."""
+    """`verified` counts atom pairs, and `dropped` the tracks that contradict themselves or lie at a rim."""
 
     found: Reconstruction
     verified: int

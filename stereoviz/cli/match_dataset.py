@@ -40,7 +40,7 @@ def match_dataset(
         f"Verified {result.verified:,} atom pairs "
         f"in {len(found.pairs):,} of {len(dataset.listed):,} pairs of views.",
         f"Chained {len(tracks):,} tracks, {(tracks.length > 2).sum():,} of them over three or more views; "
-        f"dropped {result.dropped:,} that contradict themselves.",
+        f"dropped {result.dropped:,} that contradict themselves or lie at a rim.",
     ]
     if dataset.camera_from_world is None and len(tracks):
         lines.append("The poses are estimated and chained, so they drift; lengths are in first baselines.")

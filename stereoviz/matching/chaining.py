@@ -15,8 +15,9 @@ from scipy.spatial import KDTree
 
 from stereoviz import parallel
 from stereoviz.geometry.pose import Pose
+from stereoviz.matching.roughness import roughness_steps
 from stereoviz.matching.tracks import Links, Tracks, rows_by_view
-from stereoviz.progress import Job, Progress
+from stereoviz.progress import Job, Progress, as_part
 from stereoviz.records import Array
 
 MAX_TRACK_VIEWS = 64
@@ -24,7 +25,7 @@ MAX_TRACK_VIEWS = 64
 # point, and how far a witness must miss it to contradict.
 _JOIN_WITHIN, _WITNESS_WITHIN = 1.5, 3.0
 _FITS_WITHIN, _CONTRADICTS_BEYOND = 0.5, 1.0
-_MOST_CONTRADICTING = 0.05
+_MOST_CONTRADICTING, _MOST_ROUGHNESS = 0.2, 0.2
 _NEIGHBOURS = 16
 _STAGE = "Chaining tracks"
 
@@ -32,7 +33,7 @@ _STAGE = "Chaining tracks"
 def chain_steps(
     links: Links, camera_from_world: Sequence[Pose | None], pitch: float
 ) -> Job[tuple[Tracks, int]]:
-    """The tracks, and how many more contradicted themselves. Views with no pose take no part."""
+    """The tracks, and how many more were dropped. Views with no pose take no part."""
     placed = np.array([pose is not None for pose in camera_from_world])
     links = links[placed[links.views].all(axis=1)]
     poses = [pose or Pose(np.eye(3), np.zeros(3)) for pose in camera_from_world]
@@ -41,7 +42,7 @@ def chain_steps(
     view, rays = links.views.ravel(), links.rays.reshape(-1, 3).astype(float)
     near = np.full((len(view), _NEIGHBOURS), -1, np.int32)
     for number, ends in enumerate(rows_by_view(view, len(poses))):
-        yield Progress(0.7 * number / len(poses), _STAGE)
+        yield Progress(0.5 * number / len(poses), _STAGE)
         if len(ends):
             rays[ends] = rays[ends] @ poses[number].R
             found = KDTree(rays[ends]).query(
@@ -53,9 +54,10 @@ def chain_steps(
     seeds, points, lengths, against, seen_view, seen_ray = _grow(order, view, rays, near, centres, limits)
     for pose, seen in zip(poses, rows_by_view(seen_view, len(poses)), strict=True):
         seen_ray[seen] = seen_ray[seen] @ pose.R.T
-    sound = against <= _MOST_CONTRADICTING
-    tracks = Tracks(points, links.colour[seeds], lengths, seen_view, seen_ray).where(sound)
-    yield Progress(1.0, _STAGE, (tracks, int((~sound).sum())))
+    tracks = Tracks(points, links.colour[seeds], lengths, seen_view, seen_ray)
+    roughness = yield from as_part(roughness_steps(tracks, poses, pitch), 0.6, 1)
+    sound = (against <= _MOST_CONTRADICTING) & (roughness <= _MOST_ROUGHNESS)
+    yield Progress(1.0, _STAGE, (tracks.where(sound), int((~sound).sum())))
 
 
 @parallel.kernel

@@ -27,3 +27,20 @@ def test_links_a_pixel_apart_join_at_the_first_ones_point():
 def test_links_that_share_a_ray_but_not_its_depth_are_dropped():
     tracks, dropped = chain(((0, 1), np.array([0, 0, 2])), ((0, 2), np.array([0, 0, 3])))
     assert (len(tracks), dropped) == (0, 2)
+
+
+def test_tracks_are_dropped_beside_a_step_in_depth_but_not_on_a_slope():
+    x, y = (grid.ravel() for grid in np.meshgrid(np.arange(-30, 30) * 0.02, np.arange(12) * 0.02))
+    points = np.stack([x, y, np.ones_like(x)], axis=1) * (np.where(x < 0, 2.2, 2) / (1 - y))[:, None]
+    tracks, dropped = chain(*((both, point) for point in points for both in ((0, 1), (0, 2))))
+    across = np.abs(tracks.point[:, 0] / tracks.point[:, 2] + 0.01)
+    assert dropped and across.min() > 0.015
+    assert np.sum(across > 0.12) == np.sum(np.abs(x + 0.01) > 0.12)
+
+
+def test_no_links_give_no_tracks():
+    links = Links(
+        np.zeros((0, 2), np.int32), np.zeros((0, 2, 3)), np.zeros((0, 2)), np.zeros(0), np.zeros((0, 3))
+    )
+    tracks, dropped = finish(chain_steps(links, POSES, np.pi / 512))
+    assert (len(tracks), dropped) == (0, 0)
