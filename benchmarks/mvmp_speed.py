@@ -5,10 +5,13 @@ A pair counts as two patches. MVMP (3 atoms, ρ = 1) is timed from the dictionar
 tables and Gram matrices; SPAMS (3 atoms) is handed the tables and builds its own Gram matrices.
 """
 
+import os
 from collections.abc import Callable
+from importlib import import_module
+from types import ModuleType
 
 import numpy as np
-import spams
+from threadpoolctl import threadpool_info
 
 from benchmarks.samples import PHOTOGRAPHS, sample_pairs
 from benchmarks.timing import SAMPLE_DATA, THREADS
@@ -44,7 +47,7 @@ def same_centre_patches(pairs: list[StereoPair], count: int) -> PatchPairs:
 
 
 def contenders(patches: PatchPairs) -> dict[str, Callable[[], object]]:
-    dictionary = Dictionary.paper()
+    dictionary, spams = Dictionary.paper(), _spams_at_full_rate()
     tables = atom_tables(dictionary, patches.size, patches.pitch)
     sides = [(patches.left, tables[0].waveforms), (patches.right, tables[1].waveforms)]
     blocks = [
@@ -64,3 +67,11 @@ def contenders(patches: PatchPairs) -> dict[str, Callable[[], object]]:
         ],
         "bare matrix product": lambda: list(parallel.imap(correlate, blocks)),
     }
+
+
+def _spams_at_full_rate() -> ModuleType:
+    """Its old OpenBLAS takes a newer processor for a Pentium 4, and runs at a third of its speed."""
+    for library in threadpool_info():
+        if "numpy.libs" in library["filepath"] and library.get("architecture"):
+            os.environ.setdefault("OPENBLAS_CORETYPE", library["architecture"])
+    return import_module("spams")
