@@ -1,7 +1,7 @@
 """Generating functions g(u, v), with u = αx across the atom and v = βy along it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
@@ -9,49 +9,20 @@ from stereoviz.errors import InputError
 from stereoviz.records import Array
 
 PAPER_FUNCTION = "ridge"
-_LOG_STEP = 1e-4
-
-
-@dataclass(frozen=True)
-class GeneratingFunction:
-    """`slopes` gives g, ∂g/∂log α and ∂g/∂log β together; without it they are found numerically."""
-
-    value: Callable[[Array, Array], Array]
-    slopes: Callable[[Array, Array], tuple[Array, Array, Array]] | None = None
-
-    def with_slopes(self, u: Array, v: Array) -> tuple[Array, Array, Array]:
-        if self.slopes is not None:
-            return self.slopes(u, v)
-        up, down = np.exp(_LOG_STEP), np.exp(-_LOG_STEP)
-        return (
-            self.value(u, v),
-            (self.value(u * up, v) - self.value(u * down, v)) / (2 * _LOG_STEP),
-            (self.value(u, v * up) - self.value(u, v * down)) / (2 * _LOG_STEP),
-        )
-
-
-def _envelope(across: Array, along: Array) -> Array:
-    # Stopping at e⁻⁴⁰ keeps float32 products clear of denormal numbers, which are very slow.
-    return np.exp(-np.minimum(across + along, 40))
+GeneratingFunction: TypeAlias = Callable[[Array, Array], Array]
 
 
 def _ridge(u: Array, v: Array) -> Array:
     """g = (2 − 4u²) exp(−u² − v²): a Gaussian along the atom, its second derivative across (31)."""
     across = u * u
-    return (2 - 4 * across) * _envelope(across, v * v)
+    # Stopping at e⁻⁴⁰ keeps float32 products clear of denormal numbers, which are very slow.
+    return (2 - 4 * across) * np.exp(-np.minimum(across + v * v, 40))
 
 
-def _ridge_slopes(u: Array, v: Array) -> tuple[Array, Array, Array]:
-    across, along = u * u, v * v
-    envelope = _envelope(across, along)
-    value = (2 - 4 * across) * envelope
-    return value, across * (8 * across - 12) * envelope, -2 * along * value
+_FUNCTIONS: dict[str, GeneratingFunction] = {PAPER_FUNCTION: _ridge}
 
 
-_FUNCTIONS = {PAPER_FUNCTION: GeneratingFunction(_ridge, _ridge_slopes)}
-
-
-def register_function(name: str, value: Callable[[Array, Array], Array]) -> None:
+def register_function(name: str, value: GeneratingFunction) -> None:
     """Make g(u, v) available to dictionaries under `name`. It must equal itself turned by half a turn."""
     if name == PAPER_FUNCTION:
         raise InputError(f"{name!r} is the paper's generating function; choose another name.")
@@ -59,7 +30,7 @@ def register_function(name: str, value: Callable[[Array, Array], Array]) -> None
     sample = value(u, v)
     if not (np.any(sample) and np.allclose(sample, value(-u, -v))):
         raise InputError(f"The generating function {name!r} must be even and not zero: g(u, v) = g(−u, −v).")
-    _FUNCTIONS[name] = GeneratingFunction(value)
+    _FUNCTIONS[name] = value
 
 
 def function_named(name: str) -> GeneratingFunction:

@@ -7,8 +7,9 @@ import numpy as np
 
 from stereoviz.atoms.atom import Atom
 from stereoviz.atoms.dictionary import Dictionary
-from stereoviz.atoms.functions import function_named
-from stereoviz.geometry.rays import carry, dot, frame_from, plane_from_ray
+from stereoviz.atoms.waveforms import fill_values
+from stereoviz.geometry.rays import carry, frame_from, plane_from_ray
+from stereoviz.parallel import kernel
 from stereoviz.records import Array
 from stereoviz.sphere.grid import patch_rays
 
@@ -73,14 +74,30 @@ class AtomTable:
     @cached_property
     def waveforms(self) -> Array:
         """(atoms, pixels) float32, each of unit norm over the patch."""
-        value = function_named(self.function).value
-        table = np.empty((len(self.scales), *self.sites.x.shape), np.float32)
-        half = len(self.sites.twins)
-        for block, (alpha, beta) in zip(table, self.scales.astype(np.float32), strict=True):
-            shapes = value(alpha * self.sites.x[:half], beta * self.sites.y[:half])
-            block[:half] = shapes = shapes / np.sqrt(dot(shapes, shapes))[:, None]
-            block[self.sites.twins] = shapes[:, ::-1]
+        sites, half = self.sites, len(self.sites.twins)
+        table = np.empty((len(self.scales), *sites.x.shape), np.float32)
+        fill_values(self.function, self.scales, sites.x[:half], sites.y[:half], table)
+        _normalise_and_turn(table, sites.twins)
         return table.reshape(len(self), -1)
+
+
+@kernel
+def _normalise_and_turn(table: Array, twins: Array) -> None:
+    """Give the first sites of each scale unit norm, and their twins the same pixels backwards."""
+    pixels = table.shape[2]
+    turned = np.empty(pixels, np.float32)
+    for scale in range(len(table)):
+        for site in range(len(twins)):
+            squared = np.float32(0)
+            for pixel in range(pixels):
+                squared += table[scale, site, pixel] * table[scale, site, pixel]
+            norm, twin = np.sqrt(squared), np.uint64(twins[site])
+            for pixel in range(pixels):
+                table[scale, site, pixel] /= norm
+            for pixel in range(pixels):
+                turned[pixel] = table[scale, site, np.uint64(pixels - 1 - pixel)]
+            for pixel in range(pixels):
+                table[scale, twin, pixel] = turned[pixel]
 
 
 def atom_tables(dictionary: Dictionary, size: int, pitch: float) -> tuple[AtomTable, AtomTable]:

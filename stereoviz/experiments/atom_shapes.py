@@ -82,7 +82,7 @@ def _draw_atoms(axes: Axes, scales: Array) -> None:
     # Samples crowd at the centre, where the small atoms are.
     across *= 0.3 + 0.7 * across**2
     alpha, beta = np.moveaxis(_REACH * scales[:, None, :, None], -1, 0)
-    values = function_named(PAPER_FUNCTION).value(alpha * across, beta * across[:, None, None])
+    values = function_named(PAPER_FUNCTION)(alpha * across, beta * across[:, None, None])
     values[:, 0] = values[..., 0] = np.nan
     x, y = ((np.arange(count)[:, None] + 0.5 + across / 2).ravel() for count in (columns, rows))
     axes.contourf(x, y, values.reshape(len(y), len(x)), _LEVELS, cmap=SIGNED_COLOURS)

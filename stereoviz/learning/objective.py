@@ -3,8 +3,8 @@
 import numpy as np
 
 from stereoviz.atoms.dictionary import Dictionary
-from stereoviz.atoms.functions import function_named
 from stereoviz.atoms.table import atom_tables
+from stereoviz.atoms.waveforms import with_slopes
 from stereoviz.learning import terms
 from stereoviz.pursuit.coded import CodedPatches
 from stereoviz.pursuit.energy import Energy
@@ -24,11 +24,9 @@ class Objective:
         self.which[1] += len(dictionary.left)
         self.start = np.vstack([dictionary.left, dictionary.right])
         self.zoom = dictionary.pitch / patches.pitch
-        self._function = function_named(dictionary.function)
-        # Numerical slopes would drown in the rounding of single precision.
-        precision = np.float32 if self._function.slopes else np.float64
-        self._x, self._y = (np.asarray(part[site], precision) for part in (table.sites.x, table.sites.y))
-        self._signals = np.array([patches.left, patches.right], precision)
+        self._function = dictionary.function
+        self._x, self._y = table.sites.x[site.ravel()], table.sites.y[site.ravel()]
+        self._signals = np.array([patches.left, patches.right], np.float32)
         self._coefficients = np.array([coded.left.coefficient, coded.right.coefficient], float)
         essential = patches.right_frames @ patches.essential @ np.swapaxes(patches.left_frames, -1, -2)
         self._essential = np.swapaxes(coded.right.frame, -1, -2) @ essential[:, None] @ coded.left.frame
@@ -37,8 +35,9 @@ class Objective:
     def __call__(self, scales: Array) -> tuple[Energy[Array], Array]:
         """The terms of each patch pair, and the gradient of their mean total in log-scales."""
         scales, weights, which = scales * self.zoom, self._weights, self.which
-        chosen = scales.astype(self._x.dtype)[which]
-        shapes = self._function.with_slopes(chosen[..., :1] * self._x, chosen[..., 1:] * self._y)
+        shapes = with_slopes(self._function, scales[which.ravel()], self._x, self._y).reshape(
+            3, *which.shape, -1
+        )
         _, patches, atoms = which.shape
         energy, gradient = np.full((4, patches), float(atoms)), np.zeros(scales.shape)
         terms.fidelity(

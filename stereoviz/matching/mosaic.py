@@ -86,7 +86,7 @@ class _Mosaic:
             rays = patch_rays(PATCH_SIZE, self._pitch).astype(np.float32)
             x, y = plane_from_ray(rays @ local.astype(np.float32))
             alpha, beta = np.array([atoms.alpha, atoms.beta], np.float32)[..., None]
-            shapes = function_named(function).value(alpha * x, beta * y)
+            shapes = function_named(function)(alpha * x, beta * y)
             shapes *= (self._of_atoms * atoms.coefficient / np.sqrt(dot(shapes, shapes)))[:, None]
             values += np.add.reduceat(shapes, first)
         self._add(frames[first], values, 1.0)

@@ -93,6 +93,6 @@ def _best_centred_atom(patch: Array, scales: Array, dictionary: Dictionary) -> A
     turns = np.arange(dictionary.orientations) * np.pi / dictionary.orientations
     atoms = Atom.at(0, 0, np.tile(turns, len(scales)), *np.repeat(scales, len(turns), axis=0).T)
     points = atoms.coordinates_of(patch_rays(PATCH_SIZE, dictionary.pitch))
-    waveforms = function_named(dictionary.function).value(*points)
+    waveforms = function_named(dictionary.function)(*points)
     products = waveforms @ patch / np.linalg.norm(waveforms, axis=1)
     return replace(atoms, coefficient=products)[[np.argmax(np.abs(products))]]

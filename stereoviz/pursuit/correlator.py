@@ -11,6 +11,8 @@ from stereoviz.parallel import kernel
 from stereoviz.records import Array
 
 _ROWS_AT_ONCE = 128
+# Rows that are transposed together, so that they stay in the cache.
+_TILE = 32
 
 
 class Correlator:
@@ -18,10 +20,10 @@ class Correlator:
         self.waveforms = table.waveforms
         self._twins = table.sites.twins.astype(np.uint32)
         pixels = self.waveforms.shape[1]
-        firsts = self.waveforms.reshape(len(table.scales), -1, pixels)[:, : len(self._twins)]
+        firsts = np.arange(len(table)).reshape(len(table.scales), -1)[:, : len(self._twins)]
         # Pixel by pixel, the order in which BLAS takes a table without repacking much.
-        self._parts = np.ascontiguousarray(_folded(firsts.reshape(-1, pixels)).swapaxes(1, 2))
-        self._parts *= 0.5
+        self._parts = np.empty((2, (pixels + 1) // 2, firsts.size), np.float32)
+        _fold(self.waveforms, firsts.ravel(), 0.5, self._parts)
         if pixels % 2:
             self._parts[0, -1] *= 0.5
 
@@ -30,16 +32,24 @@ class Correlator:
         if out is None:
             out = np.empty((len(patches), len(self.waveforms)), np.float32)
         for start in range(0, len(patches), _ROWS_AT_ONCE):
-            rows = slice(start, start + _ROWS_AT_ONCE)
-            _unfold(_folded(patches[rows]) @ self._parts, self._twins, out[rows])
+            rows = np.arange(start, min(start + _ROWS_AT_ONCE, len(patches)))
+            folded = np.empty((*self._parts.shape[:2], len(rows)), np.float32)
+            _fold(patches, rows, 1.0, folded)
+            _unfold(folded.mT @ self._parts, self._twins, out[start : start + len(rows)])
         return out
 
 
-def _folded(rows: Array) -> Array:
-    """Each pixel of the first half plus its opposite, and minus it: (2, rows, half the pixels)."""
-    half = (rows.shape[1] + 1) // 2
-    first, opposite = rows[:, :half], rows[:, : -half - 1 : -1]
-    return np.array([first + opposite, first - opposite])
+@kernel
+def _fold(patches: Array, rows: Array, factor: float, out: Array) -> None:
+    """Each pixel of the first half plus its opposite, and minus it: (2, half the pixels, rows)."""
+    weight, last = np.float32(factor), patches.shape[1] - 1
+    for start in range(0, len(rows), _TILE):
+        for pixel in range(out.shape[1]):
+            opposite = np.uint64(last - pixel)
+            for column in range(np.uint64(start), np.uint64(min(start + _TILE, len(rows)))):
+                row = np.uint64(rows[column])
+                out[0, pixel, column] = weight * (patches[row, pixel] + patches[row, opposite])
+                out[1, pixel, column] = weight * (patches[row, pixel] - patches[row, opposite])
 
 
 @kernel

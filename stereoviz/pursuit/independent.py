@@ -54,7 +54,7 @@ def pursue(patches: Array, scales: Array, pitch: float, orientations: int, funct
 def _symmetries(function: str) -> int:
     """Every generating function survives half a turn; a sheared one does not survive a mirror."""
     u, v = np.meshgrid(np.linspace(0.1, 2, 9), np.linspace(0.1, 2, 9))
-    value = function_named(function).value
+    value = function_named(function)
     return 4 if np.allclose(value(u, v), value(-u, v)) else 2
 
 
@@ -72,7 +72,7 @@ def _layout(size: int, pitch: float, orientations: int, symmetries: int) -> _Lay
 def _table(layout: _Layout, scales: Array, function: str) -> Array:
     """The parts of the unit atoms: (parts, own pixels, scales · sites), the order that BLAS likes."""
     sites, count, pixels = layout.x.shape
-    table, value = np.empty((count, pixels, len(scales), sites), np.float32), function_named(function).value
+    table, value = np.empty((count, pixels, len(scales), sites), np.float32), function_named(function)
     for rows in parallel.chunks(sites, _SITES_AT_ONCE):
         for number, (alpha, beta) in enumerate(scales.astype(np.float32)):
             parts = _SIGNS[:count, :count] @ value(alpha * layout.x[rows], beta * layout.y[rows])

@@ -37,7 +37,7 @@ def test_warping_an_image_scales_its_coefficient_by_root_j():
     rays = even_rays(100_000)
 
     def coefficient(atom, seen):
-        waveform = function_named(PAPER_FUNCTION).value(*atom.coordinates_of(rays))
+        waveform = function_named(PAPER_FUNCTION)(*atom.coordinates_of(rays))
         return np.cos(25 * (seen - left.ray) @ left.across + 0.3) @ waveform / np.linalg.norm(waveform)
 
     a, b = coefficient(left, rays), coefficient(right, transform(right, left, rays))

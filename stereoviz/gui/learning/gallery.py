@@ -139,7 +139,7 @@ def _describe(tile: Tile) -> str:
 def _picture(tile: Tile) -> QImage:
     run, (alpha, beta) = tile.kept.run, tile.scale
     steps = np.linspace(-0.5, 0.5, _SAMPLES) * run.settings.patch_size * run.start.pitch
-    value = function_named(run.start.function).value(*np.meshgrid(alpha * steps, beta * steps))
+    value = function_named(run.start.function)(*np.meshgrid(alpha * steps, beta * steps))
     grey = (110 + 145 * value / np.abs(value).max()).clip(0, 255).astype(np.uint8)
     return QImage(grey.tobytes(), _SAMPLES, _SAMPLES, _SAMPLES, QImage.Format.Format_Grayscale8).copy()
 

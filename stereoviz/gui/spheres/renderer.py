@@ -187,5 +187,5 @@ def _sources(name: str, *defined: str) -> tuple[str, str]:
 def _waveform(function: str) -> Array:
     """The generating function within an atom's outline, with zero as mid grey."""
     steps = WAVEFORM_REACH * ((2 * np.arange(_WAVEFORM_SAMPLES) + 1) / _WAVEFORM_SAMPLES - 1)
-    values = function_named(function).value(*np.meshgrid(steps, steps))
+    values = function_named(function)(*np.meshgrid(steps, steps))
     return np.round(127.5 + 127.5 * values / np.abs(values).max()).astype(np.uint8)
