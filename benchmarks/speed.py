@@ -88,7 +88,7 @@ def _scaling_rows() -> list[str]:
         parallel.set_threads(threads)
         sv.match(_fresh(demo), rows=rows)
 
-    usual = _seconds({"two": lambda: match(512, THREADS), "one": lambda: match(512, 1)})
+    usual = _seconds({"two": lambda: match(512, THREADS), "one": lambda: match(512, 1)}, rounds=15)
     large = _seconds({"large": lambda: match(LARGE_ROWS, THREADS)}, rounds=2)["large"]
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     work = f"`match`, the demo at {LARGE_ROWS:,} rows"

@@ -87,7 +87,7 @@ def imap(function: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
     try:
         for item in items:
             pending.append(_submit(function, item))
-            if len(pending) > 2 * _threads:
+            if len(pending) > 3 * _threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

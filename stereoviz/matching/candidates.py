@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
+from stereoviz import parallel
 from stereoviz.atoms.atom import Atom
 from stereoviz.atoms.distance import epipolar_distance
 from stereoviz.geometry.epipolar import epipolar_error
@@ -20,6 +21,8 @@ from stereoviz.pursuit.mvmp import Pursuit
 from stereoviz.records import Array, Rows
 from stereoviz.sphere.pair import StereoPair
 from stereoviz.sphere.patches import cut_patches
+
+_PER_TASK = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,9 +51,8 @@ class Candidates(Rows):
 
     def with_verdicts(self, verdict: Array, pose: Pose, settings: MatchSettings) -> Pairs:
         good = np.flatnonzero(verdict == Verdict.VERIFIED)
-        left, aligned = self.left[good], self.aligned[good]
         right = replace(self.right, ray=self.right.ray.copy(), across=self.right.across.copy())
-        right.ray[good] = aligned.ray
+        right.ray[good] = self.aligned.ray[good]
         right.across[good] = carry(self.right.across[good], self.right.ray[good], right.ray[good])
         error = epipolar_error(pose, self.left.ray, right.ray)
         pairs = Pairs(
@@ -60,8 +62,13 @@ class Candidates(Rows):
         if pose.rotation_only:
             return pairs
         distance, (depth, sigma) = self.W.copy(), np.full((2, len(self)), np.inf)
-        distance[good] = epipolar_distance(left, right[good], pose)
-        depth[good], sigma[good] = triangulate(pose, left.ray, right.ray[good], aligned.sigma)
+
+        def measure(rows: Array) -> None:
+            left = self.left[rows]
+            distance[rows] = epipolar_distance(left, right[rows], pose)
+            depth[rows], sigma[rows] = triangulate(pose, left.ray, right.ray[rows], self.aligned.sigma[rows])
+
+        list(parallel.imap(measure, (good[part] for part in parallel.chunks(len(good), _PER_TASK))))
         return replace(pairs, W=distance, mvmp_W=self.W, depth=depth, depth_sigma=sigma)
 
 

@@ -30,19 +30,22 @@ def compare_with_neighbours(
     if count < 2:
         return np.ones(count), np.zeros(count)
     tree, ranks = KDTree(left_rays), list(range(1, min(_NEIGHBOURS + 1, count) + 1))
-    parts = parallel.chunks(count, _PER_TASK)
-    near = np.concatenate(list(parallel.imap(lambda rows: tree.query(left_rays[rows], ranks)[1], parts)))
     angles, moved = angle_between(pose.left_epipole, left_rays), parallax(pose, left_rays, right_rays)
     nearness = np.sin(moved) / np.sin(angles + moved)
     # Parallax grows by this much for each unit of nearness, which is the baseline over the depth.
     gains = np.sin(angles + moved) ** 2 / np.sin(angles)
-    steps = (nearness[near] - nearness[:, None]) * (gains / pitch)[:, None]
-    offsets = left_rays[near] @ (upright_frame(left_rays)[..., :2] / pitch)
-    distances = np.hypot(offsets[..., 0], offsets[..., 1])
-    agreeing = np.abs(steps) < 1 + (_STEEPEST * np.abs(nearness) * gains)[:, None] * distances
-    share = agreeing[:, 1:].mean(axis=1)
-    weights = (share >= LEAST_AGREEING)[near] * (_NEAR / np.maximum(distances, _NEAR)) ** 2
-    return share, _plane_misfit(offsets, steps, weights)
+
+    def around(rows: slice) -> tuple[Array, ...]:
+        near = tree.query(left_rays[rows], ranks)[1]
+        steps = (nearness[near] - nearness[rows, None]) * (gains[rows] / pitch)[:, None]
+        offsets = left_rays[near] @ (upright_frame(left_rays[rows])[..., :2] / pitch)
+        distances = np.hypot(offsets[..., 0], offsets[..., 1])
+        agreeing = np.abs(steps) < 1 + (_STEEPEST * np.abs(nearness[rows]) * gains[rows])[:, None] * distances
+        return agreeing[:, 1:].mean(axis=1), near, offsets, steps, (_NEAR / np.maximum(distances, _NEAR)) ** 2
+
+    parts = parallel.imap(around, parallel.chunks(count, _PER_TASK))
+    share, near, offsets, steps, weights = map(np.concatenate, zip(*parts, strict=True))
+    return share, _plane_misfit(offsets, steps, (share >= LEAST_AGREEING)[near] * weights)
 
 
 @kernel

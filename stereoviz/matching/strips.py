@@ -7,6 +7,7 @@ sphere is cut into bands, each with the step that keeps them near the working pi
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -69,6 +70,7 @@ class Band:
         return sample_in_frames(level, frames, self.rays(columns))
 
 
+@lru_cache(maxsize=16)
 def bands(pitch: float, max_parallax: float, spacing: int) -> list[Band]:
     """Bands that cover the sphere but for the epipoles, each a whole number of `spacing` rows round."""
     least = EPIPOLE_MARGIN * pitch
