@@ -20,25 +20,33 @@ canvas.native.frameSwapped.connect(lambda: (print(flush=True), os._exit(0)))
 window.show()
 app.exec()
 """
+# The hook waits for the renderer to be loaded, as importing it here would change the order of the launch.
 _OURS = """
-import os
+import os, sys
 from stereoviz.cli.app import run
-from stereoviz.gui.spheres.renderer import Renderer
-from PySide6.QtOpenGLWidgets import QOpenGLWidget
-from PySide6.QtWidgets import QApplication
 
-def draw(renderer, scene, *rest, plain=Renderer.draw):
-    plain(renderer, scene, *rest)
-    if scene.left is not None:
-        surface = next(each for each in QApplication.allWidgets() if isinstance(each, QOpenGLWidget))
-        surface.frameSwapped.connect(lambda: (print(flush=True), os._exit(0)))
+class Hook:
+    def find_spec(self, name, *_):
+        if name != "vispy.app.backends._pyside6":
+            return None
+        from PySide6.QtOpenGLWidgets import QOpenGLWidget
+        from PySide6.QtWidgets import QApplication
+        from stereoviz.gui.spheres.renderer import Renderer
 
-Renderer.draw = draw
+        def draw(renderer, scene, *rest, plain=Renderer.draw):
+            plain(renderer, scene, *rest)
+            if scene.left is not None:
+                surface = next(each for each in QApplication.allWidgets() if isinstance(each, QOpenGLWidget))
+                surface.frameSwapped.connect(lambda: (print(flush=True), os._exit(0)))
+
+        Renderer.draw = draw
+
+sys.meta_path.insert(0, Hook())
 run([])
 """
 
 
-def launch_times(rounds: int = 5) -> tuple[float, float]:
+def launch_times(rounds: int = 10) -> tuple[float, float]:
     """The shortest of ours and of the empty window's. It needs a display."""
     turns = [(_until_drawn(_OURS), _until_drawn(_EMPTY)) for _ in range(rounds + 1)]
     return min(turn[0] for turn in turns), min(turn[1] for turn in turns)

@@ -1,5 +1,8 @@
 """`stereoviz` with no command: the window."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -31,7 +34,18 @@ Screenshot = Annotated[
 Version = Annotated[bool, typer.Option("--version", help="Show the version and exit.")]
 
 
+@contextmanager
+def _without_collector() -> Iterator[None]:
+    """It would only sift the modules as they load; the window collects on a timer of its own."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
 @with_optics
+@_without_collector()
 def window(
     images: Images = None,
     pose: options.PoseFile = None,
@@ -52,11 +66,10 @@ def window(
         summarise(f"stereoviz {__version__}")
         return 0
     from stereoviz.api.opening import PairFiles, open_dictionary
-    from stereoviz.formats.workspace_file import is_workspace
 
     files: PairFiles | Path | None = None
     for_images = any(given is not None for given in (pose, baseline, mask_left, mask_right, optics or None))
-    if images and any(map(is_workspace, images)):
+    if images and _has_workspace(images):
         if len(images) > 1 or for_images or dictionary is not None:
             raise InputError("A workspace holds its own images, pose, masks and dictionary. Give it alone.")
         files = images[0]
@@ -80,12 +93,18 @@ def window(
     if problem := display_problem():
         raise InputError(problem)
 
-    from stereoviz.gui.app import run_window
+    from stereoviz.gui.launch import run_window
 
     code = run_window(files, dictionary=scales, learn=learn, screenshot=screenshot, seed=seed)
     if screenshot is not None and code == 0:
         summarise(f"Saved the window to {screenshot}.", quiet=quiet)
     return code
+
+
+def _has_workspace(paths: list[Path]) -> bool:
+    from stereoviz.formats.workspace_file import is_workspace
+
+    return any(map(is_workspace, paths))
 
 
 def _is_one_dataset(paths: list[Path]) -> bool:

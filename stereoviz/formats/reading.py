@@ -1,5 +1,6 @@
 """Opening a user's file, with errors that name it."""
 
+import hashlib
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -71,3 +72,8 @@ def _unreadable(path: Path, error: OSError) -> InputError:
     return InputError(
         f"{path} cannot be read: {str(error.strerror).lower()}. Check its name and permissions."
     )
+
+
+def digest_of(path: Path) -> str:
+    with open_input(path) as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,6 +1,5 @@
 """The container of a workspace: a zip of one JSON file and `.npy` arrays, which lists the files it needs."""
 
-import hashlib
 import json
 import zipfile
 import zlib
@@ -58,11 +57,6 @@ class Archive:
 
 def is_workspace(path: Path) -> bool:
     return path.suffix.lower() == SUFFIX
-
-
-def digest_of(path: Path) -> str:
-    with open_input(path) as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def write_archive_steps(path: Path, content: Mapping[str, Any], digest: Callable[[Path], str]) -> Job[Path]:

@@ -111,4 +111,8 @@ class _Meter(QWidget):
 
     def show_task(self, task: Task) -> None:
         self._stage.setText(f"{task.stage} (paused)" if task.paused else task.stage)
-        self._bar.setValue(round(100 * task.fraction))
+        if (percent := round(100 * task.fraction)) != self._bar.value():
+            # It would otherwise repaint at once, and the spheres with it, in the midst of a change of state.
+            self._bar.setUpdatesEnabled(False)
+            self._bar.setValue(percent)
+            self._bar.setUpdatesEnabled(True)

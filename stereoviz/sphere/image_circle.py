@@ -79,15 +79,16 @@ def looks_unstitched(colour: Array) -> bool:
     grey = cv2.resize(_small_grey(colour)[0], (128, 64), interpolation=cv2.INTER_AREA)
     outside = np.tile(~Ring((31.5, 31.5), 0, 35).covers((64, 64)), 2)
     rims = np.tile(Ring((31.5, 31.5), 22, 28).covers((64, 64)), 2)
-    black = np.quantile(grey[outside], 0.95)
+    if np.mean(grey[outside] < _MOST_BLACK) < 0.95:
+        return False
     # A panorama that is black at both poles is black between the discs' corners too.
-    return bool(black < _MOST_BLACK and np.quantile(grey[rims], 0.2) > black + _ABOVE_BLACK)
+    return bool(np.quantile(grey[rims], 0.2) > np.quantile(grey[outside], 0.95) + _ABOVE_BLACK)
 
 
 def _small_grey(colour: Array) -> tuple[Array, float]:
     scale = min(_WORKING_SIDE / max(colour.shape[:2]), 1.0)
     size = [max(round(side * scale), 1) for side in colour.shape[1::-1]]
-    return cv2.resize(colour, size, interpolation=cv2.INTER_AREA).max(axis=-1), scale
+    return np.max(cv2.split(cv2.resize(colour, size, interpolation=cv2.INTER_AREA)), axis=0), scale
 
 
 def _lit_hull(grey: Array) -> Array | None:

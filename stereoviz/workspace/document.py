@@ -12,8 +12,9 @@ from stereoviz.atoms.atom import Atom
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.errors import InputError, require_range
 from stereoviz.formats.output import require_writable
+from stereoviz.formats.reading import digest_of
 from stereoviz.formats.record_codec import Decoder
-from stereoviz.formats.workspace_file import Archive, damaged, digest_of, write_archive_steps
+from stereoviz.formats.workspace_file import Archive, damaged, write_archive_steps
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import require_rays
 from stereoviz.matching.edits import Edits

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from stereoviz.api.opening import PairFiles, open_pair_steps
+from stereoviz.formats.reading import digest_of
 from stereoviz.matching.edits import Edits, with_strokes
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.scenes.demo import DEMO_FILES
@@ -86,8 +87,6 @@ def open_demo(workspace: Workspace) -> None:
 
 
 def read_steps(files: PairFiles) -> Job[Opened]:
-    from stereoviz.formats.workspace_file import digest_of
-
     pair = yield from as_part(open_pair_steps(files), 0.0, 0.9)
     digests = {path: digest_of(path) for path in files.paths if path.is_file()}
     yield Progress(1.0, "Opened", Opened(files, pair, digests=digests))

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from stereoviz.errors import InputError
-from stereoviz.formats.workspace_file import Needed, digest_of, read_archive
+from stereoviz.formats.reading import digest_of
+from stereoviz.formats.workspace_file import Needed, read_archive
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.scenes.demo import DEMO_FILES
 from stereoviz.workspace.document import Document, decode_document

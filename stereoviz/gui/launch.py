@@ -1,0 +1,75 @@
+"""The window from launch to exit. Imports come as late as they can, so that the spheres come early."""
+
+import os
+import sys
+from pathlib import Path
+
+from stereoviz import parallel
+from stereoviz.api.opening import PairFiles
+from stereoviz.atoms.dictionary import Dictionary
+from stereoviz.scenes.demo import DEMO_FILES
+from stereoviz.workspace.opening import open_files
+from stereoviz.workspace.preferences import Preferences, read_preferences
+from stereoviz.workspace.workspace import Workspace
+
+_GRACE_SECONDS = 2.0
+
+
+def run_window(
+    files: PairFiles | Path | None,
+    *,
+    dictionary: Dictionary | None = None,
+    learn: bool = False,
+    screenshot: Path | None = None,
+    seed: int = 0,
+) -> int:
+    """Show the window until it is closed, and return the exit code. With no files it opens the demo;
+    a path is that of a workspace or a data set.
+
+    With `screenshot` it saves a picture once its work is done and closes; a job's error is then raised.
+    """
+    workspace = Workspace(seed)
+    path = files if isinstance(files, Path) else None
+    if not isinstance(files, Path):
+        open_files(workspace, files or PairFiles(*DEMO_FILES))
+        # The photographs are read while Qt and OpenGL load.
+        workspace.collect()
+
+    from PySide6.QtCore import QEvent
+
+    from stereoviz.gui.app import INTERRUPTED, application, running
+
+    app = application()
+    with running(app):
+        from stereoviz.gui.first_frame import show_bare_window, wait_for_photographs
+
+        preferences = read_preferences() if screenshot is None else Preferences(hints=False)
+        window = show_bare_window(workspace, preferences)
+        wait_for_photographs(window)
+
+        from stereoviz.gui.sitting import Sitting
+
+        was_closed = not window.isVisible()
+        sitting = Sitting(window, preferences, path, dictionary, learn, screenshot)
+        code = 0 if was_closed else app.exec()
+        if not was_closed:
+            sitting.remember()
+        window.close_guards.clear()
+        window.close()
+        ended = workspace.close(_GRACE_SECONDS)
+        try:
+            sitting.finish(interrupted=code == INTERRUPTED)
+        finally:
+            window.deleteLater()
+            app.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    if not ended:
+        _leave_now(code)
+    parallel.shut_down()
+    return code
+
+
+def _leave_now(code: int) -> None:
+    """A job that is compiling cannot be stopped, and Python would wait up to a minute for it."""
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(code)
