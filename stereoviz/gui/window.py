@@ -10,6 +10,7 @@ from stereoviz.formats.figures import Figure
 from stereoviz.gui import theme
 from stereoviz.gui.arrangement import Arrangement, Place
 from stereoviz.gui.dock import Dock
+from stereoviz.gui.pacing import Pacing
 from stereoviz.gui.panel import tooltip, watch
 from stereoviz.gui.stage import Stage
 from stereoviz.workspace.appearance import INSPECT
@@ -47,8 +48,9 @@ class Window(QMainWindow):
         for menu in self.menus.values():
             menu.menuAction().setVisible(False)
             menu.setToolTipsVisible(True)
+        self.pacing = Pacing(self)
         self._timer = QTimer(self, interval=_COLLECT_MS)
-        self._timer.timeout.connect(workspace.collect)
+        self._timer.timeout.connect(self._collect)
         self._timer.start()
 
     def menu(self, name: str) -> QMenu:
@@ -122,3 +124,6 @@ class Window(QMainWindow):
         if event.isAccepted():
             self._timer.stop()
             self.workspace.close()
+
+    def _collect(self) -> None:
+        self.pacing.run(self.workspace.collect)

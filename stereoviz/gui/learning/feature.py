@@ -18,7 +18,7 @@ from stereoviz.workspace.state import State
 
 
 def install(window: Window) -> None:
-    workspace, turns = window.workspace, Turns(window, window.workspace)
+    workspace, turns = window.workspace, Turns(window)
     add_controls(window)
     actions = add_run_actions(window)
     window.stage.add_scene_part(batch_fields)

@@ -4,17 +4,17 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QObject, QTimer
 
+from stereoviz.gui.window import Window
 from stereoviz.workspace.learning_state import is_running
-from stereoviz.workspace.workspace import Workspace
 
 # Either is long enough for the last panel to be painted; the first also leaves learning its share.
 _WHILE_LEARNING_MS, _AT_REST_MS = 70, 5
 
 
 class Turns(QObject):
-    def __init__(self, parent: QObject, workspace: Workspace) -> None:
-        super().__init__(parent)
-        self._workspace = workspace
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)
+        self._workspace, self._pacing = window.workspace, window.pacing
         self.waiting: list[Callable[[], None]] = []
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._next)
@@ -25,7 +25,7 @@ class Turns(QObject):
         self._plan()
 
     def _next(self) -> None:
-        self.waiting.pop(0)()
+        self._pacing.run(self.waiting.pop(0))
         self._plan()
 
     def _plan(self) -> None:

@@ -1,7 +1,9 @@
 """The table's widget. Its current line is the selected pair; more lines can be marked, to copy them."""
 
+from functools import partial
+
 import numpy as np
-from PySide6.QtCore import QItemSelectionModel, QSize, Qt
+from PySide6.QtCore import QItemSelectionModel, QSize, Qt, QTimer
 from PySide6.QtGui import QFocusEvent, QGuiApplication, QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QTableView
 
@@ -12,6 +14,7 @@ from stereoviz.workspace.table import NUMBER, Table, sort_by
 from stereoviz.workspace.workspace import Workspace
 
 _CELL_MARGINS = 8
+_LATER_MS = 60
 _WHOLE_LINE = QItemSelectionModel.SelectionFlag.ClearAndSelect | QItemSelectionModel.SelectionFlag.Rows
 
 
@@ -22,6 +25,8 @@ class PairsView(QTableView):
         self._model = PairsModel()
         self._model.setParent(self)
         self.setModel(self._model)
+        self._later = QTimer(self, singleShot=True, interval=_LATER_MS)
+        self._later.timeout.connect(partial(self.viewport().setUpdatesEnabled, True))
         self.setAccessibleName("Table of pairs")
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
@@ -48,6 +53,8 @@ class PairsView(QTableView):
         table, index = shown
         self._following = True
         if table is not self._model.table:
+            if self._workspace.busy and not self._later.isActive():
+                self._paint_later()
             keys, across = self._model.keys, self.horizontalScrollBar().value()
             widths = [self.columnWidth(column) for column in range(len(keys))]
             self._model.show_table(table)
@@ -106,6 +113,11 @@ class PairsView(QTableView):
         spans = [np.arange(marked.at(i).top(), marked.at(i).bottom() + 1) for i in range(marked.count())]
         if spans and self._model.table is not None:
             QGuiApplication.clipboard().setText(self._model.table.as_text(np.unique(np.concatenate(spans))))
+
+    def _paint_later(self) -> None:
+        """Every cell waits its turn with a job's Python, so the cells get a frame of their own."""
+        self.viewport().setUpdatesEnabled(False)
+        self._later.start()
 
     def _sort(self, column: int) -> None:
         sort_by(self._workspace, self._model.keys[column])
