@@ -6,7 +6,6 @@ one thread meanwhile, so results are the same however many threads there are.
 """
 
 import os
-import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -23,7 +22,6 @@ T = TypeVar("T")
 U = TypeVar("U")
 
 MAX_THREADS = 256
-_NICENESS = 10
 _THREAD_NAME = "stereoviz-pool"
 # Everything but the no-NaN promise: NaN marks masked pixels.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
@@ -31,7 +29,6 @@ _FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
 _lock = threading.Lock()
 _threads = min(os.cpu_count() or 1, 16)
 _pool: ThreadPoolExecutor | None = None
-_giving_way = False
 _blas_users = 0
 _blas_limit: Any = None
 
@@ -61,12 +58,6 @@ def set_threads(count: int) -> None:
     require_range("The number of threads", count, 1, MAX_THREADS)
     shut_down()
     _threads = count
-
-
-def give_way(wanted: bool) -> None:
-    """Have the pool's threads, as they start, leave the processor to a window that needs it."""
-    global _giving_way
-    _giving_way = wanted
 
 
 def shut_down() -> None:
@@ -127,15 +118,9 @@ def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
-def _start_thread() -> None:
-    # Elsewhere it would lower the whole process.
-    if _giving_way and sys.platform == "linux":
-        os.nice(_NICENESS)
-
-
 def _submit(function: Callable[[T], U], item: T) -> Future[U]:
     global _pool
     with _lock:
         if _pool is None:
-            _pool = ThreadPoolExecutor(_threads, _THREAD_NAME, _start_thread)
+            _pool = ThreadPoolExecutor(_threads, _THREAD_NAME)
         return _pool.submit(serial_blas()(function), item)

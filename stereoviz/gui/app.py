@@ -10,7 +10,6 @@ from contextlib import contextmanager
 from PySide6.QtCore import QLocale, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
-from stereoviz import parallel
 from stereoviz.gui.garbage import collected_here
 
 INTERRUPTED = 130
@@ -41,12 +40,10 @@ def running(app: QApplication) -> Iterator[None]:
     usual = signal.signal(signal.SIGINT, lambda *_: leaving.start())
     switch_interval = sys.getswitchinterval()
     sys.setswitchinterval(_SWITCH_SECONDS)
-    parallel.give_way(True)
     try:
         with collected_here():
             yield
     finally:
-        parallel.give_way(False)
         sys.setswitchinterval(switch_interval)
         signal.signal(signal.SIGINT, usual)
         leaving.stop()
