@@ -3,23 +3,16 @@
 xvfb-run -a -s "-screen 0 1280x720x24" python -m benchmarks.lab_speed
 """
 
-import sys
 from functools import partial
 
 import numpy as np
 
-from benchmarks.report import report
-from benchmarks.timing import THREADS
-from benchmarks.window_speed import STALL_MS, Finding, longest_stall, settle, timed
-from stereoviz import parallel
-from stereoviz.gui.app import application, running
-from stereoviz.gui.features import new_window
+from benchmarks.window_speed import STALL_MS, Finding, judge_window, longest_stall, settle, timed
 from stereoviz.gui.learning.actions import LAYOUT
 from stereoviz.gui.learning.turns import Turns
 from stereoviz.gui.window import Window
 from stereoviz.workspace import learning
 from stereoviz.workspace.appearance import show_layout
-from stereoviz.workspace.features import new_workspace
 from stereoviz.workspace.learning_cursor import move_cursor
 from stereoviz.workspace.matching import change_settings
 from stereoviz.workspace.opening import open_demo
@@ -46,21 +39,5 @@ def measure(window: Window) -> list[Finding]:
     return [timed(f"Longest stall while {name}", stall, STALL_MS) for name, stall in stalls.items()]
 
 
-def main() -> None:
-    parallel.set_threads(THREADS)
-    with running(application()):
-        window = new_window(new_workspace())
-        window.resize(1280, 720)
-        window.show()
-        findings = measure(window)
-        window.close_guards.clear()
-        window.close()
-        window.workspace.close(60)
-    header = ["| What | By the clock | Processor time | Target |", "|---|---|---|---|"]
-    report("lab_speed", [*header, *(line for line, _ in findings)])
-    if not all(met for _, met in findings):
-        sys.exit("A target was missed.")
-
-
 if __name__ == "__main__":
-    main()
+    judge_window("lab_speed", measure)

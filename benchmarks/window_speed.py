@@ -182,7 +182,7 @@ def measure(window: Window) -> list[Finding]:
     return findings
 
 
-def main() -> None:
+def judge_window(name: str, measure: Callable[[Window], list[Finding]]) -> None:
     parallel.set_threads(THREADS)
     with running(application()):
         window = new_window(new_workspace())
@@ -194,10 +194,10 @@ def main() -> None:
         window.close()
         window.workspace.close(60)
     header = ["| What | By the clock | Processor time | Target |", "|---|---|---|---|"]
-    report("window_speed", [*header, *(line for line, _ in findings)])
+    report(name, [*header, *(line for line, _ in findings)])
     if not all(met for _, met in findings):
         sys.exit("A target was missed.")
 
 
 if __name__ == "__main__":
-    main()
+    judge_window("window_speed", measure)
