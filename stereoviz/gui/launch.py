@@ -1,7 +1,10 @@
 """The window from launch to exit. Imports come as late as they can, so that the spheres come early."""
 
 import os
+import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from stereoviz import parallel
@@ -35,11 +38,12 @@ def run_window(
         # The photographs are read while Qt and OpenGL load.
         workspace.collect()
 
-    from PySide6.QtCore import QEvent
+    with _ctrl_c_put_off():
+        from PySide6.QtCore import QEvent
 
-    from stereoviz.gui.app import INTERRUPTED, application, running
+        from stereoviz.gui.app import INTERRUPTED, application, running
 
-    app = application()
+        app = application()
     with running(app):
         from stereoviz.gui.first_frame import show_bare_window, wait_for_photographs
 
@@ -66,6 +70,19 @@ def run_window(
         _leave_now(code)
     parallel.shut_down()
     return code
+
+
+@contextmanager
+def _ctrl_c_put_off() -> Iterator[None]:
+    """PySide6 aborts the process if its own start is interrupted."""
+    pressed: list[int] = []
+    usual = signal.signal(signal.SIGINT, lambda number, _: pressed.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    if pressed:
+        signal.raise_signal(signal.SIGINT)
 
 
 def _leave_now(code: int) -> None:

@@ -76,6 +76,22 @@ def test_the_demo_is_drawn_before_anything_heavy_is_imported_and_ctrl_c_closes_i
     assert done.returncode == 130 and "Traceback" not in done.stderr
 
 
+def test_ctrl_c_while_qt_loads_ends_in_a_message():
+    program = """
+import signal, sys
+from stereoviz.cli.app import main
+
+def press(event, arguments):
+    if event == "import" and arguments[0].startswith("shibokensupport"):
+        signal.raise_signal(signal.SIGINT)
+
+sys.addaudithook(press)
+main()
+"""
+    done = python("-c", program)
+    assert (done.returncode, done.stderr) == (130, "Interrupted. No file was left half written.\n")
+
+
 def test_a_screenshot_shows_the_photographs(files, tmp_path):
     done = python("-m", "stereoviz", *files, "--screenshot", tmp_path / "out.png")
     assert (done.returncode, done.stderr) == (0, "")

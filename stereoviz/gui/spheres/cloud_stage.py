@@ -87,7 +87,8 @@ class CloudStage:
         )
         dots["a_diameter"] = size * np.minimum(_EYE_DISTANCE / distance[order], 2)
         step = float(f"{2 * self.cloud.radius / (_GRID_LINES - 1):.1g}")
-        heading = f"{len(pixels):,} triangulated points · grid step {step:g} {self.pose.unit}"
+        unit = str(self.pose.unit).removesuffix("s" if step == 1 else "")
+        heading = f"{len(pixels):,} triangulated points · grid step {step:g} {unit}"
         title = lettering.title(heading, self.layout.stage, self.layout, self.scene.colours)
         return Picture(dots=[dots], strokes=[self._grid(step)], sprites=[title])
 

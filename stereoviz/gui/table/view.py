@@ -53,7 +53,7 @@ class PairsView(QTableView):
         table, index = shown
         self._following = True
         if table is not self._model.table:
-            if self._workspace.busy and not self._later.isActive():
+            if self._workspace.busy and self._model.rowCount() and not self._later.isActive():
                 self._paint_later()
             keys, across = self._model.keys, self.horizontalScrollBar().value()
             widths = [self.columnWidth(column) for column in range(len(keys))]
