@@ -14,6 +14,7 @@ from stereoviz.cli.routing import opens_window
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RELEASED_EXAMPLES = ROOT / "tests" / "released" / "manual.md"
 
 
 def blocks(page, language):
@@ -22,7 +23,9 @@ def blocks(page, language):
 
 def pages_with(language):
     return pytest.mark.parametrize(
-        "page", [page for page in PAGES if blocks(page, language)], ids=lambda page: page.name
+        "page",
+        [page for page in [*PAGES, RELEASED_EXAMPLES] if blocks(page, language)],
+        ids=lambda page: page.name,
     )
 
 

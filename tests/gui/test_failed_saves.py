@@ -21,7 +21,9 @@ MISHAPS = {"the disk is full": lambda folder: disk_full(), "read-only to you": r
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("STEREOVIZ_HOME", str(tmp_path / "user"))
-    return shutil.copytree(Path(__file__).parents[1] / "workspace" / "version-1", tmp_path / "copy")
+    return shutil.copytree(
+        Path(__file__).parents[1] / "released" / "version-1" / "small-workspace", tmp_path / "copy"
+    )
 
 
 @pytest.fixture

@@ -33,7 +33,7 @@ from stereoviz.workspace.selection import select, selected_index
 from stereoviz.workspace.showing import Showing, count_of, shown_is_out_of_date, shown_pairs
 from stereoviz.workspace.workspace import Activity
 
-VERSION_1 = Path(__file__).parent / "version-1"
+VERSION_1 = Path(__file__).parents[1] / "released" / "version-1" / "small-workspace"
 
 
 def assert_equal(first, second, place=""):

@@ -32,7 +32,9 @@ LEFT = Qt.MouseButton.LeftButton
 @pytest.fixture
 def stored(tmp_path, monkeypatch):
     monkeypatch.setenv("STEREOVIZ_HOME", str(tmp_path / "user"))
-    folder = shutil.copytree(Path(__file__).parents[2] / "workspace" / "version-1", tmp_path / "copy")
+    folder = shutil.copytree(
+        Path(__file__).parents[2] / "released" / "version-1" / "small-workspace", tmp_path / "copy"
+    )
     return folder / "room.stereoviz"
 
 
