@@ -20,21 +20,21 @@ import stereoviz as sv
 from benchmarks.report import report
 from benchmarks.samples import sample_pairs
 from benchmarks.timing import SAMPLE_DATA
-from stereoviz.formats.exports.colmap_model import write_colmap
-from stereoviz.formats.exports.subject import Subject
-from stereoviz.formats.pairs_file import StoredPairs
 from stereoviz.geometry.cameras import pixel_rays
 from stereoviz.geometry.lenses import Fisheye, Lens, Pinhole, Unified
 from stereoviz.geometry.pose import Pose, pose_difference, relative_pose
+from stereoviz.io.exports.colmap_model import write_colmap
+from stereoviz.io.exports.source import ExportSource
+from stereoviz.io.results.pairs import StoredPairs
 from stereoviz.matching.pairs import Pairs
 from stereoviz.progress import finish
-from stereoviz.scenes.demo import DEMO_FILES
-from stereoviz.scenes.lighting import Quality, light_steps
-from stereoviz.scenes.pairs import place_cameras
-from stereoviz.scenes.render import panorama_steps, photograph_steps
-from stereoviz.scenes.rooms import furnish
+from stereoviz.sphere.ground_truth import CORRECT_WITHIN, ground_truth_error, has_ground_truth
 from stereoviz.sphere.pair import StereoPair
-from stereoviz.sphere.truth import TRUE_WITHIN, has_truth, true_error
+from stereoviz.synthetic.demo import DEMO_FILES
+from stereoviz.synthetic.lighting import Quality, light_steps
+from stereoviz.synthetic.pairs import place_cameras
+from stereoviz.synthetic.render import panorama_steps, photograph_steps
+from stereoviz.synthetic.rooms import furnish
 
 HUGE = (20_000, 10_000)
 _SEEDS = (700, 701)
@@ -48,7 +48,7 @@ class _Rig:
     kalibr: tuple[str, list[float], str, list[float]]
     seen_deg: tuple[float, float]
     baseline: float
-    turn_deg: float
+    rotation_deg: float
     pitch_deg: float = 0.0
 
 
@@ -58,7 +58,7 @@ _RIGS = {
         ("omni", [0.95, 250, 250, 485, 446], "none", []),
         seen_deg=(30, 115),
         baseline=0.4,
-        turn_deg=20,
+        rotation_deg=20,
         pitch_deg=90,
     ),
     "200° fisheye": _Rig(
@@ -66,14 +66,14 @@ _RIGS = {
         ("pinhole", [260, 260, 452, 447], "equidistant", [-0.01, 0, 0, 0]),
         seen_deg=(0, 100),
         baseline=0.3,
-        turn_deg=15,
+        rotation_deg=15,
     ),
     "40° pinhole": _Rig(
         Pinhole(800, 600, 1100, 1100, 403, 296, (-0.1, 0.02, 0, 0)),
         ("pinhole", [1100, 1100, 403, 296], "radtan", [-0.1, 0.02, 0, 0]),
         seen_deg=(0, 90),
         baseline=0.2,
-        turn_deg=4,
+        rotation_deg=4,
         pitch_deg=15,
     ),
 }
@@ -113,7 +113,7 @@ def _samples() -> dict[str, StereoPair]:
 def _rendered(rig: _Rig, seed: int, folder: Path) -> StereoPair:
     """The photographs go through JPEG files and a camchain, as a user's do."""
     room, tilt = furnish(seed), Rotation.from_euler("x", rig.pitch_deg, degrees=True).as_matrix()
-    level = place_cameras(room, np.random.default_rng(seed), rig.baseline, rig.turn_deg)
+    level = place_cameras(room, np.random.default_rng(seed), rig.baseline, rig.rotation_deg)
     poses = [Pose(tilt @ each.R, tilt @ each.t, "metres") for each in level]
     lit_room = finish(light_steps(room, Quality()))
     off_axis = np.degrees(np.arccos(pixel_rays(rig.lens)[..., 2]))
@@ -132,8 +132,8 @@ def _rendered(rig: _Rig, seed: int, folder: Path) -> StereoPair:
 
 def _row(label: str, pair: StereoPair, folder: Path) -> str:
     pairs, true = sv.match(pair), "unknown"
-    if has_truth(pair):
-        true = f"{np.mean(true_error(pair, pairs.left.ray, pairs.right.ray) < TRUE_WITHIN):.1%}"
+    if has_ground_truth(pair):
+        true = f"{np.mean(ground_truth_error(pair, pairs.left.ray, pairs.right.ray) < CORRECT_WITHIN):.1%}"
     turn, travel = np.degrees(pose_difference(sv.estimate_pose(pair.with_pose(None)), pair.known_pose))
     return (
         f"| {label} | {pairs.settings.rows:,} | {len(pairs):,} | {true} | {turn:.3f}°, {travel:.2f}° "
@@ -145,7 +145,7 @@ def _colmap_error(pair: StereoPair, pairs: Pairs, folder: Path) -> float:
     """By pycolmap's own projection, not from the errors in the file."""
     import pycolmap
 
-    write_colmap(folder, Subject.of_pairs("the pairs", StoredPairs.of(pair, pairs)))
+    write_colmap(folder, ExportSource.of_pairs("the pairs", StoredPairs.of(pair, pairs)))
     model = pycolmap.Reconstruction(folder)
     model.update_point_3d_errors()
     return model.compute_mean_reprojection_error()

@@ -26,9 +26,9 @@ from stereoviz.coding.grid import working_grey
 from stereoviz.coding.limits import REFERENCE_BPP, ROWS
 from stereoviz.coding.pursuit import pursuit_steps
 from stereoviz.progress import finish
-from stereoviz.scenes.demo import DEMO_FILES
-from stereoviz.scenes.pairs import room_pair
 from stereoviz.sphere.pair import StereoPair
+from stereoviz.synthetic.demo import DEMO_FILES
+from stereoviz.synthetic.pairs import room_pair
 
 SIDE_BPP = 0.05
 RATES = (0.025, SIDE_BPP, 0.1, REFERENCE_BPP)

@@ -6,12 +6,12 @@ from benchmarks.report import report
 from benchmarks.samples import ROOMS, rendered_pairs, sample_pairs
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.learning.curves import CurveSettings, at_threshold
-from stereoviz.learning.measures import curves_steps
+from stereoviz.learning.evaluate import curves_steps
 from stereoviz.matching.match import match_steps
 from stereoviz.matching.settings import MatchSettings
 from stereoviz.progress import finish
+from stereoviz.sphere.ground_truth import CORRECT_WITHIN, ground_truth_error
 from stereoviz.sphere.pair import StereoPair
-from stereoviz.sphere.truth import TRUE_WITHIN, true_error
 
 SETTINGS = CurveSettings(patches=600, patch_size=28, atoms=10)
 
@@ -46,7 +46,7 @@ def main() -> None:
 def _true_pairs(pair: StereoPair, dictionary: Dictionary) -> int:
     pairs = finish(match_steps(pair, dictionary, MatchSettings()))
     pairs = pairs[pairs.verified]
-    return int(np.sum(true_error(pair, pairs.left.ray, pairs.right.ray) < TRUE_WITHIN))
+    return int(np.sum(ground_truth_error(pair, pairs.left.ray, pairs.right.ray) < CORRECT_WITHIN))
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from PySide6.QtCore import QObject
 
 from benchmarks.report import report
 from benchmarks.walker import Walker
-from stereoviz.api.datasets import render_stand_in_steps
+from stereoviz.api.datasets import render_dataset_steps
 from stereoviz.gui.app import application, running
 from stereoviz.gui.editing.recovery import Recovery
 from stereoviz.gui.remembering import show_window
@@ -27,7 +27,7 @@ from stereoviz.workspace.features import new_workspace
 from stereoviz.workspace.preferences import Preferences
 
 # The first half loads kernels, fonts and libraries, so the last quarter is compared with the third.
-MOST_GROWTH = 0.05
+MAX_GROWTH = 0.05
 _STRIDE = 25
 _FROZEN_SECONDS = 600
 
@@ -43,7 +43,7 @@ def census(window: Window) -> tuple[float, int, int, int]:
 
 def walk(folder: Path, seed: int, steps: int) -> tuple[Walker, list[tuple[float, ...]]]:
     workspace = new_workspace()
-    dataset = finish(render_stand_in_steps(folder / "stand-in", views=4, rows=192))
+    dataset = finish(render_dataset_steps(folder / "stand-in", views=4, rows=192))
     samples, told = [], 0
     with running(application()):
         window = show_window(workspace, Preferences(size=(960, 600)))
@@ -93,7 +93,7 @@ def main() -> None:
         *(f"| {n} | {' | '.join(f'{value:,.0f}' for value in row)} |" for n, row in enumerate(quarters, 1)),
     ]
     report("endurance", lines)
-    if walker.faults or growth > MOST_GROWTH:
+    if walker.faults or growth > MAX_GROWTH:
         sys.exit("\n".join(walker.faults) or "Memory is not level.")
 
 

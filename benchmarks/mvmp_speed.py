@@ -21,9 +21,9 @@ from stereoviz.atoms.table import atom_tables
 from stereoviz.geometry.rays import random_rays, upright_frame
 from stereoviz.pursuit.mvmp import mvmp
 from stereoviz.records import Array
-from stereoviz.scenes.pairs import room_pair
 from stereoviz.sphere.pair import StereoPair
 from stereoviz.sphere.patches import PatchPairs, cut_patches
+from stereoviz.synthetic.pairs import room_pair
 
 PAIRS = 10_000
 ATOMS = 3

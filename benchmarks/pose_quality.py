@@ -12,13 +12,13 @@ from benchmarks.timing import best_times
 from stereoviz.errors import NoAnswerError
 from stereoviz.geometry.cameras import Equirectangular, pixel_rays
 from stereoviz.geometry.pose import Pose, pose_difference
-from stereoviz.matching.pose.check import check_pose_steps
-from stereoviz.matching.pose.estimate import estimate_pose_steps
-from stereoviz.matching.settings import PoseMethod
+from stereoviz.pose.estimate import estimate_pose_steps
+from stereoviz.pose.result import PoseMethod
+from stereoviz.pose.validate import check_pose_steps
 from stereoviz.progress import finish
-from stereoviz.scenes.pairs import room_pair
 from stereoviz.sphere.image import SphereImage
 from stereoviz.sphere.pair import StereoPair, View
+from stereoviz.synthetic.pairs import room_pair
 
 HEADER = "| Pose | Ours | Peer's | Target |\n|---|---|---|---|"
 

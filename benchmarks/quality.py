@@ -13,13 +13,13 @@ from stereoviz.matching.alignment import Alignment, align
 from stereoviz.matching.match import match_steps
 from stereoviz.matching.pairs import Pairs, Verdict
 from stereoviz.matching.placement import place_steps
-from stereoviz.matching.pose.estimate import estimate_pose_steps
 from stereoviz.matching.settings import MatchSettings, Placement
-from stereoviz.matching.verification import judge
+from stereoviz.matching.verification import verify
+from stereoviz.pose.estimate import estimate_pose_steps
 from stereoviz.progress import finish
 from stereoviz.records import Array
+from stereoviz.sphere.ground_truth import CORRECT_WITHIN, ground_truth_error
 from stereoviz.sphere.pair import StereoPair
-from stereoviz.sphere.truth import TRUE_WITHIN, true_error
 
 STEPS = ("Same-centre", "Guided", "Verified", "Verified, no atoms", "SIFT")
 # The skyline of plaza's left image, model-drawn: longitudes and latitudes in degrees.
@@ -36,14 +36,16 @@ def main() -> None:
 
 
 def room_rows(rooms: dict[str, StereoPair]) -> list[str]:
-    errors = {name: [true_error(pair, *rays) for rays in _each_step(pair)] for name, pair in rooms.items()}
+    errors = {
+        name: [ground_truth_error(pair, *rays) for rays in _each_step(pair)] for name, pair in rooms.items()
+    }
     errors["**All**"] = [np.concatenate(step) for step in zip(*errors.values(), strict=True)]
     rows = [f"| Room | {' | '.join(STEPS)} | True pairs / SIFT's |", "|---" * (len(STEPS) + 2) + "|"]
     for name, steps in errors.items():
         cells = [
-            f"{len(e):,} · {np.mean(e < TRUE_WITHIN):.1%} · {np.degrees(np.median(e)):.3f}°" for e in steps
+            f"{len(e):,} · {np.mean(e < CORRECT_WITHIN):.1%} · {np.degrees(np.median(e)):.3f}°" for e in steps
         ]
-        ratio = np.sum(steps[2] < TRUE_WITHIN) / np.sum(steps[-1] < TRUE_WITHIN)
+        ratio = np.sum(steps[2] < CORRECT_WITHIN) / np.sum(steps[-1] < CORRECT_WITHIN)
         rows.append(f"| {name} | {' | '.join(cells)} | {ratio:.1f} |")
     return rows
 
@@ -85,7 +87,7 @@ def _without_atoms(pair: StereoPair) -> tuple[Array, Array]:
         rights.append(places.right_frames[..., 2])
         alignments.append(align(pair, rows, lefts[-1], rights[-1]))
     left, aligned = np.concatenate(lefts), Alignment.concatenate(alignments)
-    verified = judge(pair.known_pose, left, np.concatenate(rights), aligned) == Verdict.VERIFIED
+    verified = verify(pair.known_pose, left, np.concatenate(rights), aligned) == Verdict.VERIFIED
     return left[verified], aligned.ray[verified]
 
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from benchmarks.timing import SAMPLE_DATA
-from stereoviz.api.opening import open_pair
-from stereoviz.scenes.pairs import room_pair
+from stereoviz.api.inputs import open_pair
 from stereoviz.sphere.pair import StereoPair
+from stereoviz.synthetic.pairs import room_pair
 
 ROOMS = ("room-near", "room-turned", "room-wide")
 PHOTOGRAPHS = ("hall", "stairs", "plaza")

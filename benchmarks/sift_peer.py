@@ -21,7 +21,7 @@ CONTRAST_THRESHOLD = 0.01
 RATIO = 0.8
 INLIER_WITHIN = np.radians(0.25)
 _LOSS_SCALE = np.radians(0.05)
-_LEAST_SAMPLES, _MOST_SAMPLES = 200, 5000
+_MIN_SAMPLES, _MAX_SAMPLES = 200, 5000
 
 
 def sift_matches(pair: StereoPair, rows: int = 512) -> tuple[Array, Array]:
@@ -71,7 +71,7 @@ def _sampson(rotation: Array, travel: Array, left: Array, right: Array) -> Array
 
 
 def _ransac(left: Array, right: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-    best, least_cost, drawn, needed = (np.eye(3), np.array([1.0, 0, 0])), np.inf, 0, _MOST_SAMPLES
+    best, least_cost, drawn, needed = (np.eye(3), np.array([1.0, 0, 0])), np.inf, 0, _MAX_SAMPLES
     while drawn < needed:
         drawn += 1
         sample = rng.choice(len(left), 5, replace=False)
@@ -81,7 +81,7 @@ def _ransac(left: Array, right: Array, rng: np.random.Generator) -> tuple[Array,
             if cost < least_cost:
                 best, least_cost = (solution.R, unit(solution.t)), cost
                 clean = np.clip(np.mean(errors < INLIER_WITHIN), 0.01, 0.99) ** 5
-                needed = np.clip(np.log(1e-4) / np.log1p(-clean), _LEAST_SAMPLES, _MOST_SAMPLES)
+                needed = np.clip(np.log(1e-4) / np.log1p(-clean), _MIN_SAMPLES, _MAX_SAMPLES)
     return best
 
 

@@ -25,12 +25,12 @@ from stereoviz.atoms.dictionary import PAPER_PITCH
 from stereoviz.geometry.epipolar import epipolar_error
 from stereoviz.learning.em import continue_run
 from stereoviz.learning.records import Run
+from stereoviz.learning.sampler import PatchSampler
 from stereoviz.learning.settings import LearnSettings
-from stereoviz.matching.patch_sampler import PatchSampler
-from stereoviz.scenes.demo import DEMO_FILES
-from stereoviz.scenes.pairs import room_pair
+from stereoviz.sphere.ground_truth import CORRECT_WITHIN, ground_truth_error
 from stereoviz.sphere.pair import StereoPair
-from stereoviz.sphere.truth import TRUE_WITHIN, true_error
+from stereoviz.synthetic.demo import DEMO_FILES
+from stereoviz.synthetic.pairs import room_pair
 
 LARGE_ROWS = 1620
 _SPAMS = "SPAMS OMP"
@@ -71,9 +71,9 @@ def _matching_rows(name: str, pair: StereoPair) -> Iterator[str]:
         }
     )
     pairs, (left, right) = sv.match(pair), sift_matches(pair)
-    ours = np.sum(true_error(pair, pairs.left.ray, pairs.right.ray) < TRUE_WITHIN) / times["match"]
+    ours = np.sum(ground_truth_error(pair, pairs.left.ray, pairs.right.ray) < CORRECT_WITHIN) / times["match"]
     kept = epipolar_error(pair.known_pose, left, right) < INLIER_WITHIN
-    theirs = np.sum(kept & (true_error(pair, left, right) < TRUE_WITHIN)) / times["sift"]
+    theirs = np.sum(kept & (ground_truth_error(pair, left, right) < CORRECT_WITHIN)) / times["sift"]
     yield row(f"`match`, {name}", times["match"], "SIFT", times["sift"], "s", "at most 2")
     yield row(f"`match`, {name}", ours, "SIFT", theirs, "true pairs/s", "at least 2")
     yield row(f"`pose`, {name}", times["auto"], "SIFT with RANSAC", times["ransac"], "s", "at most 4")

@@ -8,16 +8,16 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.report import report
-from stereoviz.api.datasets import STAND_IN_VIEWS, open_dataset, render_stand_in_steps
-from stereoviz.api.tracking import match_dataset_steps
+from stereoviz.api.datasets import SYNTHETIC_VIEWS, open_dataset, render_dataset_steps
+from stereoviz.api.tracks import match_dataset_steps
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.executor import LocalExecutor
 from stereoviz.matching.settings import MatchSettings
-from stereoviz.matching.tracks import Tracks, rows_by_view
 from stereoviz.progress import finish
 from stereoviz.records import Array
 from stereoviz.sphere.dataset import DataSet
-from stereoviz.sphere.truth import TRUE_WITHIN, true_error
+from stereoviz.sphere.ground_truth import CORRECT_WITHIN, ground_truth_error
+from stereoviz.tracks.tracks import Tracks, rows_by_view
 
 _LENGTHS = {
     "2": (2, 2),
@@ -30,12 +30,12 @@ _LENGTHS = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--views", type=int, default=STAND_IN_VIEWS)
+    parser.add_argument("--views", type=int, default=SYNTHETIC_VIEWS)
     parser.add_argument("--seed", type=int, default=0, help="Chooses the room.")
     parser.add_argument("--write", action="store_true", help="Put the table in the docs.")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
-        dataset = open_dataset(finish(render_stand_in_steps(Path(name), options.views, seed=options.seed)))
+        dataset = open_dataset(finish(render_dataset_steps(Path(name), options.views, seed=options.seed)))
         result = finish(
             match_dataset_steps(dataset, Path(name), Dictionary.default(), MatchSettings(), LocalExecutor())
         )
@@ -47,7 +47,7 @@ def main() -> None:
     ]
     for label, (least, most) in _LENGTHS.items():
         if len(chosen := errors[(least <= tracks.length) & (tracks.length <= most)]):
-            share, median = np.mean(chosen < TRUE_WITHIN), np.degrees(np.median(chosen))
+            share, median = np.mean(chosen < CORRECT_WITHIN), np.degrees(np.median(chosen))
             rows.append(f"| {label} | {len(chosen):,} | {share:.1%} | {median:.3f}° |")
     about = (
         f"The stand-in with {options.views} views and {len(dataset.listed)} pairs (seed {options.seed}): "
@@ -64,7 +64,7 @@ def worst_errors(dataset: DataSet, tracks: Tracks) -> Array:
         both, first, second = np.intersect1d(track[rows[left]], track[rows[right]], return_indices=True)
         if len(both):
             rays = tracks.ray[rows[left][first]], tracks.ray[rows[right][second]]
-            worst[both] = np.maximum(worst[both], true_error(dataset.pair(left, right), *rays))
+            worst[both] = np.maximum(worst[both], ground_truth_error(dataset.pair(left, right), *rays))
     return worst
 
 

@@ -25,9 +25,9 @@ from PySide6.QtWidgets import (
 )
 
 from stereoviz.api.datasets import open_dataset
-from stereoviz.formats.pose_file import write_pose
 from stereoviz.gui.export.dialog import ExportDialog
 from stereoviz.gui.window import Window
+from stereoviz.io.results.pose import write_pose
 
 _LEFT, _NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 # Chosen more often than the other menu items, as they start jobs or change what jobs work on.

@@ -28,7 +28,7 @@ from stereoviz.workspace.learning_state import LEARN, Learning
 from stereoviz.workspace.matching import Matching, change_settings
 from stereoviz.workspace.workspace import Activity
 
-_ROWS, _MOST_ROWS = 96, 128
+_ROWS, _MAX_ROWS = 96, 128
 _SMALL_BATCHES = {"patches": 8, "held_out": 8, "iterations": 4}
 _PAUSES_MS = (0, 0, 0, 30, 30, 100)
 _SHARE_OF_RESTS = 0.06
@@ -90,13 +90,13 @@ class Walker:
 
     def _keep_jobs_small(self) -> None:
         workspace = self._window.workspace
-        if workspace.state[Matching].settings.rows > _MOST_ROWS:
+        if workspace.state[Matching].settings.rows > _MAX_ROWS:
             change_settings(workspace, rows=_ROWS)
         settings = workspace.state[Learning].settings
         if any(getattr(settings, name) > 2 * value for name, value in _SMALL_BATCHES.items()):
             change_learn_settings(workspace, **_SMALL_BATCHES)
         if (curves := workspace.state[Evaluation].settings).patches > _SMALL_BATCHES["patches"]:
-            workspace.update(Evaluation, settings=replace(curves, patches=8, rows=_MOST_ROWS))
+            workspace.update(Evaluation, settings=replace(curves, patches=8, rows=_MAX_ROWS))
 
     def _pass(self, milliseconds: int) -> None:
         loop = QEventLoop()

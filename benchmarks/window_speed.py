@@ -21,14 +21,14 @@ from PySide6.QtWidgets import QApplication
 from benchmarks.report import report
 from benchmarks.timing import THREADS, best_times
 from stereoviz import parallel
-from stereoviz.api.opening import open_pair
+from stereoviz.api.inputs import open_pair
 from stereoviz.gui.app import application, running
 from stereoviz.gui.features import new_window
 from stereoviz.gui.table.panel import TABLE
 from stereoviz.gui.window import Window
 from stereoviz.records import Array
-from stereoviz.scenes.demo import DEMO_FILES
 from stereoviz.sphere.pair import StereoPair, View
+from stereoviz.synthetic.demo import DEMO_FILES
 from stereoviz.workspace import learning
 from stereoviz.workspace.features import new_workspace
 from stereoviz.workspace.filters import reset_filter, set_limits

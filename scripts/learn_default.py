@@ -14,10 +14,10 @@ import numpy as np
 
 import stereoviz as sv
 from stereoviz.atoms.dictionary import DEFAULT_FILE
-from stereoviz.formats.json_file import write_json
+from stereoviz.io.json_file import write_json
 from stereoviz.learning.em import learn_steps
 from stereoviz.learning.settings import LearnSettings
-from stereoviz.scenes.pairs import room_pair
+from stereoviz.synthetic.pairs import room_pair
 
 # With the paper's three atoms a patch, the scales fit only each patch's strongest edge.
 SETTINGS = LearnSettings(rho=5.0, iterations=60, placement="guided", patches=80, held_out=10, atoms=12)

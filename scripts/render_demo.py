@@ -7,17 +7,17 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from stereoviz.formats.pose_file import write_pose
-from stereoviz.formats.range_file import ranges_beside, write_ranges
 from stereoviz.geometry.pose import relative_pose
 from stereoviz.geometry.rays import unit
+from stereoviz.io.images.ranges import ranges_beside, write_ranges
+from stereoviz.io.results.pose import write_pose
 from stereoviz.progress import finish
-from stereoviz.scenes.demo import DEMO_FILES
-from stereoviz.scenes.lighting import Quality, light_steps
-from stereoviz.scenes.pairs import camera_at
-from stereoviz.scenes.render import panorama_steps
-from stereoviz.scenes.rooms import Style, furnish
-from stereoviz.scenes.solids import GRAINED, Material, Room, Texture, turned
+from stereoviz.synthetic.demo import DEMO_FILES
+from stereoviz.synthetic.lighting import Quality, light_steps
+from stereoviz.synthetic.pairs import camera_at
+from stereoviz.synthetic.render import panorama_steps
+from stereoviz.synthetic.rooms import Style, furnish
+from stereoviz.synthetic.solids import GRAINED, Material, Room, Texture, turned
 
 SEED = 1
 RANGE_ROWS = 512

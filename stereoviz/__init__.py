@@ -46,18 +46,18 @@ _HOMES = {
     "Pairs": "matching.pairs",
     "PatchPairs": "sphere.patches",
     "Pose": "geometry.pose",
-    "PoseEstimate": "matching.pose.result",
+    "PoseEstimate": "pose.result",
     "StereoPair": "sphere.pair",
     "Variances": "pursuit.energy",
     "decode": "api.coding",
     "encode": "api.coding",
     "epipolar_distance": "atoms.distance",
-    "estimate_pose": "api.posing",
+    "estimate_pose": "api.pose",
     "learn": "api.learning",
     "match": "api.matching",
-    "mvmp": "api.pursuing",
+    "mvmp": "api.pursuit",
     "open_dataset": "api.datasets",
-    "open_pair": "api.opening",
+    "open_pair": "api.inputs",
     "register_function": "atoms.functions",
     "sample_patches": "api.learning",
 }
@@ -65,11 +65,11 @@ _HOMES = {
 if TYPE_CHECKING:
     from stereoviz.api.coding import decode, encode
     from stereoviz.api.datasets import open_dataset
+    from stereoviz.api.inputs import open_pair
     from stereoviz.api.learning import learn, sample_patches
     from stereoviz.api.matching import match
-    from stereoviz.api.opening import open_pair
-    from stereoviz.api.posing import estimate_pose
-    from stereoviz.api.pursuing import mvmp
+    from stereoviz.api.pose import estimate_pose
+    from stereoviz.api.pursuit import mvmp
     from stereoviz.atoms.atom import Atom
     from stereoviz.atoms.dictionary import Dictionary
     from stereoviz.atoms.distance import epipolar_distance
@@ -78,7 +78,7 @@ if TYPE_CHECKING:
     from stereoviz.geometry.pose import Pose
     from stereoviz.learning.records import LearnStep
     from stereoviz.matching.pairs import Pairs
-    from stereoviz.matching.pose.result import PoseEstimate
+    from stereoviz.pose.result import PoseEstimate
     from stereoviz.pursuit.coded import CodedPatches
     from stereoviz.pursuit.energy import Variances
     from stereoviz.sphere.dataset import DataSet

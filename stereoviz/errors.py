@@ -2,6 +2,9 @@
 
 from numbers import Integral
 from types import UnionType
+from typing import get_args
+
+MAX_SEED = 2**32 - 1
 
 
 class InputError(ValueError):
@@ -34,3 +37,9 @@ def whole_number(name: str, value: object, low: int, high: int) -> int:
         raise InputError(f"{name} is {value!r}; give a whole number from {low} to {high}.")
     require_range(name, int(value), low, high)
     return int(value)
+
+
+def require_choice(name: str, value: str, choices: object) -> None:
+    """Refuse a value that the `Literal` type `choices` does not list."""
+    if value not in get_args(choices):
+        raise InputError(f"The {name} {value!r} is unknown; choose one of {', '.join(get_args(choices))}.")

@@ -10,7 +10,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
@@ -23,33 +23,12 @@ U = TypeVar("U")
 
 MAX_THREADS = 256
 _THREAD_NAME = "stereoviz-pool"
-# Everything but the no-NaN promise: NaN marks masked pixels.
-_FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
 
 _lock = threading.Lock()
 _threads = min(os.cpu_count() or 1, 16)
 _pool: ThreadPoolExecutor | None = None
 _blas_users = 0
 _blas_limit: Any = None
-
-
-def kernel(function: Callable[..., T]) -> Callable[..., T]:
-    """Compile a function with numba: serial, cached on disk if possible, and free of the GIL."""
-    import numba
-
-    # Unless it is inlined, a called kernel rounds differently when fresh than when loaded from the cache.
-    compiled = numba.njit(
-        function,
-        nogil=True,
-        fastmath=_FAST_MATH,
-        error_model="numpy",
-        forceinline=True,
-        no_cfunc_wrapper=True,
-    )
-    # numba refuses if no folder is writable; the kernel is then compiled on every run.
-    with suppress(RuntimeError):
-        compiled.enable_caching()
-    return compiled
 
 
 def set_threads(count: int) -> None:

@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 from pathlib import Path
 
@@ -27,16 +28,18 @@ def pytest_collection_modifyitems(items):
 def shared_data():
     folder = Path(__file__).resolve().parents[2] / "shared" / "data"
     if not folder.is_dir():
-        pytest.skip("the sample data in ../shared/data is absent")
+        # CI has the data, so there its absence would silently drop these tests.
+        give_up = pytest.fail if os.environ.get("STEREOVIZ_REQUIRE_DATA") else pytest.skip
+        give_up("the sample data in ../shared/data is absent")
     return folder
 
 
 @pytest.fixture(scope="session")
 def room():
     """A rendered pair with its true pose and ranges: 256 rows, 0.3 m apart, turned by 25°."""
-    from stereoviz.scenes.pairs import room_pair
+    from stereoviz.synthetic.pairs import room_pair
 
-    return room_pair(0, baseline=0.3, turn_deg=25, rows=256)
+    return room_pair(0, baseline=0.3, rotation_deg=25, rows=256)
 
 
 @pytest.fixture(scope="session")
@@ -58,9 +61,9 @@ def user_folder_of_the_tests(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def stand_in_file(tmp_path_factory):
+def dataset_file(tmp_path_factory):
     """The data set file of a small stand-in: 3 views of 192 rows. Shared: write nothing beside it."""
-    from stereoviz.api.datasets import render_stand_in_steps
+    from stereoviz.api.datasets import render_dataset_steps
     from stereoviz.progress import finish
 
-    return finish(render_stand_in_steps(tmp_path_factory.mktemp("stand-in"), views=3, rows=192))
+    return finish(render_dataset_steps(tmp_path_factory.mktemp("stand-in"), views=3, rows=192))

@@ -75,8 +75,8 @@ def read_only(folder, but=None):
         return _access(path, mode) and not (mode & os.W_OK and Path(path).is_dir() and is_barred(path))
 
     with _opening_by(plain_open) as patch:
-        for name, stand_in in {"open": os_open, "mkdir": mkdir, "access": access}.items():
-            patch.setattr(os, name, stand_in)
+        for name, plan_dataset in {"open": os_open, "mkdir": mkdir, "access": access}.items():
+            patch.setattr(os, name, plan_dataset)
         yield
 
 

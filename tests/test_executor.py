@@ -10,15 +10,15 @@ from distributed import Client, LocalCluster
 import stereoviz as sv
 from stereoviz import executor
 from stereoviz.executor import LocalExecutor, open_executor
-from stereoviz.formats.dictionary_file import run_fields
+from stereoviz.io.results.dictionary import run_fields
 from stereoviz.learning.records import Run
 from stereoviz.learning.settings import LearnSettings
 from stereoviz.learning.sweep import sweep_steps
 from stereoviz.progress import finish
 
 
-def test_a_sweep_on_a_cluster_gives_the_local_result_though_a_worker_is_killed(stand_in_file):
-    pairs = sv.open_dataset(stand_in_file).pairs[:1]
+def test_a_sweep_on_a_cluster_gives_the_local_result_though_a_worker_is_killed(dataset_file):
+    pairs = sv.open_dataset(dataset_file).pairs[:1]
     runs = [
         Run(LearnSettings(rho, 2, patches=10, held_out=10), sv.Dictionary.paper()) for rho in (0, 1, 3, 5)
     ]

@@ -1,6 +1,6 @@
 from numba.core import caching
 
-from stereoviz.parallel import kernel
+from stereoviz.kernels import kernel
 
 
 def double(value):

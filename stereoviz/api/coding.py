@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import TypeAlias
 
-from stereoviz.api.aloud import finish_aloud
-from stereoviz.api.opening import FileName, as_path, open_dictionary
+from stereoviz.api.inputs import FileName, as_path, open_dictionary
+from stereoviz.api.reporting import finish_with_warnings
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.coding.decoder import Decoded, decode_steps
 from stereoviz.coding.encoder import Encoded, encode_steps
@@ -13,12 +13,12 @@ from stereoviz.coding.limits import BYTES_RANGE, ROWS, Role, Scheme, byte_budget
 from stereoviz.coding.pursuit import pursuit_steps
 from stereoviz.coding.stream import Stream, read_stream
 from stereoviz.errors import InputError, NoAnswerError
-from stereoviz.formats.image_file import read_picture
-from stereoviz.formats.optics import UnknownLensError
-from stereoviz.formats.panorama import view_steps
-from stereoviz.formats.pose_file import read_pose
-from stereoviz.formats.reading import naming, open_input
 from stereoviz.geometry.pose import Pose
+from stereoviz.io.images.optics import UnknownLensError
+from stereoviz.io.images.photograph import read_image
+from stereoviz.io.images.view import view_steps
+from stereoviz.io.reading import naming, open_input
+from stereoviz.io.results.pose import read_pose
 from stereoviz.progress import Job, Progress, as_part
 
 StreamSource: TypeAlias = bytes | FileName
@@ -41,7 +41,7 @@ def encode_file_steps(
     byte_budget(bpp, rows)
     learned = coding_dictionary(dictionary)
     yield Progress(0.0, f"Opening {path.name}")
-    picture = read_picture(path)
+    picture = read_image(path)
     try:
         view = yield from as_part(view_steps(path, picture), 0, 0.1)
     except UnknownLensError as error:
@@ -110,7 +110,9 @@ def encode(
     A stream of the role "side" is decoded with another view's help, by the `scheme` "depth" (the default) or
     "coset". Without a `dictionary`, the scales are uniform.
     """
-    return finish_aloud(encode_file_steps(as_path("image", image), bpp, role, scheme, rows, dictionary)).data
+    return finish_with_warnings(
+        encode_file_steps(as_path("image", image), bpp, role, scheme, rows, dictionary)
+    ).data
 
 
 def decode(
@@ -124,4 +126,4 @@ def decode(
 
     A side stream also needs the left view's stream as its `reference`, and `right_from_left` as the `pose`.
     """
-    return finish_aloud(decode_file_steps(stream, reference, pose, dictionary))
+    return finish_with_warnings(decode_file_steps(stream, reference, pose, dictionary))

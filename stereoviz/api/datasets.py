@@ -8,32 +8,31 @@ from pathlib import Path
 
 from PIL import Image
 
-from stereoviz.api.aloud import finish_aloud
-from stereoviz.api.opening import FileName, PairFiles, as_path
-from stereoviz.api.posing import doubts_of_listed, scaled_pose_steps
-from stereoviz.errors import InputError, NoAnswerError, require_range
-from stereoviz.formats.calibration.colmap import model_files
-from stereoviz.formats.calibration.project import list_project
-from stereoviz.formats.calibration.read import read_camera
-from stereoviz.formats.calibration.recognise import model_file, project_files
-from stereoviz.formats.dataset_file import Listing, read_dataset, write_dataset
-from stereoviz.formats.image_file import IMAGE_SUFFIXES
-from stereoviz.formats.optics import PANORAMA, Optics
-from stereoviz.formats.output import folder_of_outputs, require_writable, staged_files
-from stereoviz.formats.panorama import read_view
-from stereoviz.formats.panorama_folder import list_folder_steps
-from stereoviz.formats.range_file import MAX_RANGE_ROWS, read_ranges, write_ranges
-from stereoviz.formats.reading import require_reachable
+from stereoviz.api.inputs import FileName, PairFiles, as_path
+from stereoviz.api.pose import dataset_pose_warnings, scaled_pose_steps
+from stereoviz.api.reporting import finish_with_warnings
+from stereoviz.errors import MAX_SEED, InputError, NoAnswerError, require_range
 from stereoviz.geometry.neighbours import following_pairs, nearest_pairs
 from stereoviz.geometry.pose import Pose
-from stereoviz.matching.settings import MAX_SEED, ROWS_RANGE
+from stereoviz.io.atomic import folder_of_outputs, require_writable, staged_files
+from stereoviz.io.calibration.colmap import model_files
+from stereoviz.io.calibration.project import list_project
+from stereoviz.io.calibration.read import read_camera
+from stereoviz.io.calibration.recognise import model_file, project_files
+from stereoviz.io.images.folder import list_folder_steps
+from stereoviz.io.images.optics import PANORAMA, Optics
+from stereoviz.io.images.photograph import IMAGE_SUFFIXES
+from stereoviz.io.images.ranges import MAX_RANGE_ROWS, read_ranges, write_ranges
+from stereoviz.io.images.view import read_view
+from stereoviz.io.reading import require_reachable
+from stereoviz.io.results.dataset import Listing, read_dataset, write_dataset
 from stereoviz.progress import Job, Progress, as_part, finish
 from stereoviz.sphere.dataset import DataSet, ViewFiles
-from stereoviz.sphere.pair import StereoPair, View
+from stereoviz.sphere.pair import ROWS_RANGE, StereoPair, View
 
 DATASET_NAME = "dataset.json"
-STAND_IN_VIEWS = 54
-STAND_IN_ROWS = 512
+SYNTHETIC_VIEWS = 54
+SYNTHETIC_ROWS = 512
 
 _STAND_IN = "A rendered stand-in for the Mede database: one room, first with its plants and then without."
 
@@ -81,7 +80,7 @@ def checked_dataset_steps(path: Path, seed: int = 0, calibration: Path | None = 
     if dataset.camera_from_world is not None:
         # A pair with no answer is reported by the job that meets it.
         with suppress(NoAnswerError):
-            doubts = doubts_of_listed(dataset.pairs[0])
+            doubts = dataset_pose_warnings(dataset.pairs[0])
     yield Progress(1.0, "Checking the poses", dataset, warning=" ".join(doubts) or None)
 
 
@@ -92,7 +91,7 @@ def open_dataset(path: FileName, *, calibration: FileName | None = None, seed: i
     with `seed`.
     """
     lens = None if calibration is None else as_path("calibration", calibration)
-    return finish_aloud(open_dataset_steps(as_path("path", path), seed, lens))
+    return finish_with_warnings(open_dataset_steps(as_path("path", path), seed, lens))
 
 
 def open_view(files: ViewFiles) -> View:
@@ -111,17 +110,17 @@ def pair_files(dataset: DataSet, left: int, right: int) -> PairFiles:
     )
 
 
-def render_stand_in_steps(
-    folder: Path, views: int = STAND_IN_VIEWS, rows: int = STAND_IN_ROWS, seed: int = 0
+def render_dataset_steps(
+    folder: Path, views: int = SYNTHETIC_VIEWS, rows: int = SYNTHETIC_ROWS, seed: int = 0
 ) -> Job[Path]:
     """Render the stand-in into a folder. The result is its data set file, which is written last."""
-    from stereoviz.scenes.lighting import Quality, light_steps
-    from stereoviz.scenes.render import panorama_steps
-    from stereoviz.scenes.stand_in import stand_in
+    from stereoviz.synthetic.dataset import plan_dataset
+    from stereoviz.synthetic.lighting import Quality, light_steps
+    from stereoviz.synthetic.render import panorama_steps
 
     require_range("The number of rows", rows, ROWS_RANGE[0], MAX_RANGE_ROWS)
     require_range("The seed", seed, 0, MAX_SEED)
-    plan, stage, path = stand_in(views, seed), "Rendering the stand-in", folder / DATASET_NAME
+    plan, stage, path = plan_dataset(views, seed), "Rendering the stand-in", folder / DATASET_NAME
     files, room = [], None
     with folder_of_outputs(folder):
         require_writable(path)

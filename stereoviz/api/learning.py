@@ -9,21 +9,21 @@ from typing import Any
 
 import numpy as np
 
-from stereoviz.api.aloud import finish_aloud
-from stereoviz.api.opening import FileName, as_path, open_dictionary
-from stereoviz.api.posing import posed_steps, require_pair
+from stereoviz.api.inputs import FileName, as_path, open_dictionary
+from stereoviz.api.pose import posed_steps, require_pair
+from stereoviz.api.reporting import finish_with_warnings
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.errors import InputError, require_type, whole_number
-from stereoviz.formats.checkpoint import saving
-from stereoviz.formats.dictionary_file import read_run, run_fields
-from stereoviz.formats.output import require_writable
 from stereoviz.geometry.pose import Pose
+from stereoviz.io.atomic import require_writable
+from stereoviz.io.results.checkpoint import saving
+from stereoviz.io.results.dictionary import read_run, run_fields
 from stereoviz.learning.em import continue_run, sampler_for
 from stereoviz.learning.records import LearnStep, Run
+from stereoviz.learning.sampler import PatchSampler
 from stereoviz.learning.settings import LearnSettings
 from stereoviz.learning.start import GENERATED, start_dictionary
 from stereoviz.learning.sweep import left_out
-from stereoviz.matching.patch_sampler import PatchSampler
 from stereoviz.matching.settings import Placement
 from stereoviz.progress import Progress
 from stereoviz.pursuit.energy import Variances
@@ -31,7 +31,7 @@ from stereoviz.sphere.dataset import DataSet
 from stereoviz.sphere.pair import StereoPair
 from stereoviz.sphere.patches import PatchPairs
 
-_MOST_PIXELS = 2**27
+_MAX_PIXELS = 2**27
 
 
 class _Posed(Sequence[StereoPair]):
@@ -54,7 +54,7 @@ class _Posed(Sequence[StereoPair]):
         pair = self._pairs[number]
         require_pair(pair)
         if (pair.pose is None or number == 0) and number not in self._poses:
-            self._poses[number] = finish_aloud(posed_steps(pair, self._seed)).known_pose
+            self._poses[number] = finish_with_warnings(posed_steps(pair, self._seed)).known_pose
         return pair.with_pose(pair.pose or self._poses[number])
 
 
@@ -149,7 +149,7 @@ def learn(
     }
     run = plan_run(init, chosen, path if resume else None, scales=scales, orientations=orientations)
     sampler = sampler_for(run, _Posed(pairs, run.settings.seed))
-    steps = continue_run(run, lambda count, rng: _draw_aloud(sampler, count, rng))
+    steps = continue_run(run, lambda count, rng: _draw_with_warnings(sampler, count, rng))
     return steps if path is None else saving(path, run, steps)
 
 
@@ -167,9 +167,9 @@ def sample_patches(
     Missing poses are estimated. Raises `NoAnswerError` if no pair has any texture.
     """
     settings = LearnSettings(placement=placement, seed=seed, patch_size=patch_size, rows=rows)
-    count = whole_number("The number of patch pairs", count, 1, _MOST_PIXELS // (patch_size + 4) ** 2)
+    count = whole_number("The number of patch pairs", count, 1, _MAX_PIXELS // (patch_size + 4) ** 2)
     sampler = sampler_for(Run(settings, Dictionary.paper()), _Posed(pairs, settings.seed))
-    return _draw_aloud(sampler, count, np.random.default_rng(seed))
+    return _draw_with_warnings(sampler, count, np.random.default_rng(seed))
 
 
 def given_variances(variances: Variances | None) -> Variances:
@@ -189,7 +189,7 @@ def _start(
     return start_dictionary(start, seed, scales, orientations)
 
 
-def _draw_aloud(sampler: PatchSampler, count: int, rng: np.random.Generator) -> PatchPairs:
+def _draw_with_warnings(sampler: PatchSampler, count: int, rng: np.random.Generator) -> PatchPairs:
     known = len(sampler.skipped)
     patches = sampler.draw(count, rng)
     for number, reason in list(sampler.skipped.items())[known:]:

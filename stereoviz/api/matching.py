@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from stereoviz.api.aloud import finish_aloud
-from stereoviz.api.opening import FileName, open_dictionary
-from stereoviz.api.posing import posed_steps, require_pair
+from stereoviz.api.inputs import FileName, open_dictionary
+from stereoviz.api.pose import posed_steps, require_pair
+from stereoviz.api.reporting import finish_with_warnings
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.matching.match import match_steps
 from stereoviz.matching.pairs import Pairs
@@ -13,7 +13,7 @@ from stereoviz.progress import Job, Progress, as_part
 from stereoviz.sphere.pair import StereoPair
 
 # In images enlarged more than this, a window holds under three of their pixels a side.
-_MOST_ENLARGED = 4
+_MAX_ENLARGED = 4
 
 
 def pose_and_match_steps(
@@ -29,7 +29,7 @@ def pose_and_match_steps(
 def _doubt(pair: StereoPair, pairs: Pairs) -> str | None:
     """Why a finished match should not be taken at its word."""
     rows = min(pair.left.image.rows, pair.right.image.rows)
-    if pairs.settings.rows > _MOST_ENLARGED * rows:
+    if pairs.settings.rows > _MAX_ENLARGED * rows:
         return (
             f"One of {pair.names} has only {rows} rows, so at {pairs.settings.rows} rows many verified pairs "
             "are false, and depths less sure than stated. Use larger images, or fewer rows."
@@ -62,6 +62,6 @@ def match(
     are sought up to `max_parallax_deg` apart.
     """
     require_pair(pair)
-    settings = MatchSettings(placement, rho, pair.suited_rows if rows is None else rows, max_parallax_deg)
-    pairs = finish_aloud(pose_and_match_steps(pair, open_dictionary(dictionary), settings, seed))
+    settings = MatchSettings(placement, rho, pair.default_rows if rows is None else rows, max_parallax_deg)
+    pairs = finish_with_warnings(pose_and_match_steps(pair, open_dictionary(dictionary), settings, seed))
     return pairs if rejected else pairs[pairs.verified]

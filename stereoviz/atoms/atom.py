@@ -55,7 +55,7 @@ class Atom(Rows):
         x, y = plane_from_ray(rays @ self.frame)
         return x * np.asarray(self.alpha)[..., None], y * np.asarray(self.beta)[..., None]
 
-    def turned(self, rotation: Array) -> "Atom":
+    def rotated(self, rotation: Array) -> "Atom":
         """The atoms moved by rotations (..., 3, 3), such as out of their patches' frames."""
         return replace(
             self,

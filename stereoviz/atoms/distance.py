@@ -35,7 +35,7 @@ def facing(left: Atom, right: Atom, rotation: Array) -> Atom:
 
     An atom equals itself so turned, but Q does not.
     """
-    opposed = dot(right.across, left.turned(rotation).across) < FLIP_BELOW
+    opposed = dot(right.across, left.rotated(rotation).across) < FLIP_BELOW
     return replace(right, across=np.where(opposed[..., None], -right.across, right.across))
 
 

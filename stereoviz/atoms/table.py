@@ -9,7 +9,7 @@ from stereoviz.atoms.atom import Atom
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.atoms.waveforms import fill_values
 from stereoviz.geometry.rays import carry, frame_from, plane_from_ray
-from stereoviz.parallel import kernel
+from stereoviz.kernels import kernel
 from stereoviz.records import Array
 from stereoviz.sphere.grid import patch_rays
 

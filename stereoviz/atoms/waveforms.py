@@ -6,7 +6,7 @@
 import numpy as np
 
 from stereoviz.atoms.functions import PAPER_FUNCTION, function_named
-from stereoviz.parallel import kernel
+from stereoviz.kernels import kernel
 from stereoviz.records import Array
 
 f32 = np.float32
@@ -22,7 +22,7 @@ def fill_values(function: str, scales: Array, x: Array, y: Array, out: Array) ->
         block[: len(x)] = function_named(function)(alpha * x, beta * y)
 
 
-def with_slopes(function: str, scales: Array, x: Array, y: Array) -> Array:
+def with_derivatives(function: str, scales: Array, x: Array, y: Array) -> Array:
     """(3, atoms, pixels): g, ∂g/∂log α and ∂g/∂log β, with one row of `scales` for each atom."""
     if function == PAPER_FUNCTION:
         out = np.empty((3, *x.shape), f32)

@@ -12,7 +12,7 @@ from stereoviz.cli.interruption import heeding_ctrl_c
 from stereoviz.cli.reporting import say
 from stereoviz.cli.routing import COMMANDS, HELP_FLAGS, command_named
 from stereoviz.errors import InputError, NoAnswerError
-from stereoviz.formats.output import DISK_FULL, is_disk_full
+from stereoviz.io.atomic import DISK_FULL, is_disk_full
 
 BAD_INPUT = 2
 NO_ANSWER = 3

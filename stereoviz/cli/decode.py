@@ -8,7 +8,7 @@ import typer
 from stereoviz.cli import options
 from stereoviz.cli.reporting import run_job, summarise
 from stereoviz.errors import InputError
-from stereoviz.formats.output import require_writable, whole_file
+from stereoviz.io.atomic import atomic_write, require_writable
 
 StreamFile = Annotated[
     Path, typer.Argument(metavar="STREAM", help="A file that encode wrote.", readable=False)
@@ -41,7 +41,7 @@ def decode(
     if output.suffix.lower() not in ("", ".png"):
         raise InputError(f"{output} would hold a PNG image under another name. End its name in .png.")
     decoded = run_job(decode_file_steps(stream, reference, pose, dictionary), quiet, logged=False)
-    with whole_file(output) as draft, draft.open("wb") as file:
+    with atomic_write(output) as draft, draft.open("wb") as file:
         Image.fromarray(decoded.image).save(file, "PNG")
     rows, found, sent = len(decoded.image), len(decoded.atoms), len(decoded.resolved)
     atoms = f"{sent:,} atoms" if found == sent else f"{found:,} of {sent:,} atoms"

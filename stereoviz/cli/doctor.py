@@ -12,7 +12,7 @@ from stereoviz.cli.reporting import summarise
 from stereoviz.errors import InputError
 from stereoviz.system import library_problem, screen_problem
 
-_LEAST_OPENGL = (2, 1)
+_MIN_OPENGL = (2, 1)
 _EXTENSION = "GL_ARB_shader_texture_lod"
 _PROBE_SECONDS = 60
 _IMPORTS = "import cv2, numba, numpy, PIL.Image, poselib, pydantic, scipy.optimize"
@@ -69,10 +69,8 @@ def _opengl() -> Finding:
         return Finding("OpenGL", False, f"It does not start ({said}). {remedy}")
     major, minor, renderer, extensions = json.loads(said)
     found = f"{major}.{minor} on {renderer}"
-    if (major, minor) < _LEAST_OPENGL:
-        return Finding(
-            "OpenGL", False, f"{found}, but {'.'.join(map(str, _LEAST_OPENGL))} is needed. {remedy}"
-        )
+    if (major, minor) < _MIN_OPENGL:
+        return Finding("OpenGL", False, f"{found}, but {'.'.join(map(str, _MIN_OPENGL))} is needed. {remedy}")
     if _EXTENSION not in extensions:
         return Finding("OpenGL", False, f"{found} lacks {_EXTENSION}, which draws the spheres. {remedy}")
     return Finding("OpenGL", True, found)

@@ -9,7 +9,7 @@ from stereoviz.cli import options
 from stereoviz.cli.reporting import run_job, summarise
 from stereoviz.coding.limits import ROWS, Role, Scheme
 from stereoviz.errors import InputError
-from stereoviz.formats.output import require_writable, whole_file
+from stereoviz.io.atomic import atomic_write, require_writable
 
 Panorama = Annotated[
     Path, typer.Argument(metavar="IMAGE", help="An equirectangular panorama.", readable=False)
@@ -46,13 +46,13 @@ def encode(
 ) -> None:
     """Compress one panorama's grey levels into a stream of atoms."""
     from stereoviz.api.coding import encode_file_steps
-    from stereoviz.formats.image_file import IMAGE_SUFFIXES
+    from stereoviz.io.images.photograph import IMAGE_SUFFIXES
 
     require_writable(output, [image, Path(dictionary) if dictionary else None])
     if output.suffix.lower() in IMAGE_SUFFIXES:
         raise InputError(f"{output} would hold a stream under an image's name. End its name in .svc.")
     encoded = run_job(encode_file_steps(image, bpp, role, scheme, rows, dictionary), quiet, logged=False)
-    with whole_file(output) as draft:
+    with atomic_write(output) as draft:
         draft.write_bytes(encoded.data)
     kind = "a stream that stands alone" if role == "alone" else f"a side stream ({encoded.stream.kind})"
     summarise(

@@ -6,12 +6,12 @@ from typing import Annotated
 import typer
 
 from stereoviz.api.datasets import checked_dataset_steps
-from stereoviz.api.opening import open_dictionary
+from stereoviz.api.inputs import open_dictionary
 from stereoviz.cli import options
 from stereoviz.cli.reporting import run_job, summarise
 from stereoviz.errors import require_range
 from stereoviz.executor import open_executor
-from stereoviz.formats.output import folder_of_outputs, require_writable
+from stereoviz.io.atomic import folder_of_outputs, require_writable
 from stereoviz.learning.curves import Curves, CurveSettings, at_threshold
 
 DataSetPath = Annotated[

@@ -6,12 +6,12 @@ from typing import Annotated, cast, get_args
 
 import typer
 
-from stereoviz.api.exporting import ExportFormat, export_steps
+from stereoviz.api.export import ExportFormat, export_steps
 from stereoviz.cli import options
 from stereoviz.cli.reporting import run_job, summarise
 from stereoviz.errors import InputError
-from stereoviz.formats.exports.subject import read_subject
-from stereoviz.formats.workspace_file import is_workspace
+from stereoviz.io.exports.source import read_export_source
+from stereoviz.io.results.workspace import is_workspace
 
 Source = Annotated[
     Path, typer.Argument(metavar="FILE", help="The pairs.json or tracks.json of a match.", readable=False)
@@ -38,5 +38,6 @@ def export(source: Source, output: Target, kind: Format = None, quiet: options.Q
     if is_workspace(source):
         raise InputError(f"{source} is a workspace. Open it, and choose File > Export the pairs.")
     summarise(
-        run_job(export_steps(read_subject(source), kind, output, [source]), quiet, logged=False), quiet=quiet
+        run_job(export_steps(read_export_source(source), kind, output, [source]), quiet, logged=False),
+        quiet=quiet,
     )

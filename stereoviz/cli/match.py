@@ -7,7 +7,7 @@ import typer
 from stereoviz.cli import options
 from stereoviz.cli.optics import NONE_GIVEN, with_optics
 from stereoviz.errors import InputError
-from stereoviz.formats.optics import Optics
+from stereoviz.io.images.optics import Optics
 from stereoviz.matching.settings import MatchSettings
 
 Rows = Annotated[
@@ -45,11 +45,16 @@ def match(
 
     Given a data set, match each of its pairs and chain them into tracks.
     """
-    from stereoviz.cli.files import DataSetFiles, pair_or_dataset
+    from stereoviz.cli.inputs import DataSetFiles, pair_or_dataset
 
     settings = MatchSettings(placement, rho, MatchSettings.rows if rows is None else rows, max_parallax)
     files = pair_or_dataset(left, right, pose, baseline, mask_left, mask_right, optics)
-    chosen: dict[str, Any] = {"suit_rows": rows is None, "rejected": rejected, "seed": seed, "quiet": quiet}
+    chosen: dict[str, Any] = {
+        "use_default_rows": rows is None,
+        "rejected": rejected,
+        "seed": seed,
+        "quiet": quiet,
+    }
     if isinstance(files, DataSetFiles):
         from stereoviz.cli.match_dataset import match_dataset
 

@@ -4,12 +4,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from stereoviz.api.datasets import open_dataset_steps
-from stereoviz.api.opening import open_dictionary
-from stereoviz.cli.files import DataSetFiles
+from stereoviz.api.inputs import open_dictionary
+from stereoviz.cli.inputs import DataSetFiles
 from stereoviz.cli.reporting import run_job, summarise
 from stereoviz.errors import InputError
 from stereoviz.executor import open_executor
-from stereoviz.formats.workspace_file import SUFFIX
+from stereoviz.io.results.workspace import SUFFIX
 from stereoviz.matching.settings import MatchSettings
 
 
@@ -19,7 +19,7 @@ def match_dataset(
     dictionary: str | None,
     settings: MatchSettings,
     *,
-    suit_rows: bool,
+    use_default_rows: bool,
     rejected: bool,
     seed: int,
     scheduler: str | None,
@@ -30,9 +30,9 @@ def match_dataset(
     scales = open_dictionary(dictionary)
     dataset = run_job(open_dataset_steps(files.path, seed, files.calibration), quiet, logged=False)
     with open_executor(scheduler) as executor:
-        from stereoviz.api.tracking import TRACKS_NAME, match_dataset_steps, suited_rows
+        from stereoviz.api.tracks import TRACKS_NAME, default_rows, match_dataset_steps
 
-        settings = replace(settings, rows=suited_rows(dataset)) if suit_rows else settings
+        settings = replace(settings, rows=default_rows(dataset)) if use_default_rows else settings
         job = match_dataset_steps(dataset, folder, scales, settings, executor, rejected=rejected)
         result = run_job(job, quiet)
     found, tracks = result.found, result.found.tracks

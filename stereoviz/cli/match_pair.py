@@ -6,15 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from stereoviz.api.opening import PairFiles, open_dictionary, open_pair_steps
-from stereoviz.cli.files import require_json_output
+from stereoviz.api.inputs import PairFiles, open_dictionary, open_pair_steps
+from stereoviz.cli.inputs import require_json_output
 from stereoviz.cli.reporting import run_job, summarise
-from stereoviz.formats.output import require_writable
-from stereoviz.formats.pairs_file import write_pairs
-from stereoviz.formats.workspace_file import is_workspace
+from stereoviz.io.atomic import require_writable
+from stereoviz.io.results.pairs import write_pairs
+from stereoviz.io.results.workspace import is_workspace
 from stereoviz.matching.pairs import Pairs
-from stereoviz.matching.pose.result import PoseEstimate
 from stereoviz.matching.settings import MatchSettings
+from stereoviz.pose.result import PoseEstimate
 
 
 def match_pair(
@@ -23,7 +23,7 @@ def match_pair(
     dictionary: str | None,
     settings: MatchSettings,
     *,
-    suit_rows: bool,
+    use_default_rows: bool,
     rejected: bool,
     seed: int,
     quiet: bool,
@@ -35,12 +35,12 @@ def match_pair(
         from stereoviz.workspace.batch import match_into_workspace_steps
 
         job = match_into_workspace_steps(
-            output, files, scales, dictionary or "default", settings, seed, suit_rows=suit_rows
+            output, files, scales, dictionary or "default", settings, seed, use_default_rows=use_default_rows
         )
         summarise(*_summary(run_job(job, quiet)), f"Wrote the workspace to {output}.", quiet=quiet)
         return
     pair = run_job(open_pair_steps(files), quiet, logged=False)
-    settings = replace(settings, rows=pair.suited_rows) if suit_rows else settings
+    settings = replace(settings, rows=pair.default_rows) if use_default_rows else settings
 
     from stereoviz.api.matching import pose_and_match_steps
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from stereoviz.formats.optics import CalibrationModel, LensKind, Optics, Split
+from stereoviz.io.images.optics import CalibrationModel, LensKind, Optics, Split
 
 NONE_GIVEN = Optics()
 

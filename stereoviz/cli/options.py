@@ -6,9 +6,9 @@ from typing import Annotated, Any
 import typer
 
 from stereoviz import parallel
-from stereoviz.errors import InputError
-from stereoviz.formats.reading import missing_file
-from stereoviz.matching.settings import MAX_SEED, Placement
+from stereoviz.errors import MAX_SEED, InputError
+from stereoviz.io.reading import missing_file
+from stereoviz.matching.settings import Placement
 
 
 def _use_threads(count: int | None) -> int | None:

@@ -8,8 +8,8 @@ from stereoviz.cli import options
 from stereoviz.cli.optics import NONE_GIVEN, with_optics
 from stereoviz.cli.reporting import run_job, summarise
 from stereoviz.errors import InputError
-from stereoviz.formats.optics import Optics
-from stereoviz.matching.settings import PoseMethod
+from stereoviz.io.images.optics import Optics
+from stereoviz.pose.result import PoseMethod
 
 Method = Annotated[
     PoseMethod, typer.Option("--method", case_sensitive=False, help="eight-point is the paper's method.")
@@ -35,10 +35,10 @@ def pose(
     quiet: options.Quiet = False,
 ) -> None:
     """Estimate right_from_left, such that X_right = R X_left + t, and write it as JSON."""
-    from stereoviz.api.opening import PairFiles, open_pair_steps
-    from stereoviz.api.posing import scaled_pose_steps
-    from stereoviz.cli.files import require_json_output
-    from stereoviz.formats.pose_file import write_pose
+    from stereoviz.api.inputs import PairFiles, open_pair_steps
+    from stereoviz.api.pose import scaled_pose_steps
+    from stereoviz.cli.inputs import require_json_output
+    from stereoviz.io.results.pose import write_pose
 
     if right is None and not optics.split:
         raise InputError(f"{left} is given alone. Give RIGHT as well, or --split if it holds both eyes.")

@@ -10,7 +10,7 @@ import typer
 from stereoviz.cli import options
 from stereoviz.cli.reporting import run_job, summarise
 from stereoviz.executor import open_executor
-from stereoviz.formats.output import folder_of_outputs, require_writable
+from stereoviz.io.atomic import folder_of_outputs, require_writable
 
 DataSetPath = Annotated[
     Path | None,

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from stereoviz.api.datasets import STAND_IN_ROWS, STAND_IN_VIEWS, render_stand_in_steps
+from stereoviz.api.datasets import SYNTHETIC_ROWS, SYNTHETIC_VIEWS, render_dataset_steps
 from stereoviz.cli import options
 from stereoviz.cli.reporting import run_job, summarise
 
@@ -14,12 +14,12 @@ Rows = Annotated[int, typer.Option("--rows", metavar="N", help="The height of ea
 
 def scene(
     output: options.OutputFolder,
-    views: Views = STAND_IN_VIEWS,
-    rows: Rows = STAND_IN_ROWS,
+    views: Views = SYNTHETIC_VIEWS,
+    rows: Rows = SYNTHETIC_ROWS,
     seed: options.Seed = 0,
     threads: options.Threads = None,
     quiet: options.Quiet = False,
 ) -> None:
     """Render a stand-in for the paper's Mede database: a data set with exact poses and ranges."""
-    path = run_job(render_stand_in_steps(output, views, rows, seed), quiet)
+    path = run_job(render_dataset_steps(output, views, rows, seed), quiet)
     summarise(f"Rendered {views:,} views of the stand-in. The data set is {path}.", quiet=quiet)

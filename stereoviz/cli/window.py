@@ -13,9 +13,9 @@ from stereoviz.cli import options
 from stereoviz.cli.optics import NONE_GIVEN, with_optics
 from stereoviz.cli.reporting import summarise
 from stereoviz.errors import InputError
-from stereoviz.formats.optics import Optics
-from stereoviz.formats.output import require_writable
-from stereoviz.formats.reading import missing_file
+from stereoviz.io.atomic import require_writable
+from stereoviz.io.images.optics import Optics
+from stereoviz.io.reading import missing_file
 from stereoviz.system import display_problem
 
 Images = Annotated[
@@ -65,7 +65,7 @@ def window(
     if version:
         summarise(f"stereoviz {__version__}")
         return 0
-    from stereoviz.api.opening import PairFiles, open_dictionary
+    from stereoviz.api.inputs import PairFiles, open_dictionary
 
     files: PairFiles | Path | None = None
     for_images = any(given is not None for given in (pose, baseline, mask_left, mask_right, optics or None))
@@ -102,7 +102,7 @@ def window(
 
 
 def _has_workspace(paths: list[Path]) -> bool:
-    from stereoviz.formats.workspace_file import is_workspace
+    from stereoviz.io.results.workspace import is_workspace
 
     return any(map(is_workspace, paths))
 

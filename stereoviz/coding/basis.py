@@ -8,7 +8,7 @@ from scipy import sparse
 from stereoviz.coding.grid import TILE, grid_of
 from stereoviz.coding.shapes import Shapes
 from stereoviz.coding.waves import fill_wave
-from stereoviz.parallel import kernel
+from stereoviz.kernels import kernel
 from stereoviz.records import Array
 
 

@@ -7,10 +7,10 @@ import numpy as np
 from stereoviz.coding.grid import TILE, grid_of
 from stereoviz.coding.shapes import GOLDEN, ORIENTATIONS, Shapes
 from stereoviz.coding.waves import Layout, Vector, add_wave, f32, fill_wave, inner_products, site_frame
-from stereoviz.parallel import kernel
+from stereoviz.kernels import kernel
 from stereoviz.records import Array
 
-_MOST_TRIALS = 256
+_MAX_TRIALS = 256
 _LIKE_SHAPES = 6
 # How many sites are tried for the atom's own shape, and for each shape like it.
 _OWN_SITES, _OTHER_SITES = 7, 2
@@ -66,7 +66,7 @@ def _climb(
     steps: int,
 ) -> tuple[float, float]:
     """Move `code` to better neighbours, at most `steps` times; return its score and its coefficient."""
-    tried, trials = np.empty(_MOST_TRIALS, np.int64), 0
+    tried, trials = np.empty(_MAX_TRIALS, np.int64), 0
     sites = np.empty(_OWN_SITES, np.int64)
     best = coefficient = -1.0
     for step in range(steps + 1):
@@ -88,7 +88,7 @@ def _climb(
                 for turned in range(middle - sway, middle + sway + 1):
                     turn = turned % turns
                     key = (site * len(table) + shape) * ORIENTATIONS + turn
-                    known = trials == _MOST_TRIALS
+                    known = trials == _MAX_TRIALS
                     for earlier in range(trials):
                         known |= tried[earlier] == key
                     if known:

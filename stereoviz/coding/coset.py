@@ -79,7 +79,9 @@ def resolved_steps(stream: Stream, reference: Stream, image: Array, pose: Pose) 
 
     def pairings_of(chosen: Array, supposed: Pose) -> _Pairings:
         same_function = ridge[chosen, None] == partner_ridge
-        found = _pairings(members[chosen], partners.turned(supposed.R), same_function, supposed.right_epipole)
+        found = _pairings(
+            members[chosen], partners.rotated(supposed.R), same_function, supposed.right_epipole
+        )
         return replace(found, member=chosen[found.member], owner=owner[chosen[found.member]])
 
     def pairing_steps(chosen: Array, supposed: Pose) -> Job[_Pairings]:

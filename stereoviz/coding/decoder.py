@@ -15,9 +15,9 @@ from stereoviz.geometry.pose import Pose
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.records import Array
 
-_LEAST_AGREEMENT = 0.88
-_LEAST_COSET_AGREEMENT = 0.65
-_LEAST_LEAD = 1.0
+_MIN_AGREEMENT = 0.88
+_MIN_COSET_AGREEMENT = 0.65
+_MIN_LEAD = 1.0
 _REMEDY = "Check that the reference is of the same scene, and that the pose is right_from_left."
 
 
@@ -72,7 +72,7 @@ def decode_steps(stream: Stream, reference: Stream | None = None, pose: Pose | N
 def _depth_steps(stream: Stream, reference: Stream, pose: Pose) -> Job[Decoded]:
     warp = Warp(own_image(reference), pose, stream.rows)
     fused = yield from as_part(fused_steps(stream, warp, not pose.rotation_only), 0, 1)
-    if fused.agreement < _LEAST_AGREEMENT:
+    if fused.agreement < _MIN_AGREEMENT:
         warning = f"The reference and pose do not explain the side stream, so it was decoded alone. {_REMEDY}"
         yield Progress(1.0, "Decoding", decoded_alone(stream, fell_back=True), warning=warning)
         return
@@ -83,7 +83,7 @@ def _depth_steps(stream: Stream, reference: Stream, pose: Pose) -> Job[Decoded]:
 
 def _coset_steps(stream: Stream, reference: Stream, pose: Pose) -> Job[Decoded]:
     found = yield from as_part(resolved_steps(stream, reference, own_image(reference), pose), 0, 1)
-    if found.agreement < _LEAST_COSET_AGREEMENT or found.lead < _LEAST_LEAD:
+    if found.agreement < _MIN_COSET_AGREEMENT or found.lead < _MIN_LEAD:
         raise NoAnswerError(
             "The reference and pose do not explain the coset stream, which has no image without them. "
             f"{_REMEDY} For cameras far apart, encode with --scheme depth."

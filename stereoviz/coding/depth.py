@@ -28,7 +28,7 @@ _STRONG_DETAIL, _STRONG_MISFIT = 0.33, 0.055
 # The warp is averaged over this many standard deviations to either side.
 _DOUBTS = 1.4
 # A handful of atoms can be matched by any image, so they never vouch for one.
-_LEAST_CEILING = 0.4
+_MIN_CEILING = 0.4
 _STAGE = "Finding the depths"
 
 
@@ -83,7 +83,7 @@ class _Side:
             each - blurred(each, self.grid.rows / 20)  # What is as broad as lighting says little.
             for each in (warped, self.image, warped - self.detail(warped))
         )
-        ceiling = max(self._correlation(whole, projected), _LEAST_CEILING)
+        ceiling = max(self._correlation(whole, projected), _MIN_CEILING)
 
         return self._correlation(whole, sent) / ceiling
 

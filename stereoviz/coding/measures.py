@@ -65,11 +65,11 @@ def rate_point_steps(
         return
     assert decoded is not None
     cosets = encoded.stream.partial
-    share = float(decoded_rightly(encoded, decoded)[cosets].mean()) if cosets.any() else np.nan
+    share = float(decoded_correctly(encoded, decoded)[cosets].mean()) if cosets.any() else np.nan
     yield Progress(1.0, "Decoded", RatePoint(encoded, decoded, psnr(pursuit.grey, decoded.image), share))
 
 
-def decoded_rightly(encoded: Encoded, decoded: Decoded) -> Array:
+def decoded_correctly(encoded: Encoded, decoded: Decoded) -> Array:
     """Which of the stream's atoms the decoder has just as the encoder had them."""
     sent, right = encoded.atoms[decoded.resolved], np.zeros(len(encoded.codes), bool)
     right[decoded.resolved] = np.isclose(sent.frame, decoded.atoms.frame).all(axis=(1, 2))

@@ -24,8 +24,8 @@ from stereoviz.records import Array
 _BITS_PER_ATOM = 14
 # Each pass takes atoms down to this share of the last one's least score.
 _PASS_DEPTH = 0.7
-_LEAST_SEEDS = 40
-_LEAST_SCORE = 0.1
+_MIN_SEEDS = 40
+_MIN_SCORE = 0.1
 _STAGE = "Choosing atoms"
 
 
@@ -85,7 +85,7 @@ def _atoms(shapes: Shapes, grey: Array) -> Iterator[Array | None]:
                 scans[index] = scanner.scan(image)
         yield None
         scores, seeds = map(np.concatenate, zip(*scans, strict=True))
-        best = np.argsort(-scores, kind="stable")[: _LEAST_SEEDS + len(codes)]
+        best = np.argsort(-scores, kind="stable")[: _MIN_SEEDS + len(codes)]
         best = best[scores[best] >= min(0.5 * scores[best[0]], 0.6 * _PASS_DEPTH * floor or np.inf)]
         queue = []
         starts = (placed(shapes, seeds[best[part]]) for part in parallel.chunks(len(best), 16))
@@ -93,7 +93,7 @@ def _atoms(shapes: Shapes, grey: Array) -> Iterator[Array | None]:
             queue += part
             yield None
         heapq.heapify(queue)
-        if -queue[0][0] < _LEAST_SCORE:
+        if -queue[0][0] < _MIN_SCORE:
             return
         floor = _PASS_DEPTH * min(-queue[0][0], floor or np.inf)
         while queue and -queue[0][0] >= floor:

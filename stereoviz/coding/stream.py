@@ -23,7 +23,7 @@ _KINDS: tuple[Kind, ...] = ("alone", "depth", "coset")
 _SHAPE_EVENNESS, _SITE_EVENNESS = 2, 4
 # A shape with fewer sites than this is wide, and has larger coefficients.
 _WIDE_SITES = 1024
-_MOST_COSET_SITES = 16
+_MAX_COSET_SITES = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +69,7 @@ def moduli(shapes: Shapes, kind: Kind) -> tuple[Array, Array]:
         return shapes.sites, shapes.turns
     sites, turns = shapes.sites.copy(), shapes.turns.copy()
     for shape in np.flatnonzero(shapes.sites >= _WIDE_SITES):
-        modulus = max(int(sites[shape]) // _MOST_COSET_SITES, _WIDE_SITES // 2)
+        modulus = max(int(sites[shape]) // _MAX_COSET_SITES, _WIDE_SITES // 2)
         # A stride of about the golden angle spreads a coset's sites evenly over the sphere.
         while abs(modulus * GOLDEN % 2**32 - GOLDEN) > 2**26:
             modulus += 1

@@ -13,7 +13,7 @@ from stereoviz.records import Array
 
 # Each sweep's span to either side, in multiples of the usual nearness, and its window in radians.
 SWEEPS = ((2.0, 0.3), (1.0, 0.2), (1.0, 0.15))
-_OFFSET_STEP, _MOST_OFFSETS = 0.02, 30
+_OFFSET_STEP, _MAX_OFFSETS = 0.02, 30
 # Values below this share of the usual nearness are unlikely, and negative ones impossible.
 _FAR = 0.15
 
@@ -24,7 +24,7 @@ def swept(
     """A better `nearness` at the nodes. `noise` is the squared error in a node's cell that costs one nat."""
     nodes, area = nodes_of(warp.rows), grid_of(warp.rows).area.astype(np.float32)
     span, window = sweep[0] * usual + _OFFSET_STEP, sweep[1]
-    offsets = np.linspace(-span, span, 2 * int(np.clip(span / _OFFSET_STEP, 5, _MOST_OFFSETS)) + 1)
+    offsets = np.linspace(-span, span, 2 * int(np.clip(span / _OFFSET_STEP, 5, _MAX_OFFSETS)) + 1)
     field, errors = nodes.spread @ nearness, []
     for offset in offsets:
         difference = (warp(field + offset) - target).ravel()

@@ -7,7 +7,7 @@ import numpy as np
 
 from stereoviz.coding.grid import TILE, TILE_COLUMNS, TILE_ROWS
 from stereoviz.coding.shapes import GOLDEN, ORIENTATIONS
-from stereoviz.parallel import kernel
+from stereoviz.kernels import kernel
 from stereoviz.records import Array
 
 f32 = np.float32

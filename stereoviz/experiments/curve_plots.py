@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from stereoviz.experiments.intervals import crossed, difference
 from stereoviz.experiments.plots import drawing
 from stereoviz.experiments.section import Table
-from stereoviz.learning.curves import THRESHOLDS, TRUE_WITHIN_PIXELS, Curves, at_threshold
+from stereoviz.learning.curves import CORRECT_WITHIN_PIXELS, THRESHOLDS, Curves, at_threshold
 from stereoviz.records import Array
 
 # Beyond it nearly all further pairs are chance, and would dwarf the part that matters.
@@ -47,8 +47,8 @@ def method_text(curves: Curves) -> str:
     truth = (
         "The data has no exact ranges, so nothing says which pairs are true."
         if curves.true is None
-        else f"A pair is true if the right atom's centre is within {TRUE_WITHIN_PIXELS} pixels of where the "
-        "left one's point really appears."
+        else f"A pair is true if the right atom's centre is within {CORRECT_WITHIN_PIXELS} pixels of "
+        "where the left one's point really appears."
     )
     return (
         f"Independent pursuits choose {settings.atoms} atoms in each patch of {settings.patches} same-centre "

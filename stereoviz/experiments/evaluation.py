@@ -18,7 +18,7 @@ from stereoviz.experiments.plots import GREY, INK, RHO_COLOURS
 from stereoviz.experiments.report import plain_name, write_report
 from stereoviz.experiments.section import Section
 from stereoviz.learning.curves import Curves, CurveSettings
-from stereoviz.learning.measures import curves_steps
+from stereoviz.learning.evaluate import curves_steps
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.sphere.dataset import DataSet
 

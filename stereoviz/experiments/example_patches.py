@@ -11,7 +11,7 @@ from stereoviz.experiments.intervals import mean_of
 from stereoviz.experiments.plots import SIGNED_COLOURS, as_picture, drawing
 from stereoviz.experiments.section import Section, Table
 from stereoviz.experiments.study import Study
-from stereoviz.learning.measures import patches_steps
+from stereoviz.learning.evaluate import patches_steps
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.pursuit.mvmp import mvmp
 from stereoviz.records import Array

@@ -9,8 +9,8 @@ from stereoviz.experiments.intervals import mean_of
 from stereoviz.experiments.plots import GREY, INK, RHO_COLOURS, drawing
 from stereoviz.experiments.pose_trials import (
     FEATURES,
+    MAX_OFF_DEG,
     METHODS,
-    MOST_OFF_DEG,
     PATCHES,
     RHO,
     Trials,
@@ -30,7 +30,7 @@ def steps(study: Study, axis: str) -> Job[Section]:
     trials = yield from as_part(trials_steps(study, axis), 0, 0.99)
     name, title = _TABLES[axis][0], f"{_TABLES[axis][1]}: travel along {axis}"
     figure, size = None, study.plan.curves.patch_size
-    text = f"No held-out pair travels along {axis} without turning, both to within {MOST_OFF_DEG}°."
+    text = f"No held-out pair travels along {axis} without turning, both to within {MAX_OFF_DEG}°."
     if len(trials.true):
         figure = _figure(trials, axis)
         text = (

@@ -10,11 +10,11 @@ from stereoviz.errors import NoAnswerError
 from stereoviz.experiments import published
 from stereoviz.experiments.study import Study
 from stereoviz.geometry.pose import Pose, pose_difference
-from stereoviz.learning.measures import independent_atoms, random_patches
-from stereoviz.matching.pose.eight_point import ATOMS_PER_PATCH, partner_points, pose_from_points
-from stereoviz.matching.pose.features import working_rows
-from stereoviz.matching.pose.ransac import LEAST_MATCHES
-from stereoviz.matching.pose.sift import sift_match_steps
+from stereoviz.learning.evaluate import independent_atoms, random_patches
+from stereoviz.pose.eight_point import ATOMS_PER_PATCH, partner_points, pose_from_points
+from stereoviz.pose.features import working_rows
+from stereoviz.pose.ransac import MIN_MATCHES
+from stereoviz.pose.sift import sift_match_steps
 from stereoviz.progress import Job, Progress, finish
 from stereoviz.records import Array
 from stereoviz.sphere.pair import StereoPair
@@ -24,7 +24,7 @@ RHO = 3
 PATCHES = 20
 FEATURES = PATCHES * ATOMS_PER_PATCH
 METHODS = ("learned", "initial", "SIFT", "published", "log-spaced")
-MOST_OFF_DEG = 15
+MAX_OFF_DEG = 15
 _STAGE = "Estimating poses"
 
 
@@ -92,7 +92,7 @@ def _along(pairs: Sequence[StereoPair], axis: str) -> list[int]:
         except NoAnswerError:
             continue
         target = Pose(np.eye(3), np.copysign(np.eye(3)[column], pose.t))
-        if not pose.rotation_only and max(pose_difference(pose, target)) < np.radians(MOST_OFF_DEG):
+        if not pose.rotation_only and max(pose_difference(pose, target)) < np.radians(MAX_OFF_DEG):
             baselines[number] = round(pose.baseline, 6)
     return sorted(baselines, key=baselines.__getitem__)
 
@@ -110,7 +110,7 @@ def _from_atoms(task: tuple[Dictionary, list[PatchPairs], int]) -> list[Array]:
 
 
 def _directions(left: Array, right: Array, pitch: float, rng: np.random.Generator) -> Array:
-    if len(left) < LEAST_MATCHES:
+    if len(left) < MIN_MATCHES:
         return np.full((2, 3), np.nan)
     return np.array(
         [pose_from_points(left, right, pitch, ransac, rng).left_epipole for ransac in (False, True)]

@@ -14,7 +14,7 @@ from stereoviz.assets import RESOURCES
 from stereoviz.experiments.claims import RULE, Claim, Inequality, Verdict
 from stereoviz.experiments.plots import svg_of
 from stereoviz.experiments.section import Section, Table
-from stereoviz.formats.output import require_writable, whole_file
+from stereoviz.io.atomic import atomic_write, require_writable
 
 REPORT_NAME = "report.html"
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -33,7 +33,7 @@ def write_report(folder: Path, title: str, paragraphs: Sequence[str], sections: 
     with ExitStack() as drafts:
         for name, text in {REPORT_NAME: _page(title, body), **files}.items():
             require_writable(folder / name)
-            draft = drafts.enter_context(whole_file(folder / name))
+            draft = drafts.enter_context(atomic_write(folder / name))
             # Spreadsheets take a CSV file for UTF-8 only if it starts with the mark.
             draft.write_bytes(text.encode("utf-8-sig" if name.endswith(".csv") else "utf-8"))
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from stereoviz import __version__
-from stereoviz.api.datasets import open_dataset_steps, render_stand_in_steps
+from stereoviz.api.datasets import open_dataset_steps, render_dataset_steps
 from stereoviz.errors import InputError
 from stereoviz.executor import Executor
 from stereoviz.experiments.catalogue import EXPERIMENTS
@@ -29,7 +29,7 @@ def reproduce_steps(
         if source is None:
             scratch, start = Path(stack.enter_context(TemporaryDirectory(prefix="stereoviz-"))), 0.15
             source = yield from as_part(
-                render_stand_in_steps(scratch, plan.views, plan.rows, plan.seed), 0, start
+                render_dataset_steps(scratch, plan.views, plan.rows, plan.seed), 0, start
             )
         dataset = yield from as_part(open_dataset_steps(source, plan.seed), start, start)
         half = len(dataset.listed) // 2

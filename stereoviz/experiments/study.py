@@ -14,10 +14,10 @@ from stereoviz.experiments.plots import GREY, INK, RHO_COLOURS
 from stereoviz.experiments.published import RHOS
 from stereoviz.learning.curves import Curves, CurveSettings
 from stereoviz.learning.em import continue_run
-from stereoviz.learning.measures import curves_steps
+from stereoviz.learning.evaluate import curves_steps
 from stereoviz.learning.records import Run
+from stereoviz.learning.sampler import PatchSampler
 from stereoviz.learning.settings import LearnSettings
-from stereoviz.matching.patch_sampler import PatchSampler
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.records import Array
 from stereoviz.sphere.pair import StereoPair

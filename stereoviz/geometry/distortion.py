@@ -14,7 +14,7 @@ from numpy.polynomial.polynomial import polyval
 from stereoviz.records import Array
 
 _SAMPLES = 8192
-_MOST_STEPS = 20
+_MAX_STEPS = 20
 # Of a normalised point: a ten-thousandth of a pixel at a focal length of 10,000.
 _CLOSE = 1e-8
 
@@ -75,7 +75,7 @@ def undistort(x: Array, y: Array, coefficients: tuple[float, ...]) -> tuple[Arra
     radius = np.maximum(np.hypot(x, y), 1e-300)
     shrink = _radial_curve(coefficients).estimate(radius) / radius
     a, b, step = x * shrink, y * shrink, 1e-7
-    for _ in range(_MOST_STEPS):
+    for _ in range(_MAX_STEPS):
         at_x, at_y = _distorted(a, b, coefficients)
         miss_x, miss_y = x - at_x, y - at_y
         if not (np.hypot(miss_x, miss_y) > _CLOSE / 100).any():

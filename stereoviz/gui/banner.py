@@ -12,7 +12,7 @@ from stereoviz.gui.window import Window
 from stereoviz.workspace.messages import Message, Messages
 from stereoviz.workspace.workspace import Workspace
 
-_MOST_SHOWN = 3
+_MAX_SHOWN = 3
 _NOTICE_MS = 15_000
 _MARGIN = 2
 _WIDEST = 1100
@@ -33,7 +33,7 @@ class Banner(QWidget):
         self._column.setContentsMargins(0, 0, 0, 0)
         self._column.setSpacing(4)
         stage.installEventFilter(self)
-        watch(self, workspace, lambda state: state[Messages].items[-_MOST_SHOWN:], self._show)
+        watch(self, workspace, lambda state: state[Messages].items[-_MAX_SHOWN:], self._show)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest):

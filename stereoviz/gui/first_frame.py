@@ -16,7 +16,7 @@ from stereoviz.workspace.preferences import Preferences
 from stereoviz.workspace.state import State, derived
 from stereoviz.workspace.workspace import Activity, Workspace
 
-_LEAST_SIZE = (640, 480)
+_MIN_SIZE = (640, 480)
 _FRAME_HEIGHT = 40
 # Of the menus and the toolbar, and of the status line.
 _BARS_ABOVE, _BAR_BELOW = 52, 30
@@ -35,7 +35,7 @@ def show_bare_window(workspace: Workspace, preferences: Preferences) -> Window:
     workspace.update(Appearance, theme=preferences.theme)
     window = bare_window(workspace)
     room = window.screen().availableGeometry()
-    limits = zip(preferences.size, _LEAST_SIZE, (room.width(), room.height()), strict=True)
+    limits = zip(preferences.size, _MIN_SIZE, (room.width(), room.height()), strict=True)
     window.resize(*(min(max(side, least), most) for side, least, most in limits))
     # The title bar would push the status line off a small screen.
     if preferences.maximised or window.height() > room.height() - _FRAME_HEIGHT:

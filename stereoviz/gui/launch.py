@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from stereoviz import parallel
-from stereoviz.api.opening import PairFiles
+from stereoviz.api.inputs import PairFiles
 from stereoviz.atoms.dictionary import Dictionary
-from stereoviz.scenes.demo import DEMO_FILES
+from stereoviz.synthetic.demo import DEMO_FILES
 from stereoviz.workspace.opening import open_files
 from stereoviz.workspace.preferences import Preferences, read_preferences
 from stereoviz.workspace.workspace import Workspace

@@ -9,8 +9,9 @@ from stereoviz.gui.controls import NumberBox, action_button, button, row, scroll
 from stereoviz.gui.inspector.panel import INSPECTOR
 from stereoviz.gui.panel import Panel, label
 from stereoviz.gui.window import SIDE, Window
-from stereoviz.matching.settings import PARALLAX_RANGE_DEG, ROWS_RANGE
+from stereoviz.matching.settings import PARALLAX_RANGE_DEG
 from stereoviz.pursuit.energy import MAX_RHO
+from stereoviz.sphere.pair import ROWS_RANGE
 from stereoviz.workspace.matching import (
     Matching,
     can_match,

@@ -8,12 +8,12 @@ from typing import Any
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QWidget
 
 from stereoviz.api.datasets import is_dataset
-from stereoviz.api.opening import PairFiles
-from stereoviz.formats.image_file import IMAGE_SUFFIXES
-from stereoviz.formats.optics import Optics
-from stereoviz.formats.workspace_file import SUFFIX, is_workspace
+from stereoviz.api.inputs import PairFiles
 from stereoviz.gui.controls import ask_for_files, button, row
 from stereoviz.gui.panel import label
+from stereoviz.io.images.optics import Optics
+from stereoviz.io.images.photograph import IMAGE_SUFFIXES
+from stereoviz.io.results.workspace import SUFFIX, is_workspace
 from stereoviz.workspace.dataset import browse_dataset
 from stereoviz.workspace.dropping import CALIBRATION_SUFFIXES, POSE_SUFFIXES, sort_out
 from stereoviz.workspace.lenses import ask_for_lens

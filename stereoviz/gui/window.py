@@ -6,13 +6,13 @@ from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QAction, QCloseEvent, QKeySequence
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QTabWidget, QToolBar, QWidget
 
-from stereoviz.formats.figures import Figure
 from stereoviz.gui import theme
 from stereoviz.gui.arrangement import Arrangement, Place
 from stereoviz.gui.dock import Dock
 from stereoviz.gui.pacing import Pacing
 from stereoviz.gui.panel import tooltip, watch
 from stereoviz.gui.stage import Stage
+from stereoviz.io.exports.figures import Figure
 from stereoviz.workspace.appearance import INSPECT
 from stereoviz.workspace.state import Selector
 from stereoviz.workspace.workspace import Workspace

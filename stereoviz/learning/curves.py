@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stereoviz.errors import InputError, whole_number
-from stereoviz.matching.settings import MAX_SEED, ROWS_RANGE
+from stereoviz.errors import MAX_SEED, InputError, whole_number
 from stereoviz.records import Array
+from stereoviz.sphere.pair import ROWS_RANGE
 
 # Values of d_A, at the paper's pitch: eight to a decade.
 THRESHOLDS = 10.0 ** (np.arange(-48, -15) / 8)
 CLOSE = 1e-4
 # Atoms stand on whole pixels, and a ridge's centre is loose along it.
-TRUE_WITHIN_PIXELS = 2
+CORRECT_WITHIN_PIXELS = 2
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,8 @@ from stereoviz.errors import InputError
 from stereoviz.learning.m_step import lower_energy
 from stereoviz.learning.objective import Objective
 from stereoviz.learning.records import Batch, LearnStep, Run
+from stereoviz.learning.sampler import PatchSampler
 from stereoviz.learning.settings import LearnSettings
-from stereoviz.matching.patch_sampler import PatchSampler
 from stereoviz.pursuit.coded import CodedPatches
 from stereoviz.pursuit.energy import Energy, Variances, Weights
 from stereoviz.pursuit.mvmp import Pursuit
@@ -101,7 +101,7 @@ def continue_run(run: Run, draw: Draw) -> Iterator[LearnStep]:
         )
 
 
-def batch_again(run: Run, iteration: int, draw: Draw) -> Batch | None:
+def resample_batch(run: Run, iteration: int, draw: Draw) -> Batch | None:
     """The batch of a past iteration, or None if `draw` does not give the patches that the run had."""
     settings, step, before = run.settings, run.steps[iteration - 1], run.dictionary_at(iteration - 1)
     patches = _sample(draw, settings.seed, settings.patches, _Stream.BATCH, iteration)

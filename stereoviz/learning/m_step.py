@@ -10,13 +10,13 @@ from stereoviz.learning.objective import Objective
 from stereoviz.pursuit.energy import Energy
 from stereoviz.records import Array
 
-_MOST_LINE_SEARCHES = 12
+_MAX_LINE_SEARCHES = 12
 # In units of the curvature's root: what is left to gain is far below the noise between batches.
 _SMALL_GRADIENT = 0.1
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class ScaleEvaluation:
     """Scales, the terms of each patch pair with them, and the mean total."""
 
     scales: Array
@@ -24,7 +24,7 @@ class Trial:
     total: float
 
 
-def lower_energy(objective: Objective, pitch: float) -> tuple[Trial, Trial]:
+def lower_energy(objective: Objective, pitch: float) -> tuple[ScaleEvaluation, ScaleEvaluation]:
     """The start, and the best scales found from it. `pitch` is the dictionary's, which sets their range."""
     start = objective.start
     # A start outside the range may move towards it, and no farther away.
@@ -33,17 +33,17 @@ def lower_energy(objective: Objective, pitch: float) -> tuple[Trial, Trial]:
     # Much-used scales are stiffer. Measuring each in its own stride evens that out.
     curvature = objective.curvature
     stride = np.where(curvature > 0, np.maximum(curvature, 0.1) ** -0.5, 0.0)
-    trials: list[Trial] = []
+    trials: list[ScaleEvaluation] = []
 
     def evaluate(position: Array) -> tuple[float, Array]:
         free = start * np.exp(np.clip(stride * position.reshape(start.shape), -20, 20))
         scales = np.clip(free, low, high)
         energy, gradient = objective(scales)
         blocked = (free != scales) | (free == np.where(gradient > 0, low, high))
-        trials.append(Trial(scales, energy, float(energy.total.mean())))
+        trials.append(ScaleEvaluation(scales, energy, float(energy.total.mean())))
         return trials[-1].total, np.where(blocked, 0.0, stride * gradient).ravel()
 
-    options = {"maxiter": _MOST_LINE_SEARCHES, "gtol": _SMALL_GRADIENT}
+    options = {"maxiter": _MAX_LINE_SEARCHES, "gtol": _SMALL_GRADIENT}
     minimize(evaluate, np.zeros(start.size), jac=True, method="CG", options=options)
     # A line search can give up where a scale meets its limit, so the best trial counts, not the last.
     return trials[0], min(trials, key=lambda trial: trial.total)

@@ -4,7 +4,7 @@ import numpy as np
 
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.atoms.table import atom_tables
-from stereoviz.atoms.waveforms import with_slopes
+from stereoviz.atoms.waveforms import with_derivatives
 from stereoviz.learning import terms
 from stereoviz.pursuit.coded import CodedPatches
 from stereoviz.pursuit.energy import Energy
@@ -35,7 +35,7 @@ class Objective:
     def __call__(self, scales: Array) -> tuple[Energy[Array], Array]:
         """The terms of each patch pair, and the gradient of their mean total in log-scales."""
         scales, weights, which = scales * self.zoom, self._weights, self.which
-        shapes = with_slopes(self._function, scales[which.ravel()], self._x, self._y).reshape(
+        shapes = with_derivatives(self._function, scales[which.ravel()], self._x, self._y).reshape(
             3, *which.shape, -1
         )
         _, patches, atoms = which.shape

@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from stereoviz.errors import require_range, whole_number
-from stereoviz.matching.settings import MAX_SEED, ROWS_RANGE, Placement, require_choice
+from stereoviz.errors import MAX_SEED, require_choice, require_range, whole_number
+from stereoviz.matching.settings import Placement
 from stereoviz.pursuit.energy import MAX_RHO, Variances
+from stereoviz.sphere.pair import ROWS_RANGE
 
 MAX_ITERATIONS = 5_000
 PATCH_SIZE_RANGE = (4, 40)

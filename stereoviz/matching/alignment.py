@@ -11,13 +11,13 @@ import numpy as np
 from stereoviz.geometry.epipolar import along_circle, epipolar_frames, parallax
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import unit, upright_frame
-from stereoviz.parallel import kernel
+from stereoviz.kernels import kernel
 from stereoviz.records import Array, Rows
 from stereoviz.sphere.pair import StereoPair
 from stereoviz.sphere.sampling import read_rays
 
 WINDOW = 11
-LEAST_NCC = 0.9
+MIN_NCC = 0.9
 _WIDE = WINDOW + 2
 # Padded with pixels of no weight to a multiple of the vector width.
 _PIXELS = 128
@@ -35,12 +35,12 @@ _RAYS = np.stack([_X, _Y, np.ones_like(_X)])
 _WIDE_RAYS = np.array([*np.mgrid[-6:7, -6:7][::-1].reshape(2, -1), np.ones(_WIDE**2)], np.float32)
 # A weak pull of the shift along and across the circle, the stretch and the shear towards their starts.
 _PRIOR = np.array([0.001, 0.004, 0.01, 0.01])
-_MOST_STEPS = 10
+_MAX_STEPS = 10
 _SETTLED = 0.02
 _LOST = 4.0
 # Neighbouring pixels share their errors; a window holds about this many independent ones.
 _INDEPENDENT = 20.0
-_LEAST_ZOOM = 0.25
+_MIN_ZOOM = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +84,7 @@ def window_frames(pose: Pose, left_rays: Array, right_rays: Array, pitch: float)
     left, right = epipolar_frames(pose, left_rays, on_circle)
     # The first axes point away from the epipole, so these are the sines of the angles from it.
     zoom = (right[:, :, 0] @ pose.right_epipole) / np.maximum(-left[:, :, 0] @ pose.left_epipole, 1e-9)
-    right[:, :, :2] *= pitch * np.clip(zoom, _LEAST_ZOOM, 1 / _LEAST_ZOOM)[:, None, None]
+    right[:, :, :2] *= pitch * np.clip(zoom, _MIN_ZOOM, 1 / _MIN_ZOOM)[:, None, None]
     return left * [pitch, pitch, 1], right
 
 
@@ -195,7 +195,7 @@ def _align_windows(left: Array, right: Array, left_frames: Array, warps: Array, 
         _invert(covariance)
         warp, ncc = warps[index], np.float32(0)
         moved[:] = 0
-        for _ in range(_MOST_STEPS):
+        for _ in range(_MAX_STEPS):
             read_rays(right, warp, rays, scratch, seen)
             other_contrast = _standardise(seen)
             ncc = _weighted(seen, template, _WEIGHTS)
@@ -220,6 +220,6 @@ def _align_windows(left: Array, right: Array, left_frames: Array, warps: Array, 
         measures[0, index], measures[1, index] = contrast, ncc
         measures[2, index] = 1 / covariance[0, 0] - _PRIOR[0]
         measures[3, index] = 1 / covariance[1, 1] - _PRIOR[1]
-        if ncc > LEAST_NCC:
+        if ncc > MIN_NCC:
             read_rays(right, warp, wide_rays, scratch, other_wide)
             measures[4, index] = _weakest_half(wide, other_wide, contrast / other_contrast, seen)

@@ -15,7 +15,7 @@ from stereoviz.matching.alignment import Alignment, align
 from stereoviz.matching.pairs import Origin, Pairs, Verdict
 from stereoviz.matching.placement import Places
 from stereoviz.matching.settings import MatchSettings
-from stereoviz.matching.verification import judge
+from stereoviz.matching.verification import verify
 from stereoviz.pursuit.energy import Variances, Weights
 from stereoviz.pursuit.mvmp import Pursuit
 from stereoviz.records import Array, Rows
@@ -46,8 +46,8 @@ class Candidates(Rows):
         aligned = align(pair, round(np.pi / places.pitch), left.ray, right.ray)
         return cls(left, right, coded.W.ravel(), origin, aligned)
 
-    def judged(self, pose: Pose, settings: MatchSettings) -> Pairs:
-        return self.with_verdicts(judge(pose, self.left.ray, self.right.ray, self.aligned), pose, settings)
+    def verified(self, pose: Pose, settings: MatchSettings) -> Pairs:
+        return self.with_verdicts(verify(pose, self.left.ray, self.right.ray, self.aligned), pose, settings)
 
     def with_verdicts(self, verdict: Array, pose: Pose, settings: MatchSettings) -> Pairs:
         good = np.flatnonzero(verdict == Verdict.VERIFIED)

@@ -47,7 +47,7 @@ def match_steps(
         found.append(part)
         so_far = None
         if snapshots and time.monotonic() - started > due and len(found) < len(work):
-            so_far = Candidates.concatenate(found).judged(pair.known_pose, settings)
+            so_far = Candidates.concatenate(found).verified(pair.known_pose, settings)
             # Ever rarer, so that snapshots stay a small share of a long job.
             due = 1.5 * (time.monotonic() - started) + _SNAPSHOT_SECONDS
         yield Progress(len(found) / (len(work) + 1), _STAGE, so_far)
@@ -57,7 +57,7 @@ def match_steps(
             f"No part of {pair.names} has texture that both show. Use two photographs of one place, "
             "and check the pose and the masks."
         )
-    yield Progress(1.0, _STAGE, candidates.judged(pair.known_pose, settings))
+    yield Progress(1.0, _STAGE, candidates.verified(pair.known_pose, settings))
 
 
 def _pursuit(dictionary: Dictionary, rows: int) -> Pursuit:

@@ -14,6 +14,7 @@ from stereoviz import parallel
 from stereoviz.atoms.atom import Atom
 from stereoviz.atoms.functions import function_named
 from stereoviz.geometry.rays import dot, even_rays, plane_from_ray, upright_frame
+from stereoviz.kernels import kernel
 from stereoviz.matching.pairs import Pairs
 from stereoviz.matching.placement import SPACING
 from stereoviz.progress import Job, Progress
@@ -109,7 +110,7 @@ class _Mosaic:
         _blend(np.ascontiguousarray(frames), squares, self._pitch, weight, self._sums, self._weights)
 
 
-@parallel.kernel
+@kernel
 def _blend(frames: Array, patches: Array, pitch: float, weight: float, sums: Array, weights: Array) -> None:
     """Visit only the pixels of the cap round each patch."""
     rows, columns = sums.shape

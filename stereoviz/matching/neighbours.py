@@ -7,10 +7,10 @@ from stereoviz import parallel
 from stereoviz.geometry.epipolar import parallax
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import angle_between, upright_frame
-from stereoviz.parallel import kernel
+from stereoviz.kernels import kernel
 from stereoviz.records import Array
 
-LEAST_AGREEING = 0.5
+MIN_AGREEING = 0.5
 _NEIGHBOURS = 12
 # A neighbour agrees if a surface turned by no more than this tangent from the viewer could hold both.
 _STEEPEST = 2.0
@@ -45,7 +45,7 @@ def compare_with_neighbours(
 
     parts = parallel.imap(around, parallel.chunks(count, _PER_TASK))
     share, near, offsets, steps, weights = map(np.concatenate, zip(*parts, strict=True))
-    return share, _plane_misfit(offsets, steps, (share >= LEAST_AGREEING)[near] * weights)
+    return share, _plane_misfit(offsets, steps, (share >= MIN_AGREEING)[near] * weights)
 
 
 @kernel

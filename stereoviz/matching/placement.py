@@ -14,9 +14,9 @@ from stereoviz import parallel
 from stereoviz.geometry.epipolar import epipolar_frames
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import even_rays, upright_frame
+from stereoviz.matching.epipolar_search import Outcome, search_strips
+from stereoviz.matching.rectification import Band, bands, circle_frames
 from stereoviz.matching.settings import MatchSettings
-from stereoviz.matching.sliding import Outcome, search_strips
-from stereoviz.matching.strips import Band, bands, circle_frames
 from stereoviz.progress import Job, Progress
 from stereoviz.records import Array, Rows
 from stereoviz.sphere.pair import StereoPair

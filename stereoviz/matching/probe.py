@@ -13,7 +13,7 @@ from stereoviz.matching.match import ATOMS_PER_PATCH
 from stereoviz.matching.pairs import Pairs
 from stereoviz.matching.placement import Places, same_centre
 from stereoviz.matching.profile import Profile, circle_profile, epipole_check, texture_checks
-from stereoviz.matching.retrial import Evidence, checks_at, try_among, until_failure
+from stereoviz.matching.reverification import Evidence, checks_at, try_among, until_failure
 from stereoviz.matching.settings import MatchSettings
 from stereoviz.pursuit.mvmp import Pursuit
 from stereoviz.records import Array

@@ -8,8 +8,8 @@ from stereoviz.geometry.epipolar import parallax
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import angle_between, upright_frame
 from stereoviz.matching.checks import Check
-from stereoviz.matching.sliding import (
-    LEAST_NCC,
+from stereoviz.matching.epipolar_search import (
+    MIN_NCC,
     RETURNS_WITHIN,
     SAME_PEAK,
     Outcome,
@@ -18,7 +18,7 @@ from stereoviz.matching.sliding import (
     search_strips,
     window_statistics,
 )
-from stereoviz.matching.strips import EPIPOLE_MARGIN, Band, circle_frames, mercator
+from stereoviz.matching.rectification import EPIPOLE_MARGIN, Band, circle_frames, mercator
 from stereoviz.records import Array
 from stereoviz.sphere.pair import StereoPair
 from stereoviz.sphere.patches import FLAT_BELOW, PATCH_SIZE, contrast
@@ -77,7 +77,7 @@ def circle_profile(pair: StereoPair, left_ray: Array, rows: int, max_parallax_de
     checks = [
         *texture_checks(left[:, window : window + PATCH_SIZE].reshape(1, -1)),
         Check("places", len(tried), 1),
-        Check("best", scores[best], LEAST_NCC),
+        Check("best", scores[best], MIN_NCC),
     ]
     if runner_up is not None:
         checks.append(Check("runner-up", scores[runner_up], rival_above(scores[best]), at_most=True))

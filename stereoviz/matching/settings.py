@@ -1,23 +1,15 @@
 """What a user may choose about matching."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, TypeAlias
 
-from stereoviz.errors import InputError, require_range, whole_number
+from stereoviz.errors import require_choice, require_range, whole_number
 from stereoviz.pursuit.energy import MAX_RHO
+from stereoviz.sphere.pair import ROWS_RANGE
 
 Placement: TypeAlias = Literal["guided", "same-centre"]
-PoseMethod: TypeAlias = Literal["auto", "atoms", "eight-point", "sift"]
 
-ROWS_RANGE = (64, 4096)
 PARALLAX_RANGE_DEG = (1.0, 120.0)
-MAX_SEED = 2**32 - 1
-
-
-def require_choice(name: str, value: str, choices: object) -> None:
-    """Refuse a value that the `Literal` type `choices` does not list."""
-    if value not in get_args(choices):
-        raise InputError(f"The {name} {value!r} is unknown; choose one of {', '.join(get_args(choices))}.")
 
 
 @dataclass(frozen=True)

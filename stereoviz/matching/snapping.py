@@ -11,9 +11,9 @@ from stereoviz.geometry.epipolar import along_circle, epipolar_error, parallax
 from stereoviz.geometry.rays import angle_between, upright_frame
 from stereoviz.matching.alignment import align
 from stereoviz.matching.edits import Addition
+from stereoviz.matching.epipolar_search import MIN_NCC, Outcome
 from stereoviz.matching.profile import circle_profile
 from stereoviz.matching.settings import PARALLAX_RANGE_DEG, MatchSettings
-from stereoviz.matching.sliding import LEAST_NCC, Outcome
 from stereoviz.records import Array
 from stereoviz.sphere.grid import patch_rays
 from stereoviz.sphere.pair import StereoPair
@@ -65,14 +65,14 @@ def snap_near(pair: StereoPair, dictionary: Dictionary, rows: int, ray: Array, c
         click = along_circle(pose, ray, parallax(pose, ray, click))
     if profile := circle_profile(pair, ray, rows, PARALLAX_RANGE_DEG[1]):
         scores = np.where(angle_between(profile.rays, click) < reach, np.nan_to_num(profile.ncc), 0)
-        if scores.max(initial=0) > LEAST_NCC:
+        if scores.max(initial=0) > MIN_NCC:
             click = profile.rays[np.argmax(scores)]
     return Snap(_aligned(pair, dictionary, rows, ray, click))
 
 
 def _aligned(pair: StereoPair, dictionary: Dictionary, rows: int, left: Array, right: Array) -> Addition:
     aligned = align(pair, rows, left[None], right[None])
-    if aligned.ncc[0] <= LEAST_NCC:
+    if aligned.ncc[0] <= MIN_NCC:
         return _as_clicked(pair, dictionary, rows, left, right)
     addition = _as_clicked(pair, dictionary, rows, left, aligned.ray[0])
     return replace(addition, ncc=float(aligned.ncc[0]), sigma=min(float(aligned.sigma[0]), addition.sigma))
@@ -85,7 +85,7 @@ def _as_clicked(pair: StereoPair, dictionary: Dictionary, rows: int, left: Array
         frame = upright_frame(ray)
         window = sample_windows(view.image.level(rows), frame[None], PATCH_SIZE + 2 * MARGIN)
         patch = whiten(window)[0] if contrast(window)[0] > FLAT_BELOW else np.zeros(PATCH_SIZE**2)
-        atoms.append(_best_centred_atom(patch, scales, dictionary).turned(frame))
+        atoms.append(_best_centred_atom(patch, scales, dictionary).rotated(frame))
     return Addition(atoms[0], atoms[1], np.nan, _CLICK_SIGMA * dictionary.pitch)
 
 

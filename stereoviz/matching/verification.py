@@ -8,29 +8,29 @@ from scipy.spatial import KDTree
 from stereoviz.geometry.epipolar import epipolar_error, parallax
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import angle_between
-from stereoviz.matching.alignment import LEAST_NCC, Alignment
+from stereoviz.kernels import kernel
+from stereoviz.matching.alignment import MIN_NCC, Alignment
 from stereoviz.matching.checks import Check
-from stereoviz.matching.neighbours import LEAST_AGREEING, compare_with_neighbours
+from stereoviz.matching.neighbours import MIN_AGREEING, compare_with_neighbours
 from stereoviz.matching.pairs import Verdict
-from stereoviz.parallel import kernel
 from stereoviz.records import Array
 from stereoviz.sphere.patches import FLAT_BELOW
 
 # Lengths are in pixels: of the pair's own level for these two, and of the finest level for the rest.
-_MOST_MOVED = 2.5
+_MAX_MOVED = 2.5
 _GATE_RANGE = (0.5, 1.5)
 _GATE_MEDIANS = 5.0
 DUPLICATE_WITHIN = 2.0
-_LEAST_SHARPNESS = 0.02
-_LEAST_HALF = 0.25
+_MIN_SHARPNESS = 0.02
+_MIN_HALF = 0.25
 # A window with this much contrast may hold the rim of an object, and then follows the rim even where its
 # centre lies on the background. It must be placed more surely than a faint one, and on a smooth surface.
 _STRONG = 0.03
-_MOST_SIGMA, _MOST_SIGMA_IF_STRONG = 0.3, 0.22
+_MAX_SIGMA, _MAX_SIGMA_IF_STRONG = 0.3, 0.22
 _ROUGHEST_IF_STRONG = 0.3
 
 
-class Trial:
+class Verification:
     """Each pair's `Verdict`, and the `checks` that led to it. A pair's first failure decides.
 
     `right_rays` are where the pairs were before they were aligned. `finest` is the finest level's pitch,
@@ -47,7 +47,7 @@ class Trial:
         self._check_windows(right_rays)
         self._check_circle()
 
-    def among_neighbours(self) -> "Trial":
+    def among_neighbours(self) -> "Verification":
         """Go on from each pair's own two windows to the pairs round it."""
         if len(self._kept):
             self._check_duplicates()
@@ -62,15 +62,15 @@ class Trial:
     def _check_windows(self, right_rays: Array) -> None:
         aligned = self._aligned
         moved = angle_between(self._rays, right_rays) / aligned.pitch
-        most_sigma = np.where(aligned.contrast > _STRONG, _MOST_SIGMA_IF_STRONG, _MOST_SIGMA)
+        most_sigma = np.where(aligned.contrast > _STRONG, _MAX_SIGMA_IF_STRONG, _MAX_SIGMA)
         poor, ambiguous = Verdict.POOR_ALIGNMENT, Verdict.AMBIGUOUS_ALONG_THE_CIRCLE
         for verdict, check in (
             (Verdict.WEAK_TEXTURE, Check("contrast", aligned.contrast, FLAT_BELOW)),
-            (poor, Check("ncc", aligned.ncc, LEAST_NCC)),
-            (poor, Check("moved", moved, _MOST_MOVED, at_most=True)),
-            (ambiguous, Check("sharpness", aligned.along, _LEAST_SHARPNESS)),
+            (poor, Check("ncc", aligned.ncc, MIN_NCC)),
+            (poor, Check("moved", moved, _MAX_MOVED, at_most=True)),
+            (ambiguous, Check("sharpness", aligned.along, _MIN_SHARPNESS)),
             (ambiguous, Check("sigma", aligned.sigma / self._finest, most_sigma, at_most=True)),
-            (poor, Check("weakest half", aligned.weakest_half, _LEAST_HALF)),
+            (poor, Check("weakest half", aligned.weakest_half, _MIN_HALF)),
         ):
             kept = self._kept
             self._apply(verdict, kept, check[kept])
@@ -103,7 +103,7 @@ class Trial:
             self._pose, self._left_rays[kept], self._rays[kept], self._finest
         )
         roughest = np.where(self._aligned.contrast[kept] > _STRONG, _ROUGHEST_IF_STRONG, np.inf)
-        self._apply(unlike, kept, Check("agreeing", agreeing, LEAST_AGREEING))
+        self._apply(unlike, kept, Check("agreeing", agreeing, MIN_AGREEING))
         self._apply(unlike, kept, Check("roughness", roughness, roughest, at_most=True))
 
     def _apply(self, verdict: Verdict, rows: Array, check: Check) -> None:
@@ -113,14 +113,14 @@ class Trial:
         self.verdict[rows[check.failed]] = verdict
 
 
-def judge(pose: Pose, left_rays: Array, right_rays: Array, aligned: Alignment) -> Array:
+def verify(pose: Pose, left_rays: Array, right_rays: Array, aligned: Alignment) -> Array:
     """Each pair's `Verdict`. `right_rays` are where the pairs were before they were aligned."""
-    return Trial(pose, left_rays, right_rays, aligned).among_neighbours().verdict
+    return Verification(pose, left_rays, right_rays, aligned).among_neighbours().verdict
 
 
-def judge_each(pose: Pose, left_rays: Array, right_rays: Array, aligned: Alignment) -> Array:
+def verify_windows(pose: Pose, left_rays: Array, right_rays: Array, aligned: Alignment) -> Array:
     """The verdicts that each pair's own two windows give, before duplicates and neighbours are looked at."""
-    return Trial(pose, left_rays, right_rays, aligned).verdict
+    return Verification(pose, left_rays, right_rays, aligned).verdict
 
 
 @kernel

@@ -7,7 +7,7 @@ products of the even and of the odd parts of patch and atom, the atom has e + o 
 import numpy as np
 
 from stereoviz.atoms.table import AtomTable
-from stereoviz.parallel import kernel
+from stereoviz.kernels import kernel
 from stereoviz.records import Array
 
 _ROWS_AT_ONCE = 128

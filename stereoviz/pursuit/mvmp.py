@@ -9,11 +9,11 @@ from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.atoms.distance import facing
 from stereoviz.atoms.table import AtomTable, atom_tables
 from stereoviz.errors import InputError, whole_number
-from stereoviz.pursuit.best_pair import atom_geometry, best_pairs
 from stereoviz.pursuit.coded import CodedPatches
 from stereoviz.pursuit.correlator import Correlator
 from stereoviz.pursuit.energy import Variances, Weights
 from stereoviz.pursuit.residuals import Residuals
+from stereoviz.pursuit.search import atom_geometry, best_pairs
 from stereoviz.records import Array
 from stereoviz.sphere.patches import PatchPairs
 
@@ -22,7 +22,7 @@ _MAX_TABLE_BYTES = 2**30
 _MAX_GRAM_ATOMS = 6000
 # Patch pairs in one product: enough to pay for packing the table, few enough to stay in the cache.
 _BLOCK = 64
-_MOST_PER_TASK = 8 * _BLOCK
+_MAX_PER_TASK = 8 * _BLOCK
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +68,7 @@ class Pursuit:
 
     def code(self, patches: PatchPairs, weights: Weights) -> CodedPatches:
         """Code any number of patch pairs, on all threads."""
-        per_task = min(max(-(-len(patches) // 2), 16), _MOST_PER_TASK)
+        per_task = min(max(-(-len(patches) // 2), 16), _MAX_PER_TASK)
         tasks = parallel.chunks(len(patches), per_task)
         return CodedPatches.concatenate(
             list(parallel.imap(lambda rows: self._code(patches[rows], weights), tasks))
@@ -105,8 +105,8 @@ class Pursuit:
             left_atoms, self._right.table.atoms(index[1], coefficients[1]), rotation[:, None]
         )
         return CodedPatches(
-            left_atoms.turned(patches.left_frames[:, None]),
-            right_atoms.turned(patches.right_frames[:, None]),
+            left_atoms.rotated(patches.left_frames[:, None]),
+            right_atoms.rotated(patches.right_frames[:, None]),
             distances,
             index[0],
             index[1],

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stereoviz.parallel import kernel
+from stereoviz.kernels import kernel
 from stereoviz.pursuit.correlator import Correlator
 from stereoviz.records import Array
 

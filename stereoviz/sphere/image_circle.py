@@ -9,11 +9,11 @@ from stereoviz.records import Array
 
 _WORKING_SIDE = 800
 # Grey levels. A surround is black but for noise and stray light.
-_MOST_BLACK = 40
+_MAX_BLACK = 40
 _ABOVE_BLACK = 12
 # Of the image's shorter side: a rim is blurred, and JPEG rings beside it.
 _MARGIN = 0.008
-_LEAST_HOLE = 0.03
+_MIN_HOLE = 0.03
 _TURNS = 180
 # A hazy rim darkens by this much in most directions at once.
 _RIM_DROP = 0.12
@@ -79,7 +79,7 @@ def looks_unstitched(colour: Array) -> bool:
     grey = cv2.resize(_small_grey(colour)[0], (128, 64), interpolation=cv2.INTER_AREA)
     outside = np.tile(~Ring((31.5, 31.5), 0, 35).covers((64, 64)), 2)
     rims = np.tile(Ring((31.5, 31.5), 22, 28).covers((64, 64)), 2)
-    if np.mean(grey[outside] < _MOST_BLACK) < 0.95:
+    if np.mean(grey[outside] < _MAX_BLACK) < 0.95:
         return False
     # A panorama that is black at both poles is black between the discs' corners too.
     return bool(np.quantile(grey[rims], 0.2) > np.quantile(grey[outside], 0.95) + _ABOVE_BLACK)
@@ -96,7 +96,7 @@ def _lit_hull(grey: Array) -> Array | None:
     side = max(min(grey.shape) // 25, 1)
     ends = (slice(side), slice(-side, None))
     black = sorted(np.quantile(grey[down, across], 0.9) for down in ends for across in ends)[2]
-    if black > _MOST_BLACK:
+    if black > _MAX_BLACK:
         return None
     bright = (cv2.medianBlur(grey, 3) > black + _ABOVE_BLACK).astype(np.uint8)
     _, labels, stats, _ = cv2.connectedComponentsWithStats(bright)
@@ -124,12 +124,12 @@ def _hazy_rim(grey: Array, middle: Array) -> float | None:
 def _dark_centre(grey: Array, middle: Array) -> tuple[tuple[float, float], float] | None:
     """The centre and radius of a dark disc about the axis, with mostly brighter things round it."""
     near = Ring(tuple(middle), 0, 0.03 * min(grey.shape) + 1).covers(grey.shape)
-    if not near.any() or (black := np.median(grey[near])) > _MOST_BLACK:
+    if not near.any() or (black := np.median(grey[near])) > _MAX_BLACK:
         return None
     dark = np.pad(cv2.medianBlur(grey, 3) <= black + _ABOVE_BLACK, 1).astype(np.uint8)
     room = cv2.distanceTransform(dark, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)[1:-1, 1:-1] * near
     v, u = np.unravel_index(room.argmax(), room.shape)
     centre, radius = (float(u), float(v)), float(room.max())
     beside = grey[Ring(centre, radius + 1, 1.1 * radius + 3).covers(grey.shape)]
-    round_and_large = radius > _LEAST_HOLE * min(grey.shape) and np.mean(beside > black + _ABOVE_BLACK) > 0.6
+    round_and_large = radius > _MIN_HOLE * min(grey.shape) and np.mean(beside > black + _ABOVE_BLACK) > 0.6
     return (centre, radius) if round_and_large else None

@@ -17,12 +17,12 @@ from stereoviz.geometry.rays import angle_between
 from stereoviz.records import Array
 from stereoviz.sphere.image import SphereImage, resize_mask
 
-MOST_ROWS = 4096
+MAX_ROWS = 4096
 _TILE = 128
 # The camera is evaluated this many pixels apart, and in between only where it bends by more than _BEND.
 _STEP = 8
 _BEND = 0.4
-_MOST_SAMPLES = 6
+_MAX_SAMPLES = 6
 # Two lenses never join without a step, and no atom should take that for an edge.
 _SEAM = 0.01
 
@@ -37,11 +37,11 @@ class _Part:
     towards: Array | None = None
 
 
-def to_sphere(colour: Array, usable: Array | None, camera: Camera, most_rows: int = MOST_ROWS) -> SphereImage:
+def to_sphere(colour: Array, usable: Array | None, camera: Camera, max_rows: int = MAX_ROWS) -> SphereImage:
     """`colour`, and `usable` where some of it is to be ignored, cover the camera's image at any one size."""
     parts = _parts(camera)
     finest = _finest_rows(parts[0].camera) * colour.shape[1] / camera.width
-    rows = int(min(_TILE * np.ceil(finest / _TILE), most_rows))
+    rows = int(min(_TILE * np.ceil(finest / _TILE), max_rows))
     image = SphereImage(np.zeros((rows, 2 * rows, 3), np.uint8), np.zeros((rows, 2 * rows), bool))
     scale = np.divide(colour.shape[1::-1], (camera.width, camera.height))
     for part in parts:
@@ -59,7 +59,7 @@ def to_sphere(colour: Array, usable: Array | None, camera: Camera, most_rows: in
     return SphereImage(image.colour) if image.valid.all() else image
 
 
-def turned(image: SphereImage, axes: Array | None, rows: int) -> Array:
+def thumbnail(image: SphereImage, axes: Array | None, rows: int) -> Array:
     """A small panorama in other axes, with its ignored parts dimmed."""
     sphere = Equirectangular(2 * rows, rows)
     colour: Array = cv2.resize(image.colour, (2 * rows, rows), interpolation=cv2.INTER_AREA)
@@ -172,7 +172,7 @@ def _samples(coarse: Array, size: Array) -> int:
     )
     steps = steps[np.isfinite(steps)] / _STEP
     return (
-        int(np.clip(np.ceil(np.sort(steps)[9 * len(steps) // 10] - 0.25), 1, _MOST_SAMPLES))
+        int(np.clip(np.ceil(np.sort(steps)[9 * len(steps) // 10] - 0.25), 1, _MAX_SAMPLES))
         if len(steps)
         else 1
     )

@@ -11,7 +11,7 @@ from stereoviz.records import Array
 from stereoviz.sphere.image import SphereImage
 
 PANORAMA_ROWS = 512
-_MOST_SUITED_ROWS = 4096
+ROWS_RANGE = (64, 4096)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,11 +60,11 @@ class StereoPair:
         return f"{self.left.path} and {self.right.path}"
 
     @property
-    def suited_rows(self) -> int:
+    def default_rows(self) -> int:
         """The working height that gives the narrower view a panorama's pixels, if both are that sharp."""
         share = max(min(self.left.share, self.right.share), 1e-6)
         rows = min(PANORAMA_ROWS / np.sqrt(share), self.left.image.rows, self.right.image.rows)
-        return int(np.clip(64 * round(rows / 64), PANORAMA_ROWS, _MOST_SUITED_ROWS))
+        return int(np.clip(64 * round(rows / 64), PANORAMA_ROWS, ROWS_RANGE[1]))
 
     @property
     def known_pose(self) -> Pose:

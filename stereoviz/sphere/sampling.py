@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stereoviz.parallel import kernel
+from stereoviz.kernels import kernel
 from stereoviz.records import Array
 from stereoviz.sphere.grid import patch_rays
 from stereoviz.sphere.image import Level

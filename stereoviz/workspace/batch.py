@@ -4,14 +4,14 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from stereoviz.api.inputs import PairFiles
 from stereoviz.api.matching import pose_and_match_steps
-from stereoviz.api.opening import PairFiles
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.errors import NoAnswerError
 from stereoviz.matching.match import match_steps
 from stereoviz.matching.pairs import Pairs
-from stereoviz.matching.pose.result import PoseEstimate
 from stereoviz.matching.settings import MatchSettings, Placement
+from stereoviz.pose.result import PoseEstimate
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.workspace.document import Document, PoseRecord, Result, write_document_steps
 from stereoviz.workspace.opening import read_steps
@@ -26,12 +26,12 @@ def match_into_workspace_steps(
     settings: MatchSettings,
     seed: int,
     *,
-    suit_rows: bool = False,
+    use_default_rows: bool = False,
 ) -> Job[Pairs]:
     """Both placements are matched, so that the window has nothing left to compute. Gives the chosen one."""
     opened = yield from as_part(read_steps(files), 0.0, 0.1)
     assert opened.pair is not None
-    settings = replace(settings, rows=opened.pair.suited_rows) if suit_rows else settings
+    settings = replace(settings, rows=opened.pair.default_rows) if use_default_rows else settings
     pairs = yield from as_part(pose_and_match_steps(opened.pair, dictionary, settings, seed), 0.1, 0.7)
     results, pose = {settings.placement: Result(pairs, dictionary)}, pairs.pose
     other: Placement = "same-centre" if settings.placement == "guided" else "guided"

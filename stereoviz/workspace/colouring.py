@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from stereoviz.sphere.truth import has_truth
+from stereoviz.sphere.ground_truth import has_ground_truth
 from stereoviz.workspace.opening import Opened
 from stereoviz.workspace.quantities import QUANTITIES, TRUE_ERROR, VERDICT
 from stereoviz.workspace.showing import Showing, shows_rejected
@@ -18,7 +18,9 @@ class Colouring:
 
 def offered_quantities(state: State) -> tuple[str, ...]:
     pair = state[Opened].pair
-    return tuple(key for key in QUANTITIES if key != TRUE_ERROR or (pair is not None and has_truth(pair)))
+    return tuple(
+        key for key in QUANTITIES if key != TRUE_ERROR or (pair is not None and has_ground_truth(pair))
+    )
 
 
 def colour_by(state: State) -> str:

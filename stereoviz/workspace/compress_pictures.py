@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from stereoviz.coding.grid import blurred, level_of
-from stereoviz.coding.measures import RatePoint, decoded_rightly
+from stereoviz.coding.measures import RatePoint, decoded_correctly
 from stereoviz.geometry.cameras import Equirectangular, pixel_rays
 from stereoviz.geometry.pose import Pose
 from stereoviz.records import Array
@@ -30,7 +30,7 @@ def pictures_of(original: Array, point: RatePoint, alone: Array, pose: Pose) -> 
         error = Painted(_picture(_ramp(place, _ERROR_COLOURS)), _ERROR_COLOURS, _ERRORS)
         depth = None if decoded.depth is None else _depth_map(decoded.depth, decoded.image, turned)
     around = np.linspace(0, 2 * np.pi, _RIM_POINTS)
-    rims = point.encoded.atoms.turned(pose.R.T).rays_at(np.cos(around), np.sin(around))
+    rims = point.encoded.atoms.rotated(pose.R.T).rays_at(np.cos(around), np.sin(around))
     outlines = {fate: rims[rows] for fate, rows in _fates(point).items() if rows.any()}
     return Pictures(_grey(turned(original)), _grey(turned(alone)), grey, error, depth, outlines)
 
@@ -54,7 +54,7 @@ def _fates(point: RatePoint) -> dict[Fate, Array]:
     cosets = point.encoded.stream.partial
     resolved, right = np.zeros((2, len(cosets)), bool)
     if point.decoded is not None:
-        resolved, right = point.decoded.resolved, decoded_rightly(point.encoded, point.decoded)
+        resolved, right = point.decoded.resolved, decoded_correctly(point.encoded, point.decoded)
     return {
         "full": ~cosets,
         "right": cosets & right,

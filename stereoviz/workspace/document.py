@@ -7,20 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from stereoviz.api.opening import PairFiles
+from stereoviz.api.inputs import PairFiles
 from stereoviz.atoms.atom import Atom
 from stereoviz.atoms.dictionary import Dictionary
-from stereoviz.errors import InputError, require_range
-from stereoviz.formats.output import require_writable
-from stereoviz.formats.reading import digest_of
-from stereoviz.formats.record_codec import Decoder
-from stereoviz.formats.workspace_file import Archive, damaged, write_archive_steps
+from stereoviz.errors import MAX_SEED, InputError, require_range
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import require_rays
+from stereoviz.io.atomic import require_writable
+from stereoviz.io.reading import digest_of
+from stereoviz.io.results.record_codec import Decoder
+from stereoviz.io.results.workspace import Archive, damaged, write_archive_steps
 from stereoviz.matching.edits import Edits
 from stereoviz.matching.pairs import Pairs, Verdict
-from stereoviz.matching.pose.result import Support
-from stereoviz.matching.settings import MAX_SEED, MatchSettings, Placement
+from stereoviz.matching.settings import MatchSettings, Placement
+from stereoviz.pose.result import Support
 from stereoviz.progress import Job
 from stereoviz.workspace.learning_state import LearningRecord
 from stereoviz.workspace.posing import Fit

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from stereoviz.api.opening import PairFiles
+from stereoviz.api.inputs import PairFiles
 from stereoviz.errors import InputError
-from stereoviz.formats.dataset_file import lists_views
-from stereoviz.formats.optics import Optics, UnknownLensError
-from stereoviz.formats.reading import natural_order
-from stereoviz.formats.workspace_file import is_workspace
-from stereoviz.scenes.demo import DEMO_FILES
+from stereoviz.io.images.optics import Optics, UnknownLensError
+from stereoviz.io.reading import natural_order
+from stereoviz.io.results.dataset import lists_views
+from stereoviz.io.results.workspace import is_workspace
+from stereoviz.synthetic.demo import DEMO_FILES
 from stereoviz.workspace.dataset import browse_dataset
 from stereoviz.workspace.messages import Message, Messages
 from stereoviz.workspace.opening import OPEN, Opened, Requested, open_files
@@ -104,7 +104,7 @@ def _holds_a_camera(path: Path) -> bool:
     """A damaged file counts if its suffix is a calibration's alone, so that opening it names the fault."""
     if path.suffix.lower() not in CALIBRATION_SUFFIXES:
         return False
-    from stereoviz.formats.calibration.recognise import read_rig
+    from stereoviz.io.calibration.recognise import read_rig
 
     try:
         return read_rig(path).entries[0].camera is not None

@@ -5,8 +5,8 @@ from functools import partial
 from pathlib import Path
 
 from stereoviz.errors import InputError
-from stereoviz.formats.figures import Figure
-from stereoviz.formats.output import require_writable
+from stereoviz.io.atomic import require_writable
+from stereoviz.io.exports.figures import Figure
 from stereoviz.progress import Job, Progress
 from stereoviz.workspace.compress import is_compressing
 from stereoviz.workspace.showing import shown_is_out_of_date, shown_pairs
@@ -40,7 +40,7 @@ def export(workspace: Workspace, path: Path, write: Callable[[], object], caveat
 
 def write_sized(path: Path, make: Callable[[], Figure], width: int, height: int) -> None:
     """The size of a PNG is in pixels, with type as on a page; that of the others is in millimetres."""
-    from stereoviz.formats.figure_file import write_figure
+    from stereoviz.io.exports.figure_file import write_figure
 
     if path.suffix.lower() == ".png":
         dpi = width / (PAGE_WIDTH_MM / _MM_PER_INCH)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from stereoviz.scenes.demo import DEMO_FILES
+from stereoviz.synthetic.demo import DEMO_FILES
 from stereoviz.workspace.learning_state import learning_task
 from stereoviz.workspace.messages import Message, Messages, Remedy
 from stereoviz.workspace.opening import Opened

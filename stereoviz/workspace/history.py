@@ -9,7 +9,7 @@ from stereoviz.workspace.posing import POSE, Posing, pose_in_use, swap_sides
 from stereoviz.workspace.state import State
 from stereoviz.workspace.workspace import Workspace
 
-MOST_STEPS = 1000
+MAX_STEPS = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +94,7 @@ def _note(workspace: Workspace) -> None:
         workspace.update(History, steps=tuple(_posed(step, now) for step in history.steps))
     elif name := _name_of_change(before, now):
         count = history.count + 1
-        steps = (*history.steps[: history.at + 1][-MOST_STEPS:], replace(now, name=name, number=count))
+        steps = (*history.steps[: history.at + 1][-MAX_STEPS:], replace(now, name=name, number=count))
         workspace.update(History, steps=steps, at=len(steps) - 1, count=count)
 
 

@@ -28,7 +28,7 @@ from stereoviz.workspace.workspace import Workspace
 if TYPE_CHECKING:
     from stereoviz.matching.probe import Attempt
     from stereoviz.matching.profile import Profile
-    from stereoviz.pursuit.explanation import Step
+    from stereoviz.pursuit.explain import Step
     from stereoviz.sphere.patches import PatchPairs
 
 Page: TypeAlias = Literal["atoms", "pursuit", "checks"]
@@ -178,8 +178,8 @@ def _of_attempt(photographs: StereoPair, attempt: Attempt) -> Inspection:
 def _of_pair(subject: Subject, pairs: Pairs) -> Iterator[Inspection]:
     """Ever fuller records: the pictures come first, as the checks need the whole match verified again."""
     from stereoviz.matching.match import ATOMS_PER_PATCH, patches_of
-    from stereoviz.matching.retrial import checks_of
-    from stereoviz.pursuit.explanation import explain
+    from stereoviz.matching.reverification import checks_of
+    from stereoviz.pursuit.explain import explain
 
     row, attempt, rho = subject.row, subject.attempt, pairs.settings.rho
     found = _pictures(subject.photographs, pairs[row])

@@ -11,13 +11,13 @@ from stereoviz.progress import Job, Progress
 
 # LLVM recurses deeply while numba compiles, and macOS gives a thread only 512 kB.
 _STACK_BYTES = 16 * 2**20
-_M_ARENA_MAX, _MOST_HEAPS = -8, 2
+_M_ARENA_MAX, _MAX_HEAPS = -8, 2
 
 
 def share_heaps() -> None:
     """glibc gives threads heaps of their own, and each keeps what it has freed: job by job, that adds up."""
     if platform.system() == "Linux" and platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, _MOST_HEAPS)
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, _MAX_HEAPS)
 
 
 class JobThread:

@@ -76,10 +76,10 @@ def _replay(workspace: Workspace) -> None:
 
 
 def _replay_steps(kept: KeptRun, step: LearnStep, source: Source) -> Job[Phase]:
-    from stereoviz.learning.em import batch_again
+    from stereoviz.learning.em import resample_batch
 
     try:
-        batch = batch_again(kept.run, step.iteration, partial(source.draw, kept.run))
+        batch = resample_batch(kept.run, step.iteration, partial(source.draw, kept.run))
     except NoAnswerError:
         batch = None
     yield Progress(1.0, "Looking back", Phase("M", replace(step, batch=batch), kept.number))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from functools import partial
 
-from stereoviz.api.opening import open_dictionary
+from stereoviz.api.inputs import open_dictionary
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.learning.curves import Curves, CurveSettings
 from stereoviz.progress import Job
@@ -66,6 +66,6 @@ def evaluate(workspace: Workspace) -> None:
 def _measure_steps(
     source: Source, dictionaries: dict[str, Dictionary], settings: CurveSettings
 ) -> Job[Curves]:
-    from stereoviz.learning.measures import curves_steps
+    from stereoviz.learning.evaluate import curves_steps
 
     return curves_steps(source.pairs, dictionaries, settings)

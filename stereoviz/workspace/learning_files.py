@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from stereoviz.formats.output import require_writable
+from stereoviz.io.atomic import require_writable
 from stereoviz.learning.records import Run
 from stereoviz.progress import Job, Progress
 from stereoviz.workspace.learning_results import learned_run
@@ -40,7 +40,7 @@ def load_dictionaries(workspace: Workspace, paths: list[Path]) -> None:
 
 
 def _save_steps(run: Run, path: Path, inputs: list[Path]) -> Job[Path]:
-    from stereoviz.formats.dictionary_file import write_run
+    from stereoviz.io.results.dictionary import write_run
 
     require_writable(path, inputs)
     write_run(path, run)
@@ -49,7 +49,7 @@ def _save_steps(run: Run, path: Path, inputs: list[Path]) -> Job[Path]:
 
 
 def _load_steps(paths: list[Path]) -> Job[tuple[Path, Run]]:
-    from stereoviz.formats.dictionary_file import read_run_or_start
+    from stereoviz.io.results.dictionary import read_run_or_start
 
     for count, path in enumerate(paths, 1):
         yield Progress(count / len(paths), "Loading", (path, read_run_or_start(path)))

@@ -85,6 +85,6 @@ def _paper_settings(own: LearnSettings) -> LearnSettings:
 
 
 def _read_steps(path: Path) -> Job[Dictionary]:
-    from stereoviz.formats.dictionary_file import read_dictionary
+    from stereoviz.io.results.dictionary import read_dictionary
 
     yield Progress(1.0, "Reading the dictionary", read_dictionary(path))

@@ -13,7 +13,7 @@ from stereoviz.workspace.opening import posed_pair
 from stereoviz.workspace.state import State, derived
 
 if TYPE_CHECKING:
-    from stereoviz.matching.patch_sampler import PatchSampler
+    from stereoviz.learning.sampler import PatchSampler
     from stereoviz.sphere.patches import PatchPairs
 
 
@@ -26,7 +26,7 @@ class Source:
         self._samplers: dict[object, PatchSampler] = {}
 
     def draw(self, run: Run, count: int, rng: np.random.Generator) -> "PatchPairs":
-        from stereoviz.matching.patch_sampler import PatchSampler
+        from stereoviz.learning.sampler import PatchSampler
 
         key = run.settings.placement, run.settings.pitch_or(run.start.pitch), run.settings.patch_size
         with self._lock:

@@ -8,16 +8,16 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from stereoviz.api.opening import PairFiles, calibration_steps, lone_panorama
+from stereoviz.api.inputs import PairFiles, calibration_steps, lone_panorama
 from stereoviz.errors import InputError
-from stereoviz.formats.frame import Frame
-from stereoviz.formats.image_file import Picture, read_picture
-from stereoviz.formats.optics import SPLITS, LensKind, Optics, UnknownLensError
-from stereoviz.formats.panorama import view_steps
+from stereoviz.io.images.frame import Frame
+from stereoviz.io.images.optics import SPLITS, LensKind, Optics, UnknownLensError
+from stereoviz.io.images.photograph import DecodedImage, read_image
+from stereoviz.io.images.view import view_steps
 from stereoviz.progress import Job, Progress, finish
 from stereoviz.records import Array
 from stereoviz.sphere.image_circle import Ring, find_ring, looks_unstitched
-from stereoviz.sphere.mapping import turned
+from stereoviz.sphere.mapping import thumbnail
 from stereoviz.sphere.pair import View
 
 USUAL_FOV_DEG: dict[LensKind | None, float] = {
@@ -29,7 +29,7 @@ USUAL_FOV_DEG: dict[LensKind | None, float] = {
 }
 _PREVIEW_SIDE = 640
 _PREVIEW_ROWS = 256
-_MOST_ZOOM = 8
+_MAX_ZOOM = 8
 _MARGIN = 0.01
 
 
@@ -41,7 +41,7 @@ class Preview:
     0 or 1, that alone is 2:1 and needs no lens. The image is the left one, unless that is it.
     """
 
-    picture: Picture | None
+    picture: DecodedImage | None
     optics: Optics
     ring: Ring | None = None
     sphere: Array | None = None
@@ -54,7 +54,7 @@ class Preview:
         return int(self.panorama == 0)
 
 
-def preview_steps(files: PairFiles, picture: Picture | None, guess: bool) -> Job[Preview]:
+def preview_steps(files: PairFiles, picture: DecodedImage | None, guess: bool) -> Job[Preview]:
     preview = Preview(picture, files.optics)
     try:
         preview = replace(preview, panorama=lone_panorama(files))
@@ -67,7 +67,7 @@ def preview_steps(files: PairFiles, picture: Picture | None, guess: bool) -> Job
         preview = replace(preview, ring=optics.ring(half.ring()))
         cameras, _ = yield from calibration_steps(replace(files, optics=optics))
         steps = partial(view_steps, path, picture, None, cameras[preview.side], optics)
-        records = list(steps(most_rows=_PREVIEW_ROWS))
+        records = list(steps(max_rows=_PREVIEW_ROWS))
         view = records[-1].value
         assert view is not None
         remark = " ".join(text for record in records if (text := record.notice or record.warning))
@@ -85,10 +85,10 @@ def _seen_part(view: View, steps: Callable[..., Job[View]]) -> Array:
     outline = view.image.outline
     seen = [np.flatnonzero(outline.max(axis=axis)) / outline.shape[1 - axis] for axis in (1, 0)]
     spans = [(max(each[0] - _MARGIN, 0), min(each[-1] + 2 * _MARGIN, 1)) for each in seen]
-    zoom = min(round(1 / max(end - start for start, end in spans)), _MOST_ZOOM)
+    zoom = min(round(1 / max(end - start for start, end in spans)), _MAX_ZOOM)
     if zoom < 2 or view.upright is not None:
-        return turned(view.image, view.upright, _PREVIEW_ROWS)
-    image = finish(steps(most_rows=zoom * _PREVIEW_ROWS)).image
+        return thumbnail(view.image, view.upright, _PREVIEW_ROWS)
+    image = finish(steps(max_rows=zoom * _PREVIEW_ROWS)).image
     box = tuple(
         slice(int(start * count), int(end * count))
         for (start, end), count in zip(spans, image.colour.shape, strict=False)
@@ -97,8 +97,8 @@ def _seen_part(view: View, steps: Callable[..., Job[View]]) -> Array:
     return part if image.valid is None else np.where(image.valid[box][..., None], part, part // 4)
 
 
-def _small_picture(path: Path) -> Picture:
-    picture = read_picture(path)
+def _small_picture(path: Path) -> DecodedImage:
+    picture = read_image(path)
     shrink = min(_PREVIEW_SIDE / max(picture.colour.shape), 1)
     size = [max(round(side * shrink), 1) for side in picture.colour.shape[1::-1]]
     return replace(

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from stereoviz.api.opening import PairFiles
-from stereoviz.formats.optics import PANORAMA, Optics, UnknownLensError
-from stereoviz.formats.reading import natural_order
+from stereoviz.api.inputs import PairFiles
+from stereoviz.io.images.optics import PANORAMA, Optics, UnknownLensError
+from stereoviz.io.reading import natural_order
 from stereoviz.workspace.lens_preview import Preview, preview_steps
 from stereoviz.workspace.messages import Message, Messages, Remedy
 from stereoviz.workspace.opening import OPEN, Opened, Requested, open_files

@@ -33,14 +33,14 @@ class Match:
 class Matching:
     """`settings.placement` is the one on show, which is matched first.
 
-    `suited_rows` is the default for the open lenses, which `settings.rows` follows until it is changed.
+    `default_rows` is the default for the open lenses, which `settings.rows` follows until it is changed.
     """
 
     settings: MatchSettings = field(default_factory=MatchSettings)
     dictionary: Dictionary = field(default_factory=Dictionary.default)
     dictionary_name: str = "default"
     results: Mapping[Placement, Match] = field(default_factory=dict)
-    suited_rows: int = MatchSettings.rows
+    default_rows: int = MatchSettings.rows
 
 
 def add_rules(workspace: Workspace) -> None:
@@ -74,7 +74,9 @@ def change_settings(workspace: Workspace, **changes: Any) -> None:
 
 def restore_defaults(workspace: Workspace) -> None:
     matching = workspace.state[Matching]
-    workspace.update(Matching, settings=MatchSettings(matching.settings.placement, rows=matching.suited_rows))
+    workspace.update(
+        Matching, settings=MatchSettings(matching.settings.placement, rows=matching.default_rows)
+    )
 
 
 def use_dictionary(workspace: Workspace, dictionary: Dictionary, name: str) -> None:
@@ -131,8 +133,8 @@ def _forget_other_pairs(workspace: Workspace) -> None:
     state = workspace.state
     kept = {key: match for key, match in state[Matching].results.items() if match.pair is posed_pair(state)}
     pair, matching = state[Opened].pair, state[Matching]
-    suited = pair.suited_rows if pair else matching.suited_rows
+    suited = pair.default_rows if pair else matching.default_rows
     # Results that come with the pair are a workspace file's, whose settings stand.
-    if not kept and matching.settings.rows == matching.suited_rows:
+    if not kept and matching.settings.rows == matching.default_rows:
         change_settings(workspace, rows=suited)
-    workspace.update(Matching, results=kept, suited_rows=suited)
+    workspace.update(Matching, results=kept, default_rows=suited)

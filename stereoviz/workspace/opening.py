@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from stereoviz.api.opening import PairFiles, open_pair_steps
-from stereoviz.formats.reading import digest_of
+from stereoviz.api.inputs import PairFiles, open_pair_steps
+from stereoviz.io.reading import digest_of
 from stereoviz.matching.edits import Edits, with_strokes
 from stereoviz.progress import Job, Progress, as_part
-from stereoviz.scenes.demo import DEMO_FILES
 from stereoviz.sphere.pair import StereoPair
+from stereoviz.synthetic.demo import DEMO_FILES
 from stereoviz.workspace.state import State
 from stereoviz.workspace.workspace import Workspace
 

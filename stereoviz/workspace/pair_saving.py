@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from stereoviz.errors import InputError
-from stereoviz.formats.output import require_writable
-from stereoviz.formats.pairs_file import write_pairs
+from stereoviz.io.atomic import require_writable
+from stereoviz.io.results.pairs import write_pairs
 from stereoviz.progress import Job, Progress
 from stereoviz.workspace.matching import is_matching, is_out_of_date
 from stereoviz.workspace.showing import shown_pairs, unfiltered_pairs
@@ -18,7 +18,7 @@ from stereoviz.workspace.workspace import Workspace
 from stereoviz.workspace.writing import WRITE, start_writing
 
 if TYPE_CHECKING:
-    from stereoviz.api.exporting import ExportFormat
+    from stereoviz.api.export import ExportFormat
 
 
 def refuse_unless_saveable(workspace: Workspace) -> bool:
@@ -70,11 +70,11 @@ def _save_steps(whole: Shown, filtered: bool, path: Path, inputs: list[Path]) ->
 def _export_steps(
     kind: "ExportFormat", whole: Shown, filtered: bool, path: Path, inputs: list[Path]
 ) -> Job[str]:
-    from stereoviz.api.exporting import export_steps
-    from stereoviz.formats.exports.subject import Subject
-    from stereoviz.formats.pairs_file import StoredPairs
+    from stereoviz.api.export import export_steps
+    from stereoviz.io.exports.source import ExportSource
+    from stereoviz.io.results.pairs import StoredPairs
 
-    subject = Subject.of_pairs("these pairs", StoredPairs.of(whole.match.pair, whole.pairs))
+    subject = ExportSource.of_pairs("these pairs", StoredPairs.of(whole.match.pair, whole.pairs))
     hidden = " The filter does not apply to exports." if filtered else ""
     for record in export_steps(subject, kind, path, inputs):
         yield replace(record, notice=record.value and record.value + hidden)

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from stereoviz.errors import InputError
-from stereoviz.formats.output import require_writable
-from stereoviz.formats.pose_file import read_pose, write_pose
+from stereoviz.io.atomic import require_writable
+from stereoviz.io.results.pose import read_pose, write_pose
 from stereoviz.workspace.messages import Message
 from stereoviz.workspace.opening import Opened
 from stereoviz.workspace.posing import POSE, at_set_baseline, give_pose, pose_in_use

@@ -6,13 +6,12 @@ from math import degrees
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
-from stereoviz.api.opening import PairFiles
-from stereoviz.api.posing import scaled_pose_steps
+from stereoviz.api.inputs import PairFiles
+from stereoviz.api.pose import scaled_pose_steps
 from stereoviz.geometry.pose import Pose, pose_difference
 from stereoviz.geometry.rays import unit
 from stereoviz.matching.edits import without_rejected
-from stereoviz.matching.pose.result import PoseEstimate, Support
-from stereoviz.matching.settings import PoseMethod
+from stereoviz.pose.result import PoseEstimate, PoseMethod, Support
 from stereoviz.progress import Job
 from stereoviz.sphere.pair import StereoPair
 from stereoviz.workspace.messages import Message, Remedy
@@ -21,7 +20,7 @@ from stereoviz.workspace.state import State
 from stereoviz.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from stereoviz.matching.pose.check import PoseCheck
+    from stereoviz.pose.validate import PoseCheck
 
 POSE = "pose"
 CHECK = "pose-check"
@@ -203,6 +202,6 @@ def _check(workspace: Workspace) -> None:
 
 
 def _check_steps(pair: StereoPair, seed: int) -> Job["PoseCheck"]:
-    from stereoviz.matching.pose.check import check_pose_steps
+    from stereoviz.pose.validate import check_pose_steps
 
     return check_pose_steps(pair, seed)

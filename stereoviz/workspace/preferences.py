@@ -5,8 +5,8 @@ import sys
 from pydantic import BaseModel
 
 from stereoviz.errors import InputError
-from stereoviz.formats.json_file import read_json, write_json
-from stereoviz.formats.output import folder_of_outputs
+from stereoviz.io.atomic import folder_of_outputs
+from stereoviz.io.json_file import read_json, write_json
 from stereoviz.workspace.appearance import INSPECT, ThemeChoice
 from stereoviz.workspace.folders import OTHER_FOLDER, user_folder
 

@@ -73,7 +73,7 @@ QUANTITIES = {
         "True error",
         "The angle from the right atom's centre to where the left one's point really is, by the known "
         "ranges. A pair counts as true up to 0.5°.",
-        lambda shown: None if shown.true_error is None else np.degrees(shown.true_error),
+        lambda shown: None if shown.ground_truth_error is None else np.degrees(shown.ground_truth_error),
         ".3f",
         lambda pose: "°",
     ),

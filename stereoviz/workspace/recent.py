@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
-from stereoviz.api.opening import PairFiles
+from stereoviz.api.inputs import PairFiles
 from stereoviz.errors import InputError
-from stereoviz.formats.json_file import read_json, write_json
-from stereoviz.formats.record_codec import Decoder, Encoder
+from stereoviz.io.json_file import read_json, write_json
+from stereoviz.io.results.record_codec import Decoder, Encoder
 from stereoviz.workspace.folders import user_folder
 
-MOST_RECENT = 10
+MAX_RECENT = 10
 
 _ENCODER = Encoder(lambda array: array.tolist(), lambda path: str(path.absolute()))
 _DECODER = Decoder(np.array, Path, lambda record: record)
@@ -36,7 +36,7 @@ def recent_entries() -> list[Path | PairFiles]:
 
 def remember(source: Path | PairFiles) -> None:
     entry = _ENCODER.encode(source)
-    _write([entry, *(other for other in _ENCODER.encode(recent_entries()) if other != entry)][:MOST_RECENT])
+    _write([entry, *(other for other in _ENCODER.encode(recent_entries()) if other != entry)][:MAX_RECENT])
 
 
 def forget_recent() -> None:

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from stereoviz.errors import InputError
-from stereoviz.formats.reading import digest_of
-from stereoviz.formats.workspace_file import Needed, read_archive
+from stereoviz.io.reading import digest_of
+from stereoviz.io.results.workspace import Needed, read_archive
 from stereoviz.progress import Job, Progress, as_part
-from stereoviz.scenes.demo import DEMO_FILES
+from stereoviz.synthetic.demo import DEMO_FILES
 from stereoviz.workspace.document import Document, decode_document
 from stereoviz.workspace.learning import start_learning, stop_learning
 from stereoviz.workspace.learning_state import Learning, is_running

@@ -9,7 +9,7 @@ from stereoviz.atoms.atom import Atom
 from stereoviz.geometry.epipolar import epipolar_error
 from stereoviz.matching.pairs import Pairs
 from stereoviz.records import Array
-from stereoviz.sphere.truth import has_truth, true_error
+from stereoviz.sphere.ground_truth import ground_truth_error, has_ground_truth
 from stereoviz.workspace.matching import Match
 
 
@@ -38,9 +38,11 @@ class Shown:
         return epipolar_error(self.pairs.pose, self.pairs.left.ray, self.right.ray)
 
     @cached_property
-    def true_error(self) -> Array | None:
+    def ground_truth_error(self) -> Array | None:
         pair = self.match.pair
-        return true_error(pair, self.pairs.left.ray, self.right.ray) if has_truth(pair) else None
+        return (
+            ground_truth_error(pair, self.pairs.left.ray, self.right.ray) if has_ground_truth(pair) else None
+        )
 
     def index_of(self, row: int) -> int | None:
         """The place among these of a row of the match."""

@@ -7,7 +7,7 @@ from dataclasses import fields, replace
 from typing import Any
 
 from stereoviz.errors import InputError
-from stereoviz.formats.record_codec import Decoder
+from stereoviz.io.results.record_codec import Decoder
 from stereoviz.workspace.colouring import Colouring
 from stereoviz.workspace.filters import Filter, FilterFocus
 from stereoviz.workspace.inspection import Inspecting

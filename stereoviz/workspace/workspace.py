@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from stereoviz.errors import InputError, NoAnswerError
-from stereoviz.formats.output import DISK_FULL, is_disk_full
+from stereoviz.io.atomic import DISK_FULL, is_disk_full
 from stereoviz.progress import Job
 from stereoviz.workspace.jobs import JobThread, share_heaps
 from stereoviz.workspace.messages import Message, Messages

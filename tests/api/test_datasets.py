@@ -10,12 +10,12 @@ from PIL import Image
 
 import stereoviz as sv
 from benchmarks.track_quality import worst_errors
-from stereoviz.api.datasets import open_view, render_stand_in_steps
+from stereoviz.api.datasets import open_view, render_dataset_steps
 from stereoviz.cli.app import run
-from stereoviz.formats.tracks_file import pixels_of, read_tracks
 from stereoviz.geometry.rays import angle_between
+from stereoviz.io.results.tracks import pixels_of, read_tracks
 from stereoviz.sphere.dataset import KEPT_VIEWS, ListedPair
-from stereoviz.sphere.truth import TRUE_WITHIN, range_along
+from stereoviz.sphere.ground_truth import CORRECT_WITHIN, range_along
 
 
 def hand_written(folder, count=3, own_images=False, **fields):
@@ -69,30 +69,30 @@ def test_thousands_of_views_pair_with_neighbours_and_few_stay_loaded(tmp_path):
 
 
 def test_a_stopped_scene_leaves_nothing(tmp_path):
-    job = render_stand_in_steps(tmp_path / "new", 2, 64)
+    job = render_dataset_steps(tmp_path / "new", 2, 64)
     next(job)
     job.close()
     assert not list(tmp_path.iterdir())
 
 
-def test_the_stand_ins_tracks_are_true(stand_in_file, tmp_path):
-    assert run(["match", str(stand_in_file), "-o", str(tmp_path), "--rows", "192"]) == 0
-    dataset, found = sv.open_dataset(stand_in_file), read_tracks(tmp_path / "tracks.json")
+def test_the_stand_ins_tracks_are_true(dataset_file, tmp_path):
+    assert run(["match", str(dataset_file), "-o", str(tmp_path), "--rows", "192"]) == 0
+    dataset, found = sv.open_dataset(dataset_file), read_tracks(tmp_path / "tracks.json")
     assert tuple(found.pairs) == dataset.listed and all(path.is_file() for path in found.pairs.values())
     long = found.tracks.where(found.tracks.length > 2)
     assert len(long) > 300
-    assert np.mean(worst_errors(dataset, long) < TRUE_WITHIN) >= 0.98
+    assert np.mean(worst_errors(dataset, long) < CORRECT_WITHIN) >= 0.98
     first, pose = long.view == 0, dataset.camera_from_world[0]
     seen = long.point[long.track[first]] @ pose.R.T + pose.t
-    assert angle_between(seen, long.ray[first]).max() < TRUE_WITHIN
+    assert angle_between(seen, long.ray[first]).max() < CORRECT_WITHIN
     ratios = np.linalg.norm(seen, axis=1) / range_along(dataset.views[0].ranges, long.ray[first])
     assert np.median(np.abs(ratios - 1)) < 0.05
     written = json.loads((tmp_path / "tracks.json").read_text())["tracks"][0]["observations"][0]
     assert np.allclose(written["pixel"], pixels_of(found.tracks, found.views)[0], atol=2e-3)
 
 
-def test_a_folder_is_joined_in_one_frame_without_its_useless_files(stand_in_file, tmp_path, capsys):
-    truth = sv.open_dataset(stand_in_file)
+def test_a_folder_is_joined_in_one_frame_without_its_useless_files(dataset_file, tmp_path, capsys):
+    truth = sv.open_dataset(dataset_file)
     for files, name in zip(truth.files, ("v2.png", "V9.png", "v10.png"), strict=True):
         shutil.copy(files.image, tmp_path / name)
     (tmp_path / "v11.png").write_bytes(truth.files[0].image.read_bytes()[:5000])
@@ -107,9 +107,9 @@ def test_a_folder_is_joined_in_one_frame_without_its_useless_files(stand_in_file
     assert np.allclose(place, truth.given_pose(0, 2).centre, atol=0.015)
 
 
-def test_learning_takes_a_data_set(stand_in_file, tmp_path):
-    dataset = sv.open_dataset(stand_in_file.parent)
+def test_learning_takes_a_data_set(dataset_file, tmp_path):
+    dataset = sv.open_dataset(dataset_file.parent)
     assert len(sv.sample_patches(dataset, 30)) == 30
-    assert run(["learn", str(stand_in_file), "-o", str(tmp_path / "d.json"), "--iterations", "1"]) == 0
+    assert run(["learn", str(dataset_file), "-o", str(tmp_path / "d.json"), "--iterations", "1"]) == 0
     (step,) = sv.learn(dataset, iterations=1)
     assert np.allclose(json.loads((tmp_path / "d.json").read_text())["left"], step.dictionary.left)

@@ -3,7 +3,7 @@ import runpy
 from pathlib import Path
 
 from stereoviz.atoms import functions
-from stereoviz.scenes.demo import DEMO_FILES
+from stereoviz.synthetic.demo import DEMO_FILES
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "gabor.py"
 

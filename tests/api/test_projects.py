@@ -12,16 +12,16 @@ from PIL import Image
 import stereoviz as sv
 from benchmarks.track_quality import worst_errors
 from stereoviz.api.datasets import pair_files
-from stereoviz.api.opening import open_pair_steps
+from stereoviz.api.inputs import open_pair_steps
 from stereoviz.cli.app import run
-from stereoviz.formats.tracks_file import read_tracks
 from stereoviz.geometry.cameras import Equirectangular
 from stereoviz.geometry.lenses import Fisheye
 from stereoviz.geometry.rays import angle_between
+from stereoviz.io.results.tracks import read_tracks
 from stereoviz.progress import finish
-from stereoviz.sphere.truth import TRUE_WITHIN, range_along
-from tests.formats.calibration_samples import POSE, kalibr, shot, write_colmap
-from tests.formats.test_layouts_on_the_sphere import xmp
+from stereoviz.sphere.ground_truth import CORRECT_WITHIN, range_along
+from tests.io.calibration_samples import POSE, kalibr, shot, write_colmap
+from tests.io.test_layouts_on_the_sphere import xmp
 
 SIDE, FOCAL, K1 = 300, 90.0, -0.01
 LENS = Fisheye(SIDE, SIDE, FOCAL, FOCAL, 149.5, 149.5, (K1,))
@@ -30,8 +30,8 @@ ORDER = [0, 2, 1]
 
 
 @pytest.fixture(scope="module")
-def truth(stand_in_file):
-    return sv.open_dataset(stand_in_file)
+def truth(dataset_file):
+    return sv.open_dataset(dataset_file)
 
 
 @pytest.fixture(scope="module")
@@ -85,10 +85,10 @@ def test_a_projects_tracks_are_true(truth, photographs, tmp_path, capsys, kind):
     assert [view.image.name for view in found.views] == ["view 9.png", "view 10.png", "a b.png"]
     tracks = replace(found.tracks, view=np.array(ORDER)[found.tracks.view])
     assert (tracks.length == 3).sum() > 100
-    assert np.mean(worst_errors(truth, tracks) < TRUE_WITHIN) >= 0.96
+    assert np.mean(worst_errors(truth, tracks) < CORRECT_WITHIN) >= 0.96
     first, pose = tracks.view == 0, truth.camera_from_world[0]
     seen = tracks.point[tracks.track[first]] @ pose.R.T + pose.t
-    assert angle_between(seen, tracks.ray[first]).max() < TRUE_WITHIN
+    assert angle_between(seen, tracks.ray[first]).max() < CORRECT_WITHIN
     ratios = np.linalg.norm(seen, axis=1) / range_along(truth.views[0].ranges, tracks.ray[first])
     assert np.median(np.abs(ratios - 1)) < 0.05
 
@@ -160,7 +160,7 @@ def test_one_calibration_serves_a_folder_of_fisheye_images(truth, photographs, t
     assert run(["match", str(tmp_path), *options]) == 0
     tracks = read_tracks(tmp_path / "out" / "tracks.json").tracks
     assert len(tracks) > 100
-    assert np.mean(worst_errors(truth, tracks) < TRUE_WITHIN) >= 0.96
+    assert np.mean(worst_errors(truth, tracks) < CORRECT_WITHIN) >= 0.96
 
 
 def test_a_folder_may_hold_cropped_panoramas(tmp_path):

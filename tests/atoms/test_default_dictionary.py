@@ -1,9 +1,9 @@
 import numpy as np
 
 from stereoviz.atoms.dictionary import DEFAULT_FILE, Dictionary
-from stereoviz.formats.dictionary_file import read_dictionary
+from stereoviz.io.results.dictionary import read_dictionary
 from stereoviz.learning.curves import CurveSettings, at_threshold
-from stereoviz.learning.measures import curves_steps
+from stereoviz.learning.evaluate import curves_steps
 from stereoviz.progress import finish
 
 

@@ -1,6 +1,6 @@
 import numpy as np
 
-from stereoviz.atoms.waveforms import with_slopes
+from stereoviz.atoms.waveforms import with_derivatives
 
 
 def test_the_ridge_kernel_matches_the_formula_and_its_differences():
@@ -13,4 +13,4 @@ def test_the_ridge_kernel_matches_the_formula_and_its_differences():
 
     up, down = np.exp(1e-5), np.exp(-1e-5)
     expected = [ridge(), (ridge(up) - ridge(down)) / 2e-5, (ridge(1, up) - ridge(1, down)) / 2e-5]
-    assert np.abs(with_slopes("ridge", scales, x, y) - expected).max() < 2e-6
+    assert np.abs(with_derivatives("ridge", scales, x, y) - expected).max() < 2e-6

@@ -13,8 +13,8 @@ import stereoviz as sv
 from stereoviz import system
 from stereoviz.cli.app import run
 from stereoviz.cli.routing import COMMANDS, opens_window
-from stereoviz.formats.pose_file import read_pose
 from stereoviz.geometry.pose import pose_difference
+from stereoviz.io.results.pose import read_pose
 
 MATCH = "match left.png right.png --pose pose.json --rows 128"
 MAIN = Path(__file__).parents[2] / "main.py"
@@ -148,7 +148,7 @@ def test_ctrl_c_ends_in_a_message(monkeypatch, capsys):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("stereoviz.api.opening.read_picture", interrupt)
+    monkeypatch.setattr("stereoviz.api.inputs.read_image", interrupt)
     assert run([*MATCH.split(), "-o", "pairs.json"]) == 130
     assert "Interrupted" in capsys.readouterr().err
     assert not Path("pairs.json").exists()

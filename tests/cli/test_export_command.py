@@ -13,7 +13,7 @@ from PIL import Image
 
 from stereoviz.cli.app import run
 from stereoviz.geometry.cameras import Equirectangular
-from stereoviz.sphere.truth import TRUE_WITHIN, range_along, true_error
+from stereoviz.sphere.ground_truth import CORRECT_WITHIN, ground_truth_error, range_along
 from tests.photographs import SIDE, rays_of, save_through
 
 
@@ -81,7 +81,7 @@ def test_photographs_stored_sideways_export_their_stored_pixels(room, lens):
         np.array([each.xy for each in model.find_image_with_name(name).points2D]) - 0.5 for name in images
     ]
     rays = [rays_of(lens, np.column_stack([SIDE - 1 - each[:, 1], each[:, 0]])) for each in stored]
-    assert np.mean(true_error(room, *rays) < TRUE_WITHIN) > 0.96
+    assert np.mean(ground_truth_error(room, *rays) < CORRECT_WITHIN) > 0.96
 
 
 def test_the_right_eye_of_a_split_file_has_pixels_in_the_lower_half(room, capsys):
@@ -91,13 +91,18 @@ def test_the_right_eye_of_a_split_file_has_pixels_in_the_lower_half(room, capsys
     )
     rows, eye = exported_table("pairs.json"), Equirectangular(512, 256)
     left, right = numbers(rows, "left_u", "left_v"), numbers(rows, "right_u", "right_v") - (0, 256)
-    assert np.mean(true_error(room, eye.ray_from_pixel(left), eye.ray_from_pixel(right)) < TRUE_WITHIN) > 0.9
+    assert (
+        np.mean(
+            ground_truth_error(room, eye.ray_from_pixel(left), eye.ray_from_pixel(right)) < CORRECT_WITHIN
+        )
+        > 0.9
+    )
     command("export", "pairs.json", "--format", "colmap", "-o", "model", code=2)
     assert "a file for each view" in capsys.readouterr().err
 
 
-def test_tracks_export_in_every_format(stand_in_file):
-    command("match", stand_in_file, "--rows", 128, "-o", "out")
+def test_tracks_export_in_every_format(dataset_file):
+    command("match", dataset_file, "--rows", 128, "-o", "out")
     tracks = json.loads(Path("out/tracks.json").read_bytes())["tracks"]
     seen = [each for track in tracks for each in track["observations"]]
     model = exported_model("out/tracks.json")

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from stereoviz.cli.app import run
-from stereoviz.formats import pose_file
-from stereoviz.formats.dictionary_file import read_run_or_start
-from stereoviz.scenes import lighting
+from stereoviz.io.results import pose as pose_file
+from stereoviz.io.results.dictionary import read_run_or_start
+from stereoviz.synthetic import lighting
 from tests.mishaps import contents, ctrl_c_on_writing, disk_full, read_only
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs signals and limits on files")
@@ -47,7 +47,7 @@ def pairs_file(room_files, tmp_path_factory):
 
 
 @pytest.fixture
-def prepare(room_files, stand_in_file, pairs_file, tmp_path, monkeypatch):
+def prepare(room_files, dataset_file, pairs_file, tmp_path, monkeypatch):
     shutil.copytree(room_files, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(lighting, "Quality", partial(lighting.Quality, 0.5, 2, 1, 32, 1))
@@ -56,7 +56,7 @@ def prepare(room_files, stand_in_file, pairs_file, tmp_path, monkeypatch):
         command, earlier = COMMANDS[name]
         Path("out", earlier).parent.mkdir(parents=True)
         Path("out", earlier).write_text("earlier")
-        files = {"DATASET": str(stand_in_file), "PAIRS": str(pairs_file)}
+        files = {"DATASET": str(dataset_file), "PAIRS": str(pairs_file)}
         return [*(files.get(word, word) for word in command.split()), "--quiet"]
 
     return arguments
@@ -103,7 +103,7 @@ def test_a_ctrl_c_that_python_loses_still_stops_the_command(prepare, monkeypatch
         Finalised()
         return pose_file.read_pose(*arguments)
 
-    monkeypatch.setattr("stereoviz.api.opening.read_pose", read_pose)
+    monkeypatch.setattr("stereoviz.api.inputs.read_pose", read_pose)
     assert run(prepare("match")) == 130
     assert capsys.readouterr().err == "Interrupted. No file was left half written.\n"
     assert Path("out/a.json").read_text() == "earlier"

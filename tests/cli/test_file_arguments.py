@@ -56,7 +56,7 @@ def test_learning_starts_from_a_dictionary_and_doubts_a_data_sets_inverted_poses
 
 
 def test_a_folder_whose_first_image_is_damaged_still_gets_a_working_height():
-    from stereoviz.api.tracking import suited_rows
+    from stereoviz.api.tracks import default_rows
 
     Path("a.png").write_bytes(Path("left.png").read_bytes()[:5000])
-    assert suited_rows(sv.open_dataset(".")) == 512
+    assert default_rows(sv.open_dataset(".")) == 512

@@ -8,10 +8,10 @@ import pytest
 from PIL import Image
 
 import stereoviz as sv
-from stereoviz.api import opening
+from stereoviz.api import inputs as opening
 from stereoviz.cli.app import run
 from stereoviz.geometry.pose import pose_difference
-from stereoviz.sphere.truth import TRUE_WITHIN, true_error
+from stereoviz.sphere.ground_truth import CORRECT_WITHIN, ground_truth_error
 from tests.photographs import CENTRE, MIRROR_HOLE, OPTIONS, RIM, SIDE, rays_of, save_through
 
 
@@ -31,9 +31,9 @@ def test_the_pixels_are_true_and_no_atom_is_on_an_edge(room, room_files, tmp_pat
     assert command("match", *images, *given, "--all", "-o", path) == 0
     left, right = pixels(path, "left"), pixels(path, "right")
     verified = np.array([pair["verified"] for pair in json.loads(path.read_bytes())["pairs"]])
-    errors = true_error(room, rays_of(lens, left[verified]), rays_of(lens, right[verified]))
+    errors = ground_truth_error(room, rays_of(lens, left[verified]), rays_of(lens, right[verified]))
     assert len(errors) > 50
-    assert np.mean(errors < TRUE_WITHIN) > 0.96
+    assert np.mean(errors < CORRECT_WITHIN) > 0.96
     both = np.concatenate([left, right])
     radii = np.hypot(*(both - CENTRE).T)
     clear = np.minimum(both, SIDE - 1 - both) if lens == "pinhole" else RIM - radii
@@ -65,7 +65,7 @@ def test_an_oversized_header_is_refused_before_either_image_is_decoded(
     Image.new("RGB", (640, 320)).save(path := tmp_path / "huge.jpg")
     sizes = struct.pack(">HH", 320, 640), struct.pack(">HH", 30_000, 60_000)
     path.write_bytes(path.read_bytes().replace(*sizes, 1))
-    monkeypatch.setattr(opening, "read_picture", pytest.fail)
+    monkeypatch.setattr(opening, "read_image", pytest.fail)
     assert command("match", room_files / "left.png", path, "-o", tmp_path / "pairs.json") == 2
     assert "huge.jpg is 60000×30000, over the limit" in capsys.readouterr().err
 
@@ -75,7 +75,7 @@ def test_the_mirror_sample(shared_data):
     pair = sv.open_pair(folder / "left.jpg", folder / "right.jpg", calibration=folder / "camchain.yaml")
     pairs = sv.match(pair, rows=384)
     assert len(pairs) >= 500
-    assert np.mean(true_error(pair, pairs.left.ray, pairs.right.ray) < TRUE_WITHIN) >= 0.96
+    assert np.mean(ground_truth_error(pair, pairs.left.ray, pairs.right.ray) < CORRECT_WITHIN) >= 0.96
     off_axis = np.degrees(np.arccos(np.concatenate([pairs.left.ray, pairs.right.ray])[:, 2]))
     assert 36 < off_axis.min() < off_axis.max() < 109
 

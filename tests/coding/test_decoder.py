@@ -10,7 +10,7 @@ from stereoviz.coding.pursuit import pursuit_steps
 from stereoviz.errors import NoAnswerError
 from stereoviz.geometry.pose import Pose
 from stereoviz.progress import finish
-from stereoviz.sphere.truth import range_along
+from stereoviz.sphere.ground_truth import range_along
 
 
 @pytest.fixture(scope="module")

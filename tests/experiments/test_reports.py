@@ -7,18 +7,18 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from stereoviz.api.datasets import open_dataset, render_stand_in_steps
+from stereoviz.api.datasets import open_dataset, render_dataset_steps
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.cli.app import run
 from stereoviz.executor import LocalExecutor
 from stereoviz.experiments import pose_tables, pose_trials, reproduction
 from stereoviz.experiments.study import CodingPlan, Plan, Study
-from stereoviz.formats.dictionary_file import write_run
+from stereoviz.io.results.dictionary import write_run
 from stereoviz.learning.curves import CurveSettings
-from stereoviz.learning.measures import curves_steps
+from stereoviz.learning.evaluate import curves_steps
 from stereoviz.learning.records import Run
 from stereoviz.learning.settings import LearnSettings
-from stereoviz.matching.pose import eight_point
+from stereoviz.pose import eight_point
 from stereoviz.progress import finish
 
 SMALL = CurveSettings(patches=6, patch_size=12)
@@ -29,7 +29,7 @@ SECTIONS = ["fig3", "table1", "fig4", "fig5", "fig6", "fig7", "fig8", "table2", 
 
 @pytest.fixture(scope="module")
 def dataset(tmp_path_factory):
-    return finish(render_stand_in_steps(tmp_path_factory.mktemp("stand-in"), TINY.views, TINY.rows))
+    return finish(render_dataset_steps(tmp_path_factory.mktemp("stand-in"), TINY.views, TINY.rows))
 
 
 @pytest.fixture(autouse=True)

@@ -9,14 +9,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stereoviz.errors import InputError
-from stereoviz.formats.calibration.colmap_cameras import MODELS, PARAMETERS, ColmapCamera
-from stereoviz.formats.camera_fields import camera_fields, camera_from_fields
-from stereoviz.formats.optics import FACING_BACK, dual_lens
-from stereoviz.formats.orientation import Reoriented
 from stereoviz.geometry.cameras import Equirectangular, pixel_rays
 from stereoviz.geometry.layouts import CroppedPanorama, CubeMap, Inset
 from stereoviz.geometry.lenses import DoubleSphere, Eucm, FieldOfView, Fisheye, Ocam, Pinhole, Unified
 from stereoviz.geometry.rays import angle_between
+from stereoviz.io.calibration.colmap_cameras import MODELS, PARAMETERS, ColmapCamera
+from stereoviz.io.images.optics import FACING_BACK, dual_lens
+from stereoviz.io.images.orientation import Reoriented
+from stereoviz.io.results.cameras import camera_fields, camera_from_fields
 
 BASE = (1000, 800, 260.0, 255.0, 510.5, 390.25)
 K = np.array([[260, 0, 510.5], [0, 255, 390.25], [0, 0, 1]])

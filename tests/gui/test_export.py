@@ -14,13 +14,13 @@ from PySide6.QtWidgets import QPushButton
 from scipy.spatial.transform import Rotation
 
 from stereoviz.atoms.atom import Atom
-from stereoviz.formats.figure_file import write_figure
 from stereoviz.geometry.rays import east_at, ray_from_lonlat
 from stereoviz.gui.export.dialog import ExportDialog
 from stereoviz.gui.export.flat import flat_figure
 from stereoviz.gui.spheres.gaze import Gaze
 from stereoviz.gui.spheres.navigation import Navigation
 from stereoviz.gui.spheres.scene import Marks, SphereScene
+from stereoviz.io.exports.figure_file import write_figure
 from stereoviz.sphere.image import SphereImage
 from stereoviz.workspace.learning import start_learning
 from stereoviz.workspace.learning_state import run_on_show

@@ -11,11 +11,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog, QPushButton
 
-from stereoviz.formats.image_file import read_picture
-from stereoviz.formats.optics import PANORAMA, Optics
-from stereoviz.formats.panorama import view_steps
 from stereoviz.gui.lenses.dialog import LensDialog
 from stereoviz.gui.spheres.home import homes_of
+from stereoviz.io.images.optics import PANORAMA, Optics
+from stereoviz.io.images.photograph import read_image
+from stereoviz.io.images.view import view_steps
 from stereoviz.progress import finish
 from stereoviz.workspace.lenses import LensQuestion
 from stereoviz.workspace.matching import change_settings
@@ -104,7 +104,7 @@ def test_a_fisheye_beside_a_panorama_is_asked_for_and_calibrated(hands, room, ro
 @pytest.mark.parametrize("lens", OPTIONS)
 def test_the_views_open_facing_the_image(room, tmp_path, lens):
     path = save_through(lens, room.left, tmp_path / "a.jpg")
-    view = finish(view_steps(path, read_picture(path), optics=Optics(lens=lens, fov_deg=OPTIONS[lens])))
+    view = finish(view_steps(path, read_image(path), optics=Optics(lens=lens, fov_deg=OPTIONS[lens])))
     home, _ = homes_of(view, view)
     off_axis = np.degrees(np.arccos(home.ray[2]))
     assert 45 < off_axis < 100 if lens == "mirror" else off_axis < 2

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QComboBox, QMenu
 from stereoviz.gui.table.histogram import Histogram
 from stereoviz.gui.table.view import PairsView
 from stereoviz.matching.pairs import Verdict
-from stereoviz.sphere.truth import true_error
+from stereoviz.sphere.ground_truth import ground_truth_error
 from stereoviz.workspace.filters import Filter, set_limits
 from stereoviz.workspace.selection import selected_index, selected_pair
 from stereoviz.workspace.showing import shown_pairs
@@ -83,7 +83,7 @@ def test_each_view_layer_and_overlay_draws_something_else_of_the_same_selection(
 def test_two_clicks_list_the_worst_pairs_and_the_table_is_linked_both_ways(hands_on, room):
     hands, spheres = hands_on, hands_on.window.stage.spheres
     view, pairs = hands.window.findChild(PairsView), shown_pairs(hands.state).pairs
-    errors = np.degrees(true_error(room, pairs.left.ray, pairs.right.ray))
+    errors = np.degrees(ground_truth_error(room, pairs.left.ray, pairs.right.ray))
     worst = np.argsort(-errors)
     hands.show_tab("Table")
     click_heading(hands, view, "true error")

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from PySide6.QtGui import QGuiApplication
 
-from stereoviz.formats.pose_file import parse_pose
 from stereoviz.geometry.pose import Pose, pose_difference
+from stereoviz.io.results.pose import parse_pose
 from stereoviz.workspace.opening import Opened, show_pair
 from stereoviz.workspace.posing import Posing, pose_in_use
 

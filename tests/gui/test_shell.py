@@ -9,12 +9,12 @@ from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QLabel, QToolButton
 
-from stereoviz.api.opening import PairFiles
+from stereoviz.api.inputs import PairFiles
 from stereoviz.gui.banner import Banner
 from stereoviz.gui.remembering import preferences_of, show_window
 from stereoviz.gui.spheres.layout import Layout
 from stereoviz.gui.window import BOTTOM, SIDE
-from stereoviz.scenes.demo import DEMO_FILES
+from stereoviz.synthetic.demo import DEMO_FILES
 from stereoviz.workspace.appearance import Appearance, show_layout
 from stereoviz.workspace.features import new_workspace
 from stereoviz.workspace.hints import Hints

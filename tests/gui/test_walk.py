@@ -12,10 +12,10 @@ from stereoviz.workspace.showing import Showing
 
 
 @pytest.fixture
-def walker(window, stand_in_file, tmp_path, monkeypatch):
+def walker(window, dataset_file, tmp_path, monkeypatch):
     monkeypatch.setenv("STEREOVIZ_HOME", str(tmp_path / "user"))
     window.resize(960, 600)
-    walker = Walker(window, stand_in_file, tmp_path, seed=0)
+    walker = Walker(window, dataset_file, tmp_path, seed=0)
     yield walker
     walker.close_dialogs()
 

@@ -5,18 +5,18 @@ import numpy as np
 import pytest
 
 from stereoviz import parallel
-from stereoviz.api.opening import open_pair
+from stereoviz.api.inputs import open_pair
 from stereoviz.atoms.atom import Atom
 from stereoviz.atoms.dictionary import PAPER_PITCH, Dictionary
 from stereoviz.atoms.distance import jacobian
 from stereoviz.errors import InputError
-from stereoviz.formats.dictionary_file import read_run, run_fields, write_run
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import frame_from
+from stereoviz.io.results.dictionary import read_run, run_fields, write_run
 from stereoviz.learning.em import continue_run, learn_steps
 from stereoviz.learning.records import Run
+from stereoviz.learning.sampler import PatchSampler
 from stereoviz.learning.settings import LearnSettings
-from stereoviz.matching.patch_sampler import PatchSampler
 from stereoviz.pursuit.mvmp import mvmp
 from stereoviz.sphere.grid import patch_rays
 from stereoviz.sphere.patches import PatchPairs

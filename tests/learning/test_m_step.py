@@ -8,7 +8,7 @@ from stereoviz.atoms.distance import epipolar_distance
 from stereoviz.atoms.functions import register_function
 from stereoviz.learning.m_step import lower_energy
 from stereoviz.learning.objective import Objective
-from stereoviz.matching.patch_sampler import PatchSampler
+from stereoviz.learning.sampler import PatchSampler
 from stereoviz.pursuit.energy import Weights
 from stereoviz.pursuit.mvmp import mvmp
 

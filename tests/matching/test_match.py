@@ -18,9 +18,9 @@ from stereoviz.matching.match import ATOMS_PER_PATCH, match_steps, patches_of
 from stereoviz.matching.settings import MatchSettings
 from stereoviz.progress import finish
 from stereoviz.pursuit.mvmp import mvmp
-from stereoviz.scenes.pairs import room_pair
+from stereoviz.sphere.ground_truth import CORRECT_WITHIN, ground_truth_error, range_along
 from stereoviz.sphere.pair import StereoPair, View
-from stereoviz.sphere.truth import TRUE_WITHIN, range_along, true_error
+from stereoviz.synthetic.pairs import room_pair
 
 
 def match(pair, rows=256, **settings):
@@ -29,7 +29,7 @@ def match(pair, rows=256, **settings):
 
 def errors_of(pair, pairs):
     good = pairs[pairs.verified]
-    return true_error(pair, good.left.ray, good.right.ray)
+    return ground_truth_error(pair, good.left.ray, good.right.ray)
 
 
 @pytest.fixture(scope="module")
@@ -40,16 +40,16 @@ def pairs(room):
 def test_verified_pairs_are_true_and_truer_than_mvmp_left_them(room, pairs):
     errors = errors_of(room, pairs)
     assert len(errors) > 1500
-    assert np.mean(errors < TRUE_WITHIN) > 0.97
+    assert np.mean(errors < CORRECT_WITHIN) > 0.97
     good = pairs[pairs.verified]
-    assert np.median(errors) < 0.3 * np.median(true_error(room, good.left.ray, good.mvmp_right.ray))
+    assert np.median(errors) < 0.3 * np.median(ground_truth_error(room, good.left.ray, good.mvmp_right.ray))
 
 
 def test_a_wide_baseline_and_a_heavy_turn():
-    pair = room_pair(7, baseline=1.2, turn_deg=150)
+    pair = room_pair(7, baseline=1.2, rotation_deg=150)
     errors = errors_of(pair, match(pair, 512))
     assert len(errors) > 1500
-    assert np.mean(errors < TRUE_WITHIN) > 0.96
+    assert np.mean(errors < CORRECT_WITHIN) > 0.96
     assert np.degrees(np.median(errors)) < 0.05
 
 
@@ -79,7 +79,7 @@ def test_another_exposure_and_size_change_little(room, pairs):
     )
     errors = errors_of(room, match(other))
     assert len(errors) > 0.7 * pairs.verified.sum()
-    assert np.mean(errors < TRUE_WITHIN) > 0.97
+    assert np.mean(errors < CORRECT_WITHIN) > 0.97
 
 
 def test_no_atom_lies_in_a_mask(room):
@@ -91,7 +91,7 @@ def test_no_atom_lies_in_a_mask(room):
 
 
 def test_pure_rotation_gives_pairs_but_no_depth():
-    pair = room_pair(1, baseline=0, turn_deg=60, rows=128)
+    pair = room_pair(1, baseline=0, rotation_deg=60, rows=128)
     found = match(pair, 128)
     good = found[found.verified]
     assert found.W is None and found.depth is None
@@ -136,7 +136,7 @@ def test_a_pairs_origin_is_enough_to_run_its_pursuit_again(room, pairs):
 def test_half_of_mvmps_guided_pairs_are_true_also_at_the_poles_and_the_seam(shared_data):
     pair = sample_pair("room-near")
     found = match(pair, 512)
-    true = true_error(pair, found.left.ray, found.mvmp_right.ray) < TRUE_WITHIN
+    true = ground_truth_error(pair, found.left.ray, found.mvmp_right.ray) < CORRECT_WITHIN
     lon, lat = np.degrees(lonlat_from_ray(found.left.ray))
     # The ceiling is burnt out, and so flat, from about 60° up.
     for region in (np.full(len(true), True), lat > 55, lat < -75, np.abs(lon) > 175):

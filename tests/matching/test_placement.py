@@ -4,13 +4,13 @@ import pytest
 from stereoviz.geometry.epipolar import epipolar_error, parallax
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import angle_between, random_rays
+from stereoviz.matching.epipolar_search import Outcome, correlate, search_strips, window_statistics
 from stereoviz.matching.placement import place_steps
 from stereoviz.matching.profile import circle_profile
 from stereoviz.matching.settings import MatchSettings
-from stereoviz.matching.sliding import Outcome, correlate, search_strips, window_statistics
 from stereoviz.progress import finish
+from stereoviz.sphere.ground_truth import ground_truth_error
 from stereoviz.sphere.pair import StereoPair, View
-from stereoviz.sphere.truth import true_error
 
 
 def search(left, right, window):
@@ -60,7 +60,7 @@ def test_guided_patches_show_the_same_thing(room):
     left, right = places.left_frames[..., 2], places.right_frames[..., 2]
     assert len(places) > 500
     assert epipolar_error(room.pose, left, right).max() < 1e-9
-    assert np.mean(true_error(room, left, right) < 1.5 * places.pitch) > 0.85
+    assert np.mean(ground_truth_error(room, left, right) < 1.5 * places.pitch) > 0.85
 
 
 def test_the_parallax_limit_holds(room):

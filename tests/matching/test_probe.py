@@ -6,16 +6,16 @@ import pytest
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import even_rays
+from stereoviz.matching.epipolar_search import Outcome
 from stereoviz.matching.match import match_steps
 from stereoviz.matching.pairs import Verdict
 from stereoviz.matching.probe import probe
 from stereoviz.matching.profile import circle_profile
-from stereoviz.matching.retrial import checks_of
+from stereoviz.matching.reverification import checks_of
 from stereoviz.matching.settings import MatchSettings
-from stereoviz.matching.sliding import Outcome
 from stereoviz.progress import finish
+from stereoviz.sphere.ground_truth import ground_truth_error
 from stereoviz.sphere.pair import View
-from stereoviz.sphere.truth import true_error
 
 DICTIONARY, SETTINGS = Dictionary.default(), MatchSettings(rows=256)
 AHEAD = np.array([0.0, 0.0, 1.0])
@@ -72,7 +72,7 @@ def test_probing_where_the_match_has_pairs_finds_true_ones(room, pairs, on_right
                 found.append(attempt.pairs[attempt.pairs.verified])
     found = type(pairs).concatenate(found)
     assert len(found) > 10
-    assert np.median(true_error(room, found.left.ray, found.right.ray)) < np.radians(0.2)
+    assert np.median(ground_truth_error(room, found.left.ray, found.right.ray)) < np.radians(0.2)
 
 
 def test_a_probe_says_why_it_stops(room):

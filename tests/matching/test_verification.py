@@ -6,10 +6,10 @@ from stereoviz.geometry.epipolar import epipolar_error
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import angle_between, ray_from_lonlat, unit
 from stereoviz.matching.alignment import align
-from stereoviz.matching.centres import verified_centres
 from stereoviz.matching.neighbours import compare_with_neighbours
 from stereoviz.matching.pairs import Verdict
-from stereoviz.matching.verification import judge_each
+from stereoviz.matching.verification import verify_windows
+from stereoviz.pose.guided import verified_centres
 from stereoviz.progress import finish
 from stereoviz.sphere.pair import StereoPair, View
 
@@ -30,7 +30,7 @@ def verdict_ahead(left, right):
     )
     rays = ray_from_lonlat([0.0], 0.0), ray_from_lonlat([-4 * PITCH], 0.0)
     aligned = align(StereoPair(*views, SIDEWAYS), ROWS, *rays)
-    return Verdict(judge_each(SIDEWAYS, *rays, aligned)[0]), aligned.ray[0]
+    return Verdict(verify_windows(SIDEWAYS, *rays, aligned)[0]), aligned.ray[0]
 
 
 def test_a_shift_is_found_to_a_small_part_of_a_pixel():

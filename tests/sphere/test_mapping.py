@@ -37,7 +37,7 @@ def test_a_narrow_lens_is_worked_near_its_own_pitch():
     camera = Pinhole(400, 300, 600, 600, 199.5, 149.5)
     image = to_sphere(np.zeros((300, 400, 3), np.uint8), None, camera)
     view = View(image, camera, share=image.share)
-    assert np.pi / StereoPair(view, view).suited_rows == pytest.approx(1 / 600, rel=0.15)
+    assert np.pi / StereoPair(view, view).default_rows == pytest.approx(1 / 600, rel=0.15)
 
 
 def test_a_thin_strip_reaches_all_the_way_round():

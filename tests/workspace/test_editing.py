@@ -10,7 +10,7 @@ from stereoviz.geometry.pose import Pose, pose_difference
 from stereoviz.geometry.rays import angle_between, unit
 from stereoviz.matching.edits import Rejection
 from stereoviz.matching.pairs import Verdict
-from stereoviz.sphere.truth import TRUE_WITHIN, range_along, true_error
+from stereoviz.sphere.ground_truth import CORRECT_WITHIN, ground_truth_error, range_along
 from stereoviz.workspace import editing, history, masking, posing
 from stereoviz.workspace.adding import Adding, click_to_add
 from stereoviz.workspace.edited import edits_of
@@ -81,7 +81,7 @@ def test_a_click_snaps_to_the_true_partner_and_depth(matched, run_until, room, s
     pairs = verified(matched)
     added = pairs[pairs.added]
     assert len(added) == 8
-    assert true_error(room, added.left.ray, added.right.ray).max() < TRUE_WITHIN
+    assert ground_truth_error(room, added.left.ray, added.right.ray).max() < CORRECT_WITHIN
     assert np.median(np.abs(added.depth / range_along(room.left.ranges, added.left.ray) - 1)) < 0.05
     match, row = selected_pair(matched.state)
     assert row == len(match.pairs) - 1

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from stereoviz.api.opening import PairFiles
+from stereoviz.api.inputs import PairFiles
 from stereoviz.errors import InputError, NoAnswerError
 from stereoviz.progress import Progress
 from stereoviz.workspace.messages import Messages

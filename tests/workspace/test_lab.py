@@ -7,7 +7,7 @@ import stereoviz as sv
 from stereoviz.api.datasets import open_dataset_steps
 from stereoviz.executor import LocalExecutor
 from stereoviz.experiments.evaluation import evaluate_steps
-from stereoviz.formats.dictionary_file import run_fields
+from stereoviz.io.results.dictionary import run_fields
 from stereoviz.learning.curves import CurveSettings
 from stereoviz.learning.trace import trace_of
 from stereoviz.progress import finish
@@ -69,10 +69,10 @@ def test_a_loaded_run_goes_on_as_if_unbroken_but_only_on_its_own_images(workspac
 
 
 def test_on_a_data_set_the_window_learns_as_learn_does_and_measures_as_evaluate_does(
-    workspace, stand_in_file, tmp_path
+    workspace, dataset_file, tmp_path
 ):
     dataset, settings = (
-        finish(open_dataset_steps(stand_in_file)),
+        finish(open_dataset_steps(dataset_file)),
         CurveSettings(patches=6, patch_size=12, atoms=4),
     )
     learning_dataset.add_rules(workspace)

@@ -3,7 +3,7 @@ import time
 import numpy as np
 import pytest
 
-from stereoviz.formats.dictionary_file import read_run, run_fields
+from stereoviz.io.results.dictionary import read_run, run_fields
 from stereoviz.learning.em import learn_steps
 from stereoviz.sphere.pair import StereoPair, View
 from stereoviz.workspace import learning

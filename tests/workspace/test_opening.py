@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from stereoviz.api.opening import PairFiles
+from stereoviz.api.inputs import PairFiles
 from stereoviz.workspace.dropping import drop_files, sort_out
 from stereoviz.workspace.messages import Messages
 from stereoviz.workspace.opening import OPEN, Opened, open_files, show_pair

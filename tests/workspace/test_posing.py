@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from stereoviz.api.opening import PairFiles
-from stereoviz.formats.pose_file import read_pose
+from stereoviz.api.inputs import PairFiles
 from stereoviz.geometry.pose import Pose, pose_difference
+from stereoviz.io.results.pose import read_pose
 from stereoviz.workspace import posing
 from stereoviz.workspace.messages import Messages
 from stereoviz.workspace.opening import Opened, show_pair

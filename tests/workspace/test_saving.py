@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from stereoviz.api.opening import PairFiles
-from stereoviz.formats import workspace_file
+from stereoviz.api.inputs import PairFiles
 from stereoviz.geometry.pose import Pose
+from stereoviz.io.results import workspace as workspace_file
 from stereoviz.learning.curves import CurveSettings
 from stereoviz.workspace import editing, history, masking, posing, recent, saving
 from stereoviz.workspace.adding import click_to_add
@@ -310,7 +310,7 @@ def test_recent_files_are_newest_first_with_all_their_inputs(tmp_path, monkeypat
     for source in (*paths, files, paths[5]):
         recent.remember(source)
     assert recent.recent_entries()[:3] == [paths[5], files, paths[11]]
-    assert len(set(recent.recent_entries())) == recent.MOST_RECENT
+    assert len(set(recent.recent_entries())) == recent.MAX_RECENT
 
 
 def test_the_lab_comes_back_as_it_was_left(workspace, stored, reopen, run_until):

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from PySide6.QtCore import Qt
 
-from stereoviz.formats.figures import Figure, Key, Plot, Series
 from stereoviz.gui.learning.plots import FigurePanel
 from stereoviz.gui.theme import LIGHT, Theme, theme_of
+from stereoviz.io.exports.figures import Figure, Key, Plot, Series
 from stereoviz.workspace.compress import Compressing, Compression, coded_on_show, set_rate
 from stereoviz.workspace.compress_results import CURVE_RATES, Coded, Curve, RateCurves
 from stereoviz.workspace.state import State

@@ -26,7 +26,7 @@ _FACTS = {
 }
 _NONE = "–"
 _PLOT_HEIGHTS = (220, 480)
-_LEAST_WIDTH = 284
+_MIN_WIDTH = 284
 
 
 class CompressPanel(Panel):
@@ -55,7 +55,7 @@ class CompressPanel(Panel):
         column.addLayout(row(go_on, save))
         column.addStretch()
         self.setLayout(row(scrolling(column)))
-        self.setMinimumWidth(_LEAST_WIDTH)
+        self.setMinimumWidth(_MIN_WIDTH)
 
         self.watch(lambda state: SCHEMES[state[Compressing].scheme], meaning.setText)
         self.watch(lambda state: (state[Compression].prepared, coded_on_show(state)), self._show_facts)

@@ -16,7 +16,7 @@ from stereoviz.workspace.workspace import Workspace
 
 _MARGIN, _RADIUS, _REACH = 22, 4.0, 8.0
 _BESIDE = np.array([9.0, 7.0])
-_MOST_DRAWN = 5_000
+_MAX_DRAWN = 5_000
 
 
 class MapView(Panel):
@@ -126,4 +126,4 @@ def _place(event: QMouseEvent | QWheelEvent) -> Array:
 
 
 def _thinned(rows: Array) -> list[list[float]]:
-    return list(rows[:: len(rows) // _MOST_DRAWN + 1].tolist())
+    return list(rows[:: len(rows) // _MAX_DRAWN + 1].tolist())

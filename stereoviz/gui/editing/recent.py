@@ -5,10 +5,10 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QMenu
 
-from stereoviz.api.opening import PairFiles
+from stereoviz.api.inputs import PairFiles
 from stereoviz.gui.panel import tooltip, watch
 from stereoviz.gui.window import Window
-from stereoviz.scenes.demo import DEMO_FILES
+from stereoviz.synthetic.demo import DEMO_FILES
 from stereoviz.workspace.opening import Opened, open_files
 from stereoviz.workspace.recent import forget_recent, recent_entries, remember
 from stereoviz.workspace.reopening import open_workspace

@@ -12,11 +12,11 @@ from pathlib import Path
 from PySide6.QtCore import QLockFile, QObject, QTimer
 
 from stereoviz.errors import InputError
-from stereoviz.formats.workspace_file import SUFFIX, read_archive
 from stereoviz.gui.editing.question import Answers, Role, ask
 from stereoviz.gui.editing.viewpoint import note_viewpoint
 from stereoviz.gui.panel import watch
 from stereoviz.gui.window import Window
+from stereoviz.io.results.workspace import SUFFIX, read_archive
 from stereoviz.workspace.folders import user_folder
 from stereoviz.workspace.matching import is_matching
 from stereoviz.workspace.messages import Message

@@ -4,7 +4,6 @@ from functools import partial
 from pathlib import Path
 
 from stereoviz.errors import InputError
-from stereoviz.formats.workspace_file import SUFFIX, is_workspace
 from stereoviz.gui.controls import ask_for_files
 from stereoviz.gui.editing.closing import Closing
 from stereoviz.gui.editing.question import Answers, Role, ask
@@ -12,6 +11,7 @@ from stereoviz.gui.editing.viewpoint import follow_viewpoint, note_viewpoint
 from stereoviz.gui.open_dialog import WORKSPACE_FILTER
 from stereoviz.gui.panel import watch
 from stereoviz.gui.window import Window
+from stereoviz.io.results.workspace import SUFFIX, is_workspace
 from stereoviz.workspace.opening import working_folder
 from stereoviz.workspace.pair_saving import refuse_unless_saveable, save_pairs
 from stereoviz.workspace.reopening import Locating, locate

@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 
 from stereoviz.atoms.atom import Atom
-from stereoviz.formats.figures import Figure, Key, Outlines, Photograph, Plot, Ramp
 from stereoviz.geometry.cameras import Equirectangular
 from stereoviz.geometry.epipolar import circle_normals
 from stereoviz.geometry.rays import lonlat_from_ray, ray_from_lonlat
@@ -17,6 +16,7 @@ from stereoviz.gui.spheres.scene import SIDES, Side, SphereScene
 from stereoviz.gui.spheres.shapes import circle_rays, rgba, unit_circle
 from stereoviz.gui.spheres.sphere_stage import SphereStage, fan_normals
 from stereoviz.gui.spheres.thinning import Thinning
+from stereoviz.io.exports.figures import Figure, Key, Outlines, Photograph, Plot, Ramp
 from stereoviz.records import Array
 from stereoviz.sphere.image import SphereImage, resize_mask
 

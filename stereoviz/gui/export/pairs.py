@@ -13,7 +13,7 @@ from stereoviz.workspace.showing import unfiltered_pairs
 from stereoviz.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from stereoviz.api.exporting import ExportFormat
+    from stereoviz.api.export import ExportFormat
 
 _ITEMS: "dict[ExportFormat, tuple[str, str]]" = {
     "csv": ("&CSV table", "A row for each pair of the set on show, with its pixels, depth and verdict."),

@@ -9,12 +9,12 @@ from PySide6.QtCore import QBuffer
 from PySide6.QtGui import QImage
 
 from stereoviz.errors import InputError
-from stereoviz.formats.figures import SUFFIXES, Figure
-from stereoviz.formats.output import whole_file
 from stereoviz.gui.export.flat import flat_figure
 from stereoviz.gui.spheres.scene import Colours
 from stereoviz.gui.theme import LIGHT
 from stereoviz.gui.window import Window
+from stereoviz.io.atomic import atomic_write
+from stereoviz.io.exports.figures import SUFFIXES, Figure
 from stereoviz.workspace.exporting import export, require_suffix, view_caveat, write_sized
 from stereoviz.workspace.writing import WRITE
 
@@ -79,7 +79,7 @@ def export_subject(window: Window, order: Order, path: Path) -> None:
 def write_png(path: Path, image: QImage) -> None:
     # Through memory, as Qt does not say why a file could not be written.
     encoded = QBuffer()
-    with whole_file(path) as draft:
+    with atomic_write(path) as draft:
         if not image.save(encoded, "PNG"):  # type: ignore[call-overload]
             raise OSError("the picture could not be stored")
         draft.write_bytes(encoded.data().data())

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from stereoviz.formats.figures import Figure, Plot, Series
 from stereoviz.gui.theme import LIGHT
+from stereoviz.io.exports.figures import Figure, Plot, Series
 from stereoviz.workspace.exporting import pairs_caveat
 from stereoviz.workspace.inspection import Inspection
 from stereoviz.workspace.state import State

@@ -28,10 +28,10 @@ from stereoviz.workspace.inspection import (
 from stereoviz.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from stereoviz.pursuit.explanation import Contender, Step
+    from stereoviz.pursuit.explain import Candidate, Step
     from stereoviz.sphere.patches import PatchPairs
 
-_MOST_CONTENDERS = 5
+_MAX_CONTENDERS = 5
 _THUMBNAIL = 34
 _RHO_TIP = (
     "ρ weighs the epipolar and the coefficient term. At 0 each side takes its own best atom; the greater it "
@@ -85,7 +85,7 @@ class _Line(QWidget):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.clicked.emit()
 
-    def show_contender(self, step: Step, contender: Contender) -> None:
+    def show_contender(self, step: Step, contender: Candidate) -> None:
         name, meaning = _ROLES[contender.role]
         lost = "" if contender is step.winner else step.lost_on(contender)
         unrivalled = all(rival.role != "best alone" for rival in step.rivals)
@@ -111,7 +111,7 @@ class PursuitPage(Panel):
         self.slider.valueChanged.connect(lambda notch: workspace.update(Inspecting, rho=self._notches[notch]))
         self._rho, self._note = label(tip=_RHO_TIP), label(role="caption", wrap=True)
         self._rho.setMinimumWidth(self._rho.fontMetrics().horizontalAdvance("Try ρ = 0.25"))
-        self.grid, self.lines = TileGrid(_COLUMNS), [_Line() for _ in range(_MOST_CONTENDERS)]
+        self.grid, self.lines = TileGrid(_COLUMNS), [_Line() for _ in range(_MAX_CONTENDERS)]
         for place, line in enumerate(self.lines):
             line.clicked.connect(partial(self._show_contender, place))
         slider_row = QWidget()
@@ -202,7 +202,7 @@ def _note(shown: tuple[int, float], own: tuple[int, float], same_winner: bool) -
     )
 
 
-def _geometry(patches: PatchPairs, contender: Contender, side: int) -> Outlines:
+def _geometry(patches: PatchPairs, contender: Candidate, side: int) -> Outlines:
     """An atom's centre, and the epipolar circle of the left one."""
     width = patches.size * patches.pitch
     centre = on_picture((contender.left, contender.right)[side].ray, width)

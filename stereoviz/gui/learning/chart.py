@@ -9,9 +9,9 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor, QFont, QMouseEvent
 from PySide6.QtWidgets import QSizePolicy
 
-from stereoviz.formats.figures import Plot, Series
 from stereoviz.gui.learning.figures import ITERATION
 from stereoviz.gui.theme import Theme
+from stereoviz.io.exports.figures import Plot, Series
 from stereoviz.records import Array
 
 _DECADES = 10.0 ** np.arange(-8, 5)

@@ -15,7 +15,7 @@ from stereoviz.workspace.workspace import Workspace
 
 _MENU = "Learn"
 _RHO_STEP = 0.5
-_MOST_RHO = 10
+_MAX_RHO = 10
 _RHO_TIP = (
     "ρ weighs the stereo terms in learning. At 0 each view learns alone; the higher it is, the more partners "
     "must agree. Another ρ starts another run, and the old one is kept."
@@ -93,7 +93,7 @@ class RhoSlider(QWidget):
         slider.setPageStep(2)
         slider.setObjectName("Learning rho")
         slider.setAccessibleName("Learning rho")
-        slider.setMaximum(round(_MOST_RHO / _RHO_STEP))
+        slider.setMaximum(round(_MAX_RHO / _RHO_STEP))
         slider.setFixedWidth(84)
         slider.sliderMoved.connect(lambda notch: self._show_number(notch * _RHO_STEP))
         slider.valueChanged.connect(

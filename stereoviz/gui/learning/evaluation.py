@@ -10,13 +10,13 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QCheckBox, QVBoxLayout
 
 from stereoviz.errors import InputError
-from stereoviz.formats.figures import Figure
 from stereoviz.gui.controls import NumberBox, action_button, row
 from stereoviz.gui.learning.figures import correspondence_figure, decay_figure, measured_colours
 from stereoviz.gui.learning.plots import FigurePanel
 from stereoviz.gui.learning.turns import Turns
 from stereoviz.gui.panel import Panel, label
 from stereoviz.gui.theme import LIGHT, Theme, theme_of
+from stereoviz.io.exports.figures import Figure
 from stereoviz.learning.curves import CLOSE, at_threshold
 from stereoviz.workspace.learning_curves import BUILT_IN, EVALUATE, Evaluation, Measured, include_built_in
 from stereoviz.workspace.state import State

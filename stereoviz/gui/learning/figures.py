@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from stereoviz.formats.figures import Figure, Key, Plot, Series
 from stereoviz.gui.learning.view import View, run_colour, scale_colour, short_name
 from stereoviz.gui.spheres.scene import SIDES
 from stereoviz.gui.theme import Theme
+from stereoviz.io.exports.figures import Figure, Key, Plot, Series
 from stereoviz.learning.curves import THRESHOLDS
 from stereoviz.learning.trace import WINDOW, trace_of
 from stereoviz.records import Array

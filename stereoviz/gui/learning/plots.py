@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QSizePolicy, QVBoxLayout
 
-from stereoviz.formats.figures import Figure
 from stereoviz.gui.learning import figures
 from stereoviz.gui.learning.turns import Turns
 from stereoviz.gui.learning.view import View
 from stereoviz.gui.panel import Panel, empty_hint, label
 from stereoviz.gui.theme import LIGHT, Theme, theme_of
+from stereoviz.io.exports.figures import Figure
 from stereoviz.workspace.learning_cursor import move_cursor
 from stereoviz.workspace.learning_state import learning_task
 from stereoviz.workspace.state import Selector, State

@@ -8,12 +8,12 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFormLayout, QGridLayout, QSlider
 
 from stereoviz.errors import InputError
-from stereoviz.formats.optics import FOV_RANGES_DEG, ROUND_LENSES, Optics
 from stereoviz.gui.controls import NumberBox, ask_for_files, button, row
 from stereoviz.gui.lenses.pictures import Circled, Fitted
 from stereoviz.gui.open_dialog import CALIBRATION_FILTER
 from stereoviz.gui.panel import label, set_role, watch
 from stereoviz.gui.window import Window
+from stereoviz.io.images.optics import FOV_RANGES_DEG, ROUND_LENSES, Optics
 from stereoviz.sphere.image_circle import Ring
 from stereoviz.workspace.lens_preview import USUAL_FOV_DEG, Preview
 from stereoviz.workspace.lenses import LensQuestion, answer, change_lens, try_calibration, try_optics

@@ -8,10 +8,10 @@ from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QGridLayout, QPlainTextEdit, QVBoxLayout
 
 from stereoviz.errors import InputError
-from stereoviz.formats.pose_file import parse_pose
 from stereoviz.geometry.pose import Pose
 from stereoviz.gui.controls import NumberBox, button, row
 from stereoviz.gui.panel import Panel, label, tooltip
+from stereoviz.io.results.pose import parse_pose
 from stereoviz.workspace.posing import Posing, apply_draft, draft_pose, pose_on_show
 from stereoviz.workspace.workspace import Workspace
 

@@ -12,7 +12,7 @@ from stereoviz.geometry.pose import Pose
 from stereoviz.gui.controls import NumberBox, action_button, button, row, scrolling
 from stereoviz.gui.panel import Panel, empty_hint, label, set_role, tooltip
 from stereoviz.gui.pose.editor import PoseEditor
-from stereoviz.matching.settings import PoseMethod
+from stereoviz.pose.result import PoseMethod
 from stereoviz.workspace.opening import Opened
 from stereoviz.workspace.posing import (
     POSE,

@@ -35,7 +35,7 @@ class Gaze:
         """Facing the same ray, upright in other axes."""
         return replace(self, base=base).facing(self.frame[:, 2])
 
-    def turned(self, lon: float, lat: float) -> "Gaze":
+    def rotated(self, lon: float, lat: float) -> "Gaze":
         return replace(self, lon=self.lon + lon, lat=float(np.clip(self.lat + lat, -np.pi / 2, np.pi / 2)))
 
     def zoomed(self, factor: float) -> "Gaze":

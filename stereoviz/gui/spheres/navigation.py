@@ -52,9 +52,9 @@ class Navigation:
     def dragged(self, scene: SphereScene, layout: Layout, side: Side, drag: Array) -> "Navigation":
         if scene.projection == "3d":
             across, down = 0.6 * drag / unzoomed_scale("3d", layout.stage)
-            return replace(self, orbit=self.orbit.turned(across, -down))
+            return replace(self, orbit=self.orbit.rotated(across, -down))
         turn = getattr(self, side).turn_for(drag, scene.projection, layout.panes[SIDES.index(side)])
-        return replace(self, **{name: getattr(self, name).turned(*turn) for name in _moving(scene, side)})
+        return replace(self, **{name: getattr(self, name).rotated(*turn) for name in _moving(scene, side)})
 
     def realigned(self, scene: SphereScene, side: Side, since: "Navigation") -> "Navigation":
         """Turning to a pair parts linked spheres by its parallax; as one turns away, the other rejoins it."""

@@ -12,7 +12,7 @@ from stereoviz.records import Array
 # Cells along the edge of a cube face. Cubes at odd angles part neighbours that one cube's edges would not.
 _GRIDS = (1, 2, 3, 4, 6, 8, 11, 16, 22, 32, 45, 64)
 _CUBES = upright_frame(even_rays(7)[:3])
-_LEAST_ROOM = 0.005
+_MIN_ROOM = 0.005
 _ELBOW_ROOM = 4.5
 
 
@@ -35,7 +35,7 @@ class Thinning:
         # An atom that is large for its room would cover its neighbours, so it waits for a closer look.
         room *= np.minimum(room / (_ELBOW_ROOM * half_lengths(atoms)[ranked]), 1) ** 0.7
         roomiest = np.argsort(-room, kind="stable")
-        return cls(ranked[roomiest], np.maximum(room[roomiest], _LEAST_ROOM))
+        return cls(ranked[roomiest], np.maximum(room[roomiest], _MIN_ROOM))
 
     def rows(self, spacing: float) -> Array:
         """Rows about `spacing` radians apart or more."""

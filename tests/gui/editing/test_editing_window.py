@@ -16,7 +16,7 @@ from stereoviz.geometry.rays import angle_between
 from stereoviz.gui.editing import recovery
 from stereoviz.gui.editing.strip import ToolStrip
 from stereoviz.gui.open_dialog import OpenDialog
-from stereoviz.sphere.truth import true_error
+from stereoviz.sphere.ground_truth import ground_truth_error
 from stereoviz.workspace import editing
 from stereoviz.workspace.edited import edits_of
 from stereoviz.workspace.opening import Opened
@@ -77,7 +77,7 @@ def test_adding_rejecting_masking_and_estimating_with_mouse_and_keys(matched, se
     click_ray(hands, "left", ray)
     settle()
     left, right = edits_of(hands.state).added_rays
-    assert angle_between(left, ray) < 0.02 and true_error(room, left, right) < 0.01
+    assert angle_between(left, ray) < 0.02 and ground_truth_error(room, left, right) < 0.01
     assert "1 added" in hands.status and "Added" in strip.advice.text()
     hands.wait(lambda: spheres.settled)
     hands.click_on(spheres, spheres.screen_position("right", right[0]).toPoint() + QPoint(50, 0))

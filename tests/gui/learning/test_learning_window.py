@@ -4,8 +4,8 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QAction, QWheelEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QSlider, QToolButton
 
-from stereoviz.formats.dictionary_file import read_run
 from stereoviz.gui.learning.turns import Turns
+from stereoviz.io.results.dictionary import read_run
 from stereoviz.workspace import learning
 from stereoviz.workspace.learning_state import Learning, learning_task, run_on_show
 from stereoviz.workspace.matching import Matching, change_settings

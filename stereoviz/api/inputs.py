@@ -1,0 +1,224 @@
+"""Opening pairs and dictionaries. Importing this module loads neither numba nor scipy."""
+
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, field, replace
+from os import PathLike
+from os.path import expanduser
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from stereoviz.api.reporting import finish_with_warnings
+from stereoviz.atoms.dictionary import Dictionary
+from stereoviz.errors import InputError, require_range, require_type
+from stereoviz.geometry.cameras import Camera, Equirectangular
+from stereoviz.geometry.layouts import Inset
+from stereoviz.geometry.pose import BASELINE_RANGE, Pose
+from stereoviz.io.calibration.read import read_calibration, read_camera
+from stereoviz.io.calibration.recognise import model_file
+from stereoviz.io.images.frame import is_two_to_one
+from stereoviz.io.images.optics import (
+    FACING_BACK,
+    PANORAMA,
+    CalibrationModel,
+    LensKind,
+    Optics,
+    Split,
+    dual_lens,
+)
+from stereoviz.io.images.photograph import read_image, upright_size
+from stereoviz.io.images.ranges import ranges_beside, read_ranges
+from stereoviz.io.images.view import view_steps
+from stereoviz.io.reading import require_reachable
+from stereoviz.io.results.pose import read_pose
+from stereoviz.progress import Job, Progress, as_part
+from stereoviz.sphere.pair import StereoPair
+
+FileName: TypeAlias = str | PathLike[str]
+
+_BUILT_IN = {"default": Dictionary.default, "paper": Dictionary.paper, "log-spaced": Dictionary.log_spaced}
+_NO_CENTRE = (
+    "A stereo panorama has no single centre for each eye, so no one pose fits it all round: "
+    "expect pairs in part of it only, and do not trust their depths."
+)
+
+
+@dataclass(frozen=True)
+class PairFiles:
+    """What a pair is opened from. `baseline`, in metres, sets the length of t, given or estimated.
+
+    `range_left` holds the left view's true ranges, and makes the given pose the true one.
+    """
+
+    left: Path
+    right: Path
+    pose: Path | Pose | None = None
+    baseline: float | None = None
+    mask_left: Path | None = None
+    mask_right: Path | None = None
+    range_left: Path | None = None
+    optics: Optics = field(default_factory=Optics)
+
+    def __post_init__(self) -> None:
+        # A workspace finds its inputs again by their content, which a project's folder does not have.
+        if isinstance(self.pose, Path):
+            object.__setattr__(self, "pose", model_file(self.pose))
+        if self.optics.calibration:
+            calibration = tuple(map(model_file, self.optics.calibration))
+            object.__setattr__(self, "optics", replace(self.optics, calibration=calibration))
+
+    @property
+    def paths(self) -> list[Path]:
+        given = (self.left, self.right, self.pose, self.mask_left, self.mask_right, self.range_left)
+        return [
+            path for path in (*given, *self.optics.calibration) if isinstance(path, Path) and path != PANORAMA
+        ]
+
+
+def open_pair_steps(files: PairFiles) -> Job[StereoPair]:
+    yield Progress(0.0, f"Opening {files.left.name}")
+    for path in files.paths:
+        require_reachable(path)
+    # Both headers come first, so that no refusal waits for the other image to be decoded.
+    panorama, optics = lone_panorama(files), [files.optics, files.optics]
+    if panorama is not None and files.optics.lens and not (files.optics.calibration or files.optics.split):
+        whole, other = (files.left, files.right)[:: -1 if panorama else 1]
+        optics[panorama] = Optics()
+        yield Progress(0.0, "Opening", notice=f"{whole} is taken as a panorama, and the lens as {other}'s.")
+    cameras, calibrated = yield from calibration_steps(files)
+    given = files.pose or calibrated
+    pose = as_given = (
+        read_pose(given, (files.left, files.right), files.optics.cameras)
+        if isinstance(given, Path)
+        else given
+    )
+    warning = None
+    if files.baseline is not None:
+        require_range("The baseline in metres", files.baseline, *BASELINE_RANGE)
+        if pose is not None and pose.rotation_only:
+            warning = "The baseline is not used: the given pose has no translation."
+        elif pose is not None:
+            pose = pose.with_baseline(files.baseline)
+    picture = read_image(files.left)
+    job = view_steps(files.left, picture, files.mask_left, cameras[0], optics[0])
+    left = yield from as_part(job, 0.2, 0.5)
+    yield Progress(0.5, f"Opening {files.right.name}")
+    picture = picture if files.right == files.left else read_image(files.right)
+    job = view_steps(files.right, picture, files.mask_right, cameras[1], optics[1], eye=1)
+    right = yield from as_part(job, 0.7, 0.9)
+    if isinstance(left.camera, Inset) and isinstance(left.camera.part, Equirectangular):
+        yield Progress(0.9, "Opening", warning=_NO_CENTRE)
+    pair = StereoPair(left, right, pose, baseline=files.baseline)
+    try:
+        pair = _with_truth(pair, files, as_given)
+    except InputError as error:
+        yield Progress(0.9, "Opening the ranges", warning=f"{error} Until then, pairs have no true error.")
+    yield Progress(1.0, "Opened", pair, warning=warning)
+
+
+def lone_panorama(files: PairFiles) -> int | None:
+    """0 if only the left image is 2:1, and 1 if only the right is."""
+    # A pipe can be read only once.
+    if any(path.exists() and not path.is_file() for path in (files.left, files.right)):
+        return None
+    left, right = (is_two_to_one(*upright_size(path)) for path in (files.left, files.right))
+    return None if left == right else int(right)
+
+
+def calibration_steps(
+    files: PairFiles,
+) -> Generator[Progress[Any], None, tuple[Sequence[Camera | None], Pose | None]]:
+    """Both calibrated cameras and their pose. For a dual fisheye, each file holds one frame's lenses."""
+    optics = files.optics
+    if not optics.calibration:
+        return (None, None), None
+    dual, images = optics.lens == "dual-fisheye", (files.left, files.right)
+    if PANORAMA in optics.calibration:
+        sides = zip((optics.calibration * 2)[:2], images, optics.cameras or (None, None), strict=True)
+        model = optics.calibration_model
+        return [None if side[0] == PANORAMA else read_camera(*side, model) for side in sides], None
+    cameras: list[Camera] = []
+    for paths in [[path] for path in optics.calibration] if dual else [list(optics.calibration)]:
+        found = read_calibration(paths, images, model=optics.calibration_model, cameras=optics.cameras)
+        for notice in found.notices:
+            yield Progress(0.1, "Reading the calibration", notice=notice)
+        if not dual:
+            return (found.left, found.right), found.pose
+        size = found.left.width + found.right.width, found.left.height
+        cameras.append(dual_lens(*size, found.left, found.right, found.pose.R if found.pose else FACING_BACK))
+    return (cameras[0], cameras[-1]), None
+
+
+def open_pair(
+    left: FileName,
+    right: FileName,
+    pose: FileName | Pose | None = None,
+    *,
+    baseline: float | None = None,
+    mask_left: FileName | None = None,
+    mask_right: FileName | None = None,
+    calibration: FileName | Sequence[FileName] | None = None,
+    calibration_model: CalibrationModel | None = None,
+    cameras: tuple[str, str] | None = None,
+    lens: LensKind | None = None,
+    fov_deg: float | None = None,
+    circle: tuple[float, float] | None = None,
+    inner_radius: float | None = None,
+    outer_radius: float | None = None,
+    split: Split | None = None,
+) -> StereoPair:
+    """Open two photographs: equirectangular panoramas, unless `calibration` or `lens` says otherwise.
+
+    `pose` is `right_from_left`; without it, matching estimates one. `baseline` is the distance between
+    the cameras in metres. The black parts of a mask are ignored. `calibration` is one file for both cameras
+    or one for each, and a pose in it is used unless `pose` is given. The other arguments are the command
+    line's options of the same names; for a `split` file, give its path twice.
+    """
+    named: Any = calibration if isinstance(calibration, list | tuple) else [calibration]
+    paths = tuple(as_path("calibration", name) for name in named if name is not None)
+    files = PairFiles(
+        as_path("left", left),
+        as_path("right", right),
+        pose if pose is None or isinstance(pose, Pose) else as_path("pose", pose),
+        baseline,
+        None if mask_left is None else as_path("mask_left", mask_left),
+        None if mask_right is None else as_path("mask_right", mask_right),
+        optics=Optics(
+            paths, calibration_model, cameras, lens, fov_deg, circle, inner_radius, outer_radius, split
+        ),
+    )
+    return finish_with_warnings(open_pair_steps(files))
+
+
+def open_dictionary(source: Dictionary | FileName | None) -> Dictionary:
+    """The dictionary in a file, or the built-in one of that name; None gives the default."""
+    if isinstance(source, Dictionary):
+        return source
+    if source is None:
+        return Dictionary.default()
+    if isinstance(source, str) and source in _BUILT_IN:
+        return _BUILT_IN[source]()
+    path = as_path("dictionary", source)
+    require_reachable(path)
+    if not path.suffix and not path.exists():
+        raise InputError(f"The dictionary {path} is unknown; give a file, or one of {', '.join(_BUILT_IN)}.")
+    from stereoviz.io.results.dictionary import read_dictionary
+
+    return read_dictionary(path)
+
+
+def _with_truth(pair: StereoPair, files: PairFiles, pose: Pose | None) -> StereoPair:
+    """A range image beside the left photograph makes a pose file's pose the true one."""
+    from_file = isinstance(files.pose, Path) or (files.pose is None and files.optics.calibration)
+    path = files.range_left or (ranges_beside(files.left) if from_file else None)
+    if pose is None or path is None or not path.is_file():
+        return pair
+    if pose.unit != "metres" and not pose.rotation_only:
+        source = files.pose or files.optics.calibration[0]
+        raise InputError(f"{path} is in millimetres, but {source} is not in metres. Give t in metres.")
+    return replace(pair, left=replace(pair.left, ranges=read_ranges(path)), true_pose=pose)
+
+
+def as_path(argument: str, name: FileName) -> Path:
+    require_type(argument, name, str | PathLike, "the path of a file")
+    # Path.expanduser refuses a file whose own name starts with ~.
+    return Path(expanduser(name))  # noqa: PTH111

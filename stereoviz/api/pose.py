@@ -1,0 +1,80 @@
+"""A pair's pose: estimated if it is missing, and checked against the images if it is given."""
+
+from stereoviz.api.reporting import finish_with_warnings
+from stereoviz.errors import MAX_SEED, NoAnswerError, require_type, whole_number
+from stereoviz.pose.result import PoseEstimate, PoseMethod
+from stereoviz.progress import Job, Progress, as_part
+from stereoviz.records import Array
+from stereoviz.sphere.pair import StereoPair
+
+
+def require_pair(pair: object) -> None:
+    require_type("A pair", pair, StereoPair, "pairs from stereoviz.open_pair")
+
+
+def posed_steps(pair: StereoPair, seed: int = 0) -> Job[StereoPair]:
+    """The pair with a pose. An estimate comes with a notice, and a given pose that is off with a warning.
+
+    Unrelated or blank images raise `NoAnswerError`, with a given pose too.
+    """
+    if pair.pose is None:
+        pose = yield from as_part(scaled_pose_steps(pair, seed=seed), 0.0, 1.0)
+        notice = f"No pose was given, so one was estimated from {pose.support.inliers:,} matches."
+        if pose.rotation_only:
+            notice += " The cameras only turned, so there is no depth."
+        yield Progress(1.0, "Estimating the pose", pair.with_pose(pose), notice=notice)
+        return
+    warning = None
+    if not isinstance(pair.pose, PoseEstimate):
+        from stereoviz.pose.validate import check_pose_steps
+
+        whole_number("The seed", seed, 0, MAX_SEED)
+        check = yield from as_part(check_pose_steps(pair, seed), 0.0, 1.0)
+        if check.no_answer:
+            raise NoAnswerError(check.no_answer)
+        warning = check.warning
+    yield Progress(1.0, "Checking the pose", pair, warning=warning)
+
+
+def dataset_pose_warnings(pair: StereoPair) -> list[str]:
+    """What is wrong with the pose that a data set gives to one of its pairs."""
+    warnings = [record.warning for record in posed_steps(pair) if record.warning]
+    return [f"{warning} In a data set, R and t take the world to the camera." for warning in warnings]
+
+
+def scaled_pose_steps(
+    pair: StereoPair,
+    method: PoseMethod = "auto",
+    *,
+    features: int | None = None,
+    ransac: bool = True,
+    seed: int = 0,
+    known: tuple[Array, Array] | None = None,
+) -> Job[PoseEstimate]:
+    """An estimate whose t has the length of the pair's baseline, if it has one."""
+    from stereoviz.pose.estimate import estimate_pose_steps
+
+    job = estimate_pose_steps(pair, method, features=features, ransac=ransac, seed=seed, known=known)
+    pose = yield from as_part(job, 0.0, 1.0)
+    warning = None
+    if pair.baseline is not None and pose.rotation_only:
+        warning = "The baseline is not used: the images show no translation."
+    elif pair.baseline is not None:
+        pose = pose.with_baseline(pair.baseline)
+    yield Progress(1.0, "Estimating the pose", pose, warning=warning)
+
+
+def estimate_pose(
+    pair: StereoPair,
+    method: PoseMethod = "auto",
+    *,
+    features: int | None = None,
+    ransac: bool = True,
+    seed: int = 0,
+) -> PoseEstimate:
+    """Estimate `right_from_left` from the images alone; t has length 1 unless the pair has a baseline.
+
+    `features` limits each image to that many features. Raises `NoAnswerError` for unrelated or blank images.
+    """
+    require_pair(pair)
+    return finish_with_warnings(scaled_pose_steps(pair, method, features=features, ransac=ransac, seed=seed))

@@ -1,0 +1,187 @@
+"""COLMAP models, in text and binary. Only cameras and poses are read; keypoints are skipped, not loaded."""
+
+import io
+import math
+import re
+import struct
+from collections.abc import Iterable, Iterator
+from functools import partial
+from os.path import isfile
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from stereoviz.errors import InputError
+from stereoviz.geometry.cameras import Camera
+from stereoviz.geometry.pose import Pose
+from stereoviz.io.calibration.colmap_cameras import MODELS, ColmapCamera, parameter_count
+from stereoviz.io.calibration.rig import Entry, Hints, Rig, require_few
+from stereoviz.io.calibration.values import (
+    Word,
+    data_lines,
+    lines_of,
+    numbers,
+    whole,
+    within,
+    words_of,
+)
+from stereoviz.io.reading import naming, open_input, read_text
+
+MAX_LINE_CHARACTERS = 2**26
+PARTS = ("cameras", "images", "points3D", "rigs", "frames")
+SUFFIXES = (".bin", ".txt")
+
+_MAX_CAMERAS_BYTES = 64 * 2**20
+_MAX_NAME_BYTES = 4096
+_NUMBERS_ONLY = re.compile(r"[-+.,\deE\s]*")
+# The place for messages, the quaternion and t, the camera's id, and the name.
+_Image = tuple[str, list[float], int, str]
+
+
+def model_files(path: Path) -> tuple[Path, Path] | None:
+    """The cameras and images of a project's folder, a model's folder, or any file of a model."""
+    places = [(path / inner, suffix) for inner in ("", "sparse/0", "sparse", "0") for suffix in SUFFIXES]
+    if path.stem in PARTS and path.suffix in SUFFIXES and isfile(path):  # noqa: PTH113
+        places = [(path.parent, path.suffix)]
+    found = ((folder / f"cameras{suffix}", folder / f"images{suffix}") for folder, suffix in places)
+    return next((both for both in found if all(map(isfile, both))), None)
+
+
+def read_model(cameras_path: Path, images_path: Path) -> Rig:
+    binary = cameras_path.suffix == ".bin"
+    if binary:
+        with open_input(cameras_path) as file, naming(cameras_path):
+            cameras = _by_id(_binary_cameras(file))
+    else:
+        text = read_text(cameras_path, _MAX_CAMERAS_BYTES)
+        with naming(cameras_path):
+            cameras = _by_id(_text_cameras(text))
+    entries: dict[str, Entry] = {}
+    with open_input(images_path) as file, naming(images_path):
+        for place, pose, camera, name in _binary_images(file) if binary else _text_images(file):
+            require_few(len(entries) + 1)
+            with within(place):
+                if camera not in cameras:
+                    raise InputError(f"The camera {camera} is not in {cameras_path.name}. Export both again.")
+                if name in entries:
+                    raise InputError(f"{name:.80} is listed twice. Keep one.")
+                entries[name] = Entry(name, partial(_camera, cameras[camera]), _pose(pose))
+        return Rig(tuple(entries.values()), project=True, scaleless=True)
+
+
+def is_camera_list(text: str) -> bool:
+    return bool(re.search(rf"(?im)(^|\r)[ \t]*\d+[ \t]+({'|'.join(MODELS)})[ \t]", text))
+
+
+def parse_camera_list(text: str) -> Rig:
+    """A cameras.txt with no images beside it."""
+    cameras = _by_id(_text_cameras(text))
+    return Rig(tuple(Entry(f"cam{key}", partial(_camera, cameras[key])) for key in sorted(cameras)))
+
+
+def _camera(stored: ColmapCamera, _: Hints) -> Camera:
+    return stored.camera()
+
+
+def _by_id(cameras: Iterable[tuple[int, ColmapCamera]]) -> dict[int, ColmapCamera]:
+    found: dict[int, ColmapCamera] = {}
+    for key, camera in cameras:
+        require_few(len(found) + 1)
+        if found.setdefault(key, camera) is not camera:
+            raise InputError(f"The camera {key} is listed twice. Keep one.")
+    return found
+
+
+def _pose(seven: list[float]) -> Pose:
+    if not abs((length := math.hypot(*seven[:4])) - 1) < 0.02:
+        raise InputError(f"The quaternion has length {length:.3g}, not 1. Give qw qx qy qz, then t.")
+    w, *axis = np.array(seven[:4]) / length
+    cross = np.cross(np.eye(3), axis)
+    return Pose(np.eye(3) + 2 * w * cross + 2 * cross @ cross, seven[4:], "metres")
+
+
+def _text_cameras(text: str) -> Iterator[tuple[int, ColmapCamera]]:
+    for line in data_lines(lines_of(text)):
+        words = words_of(line)
+        if len(words) < 4 or (model := words[1].upper()) not in MODELS:
+            raise InputError(
+                f"Line {line.line} is not an id, a known model, a width, a height and parameters. "
+                "Mend it, or put # before a comment."
+            )
+        parameters = tuple(numbers(words[4:], f"{model}'s parameters", [parameter_count(model)]))
+        size = whole(words[2], "the width"), whole(words[3], "the height")
+        yield whole(words[0], "the id"), ColmapCamera(model, *size, parameters)
+
+
+def _text_images(file: BinaryIO) -> Iterator[_Image]:
+    """Keypoints are told by their content, as editors add and drop the empty lines that stand for none."""
+    after_pose = False
+    for line in data_lines(_lines(file)):
+        words = [Word(word, line.line) for word in line.split(maxsplit=9)]
+        numeric_name = len(words) == 10 and len(words[9].split(maxsplit=1)) == 1
+        if after_pose and not numeric_name and _NUMBERS_ONLY.fullmatch(line):
+            after_pose = False
+            continue
+        if len(words) < 10:
+            raise InputError(
+                f"Line {line.line} is not an id, a quaternion, t, a camera and a name. "
+                "Mend it, or put # before a comment."
+            )
+        whole(words[0], "the id")
+        after_pose, pose = True, numbers(words[1:8], "the pose", [7])
+        yield f"line {line.line}", pose, whole(words[8], "the camera"), str(words[9])
+
+
+def _lines(file: BinaryIO) -> Iterator[str]:
+    with io.TextIOWrapper(file, "utf-8-sig") as text:
+        try:
+            while line := text.readline(MAX_LINE_CHARACTERS):
+                if len(line) == MAX_LINE_CHARACTERS:
+                    raise InputError("A line is over 64 MB, the limit. Save the model as binary.")
+                yield line
+        except UnicodeDecodeError as error:
+            raise InputError("It is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def _binary_cameras(file: BinaryIO) -> Iterator[tuple[int, ColmapCamera]]:
+    for _ in _counted(file):
+        key, model, width, height = _unpack(file, "IiQQ")
+        if not 0 <= model < len(MODELS):
+            raise InputError(f"The camera {key} has the unknown model {model}. Use OPENCV or OPENCV_FISHEYE.")
+        parameters = _unpack(file, f"{parameter_count(MODELS[model])}d")
+        yield key, ColmapCamera(MODELS[model], width, height, parameters)
+
+
+def _binary_images(file: BinaryIO) -> Iterator[_Image]:
+    size = file.seek(0, io.SEEK_END)
+    file.seek(0)
+    for _ in _counted(file):
+        key, *pose, camera = _unpack(file, "I7dI")
+        start = file.tell()
+        name = file.read(_MAX_NAME_BYTES).partition(b"\0")[0]
+        file.seek(start + len(name) + 1)
+        end = 24 * _unpack(file, "Q")[0] + file.tell()
+        if end > size:
+            raise _damaged()
+        file.seek(end)
+        yield f"image {key}", pose, camera, name.decode(errors="replace")
+
+
+def _counted(file: BinaryIO) -> Iterator[int]:
+    (count,) = _unpack(file, "Q")
+    require_few(count)
+    yield from range(count)
+    if file.read(1):
+        raise _damaged()
+
+
+def _unpack(file: BinaryIO, layout: str) -> tuple[Any, ...]:
+    try:
+        return struct.unpack(f"<{layout}", file.read(struct.calcsize(f"<{layout}")))
+    except struct.error as error:
+        raise _damaged() from error
+
+
+def _damaged() -> InputError:
+    return InputError("It is truncated or damaged. Copy or export the model again.")

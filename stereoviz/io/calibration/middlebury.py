@@ -1,0 +1,44 @@
+"""Middlebury's calib.txt: a rectified pair of pinhole cameras, with the baseline in millimetres."""
+
+import re
+
+import numpy as np
+
+from stereoviz.errors import InputError
+from stereoviz.geometry.lenses import Pinhole
+from stereoviz.geometry.pose import Pose
+from stereoviz.io.calibration.rig import Entry, Rig
+from stereoviz.io.calibration.values import (
+    Word,
+    camera_matrix,
+    data_lines,
+    field,
+    lines_of,
+    number,
+    whole,
+)
+
+
+def is_middlebury(text: str) -> bool:
+    return bool(re.search(r"(?i)\bcam[01][ \t]*=", text))
+
+
+def parse_middlebury(text: str) -> Rig:
+    fields: dict[str, Word] = {}
+    for line in data_lines(lines_of(text)):
+        key, equals, value = line.partition("#")[0].partition("=")
+        if (key := key.strip().lower()) in fields:
+            raise InputError(f"Line {line.line} repeats {key:.40}. Keep one.")
+        if equals:
+            fields[key] = Word(re.sub(r"[\[\];]|,\s", " ", value).strip(), line.line)
+    size = whole(field(fields, "width"), "width"), whole(field(fields, "height"), "height")
+    if (millimetres := number(field(fields, "baseline"), "baseline")) <= 0:
+        raise InputError(
+            f"Line {fields['baseline'].line} has a baseline that is not positive. Give it in mm."
+        )
+
+    def entry(name: str, x: float) -> Entry:
+        camera = Pinhole(*size, *camera_matrix(field(fields, name), name)[:4])
+        return Entry(name, lambda _: camera, Pose(np.eye(3), [x, 0, 0], "metres"))
+
+    return Rig((entry("cam0", 0.0), entry("cam1", -millimetres / 1000)))

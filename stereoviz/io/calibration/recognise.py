@@ -1,0 +1,81 @@
+"""Which format a calibration is in, by its content."""
+
+import re
+from functools import lru_cache
+from os.path import isdir, isfile
+from pathlib import Path
+
+from stereoviz.errors import InputError
+from stereoviz.io.calibration import colmap, euroc, kalibr, middlebury, ocamcalib, opencv, opensfm
+from stereoviz.io.calibration.rig import Rig
+from stereoviz.io.reading import naming, open_input, read_text
+
+MAX_BYTES = 2 * 2**20
+FORMATS = "Kalibr, EuRoC, OpenCV, OCamCalib, Middlebury, COLMAP or OpenSfM"
+
+_YAML_FIELD = re.compile(r"(?m)(^|\r)[ \t{]*[\"']?\w+[\"']?[ \t]*:")
+
+
+def project_files(path: Path) -> tuple[Path, ...]:
+    """A COLMAP or OpenSfM project's files, of which the last holds the poses; none for any other path."""
+    if found := colmap.model_files(path):
+        return found
+    if isdir(path):  # noqa: PTH112
+        inside = (path / opensfm.FILE_NAME, path / "opensfm" / opensfm.FILE_NAME)
+        return tuple(filter(isfile, inside))[:1]
+    if not isfile(path):  # noqa: PTH113
+        return ()
+    with open_input(path) as file:
+        return (path,) if opensfm.is_reconstruction(file.read(4096)) else ()
+
+
+def model_file(path: Path) -> Path:
+    """For a project's folder, the file that holds its poses. Any other path stays as it is."""
+    return (path, *project_files(path))[-1] if isdir(path) else path  # noqa: PTH112
+
+
+def read_rig(path: Path) -> Rig:
+    if files := project_files(path):
+        return _read_project(files, tuple((stat.st_mtime_ns, stat.st_size) for stat in map(Path.stat, files)))
+    if isdir(path):  # noqa: PTH112
+        raise InputError(f"{path} is a folder with no COLMAP or OpenSfM model in it. Give a file.")
+    if path.stem in colmap.PARTS and (path.suffix == ".bin" or path.name == "images.txt") and path.exists():
+        raise InputError(f"{path} is part of a COLMAP model. Keep its cameras and images files together.")
+    text = read_text(path, MAX_BYTES)
+    with naming(path):
+        if rig := parse_rig(text):
+            return rig
+        raise InputError(f"There is no calibration in it. Give a file from {FORMATS}.")
+
+
+def parse_rig(text: str) -> Rig | None:
+    """None for text in none of the formats."""
+    uncommented = re.sub(r"#[^\r\n]*", "", text)
+    is_xml = text.lstrip().startswith("<")
+    if not is_xml:
+        if middlebury.is_middlebury(uncommented):
+            return middlebury.parse_middlebury(text)
+        if colmap.is_camera_list(uncommented):
+            return colmap.parse_camera_list(text)
+        if ocamcalib.is_ocamcalib(text):
+            return ocamcalib.parse_ocamcalib(text)
+        if not _YAML_FIELD.search(uncommented):
+            return None
+        if text.lstrip().startswith(("//", "/*")):
+            raise InputError("It starts with a comment that neither JSON nor YAML allows. Remove it.")
+    from stereoviz.io.calibration.documents import parse_xml, parse_yaml
+
+    fields = parse_xml(text) if is_xml else parse_yaml(text)
+    if kalibr.is_camchain(fields):
+        return kalibr.parse_camchain(fields)
+    return opencv.parse_storage(fields) or (euroc.parse_sensor(fields) if euroc.is_sensor(fields) else None)
+
+
+@lru_cache(maxsize=2)
+def _read_project(files: tuple[Path, ...], _stamps: tuple[tuple[int, int], ...]) -> Rig:
+    """Kept until the files change, as each view of a data set asks for its camera."""
+    if len(files) == 2:
+        return colmap.read_model(*files)
+    text = read_text(files[0], opensfm.MAX_BYTES)
+    with naming(files[0]):
+        return opensfm.parse_reconstruction(text)

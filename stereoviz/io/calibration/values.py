@@ -1,0 +1,140 @@
+"""Numbers, matrices and poses from the words of a calibration file, with errors that name the line."""
+
+import math
+import re
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, Self
+
+import cv2
+import numpy as np
+
+from stereoviz.errors import InputError
+from stereoviz.geometry.pose import Pose
+from stereoviz.io.matrix_text import NUMBER, pose_of_matrix
+
+
+class Word(str):
+    """A value as it is written, and its line."""
+
+    line: int
+
+    def __new__(cls, text: str, line: int = 0) -> Self:
+        word = super().__new__(cls, text)
+        word.line = line
+        return word
+
+
+def data_lines(lines: Iterable[str]) -> Iterator[Word]:
+    """The lines that are neither blank nor comments."""
+    for count, line in enumerate(lines, 1):
+        if (text := line.strip()) and not text.startswith("#"):
+            yield Word(text, count)
+
+
+def lines_of(text: str) -> list[str]:
+    """Unlike str.splitlines, this counts lines as editors do."""
+    return re.split(r"\r\n?|\n", text)
+
+
+def words_of(line: Word) -> list[Word]:
+    """Up to any comment."""
+    return [Word(text, line.line) for text in line.partition("#")[0].split()]
+
+
+def field(fields: Any, *names: str) -> Any:
+    """The first of `names` that is there, in any letter case."""
+    if (value := optional(fields, *names)) is None:
+        raise InputError(f"The field {names[0]} is missing. Add it, or check that the file is whole.")
+    return value
+
+
+def optional(fields: Any, *names: str) -> Any:
+    known = fields if isinstance(fields, dict) else {}
+    return next((known[name.lower()] for name in names if name.lower() in known), None)
+
+
+def number(value: Any, name: str) -> float:
+    text = str(value).replace("−", "-")
+    if re.fullmatch(r"[-+]?\d*,\d+([eE][-+]?\d+)?,?", text):
+        raise InputError(f"{_where(value, name)} has a decimal comma in {text:.30}. Write 0.5 for 0,5.")
+    if not NUMBER.fullmatch(text) or not abs(float(text)) < 1e15:
+        raise InputError(f"{_where(value, name)} holds {text!r:.30}. Give a finite number.")
+    return float(text)
+
+
+def numbers(value: Any, name: str, counts: Collection[int]) -> list[float]:
+    """A number, a list, a list of rows or an OpenCV matrix, row after row."""
+    leaves = list(_leaves(value["data"] if isinstance(value, dict) and "data" in value else value))
+    if isinstance(value, dict) and len(leaves) in counts:
+        shape = _leaves(value.get("sizes", [value.get("rows", 1), value.get("cols", len(leaves))]))
+        channels = re.sub(r"[^1-9]", "", str(value.get("dt")))[:1] or "1"
+        counts = [round(min(1e9, abs(math.prod(number(side, name) for side in shape)))) * int(channels)]
+    # Decimal commas make too many numbers, which says more than any one of the pieces.
+    found = [] if len(leaves) > max(counts) else [number(leaf, name) for leaf in leaves]
+    if len(leaves) not in counts:
+        wanted = " or ".join(map(str, counts))
+        raise InputError(
+            f"{_where(leaves[0] if leaves else None, name)} has {len(leaves)} numbers. "
+            f"Give {wanted}, with decimal points, not decimal commas."
+        )
+    return found
+
+
+def distortion(value: Any, name: str, counts: Collection[int]) -> tuple[float, ...]:
+    """In a list, decimal commas make more numbers, all whole, and so may pass for a longer model."""
+    found = numbers(value, name, counts)
+    if len(found) > 4 and any(found) and all(each.is_integer() for each in found):
+        raise InputError(f"{name} seems to have decimal commas. Write 0.5 for 0,5.")
+    return tuple(found)
+
+
+def whole(value: Any, name: str) -> int:
+    if not (found := number(value, name)).is_integer():
+        raise InputError(f"{_where(value, name)} is {found:g}. Give a whole number.")
+    return int(found)
+
+
+def size_of(value: Any, name: str) -> tuple[int, int]:
+    first, second = numbers(value, name, [2])
+    return whole(first, name), whole(second, name)
+
+
+def camera_matrix(value: Any, name: str) -> tuple[float, float, float, float, float]:
+    """fx, fy, cx, cy and the skew."""
+    fx, skew, cx, below, fy, cy, *last = numbers(value, name, [9])
+    if not np.allclose([below, *last], [0, 0, 0, 1], atol=1e-9):
+        raise InputError(f"{name} is not [fx 0 cx; 0 fy cy; 0 0 1]. If it is from MATLAB, transpose it.")
+    return fx, fy, cx, cy, skew
+
+
+def transform(value: Any, name: str) -> Pose:
+    matrix = np.reshape(numbers(value, name, [16, 12]), (-1, 4))
+    with within(name):
+        return pose_of_matrix(matrix, "metres")
+
+
+def pose_of_vector(rotation_vector: list[float], t: list[float]) -> Pose:
+    return Pose(cv2.Rodrigues(np.array(rotation_vector))[0], t, "metres")
+
+
+@contextmanager
+def within(part: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"In {part:.80}: {error}") from error
+
+
+def _leaves(value: Any) -> Iterator[Any]:
+    """XML separates a list's items by spaces."""
+    for row in value if isinstance(value, list) else [value]:
+        for item in row if isinstance(row, list) else [row]:
+            if isinstance(item, Word):
+                yield from (Word(text, item.line) for text in item.split())
+            else:
+                yield item
+
+
+def _where(value: Any, name: str) -> str:
+    return f"Line {value.line} ({name})" if isinstance(value, Word) else f"The field {name}"

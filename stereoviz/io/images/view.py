@@ -1,0 +1,221 @@
+"""Photographs and their masks, as views on the sphere: panoramas as they are, all else through its camera."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from stereoviz.errors import InputError
+from stereoviz.geometry.cameras import Camera, Equirectangular
+from stereoviz.geometry.layouts import CroppedPanorama, DualLens, Inset
+from stereoviz.geometry.lenses import Calibrated, Pinhole
+from stereoviz.io.images.frame import Frame
+from stereoviz.io.images.gpano import cropped_camera, enu_from_camera, gpano_tags
+from stereoviz.io.images.optics import (
+    FACING_BACK,
+    ROUND_LENSES,
+    SPLITS,
+    Optics,
+    UnknownLensError,
+    dual_lens,
+    ideal_camera,
+)
+from stereoviz.io.images.orientation import SIDEWAYS, Reoriented, as_stored, upright_from_stored
+from stereoviz.io.images.photograph import DecodedImage, read_image
+from stereoviz.io.reading import naming
+from stereoviz.progress import Job, Progress, finish
+from stereoviz.records import Array
+from stereoviz.sphere.image import SphereImage, all_valid
+from stereoviz.sphere.image_circle import Ring, lit_part, looks_unstitched
+from stereoviz.sphere.mapping import MAX_ROWS, to_sphere
+from stereoviz.sphere.pair import View
+
+# A mask's pixel is black up to this share of its brightest, which allows for JPEG's noise.
+_BLACK = 1 / 8
+_AXIS = np.array([0.0, 0.0, 1.0])
+# A mirror's axis points at the floor, and the top of its image is taken for the front.
+_MIRROR_UPRIGHT = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])
+_PLAIN = Optics()
+
+
+def read_view(path: Path, mask: Path | None = None, camera: Camera | None = None) -> View:
+    """`camera` is the calibrated one, if any."""
+    records = list(view_steps(path, read_image(path), mask, camera))
+    return replace(finish(records), warnings=tuple(each.warning for each in records if each.warning))
+
+
+def view_steps(
+    path: Path,
+    picture: DecodedImage,
+    mask: Path | None = None,
+    camera: Camera | None = None,
+    optics: Optics = _PLAIN,
+    *,
+    eye: int = 0,
+    max_rows: int = MAX_ROWS,
+) -> Job[View]:
+    """`eye` picks the first or the second half of a split file."""
+    if picture.opaque is not None and not picture.opaque.any():
+        raise InputError(f"{path} is transparent all over. Save it without its alpha channel.")
+    stage, tags, turn = f"Opening {path.name}", gpano_tags(picture.xmp), picture.orientation
+    whole = Frame(picture.colour, picture.opaque, picture.width, picture.height)
+    painted = None if mask is None else _mask_for(mask, picture)
+    upright = None
+    if camera is not None and turn != 1 and not isinstance(camera, Equirectangular):
+        if turn in SIDEWAYS and _same_shape(camera, whole) and not _same_shape(camera, whole.stored(turn)):
+            yield Progress(
+                0.0, stage, notice=f"The calibration fits {path} only as shown upright, so is used so."
+            )
+        else:
+            painted = None if painted is None else as_stored(painted, turn)
+            whole, upright, turn = whole.stored(turn), upright_from_stored(turn).T, 1
+    frame = whole.half(optics.split, eye)
+    if camera is None and optics.lens is None:
+        try:
+            camera = None if optics.split else cropped_camera(tags, frame.width, frame.height)
+        except InputError as error:
+            yield Progress(0.0, stage, warning=f"{path}: {error}")
+        camera = camera or _whole_panorama(path, frame, turn)
+    elif camera is None:
+        with naming(path):
+            camera = _ideal(frame, optics)
+    elif (camera.width, camera.height) != (frame.width, frame.height):
+        sizes = (
+            f"{path} is {frame.width}×{frame.height}, but was calibrated at {camera.width}×{camera.height}"
+        )
+        if not _same_shape(camera, frame):
+            raise InputError(f"{sizes}, another shape. Give the uncropped image, or its own calibration.")
+        camera = _resized(camera, frame.width, frame.height)
+        yield Progress(0.0, stage, notice=f"{sizes}, so the calibration was scaled to it.")
+    if painted is not None and optics.split:
+        painted = replace(whole, colour=painted, usable=None).half(optics.split, eye).colour
+    share = 1.0
+    if isinstance(camera, Equirectangular):
+        image = _panorama_image(frame, painted)
+        if looks_unstitched(image.colour):
+            warning = (
+                f"{path} looks like two fisheye discs, not a stitched panorama. Stitch it, or open it with "
+                "--lens dual-fisheye and --calibration or --fov."
+            )
+            yield Progress(0.5, stage, warning=warning)
+    else:
+        with naming(path):
+            lit = _lit(frame, camera, optics)
+        image = to_sphere(frame.colour, _both(frame, frame.usable, lit), camera, max_rows)
+        share = image.share
+        if painted is not None:
+            image = to_sphere(frame.colour, _both(frame, frame.usable, lit, painted), camera, max_rows)
+        if not image.share:
+            raise InputError(f"No part of {path} is left on the sphere. Check its lens, circle and mask.")
+        if isinstance(camera, Calibrated) and share > 0.3 and _is_ring(frame, camera, lit):
+            upright = _MIRROR_UPRIGHT
+    if optics.split:
+        left, top = eye * (whole.width - frame.width), eye * (whole.height - frame.height)
+        camera = Inset(whole.width, whole.height, camera, left, top)
+    camera = camera if turn == 1 else Reoriented(camera, turn)
+    yield Progress(1.0, stage, View(image, camera, path, None, share, upright, enu_from_camera(tags)))
+
+
+def read_mask(path: Path) -> Array:
+    """True where the photograph is to be used; black and transparent parts are not."""
+    picture = read_image(path, keep_faint=True)
+    red, green, blue = cv2.split(picture.colour)
+    brightness = cv2.max(cv2.max(red, green), blue)
+    if picture.opaque is not None:
+        brightness *= picture.opaque
+    if not brightness.any():
+        raise InputError(
+            f"{path} is all black or transparent, so it hides everything. Paint white what to use."
+        )
+    return brightness > int(_BLACK * brightness.max())
+
+
+def _mask_for(path: Path, picture: DecodedImage) -> Array:
+    """The mask over the upright picture. One that fits only the stored pixels is turned as they are."""
+    mask = read_mask(path)
+    undo = {6: 8, 8: 6}.get(picture.orientation, picture.orientation)
+    for laid in [mask, as_stored(mask, undo)] if picture.orientation in SIDEWAYS else [mask]:
+        if _same_shape(Equirectangular(*laid.shape[::-1]), picture):
+            return laid
+    raise InputError(
+        f"{path} is {mask.shape[1]}×{mask.shape[0]}, another shape than its {picture.width}×{picture.height} "
+        "photograph. Paint the mask over the photograph itself."
+    )
+
+
+def _same_shape(camera: Camera, image: Frame | DecodedImage) -> bool:
+    """Resizing rounds each side, so allow the smaller of the two a pixel."""
+    slack = max(camera.width, camera.height, image.width, image.height)
+    return abs(camera.width * image.height - camera.height * image.width) <= slack
+
+
+def _whole_panorama(path: Path, frame: Frame, orientation: int) -> Camera:
+    if frame.is_two_to_one:
+        return Equirectangular(frame.width, frame.height)
+    turned = " once turned as its EXIF orientation asks" if orientation in SIDEWAYS else ""
+    offers = (
+        f" It looks like two eyes: give --split {split}." for split in SPLITS if frame.looks_split(split)
+    )
+    raise UnknownLensError(
+        f"{path} is {frame.width}×{frame.height}{turned}, not 2:1.{next(offers, '')} For another lens give "
+        "--calibration, or --lens and --fov, with --circle, --inner-radius and --outer-radius if need be."
+    )
+
+
+def _ideal(frame: Frame, optics: Optics) -> Camera:
+    if optics.lens == "dual-fisheye":
+        single = replace(optics, lens="fisheye")
+        front, back = (_ideal(frame.half("side-by-side", side), single) for side in (0, 1))
+        return dual_lens(frame.width, frame.height, front, back, FACING_BACK)
+    ring = optics.ring(frame.ring()) if optics.lens in ROUND_LENSES else None
+    return ideal_camera(optics, frame.width, frame.height, ring or Ring((0, 0), 0, 1))
+
+
+def _resized(camera: Camera, width: int, height: int) -> Camera:
+    if isinstance(camera, DualLens):
+        front, back = (_resized(lens.part, width // 2, height) for lens in (camera.front, camera.back))
+        return dual_lens(width, height, front, back, camera.rotation)
+    if isinstance(camera, CroppedPanorama):
+        return replace(camera, width=width, height=height)
+    return camera.resized(width, height) if isinstance(camera, Calibrated) else Equirectangular(width, height)
+
+
+def _lit(frame: Frame, camera: Camera, optics: Optics) -> Array | None:
+    """Where a lens shows the scene: not on a dark surround or centre, nor outside the user's radii."""
+    if isinstance(camera, DualLens):
+        lit: Array = np.ones(frame.colour.shape[:2], bool)
+        for side, lens in enumerate((camera.front, camera.back)):
+            if (own := _lit(frame.half("side-by-side", side), lens.part, optics)) is not None:
+                start = side * (lit.shape[1] - own.shape[1])
+                lit[:, start : start + own.shape[1]] = own
+        return lit
+    if not isinstance(camera, Calibrated):
+        return None
+    axis = camera.pixel_from_ray(_AXIS)
+    found = None if isinstance(camera, Pinhole) else lit_part(frame.colour, (axis + 0.5) * frame.scale - 0.5)
+    if not optics.has_ring:
+        return found
+    ring = optics.ring(Ring(tuple(axis), 0.0, 1e7))
+    return _both(frame, found, ring.covers(frame.colour.shape, frame.scale))
+
+
+def _is_ring(frame: Frame, camera: Camera, lit: Array | None) -> bool:
+    u, v = np.rint(camera.pixel_from_ray(_AXIS) * frame.scale).astype(int)
+    return lit is not None and 0 <= v < len(lit) and 0 <= u < lit.shape[1] and not lit[v, u]
+
+
+def _both(frame: Frame, *masks: Array | None) -> Array | None:
+    """Where all masks, of any size, allow the frame's pixels."""
+    size = frame.colour.shape[1::-1]
+    given = [all_valid(mask, size) for mask in masks if mask is not None]
+    return np.logical_and.reduce(given) if given else None
+
+
+def _panorama_image(frame: Frame, painted: Array | None) -> SphereImage:
+    colour, rows = frame.colour, len(frame.colour)
+    if colour.shape[1] != 2 * rows:
+        colour = cv2.resize(colour, (2 * rows, rows), interpolation=cv2.INTER_LINEAR)
+    usable = frame.usable
+    image = SphereImage(colour, None if usable is None else all_valid(usable, (2 * rows, rows)))
+    return image if painted is None else image.masked(all_valid(painted, (2 * len(painted), len(painted))))

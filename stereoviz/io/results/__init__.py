@@ -1,0 +1,1 @@
+"""stereoviz's own file formats."""

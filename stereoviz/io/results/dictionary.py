@@ -1,0 +1,177 @@
+"""Dictionary files: the scales, and for learned ones the settings and history of their run."""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias
+
+import numpy as np
+from pydantic import BaseModel, BeforeValidator, Field, FiniteFloat, field_validator
+
+from stereoviz.atoms.dictionary import Dictionary
+from stereoviz.atoms.functions import PAPER_FUNCTION
+from stereoviz.errors import InputError
+from stereoviz.io.json_file import read_json, write_json
+from stereoviz.io.reading import naming
+from stereoviz.learning.records import LearnStep, Run
+from stereoviz.learning.settings import MAX_ITERATIONS, LearnSettings
+from stereoviz.pursuit.energy import Energy, Variances
+
+
+def _not_boolean(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("Give a number")
+    return value
+
+
+_Number: TypeAlias = Annotated[FiniteFloat, BeforeValidator(_not_boolean)]
+_Count: TypeAlias = Annotated[int, Field(ge=0, lt=2**31)]
+
+
+class _Scales(BaseModel):
+    left: list[tuple[_Number, _Number]]
+    right: list[tuple[_Number, _Number]]
+
+    def like(self, dictionary: Dictionary) -> Dictionary:
+        if (len(self.left), len(self.right)) != (len(dictionary.left), len(dictionary.right)):
+            raise InputError(
+                "The number of scales changes within the history. Start a new run from this file."
+            )
+        return replace(dictionary, left=np.array(self.left), right=np.array(self.right))
+
+
+class _Terms(BaseModel):
+    fidelity: _Number
+    epipolar: _Number
+    coefficient: _Number
+    sparsity: _Number
+
+    def as_energy(self) -> Energy[float]:
+        return Energy(**self.model_dump())
+
+
+class _Step(_Scales):
+    iteration: int
+    energy_before: _Terms
+    energy: _Terms
+    spread: _Terms
+    held_out: _Terms
+    uses: tuple[list[_Count], list[_Count]]
+
+
+class _Start(_Scales):
+    held_out: _Terms | None = None
+    variances: Variances | None = None
+
+
+class DictionaryFile(_Scales):
+    format: str = "stereoviz-dictionary"
+    version: int = 1
+    function: Annotated[str, Field(max_length=200)] = PAPER_FUNCTION
+    # Scales mean nothing without their pitch, so it has no default.
+    pitch: _Number
+    orientations: Annotated[int, BeforeValidator(_not_boolean)] = 4
+
+    @field_validator("function")
+    @classmethod
+    def _as_we_spell_it(cls, name: str) -> str:
+        return PAPER_FUNCTION if name.strip().lower() == PAPER_FUNCTION else name
+
+    def dictionary(self) -> Dictionary:
+        return Dictionary(
+            np.array(self.left), np.array(self.right), self.pitch, self.orientations, self.function
+        )
+
+
+class RunFile(DictionaryFile):
+    settings: LearnSettings | None = None
+    start: _Start | None = None
+    history: Annotated[list[_Step], Field(max_length=MAX_ITERATIONS)] = []
+
+    def run(self) -> Run:
+        if self.settings is None or self.start is None:
+            raise InputError("This dictionary has no record of a run. Start a new run from it instead.")
+        final = self.dictionary()
+        run = Run(self.settings, self.start.like(final), tuple(self._steps(self.start, final)))
+        if _scale_fields(run.dictionary) != _scale_fields(final):
+            raise InputError("The scales are not those at which the history ends. Start a new run from them.")
+        return run
+
+    def _steps(self, start: _Start, final: Dictionary) -> list[LearnStep]:
+        steps, before = [], start.held_out
+        for iteration, step in enumerate(self.history, 1):
+            counted = (len(step.uses[0]), len(step.uses[1])) == (len(step.left), len(step.right))
+            if step.iteration != iteration or not counted or before is None or start.variances is None:
+                raise InputError(
+                    f"The history is damaged at iteration {iteration}. Start a new run from this file."
+                )
+            terms = (step.energy_before, step.energy, step.spread, before, step.held_out)
+            batch_before, energy, spread, held_out_before, held_out = (term.as_energy() for term in terms)
+            uses = np.array(step.uses[0]), np.array(step.uses[1])
+            steps.append(
+                LearnStep(
+                    iteration,
+                    step.like(final),
+                    batch_before,
+                    energy,
+                    spread,
+                    held_out_before,
+                    held_out,
+                    uses,
+                    start.variances,
+                )
+            )
+            before = step.held_out
+        return steps
+
+
+def read_dictionary(path: Path) -> Dictionary:
+    file = read_json(path, DictionaryFile)
+    with naming(path):
+        return file.dictionary()
+
+
+def read_run(path: Path) -> Run:
+    file = read_json(path, RunFile)
+    with naming(path):
+        return file.run()
+
+
+def read_run_or_start(path: Path) -> Run:
+    """A file with no history gives a run that has yet to begin, from its scales."""
+    file = read_json(path, RunFile)
+    with naming(path):
+        return file.run() if file.history else Run(LearnSettings(), file.dictionary())
+
+
+def write_run(path: Path, run: Run) -> None:
+    write_json(path, run_fields(run))
+
+
+def run_fields(run: Run) -> dict[str, Any]:
+    """A run as its own file holds it, and as other files embed it; `RunFile` reads it back."""
+    final, start = run.dictionary, _scale_fields(run.start)
+    if run.steps:
+        start |= {"held_out": vars(run.steps[0].held_out_before), "variances": vars(run.steps[0].variances)}
+    return {
+        **{name: DictionaryFile.model_fields[name].default for name in ("format", "version")},
+        "function": final.function,
+        "pitch": final.pitch,
+        "orientations": final.orientations,
+        **_scale_fields(final),
+        "settings": asdict(run.settings),
+        "start": start,
+        "history": [_step_fields(step) for step in run.steps],
+    }
+
+
+def _step_fields(step: LearnStep) -> dict[str, Any]:
+    return {
+        "iteration": step.iteration,
+        **_scale_fields(step.dictionary),
+        **{name: vars(getattr(step, name)) for name in ("energy_before", "energy", "spread", "held_out")},
+        "uses": [side.tolist() for side in step.uses],
+    }
+
+
+def _scale_fields(dictionary: Dictionary) -> dict[str, Any]:
+    return {"left": dictionary.left.tolist(), "right": dictionary.right.tolist()}

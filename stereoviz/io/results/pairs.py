@@ -1,0 +1,195 @@
+"""Pairs files: atom pairs, with the images, cameras, pose and settings that they belong to."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, NotRequired
+
+import numpy as np
+from pydantic import BaseModel, Field
+from typing_extensions import TypedDict
+
+from stereoviz.atoms.atom import Atom
+from stereoviz.errors import InputError
+from stereoviz.geometry.cameras import Camera
+from stereoviz.geometry.pose import Pose
+from stereoviz.geometry.rays import require_rays
+from stereoviz.io.json_file import parse_json, write_json
+from stereoviz.io.links import path_from, relative_path
+from stereoviz.io.reading import naming, read_text
+from stereoviz.io.results.cameras import camera_fields, camera_from_fields
+from stereoviz.io.results.pose import PoseFile, pose_fields
+from stereoviz.matching.pairs import Pairs, Verdict
+from stereoviz.records import Array, Rows
+from stereoviz.sphere.pair import StereoPair
+
+MAX_BYTES = 2**30
+
+_GREY = (128, 128, 128)
+_REASONS = {verdict.reason for verdict in Verdict}
+_Finite = Annotated[float, Field(gt=-1e30, lt=1e30)]
+Triple = tuple[_Finite, _Finite, _Finite]
+_Byte = Annotated[int, Field(ge=0, le=255)]
+Colour = tuple[_Byte, _Byte, _Byte]
+ImageName = Annotated[str, Field(min_length=1, max_length=4096, pattern=r"^[^\x00]*$")]
+
+
+@dataclass(frozen=True, eq=False)
+class StoredPairs(Rows):
+    """What other tools need of a pairs file. `rays` is (n, 2, 3), left first; an unknown number is NaN."""
+
+    MEASURES: ClassVar = ("depth_sigma", "W", "error_deg", "ncc")
+
+    images: tuple[Path | None, Path | None]
+    cameras: tuple[Camera, Camera]
+    pose: Pose
+    rays: Array
+    depth: Array
+    measures: Array
+    colour: Array
+    verified: Array
+    reason: Array
+    added: Array
+
+    @classmethod
+    def of(cls, pair: StereoPair, pairs: Pairs) -> "StoredPairs":
+        columns = (pairs.depth, pairs.depth_sigma, pairs.W, np.degrees(pairs.error), pairs.ncc)
+        table = np.column_stack([np.full(len(pairs), np.nan) if each is None else each for each in columns])
+        table[~np.isfinite(table)] = np.nan
+        return cls(
+            (pair.left.path, pair.right.path),
+            (pair.left.camera, pair.right.camera),
+            pairs.pose,
+            np.stack([pairs.left.ray, pairs.right.ray], axis=1).astype(float),
+            table[:, 0],
+            table[:, 1:],
+            pair.left.image.colour_at(pairs.left.ray),
+            pairs.verified,
+            pairs.reason,
+            np.zeros(len(pairs), bool) if pairs.added is None else pairs.added,
+        )
+
+    @property
+    def point(self) -> Array:
+        """In the left camera's frame."""
+        return self.rays[:, 0] * np.where(self.depth > 0, self.depth, np.nan)[:, None]
+
+
+class _Side(TypedDict):
+    ray: Triple
+
+
+class _Pair(TypedDict):
+    left: _Side
+    right: _Side
+    verified: bool
+    reason: NotRequired[str | None]
+    added: NotRequired[bool]
+    colour: NotRequired[Colour]
+    depth: NotRequired[_Finite | None]
+    depth_sigma: NotRequired[_Finite | None]
+    W: NotRequired[_Finite | None]
+    error_deg: NotRequired[_Finite | None]
+    ncc: NotRequired[_Finite | None]
+
+
+class _Images(BaseModel):
+    left: ImageName | None
+    right: ImageName | None
+
+
+class _Cameras(BaseModel):
+    left: Any
+    right: Any
+
+
+class _PairsFile(BaseModel):
+    format: str = "stereoviz-pairs"
+    version: int = 1
+    images: _Images
+    cameras: _Cameras
+    pose: PoseFile
+    pairs: list[_Pair]
+
+
+def read_pairs(path: Path) -> StoredPairs:
+    """Pixels follow from the rays and the cameras."""
+    text, folder = read_text(path, MAX_BYTES), path.resolve().parent
+    with naming(path):
+        content = parse_json(text, _PairsFile)
+        rows = content.pairs
+        rays = np.array([(row["left"]["ray"], row["right"]["ray"]) for row in rows]).reshape(-1, 2, 3)
+        require_rays("A pair", rays.reshape(-1, 3))
+        reasons = [row.get("reason") or "" for row in rows]
+        if unknown := sorted(set(reasons) - _REASONS):
+            raise InputError(f"The reason {unknown[0]!r:.40} is unknown. Update stereoviz, or match again.")
+        names = ("depth", *StoredPairs.MEASURES)
+        table = np.array([[row.get(name) for name in names] for row in rows], float).reshape(-1, len(names))
+        left, right = (path_from(folder, name) if name else None for _, name in content.images)
+        return StoredPairs(
+            (left, right),
+            (camera_from_fields(content.cameras.left), camera_from_fields(content.cameras.right)),
+            content.pose.pose(),
+            rays,
+            table[:, 0],
+            table[:, 1:],
+            np.array([row.get("colour", _GREY) for row in rows], np.uint8).reshape(-1, 3),
+            np.array([row["verified"] for row in rows], bool),
+            np.array(reasons, object),
+            np.array([row.get("added", False) for row in rows], bool),
+        )
+
+
+def write_pairs(path: Path, pair: StereoPair, pairs: Pairs) -> None:
+    """Write every row of `pairs`; index it first to write fewer."""
+    views = {"left": pair.left, "right": pair.right}
+
+    def numbers(values: Array | None) -> list[Any]:
+        return [None] * len(pairs) if values is None else values.tolist()
+
+    records = _records(
+        left=_atoms(pairs.left, pair.left.camera),
+        right=_atoms(pairs.right, pair.right.camera),
+        W=numbers(pairs.W),
+        verified=pairs.verified.tolist(),
+        reason=pairs.reason.tolist(),
+        added=[False] * len(pairs) if pairs.added is None else pairs.added.tolist(),
+        error_deg=numbers(np.degrees(pairs.error)),
+        ncc=numbers(pairs.ncc),
+        depth=numbers(pairs.depth),
+        depth_sigma=numbers(pairs.depth_sigma),
+        colour=pair.left.image.colour_at(pairs.left.ray).tolist(),
+        mvmp_right=_atoms(pairs.mvmp_right, pair.right.camera),
+        mvmp_W=numbers(pairs.mvmp_W),
+    )
+    write_json(
+        path,
+        {
+            "format": "stereoviz-pairs",
+            "version": 1,
+            "images": {side: view.path and relative_path(view.path, path) for side, view in views.items()},
+            "cameras": {side: camera_fields(view.camera) for side, view in views.items()},
+            "pose": pose_fields(pairs.pose),
+            "depth_unit": None if pairs.depth is None else pairs.pose.unit,
+            "settings": asdict(pairs.settings),
+            "pairs": records,
+        },
+    )
+
+
+def _atoms(atoms: Atom, camera: Camera) -> list[dict[str, Any]]:
+    return _records(
+        ray=_rounded(atoms.ray),
+        pixel=_rounded(camera.pixel_from_ray(atoms.ray), decimals=4),
+        across=_rounded(atoms.across),
+        alpha=_rounded(atoms.alpha),
+        beta=_rounded(atoms.beta),
+        coefficient=_rounded(atoms.coefficient),
+    )
+
+
+def _rounded(values: Array, decimals: int = 9) -> list[Any]:
+    return list(np.round(values.astype(float), decimals).tolist())
+
+
+def _records(**columns: list[Any]) -> list[dict[str, Any]]:
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]

@@ -1,1 +1,0 @@
-"""Estimating the relative pose from the images, and checking a given one against them."""

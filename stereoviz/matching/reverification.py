@@ -1,0 +1,72 @@
+"""Verifying a finished match again, for the measures that `Pairs` does not keep."""
+
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from stereoviz.matching.alignment import Alignment, align
+from stereoviz.matching.checks import Check
+from stereoviz.matching.pairs import Pairs
+from stereoviz.matching.verification import DUPLICATE_WITHIN, Verification
+from stereoviz.records import Array, Rows
+from stereoviz.sphere.pair import StereoPair
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence(Rows):
+    """All that verification looks at."""
+
+    left_rays: Array
+    right_rays: Array
+    aligned: Alignment
+
+    def tried(self, pair: StereoPair, rows: int) -> Verification:
+        trial = Verification(pair.known_pose, self.left_rays, self.right_rays, self.aligned, np.pi / rows)
+        return trial.among_neighbours()
+
+
+_RETRIED: WeakKeyDictionary[Pairs, tuple[Evidence, Verification]] = WeakKeyDictionary()
+
+
+def checks_of(pair: StereoPair, pairs: Pairs, row: int) -> tuple[Check, ...]:
+    """The checks that one pair of a match went through, or would have if it was added by hand."""
+    if pairs[row].added:
+        return checks_at(try_among(pair, _evidence(pair, pairs[[row]]), pairs, pairs.settings.rows), 0)
+    return checks_at(_retried(pair, pairs)[1], row)
+
+
+def checks_at(trial: Verification, row: int) -> tuple[Check, ...]:
+    return until_failure([check[row] for check in trial.checks])
+
+
+def until_failure(checks: list[Check]) -> tuple[Check, ...]:
+    """The checks that were made, up to the first that failed."""
+    end = next((place + 1 for place, check in enumerate(checks) if check.failed), len(checks))
+    return tuple(check for check in checks[:end] if not np.isnan(check.value))
+
+
+def try_among(pair: StereoPair, new: Evidence, pairs: Pairs | None, rows: int) -> Verification:
+    """Judge new pairs, which come first, with a match as their neighbours. They replace their twins in it."""
+    if pairs is None:
+        return new.tried(pair, rows)
+    old = _retried(pair, pairs)[0]
+    apart = (old.left_rays @ new.left_rays.T).max(axis=1) < np.cos(1.01 * DUPLICATE_WITHIN * np.pi / rows)
+    return Evidence.concatenate([new, old[apart]]).tried(pair, rows)
+
+
+def _retried(pair: StereoPair, pairs: Pairs) -> tuple[Evidence, Verification]:
+    if pairs not in _RETRIED:
+        # Pairs added by hand come last, and had no say in the verdicts.
+        evidence = _evidence(pair, pairs if pairs.added is None else pairs[~pairs.added])
+        _RETRIED[pairs] = evidence, evidence.tried(pair, pairs.settings.rows)
+    return _RETRIED[pairs]
+
+
+def _evidence(pair: StereoPair, pairs: Pairs) -> Evidence:
+    left, right = pairs.left.ray, pairs.mvmp_right.ray
+    levels = np.rint(np.pi / pairs.origin.pitch).astype(int)
+    parts = [
+        align(pair, int(rows), left[levels == rows], right[levels == rows]) for rows in np.unique(levels)
+    ]
+    return Evidence(left, right, Alignment.concatenate(parts)[np.argsort(np.argsort(levels, kind="stable"))])

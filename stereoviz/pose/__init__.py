@@ -1,0 +1,1 @@
+"""Relative pose estimation and validation."""

@@ -1,0 +1,70 @@
+"""Robust refinement of a pose: Gauss–Newton on Sampson errors, with Cauchy weights.
+
+The scale of the weights follows the errors down, so precise matches give a precise pose. The direction of
+travel moves in its own tangent plane, which keeps |t| = 1 and its sign.
+"""
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from stereoviz import parallel
+from stereoviz.geometry.pose import Pose
+from stereoviz.geometry.rays import dot, unit, upright_frame
+from stereoviz.pose.features import Matches
+from stereoviz.pose.inliers import INLIER_WITHIN, match_errors
+from stereoviz.records import Array
+
+_MAX_STEPS = 30
+_SETTLED = 2e-6
+_SCALE_IN_MEDIANS = 2.0
+_MIN_SCALE = 0.01
+# Errors beyond so many pixels, or so many times the scale, have no weight at all.
+_REACH, _REACH_IN_SCALES = 2 * INLIER_WITHIN, 6.0
+_UNKNOWNS = 5
+
+
+@parallel.serial_blas()
+def refined(start: Pose, matches: Matches, steps: int = _MAX_STEPS) -> Pose:
+    """A start with no translation keeps none."""
+    pose, pitch = Pose(start.R, unit(start.t)), matches.pitch
+    scale = INLIER_WITHIN * pitch
+    for _ in range(steps):
+        errors = match_errors(pose, matches.left, matches.right)
+        near = errors < min(_REACH * pitch, _REACH_IN_SCALES * scale)
+        if near.sum() <= _UNKNOWNS:
+            break
+        weights = 1 / (1 + (errors[near] / scale) ** 2)
+        step = _turn if pose.rotation_only else _step
+        last, pose = pose, step(pose, matches.left[near], matches.right[near], weights)
+        typical = _SCALE_IN_MEDIANS * np.median(errors[errors < _REACH * pitch])
+        last_scale, scale = scale, max(typical, scale / 2, _MIN_SCALE * pitch)
+        if np.abs(pose.matrix - last.matrix).max() < _SETTLED and scale > 0.9 * last_scale:
+            break
+    return pose
+
+
+def best_rotations(left: Array, right: Array) -> Array:
+    """The rotations that best take rays (..., count, 3) onto their partners (Kabsch)."""
+    u, _, vt = np.linalg.svd(np.swapaxes(right, -1, -2) @ left)
+    u[..., 2] *= np.linalg.det(u @ vt)[..., None]
+    return u @ vt
+
+
+def _turn(pose: Pose, left: Array, right: Array, weights: Array) -> Pose:
+    return Pose(best_rotations(left * weights[:, None], right), pose.t)
+
+
+def _step(pose: Pose, left: Array, right: Array, weights: Array) -> Pose:
+    turned, tangents = left @ pose.R.T, upright_frame(pose.t)[:, :2]
+    before, after, normals = turned @ pose.t, right @ pose.t, np.cross(turned, right)
+    spread = np.maximum(2 - before**2 - after**2, 1e-9)
+    misses = normals @ pose.t
+    # The denominator's own slopes matter where the parallax is not far above the noise.
+    share = (misses / spread)[:, None]
+    by_turn = dot(turned, right)[:, None] * -pose.t + before[:, None] * right
+    by_turn += share * before[:, None] * np.cross(turned, pose.t)
+    by_travel = normals + share * (before[:, None] * turned + after[:, None] * right)
+    slopes = np.column_stack([by_turn, by_travel @ tangents])
+    weighted = slopes.T * (weights / spread)
+    step = np.linalg.lstsq(weighted @ slopes, -weighted @ misses)[0]
+    return Pose(Rotation.from_rotvec(step[:3]).as_matrix() @ pose.R, unit(pose.t + tangents @ step[3:]))

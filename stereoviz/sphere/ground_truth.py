@@ -1,0 +1,43 @@
+"""Where a left ray really lands in the right view, from exact ranges."""
+
+import numpy as np
+
+from stereoviz.geometry.cameras import Equirectangular
+from stereoviz.geometry.rays import angle_between
+from stereoviz.records import Array
+from stereoviz.sphere.pair import StereoPair
+
+CORRECT_WITHIN = np.radians(0.5)
+# Neighbouring ranges that differ by more than this share lie on different surfaces.
+_SURFACE_STEP = 0.05
+
+
+def has_ground_truth(pair: StereoPair) -> bool:
+    return pair.left.ranges is not None and pair.true_pose is not None
+
+
+def range_along(ranges: Array, rays: Array) -> Array:
+    """The range along each ray: interpolated within a surface, the nearest pixel's at its rim."""
+    rows, columns = ranges.shape
+    pixels = Equirectangular(columns, rows).pixel_from_ray(rays)
+    corner = np.floor(pixels).astype(int)
+    right, down = np.moveaxis(pixels - corner, -1, 0)
+    values = np.stack(
+        [
+            ranges[np.clip(corner[..., 1] + row, 0, rows - 1), (corner[..., 0] + column) % columns]
+            for row in (0, 1)
+            for column in (0, 1)
+        ]
+    ).astype(float)
+    weights = np.stack([(1 - right) * (1 - down), right * (1 - down), (1 - right) * down, right * down])
+    nearest = np.take_along_axis(values, weights.argmax(axis=0)[None], axis=0)[0]
+    one_surface = np.ptp(values, axis=0) <= _SURFACE_STEP * nearest
+    return np.where(one_surface, (weights * values).sum(axis=0), nearest)
+
+
+def ground_truth_error(pair: StereoPair, left_rays: Array, right_rays: Array) -> Array:
+    """The angle from each right ray to where its left ray's surface point appears."""
+    assert pair.left.ranges is not None and pair.true_pose is not None, "this pair has no truth"
+    ranges = range_along(pair.left.ranges, left_rays)[..., None]
+    turned = left_rays @ pair.true_pose.R.T
+    return angle_between(np.where(ranges > 0, ranges * turned + pair.true_pose.t, turned), right_rays)

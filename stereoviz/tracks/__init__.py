@@ -1,0 +1,1 @@
+"""Many views in one frame: view registration and track building."""
