@@ -18,13 +18,14 @@ from PySide6.QtCore import QObject
 from benchmarks.report import report
 from benchmarks.walker import Walker
 from stereoviz.api.datasets import render_dataset_steps
-from stereoviz.gui.app import application, running
-from stereoviz.gui.editing.recovery import Recovery
-from stereoviz.gui.remembering import show_window
-from stereoviz.gui.window import Window
+from stereoviz.gui.document.recovery import Recovery
+from stereoviz.gui.shell.app import application, running
+from stereoviz.gui.shell.first_frame import show_bare_window
+from stereoviz.gui.shell.session import complete_window
+from stereoviz.gui.shell.window import MainWindow
 from stereoviz.progress import finish
-from stereoviz.workspace.features import new_workspace
-from stereoviz.workspace.preferences import Preferences
+from stereoviz.workspace.core.workspace import Workspace
+from stereoviz.workspace.shell.preferences import Preferences
 
 # The first half loads kernels, fonts and libraries, so the last quarter is compared with the third.
 MAX_GROWTH = 0.05
@@ -32,7 +33,7 @@ _STRIDE = 25
 _FROZEN_SECONDS = 600
 
 
-def census(window: Window) -> tuple[float, int, int, int]:
+def resource_usage(window: MainWindow) -> tuple[float, int, int, int]:
     """Resident megabytes, and the numbers of Python's blocks, Qt's objects and threads."""
     gc.collect()
     pages = int(Path("/proc/self/statm").read_text().split()[1])
@@ -42,21 +43,23 @@ def census(window: Window) -> tuple[float, int, int, int]:
 
 
 def walk(folder: Path, seed: int, steps: int) -> tuple[Walker, list[tuple[float, ...]]]:
-    workspace = new_workspace()
-    dataset = finish(render_dataset_steps(folder / "stand-in", views=4, rows=192))
-    samples, told = [], 0
+    workspace = Workspace()
+    dataset = finish(render_dataset_steps(folder / "synthetic", views=4, rows=192))
+    samples, reported = [], 0
     with running(application()):
-        window = show_window(workspace, Preferences(size=(960, 600)))
+        preferences = Preferences(size=(960, 600))
+        window = show_bare_window(workspace, preferences)
+        complete_window(window, preferences)
         recovery = Recovery(window)
         walker = Walker(window, dataset, folder, seed)
         while len(walker.steps) < steps:
             faulthandler.dump_traceback_later(_FROZEN_SECONDS, exit=True)
             walker.walk(min(_STRIDE, steps - len(walker.steps)))
-            samples.append(census(window))
+            samples.append(resource_usage(window))
             print(len(walker.steps), *map(round, samples[-1]), file=sys.stderr)
-            for fault, trail in list(walker.faults.items())[told:]:
-                print(f"{fault}\nAfter: {'; '.join(trail)}", file=sys.stderr)
-            told = len(walker.faults)
+            for fault, last_steps in list(walker.faults.items())[reported:]:
+                print(f"{fault}\nAfter: {'; '.join(last_steps)}", file=sys.stderr)
+            reported = len(walker.faults)
         walker.rest()
         walker.close_dialogs()
         window.close_guards.clear()
@@ -85,7 +88,7 @@ def main() -> None:
     growth = quarters[3][0] / quarters[2][0] - 1
     lines = [
         f"Seed {given.seed}: {len(walker.steps):,} steps of {len(set(walker.steps))} kinds, "
-        f"{walker.unwaited:,} of them while a job ran, and {walker.rests:,} waits for the jobs.",
+        f"{walker.steps_while_busy:,} of them while a job ran, and {walker.rests:,} waits for the jobs.",
         f"Faults: {len(walker.faults)}. From the third quarter to the last, memory changed by {growth:+.1%}.",
         "",
         "| Quarter (medians) | Resident MB | Python blocks | Qt objects | Threads |",

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
     QDialog,
     QFileDialog,
     QLineEdit,
+    QListView,
     QMessageBox,
     QSlider,
     QTabBar,
@@ -26,14 +27,15 @@ from PySide6.QtWidgets import (
 
 from stereoviz.api.datasets import open_dataset
 from stereoviz.gui.export.dialog import ExportDialog
-from stereoviz.gui.window import Window
+from stereoviz.gui.shell.window import MainWindow
 from stereoviz.io.results.pose import write_pose
 
 _LEFT, _NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 # Chosen more often than the other menu items, as they start jobs or change what jobs work on.
 _EVENTFUL = (
-    "Undo", "Redo", "Reject the pair", "Next pair", "Add a pair", "Paint a mask", "Erase the mask",
-    "Probe a spot", "Paper", "Verified", "Match again", "Estimate the pose", "Use the inverse",
+    "Undo", "Redo", "Reject the correspondence", "Next correspondence", "Add a correspondence",
+    "Paint a mask", "Erase the mask",
+    "Probe a point", "Same centre (paper)", "Verified", "Match again", "Estimate the pose", "Use the inverse",
     "Swap left and right", "Learn", "Step", "Stop", "Match with the learned dictionary",
     "Save the workspace", "Globe", "Flat", "Inspect layout", "Learn layout",
 )  # fmt: skip
@@ -44,7 +46,7 @@ _SMALL_FIGURE = 256
 class Moves:
     """Each move returns what it did, or nothing if it could not. Every file that it writes is in `folder`."""
 
-    def __init__(self, window: Window, dataset_file: Path, folder: Path, rng: random.Random) -> None:
+    def __init__(self, window: MainWindow, dataset_file: Path, folder: Path, rng: random.Random) -> None:
         self._window, self._rng, self._written = window, rng, folder / "written"
         self._written.mkdir()
         self._dataset = shutil.copytree(dataset_file.parent, folder / "views") / dataset_file.name
@@ -76,10 +78,10 @@ class Moves:
         return self._choose(self._items())
 
     def click_spheres(self) -> str:
-        return self._drag(self._window.stage.spheres, 0)
+        return self._drag(self._window.canvas.spheres, 0)
 
     def drag_spheres(self) -> str:
-        return self._drag(self._window.stage.spheres, 3)
+        return self._drag(self._window.canvas.spheres, 3)
 
     def cancel_job(self) -> str:
         buttons = self._usable(self._window.statusBar(), QToolButton)
@@ -93,13 +95,13 @@ class Moves:
         return self._drop([self._rng.choice(saved)]) if saved else ""
 
     def use_control(self) -> str:
-        """Any button, box, slider, tab or table that is in sight, or a plot, map or histogram."""
+        """Any button, box, slider, tab or table that is visible, or a plot, map or histogram."""
         window, rng = self._window, self._rng
         kind = rng.choice(
             [QAbstractButton] * 3 + [QAbstractSpinBox, QComboBox, QSlider, QTabBar, QWidget, QWidget]
         )
         parents = [dock for dock in window.docks.values() if dock.isVisible()] + [
-            window.stage,
+            window.canvas,
             window.toolbar,
         ]
         found = self._usable(window if kind is QTabBar else rng.choice(parents), kind)
@@ -131,12 +133,13 @@ class Moves:
             return f"{title}: {self._click(dialog.buttons())}"
         if isinstance(dialog, QFileDialog) and (path := self._file_for(dialog)):
             dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
+            dialog.findChild(QListView, "listView").clearSelection()
             dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
             dialog.accept()
             if not dialog.isVisible():
                 return f"{title}: {path.name}"
         if isinstance(dialog, ExportDialog):
-            dialog.subject.setCurrentIndex(self._rng.randrange(dialog.subject.count()))
+            dialog.content.setCurrentIndex(self._rng.randrange(dialog.content.count()))
             dialog.across.setValue(_SMALL_FIGURE)
             return f"{title}: {self._click([dialog.findChild(QAbstractButton, 'Export')])}"
         dialog.reject()

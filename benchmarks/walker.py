@@ -21,28 +21,28 @@ from PySide6.QtWidgets import QApplication
 
 from benchmarks import invariants
 from benchmarks.walk_moves import Moves
-from stereoviz.gui.window import Window
-from stereoviz.workspace.learning import change_learn_settings
-from stereoviz.workspace.learning_curves import Evaluation
-from stereoviz.workspace.learning_state import LEARN, Learning
-from stereoviz.workspace.matching import Matching, change_settings
-from stereoviz.workspace.workspace import Activity
+from stereoviz.gui.shell.window import MainWindow
+from stereoviz.workspace.core.workspace import Activity
+from stereoviz.workspace.learning.control import change_learn_settings
+from stereoviz.workspace.learning.evaluation import EvaluationState
+from stereoviz.workspace.learning.state import LEARN, LearningState
+from stereoviz.workspace.matching.state import MatchingState, change_match_settings
 
 _ROWS, _MAX_ROWS = 96, 128
 _SMALL_BATCHES = {"patches": 8, "held_out": 8, "iterations": 4}
 _PAUSES_MS = (0, 0, 0, 30, 30, 100)
 _SHARE_OF_RESTS = 0.06
-_TRAIL = 12
+_REPORTED_STEPS = 12
 
 
 class Walker:
-    """`faults` maps each fault to the steps that first led to it. A job hangs after `patience` seconds."""
+    """`faults` maps each fault to the steps that first led to it. A job hangs after `timeout` seconds."""
 
-    def __init__(self, window: Window, dataset: Path, folder: Path, seed: int) -> None:
+    def __init__(self, window: MainWindow, dataset: Path, folder: Path, seed: int) -> None:
         self.steps: list[str] = []
         self.faults: dict[str, list[str]] = {}
-        self.unwaited = self.rests = 0
-        self.patience = 200.0
+        self.steps_while_busy = self.rests = 0
+        self.timeout = 200.0
         self._window, self._rng = window, random.Random(seed)
         self.moves = Moves(window, dataset, folder, self._rng)
         with self._noting_faults():
@@ -59,7 +59,7 @@ class Walker:
 
     def rest(self) -> None:
         """Wait for every job but learning, which goes at the pace of a viewer, and check the outcome."""
-        deadline = time.monotonic() + self.patience
+        deadline = time.monotonic() + self.timeout
         with self._noting_faults():
             while waiting := [task.kind for task in self._tasks() if task.kind != LEARN]:
                 if time.monotonic() > deadline:
@@ -81,7 +81,7 @@ class Walker:
         while not done:
             done = rng.choices(list(moves.weights), list(moves.weights.values()))[0]()
         self.steps[-1] = done
-        self.unwaited += busy
+        self.steps_while_busy += busy
         self._keep_jobs_small()
         self._pass(rng.choice(_PAUSES_MS))
 
@@ -90,13 +90,13 @@ class Walker:
 
     def _keep_jobs_small(self) -> None:
         workspace = self._window.workspace
-        if workspace.state[Matching].settings.rows > _MAX_ROWS:
-            change_settings(workspace, rows=_ROWS)
-        settings = workspace.state[Learning].settings
+        if workspace.state[MatchingState].settings.rows > _MAX_ROWS:
+            change_match_settings(workspace, rows=_ROWS)
+        settings = workspace.state[LearningState].settings
         if any(getattr(settings, name) > 2 * value for name, value in _SMALL_BATCHES.items()):
             change_learn_settings(workspace, **_SMALL_BATCHES)
-        if (curves := workspace.state[Evaluation].settings).patches > _SMALL_BATCHES["patches"]:
-            workspace.update(Evaluation, settings=replace(curves, patches=8, rows=_MAX_ROWS))
+        if (curves := workspace.state[EvaluationState].settings).patches > _SMALL_BATCHES["patches"]:
+            workspace.update(EvaluationState, settings=replace(curves, patches=8, rows=_MAX_ROWS))
 
     def _pass(self, milliseconds: int) -> None:
         loop = QEventLoop()
@@ -107,7 +107,7 @@ class Walker:
             self._note(fault)
 
     def _note(self, fault: str) -> None:
-        self.faults.setdefault(fault, self.steps[-_TRAIL:])
+        self.faults.setdefault(fault, self.steps[-_REPORTED_STEPS:])
 
     def _note_error(self, error: BaseException) -> None:
         self._note("".join(traceback.format_exception(error)))

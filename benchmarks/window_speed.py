@@ -1,4 +1,6 @@
-"""The real window with 20,000 pairs on 8192×4096 images. It needs a display, and fails on a missed target.
+"""The real window with 20,000 correspondences on 8192×4096 images.
+
+It needs a display, and fails on a missed target.
 
 xvfb-run -s "-screen 0 1280x720x24" python -m benchmarks.window_speed
 
@@ -22,24 +24,28 @@ from benchmarks.report import report
 from benchmarks.timing import THREADS, best_times
 from stereoviz import parallel
 from stereoviz.api.inputs import open_pair
-from stereoviz.gui.app import application, running
-from stereoviz.gui.features import new_window
-from stereoviz.gui.table.panel import TABLE
-from stereoviz.gui.window import Window
+from stereoviz.gui.matching.table_panel import TABLE
+from stereoviz.gui.shell.app import application, running
+from stereoviz.gui.shell.first_frame import show_bare_window
+from stereoviz.gui.shell.session import complete_window
+from stereoviz.gui.shell.window import MainWindow
 from stereoviz.records import Array
 from stereoviz.sphere.pair import StereoPair, View
 from stereoviz.synthetic.demo import DEMO_FILES
-from stereoviz.workspace import learning
-from stereoviz.workspace.features import new_workspace
-from stereoviz.workspace.filters import reset_filter, set_limits
-from stereoviz.workspace.matching import change_settings
-from stereoviz.workspace.opening import show_pair
-from stereoviz.workspace.selection import selected_index
-from stereoviz.workspace.showing import Showing, show_pair_set, shown_pairs
-from stereoviz.workspace.table import sort_by, step_selection
+from stereoviz.workspace.core.workspace import Workspace
+from stereoviz.workspace.inputs.images import Inputs, show_inputs
+from stereoviz.workspace.learning.control import set_full_speed, shown_phase, start_learning, stop_learning
+from stereoviz.workspace.matching.display import show_correspondence_set, shown_correspondences
+from stereoviz.workspace.matching.filters import reset_filter, set_limits
+from stereoviz.workspace.matching.quantities import NCC
+from stereoviz.workspace.matching.selection import selected_index
+from stereoviz.workspace.matching.state import change_match_settings
+from stereoviz.workspace.matching.table import sort_by, step_selection
+from stereoviz.workspace.shell.preferences import Preferences
+from stereoviz.workspace.views.options import DisplayOptions
 
 RESPONSE_MS, STALL_MS, FRAME_SHARE = 16, 100, 0.7
-PAIRS = 20_000
+CORRESPONDENCES = 20_000
 NO_KEYS = Qt.KeyboardModifier.NoModifier
 _FRAMES = 10
 _EVENTS = 20
@@ -50,13 +56,13 @@ _BUTTON, _NO_BUTTON = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton
 Finding = tuple[str, bool]
 
 
-def huge_pair() -> StereoPair:
-    pair = open_pair(*DEMO_FILES[:2], pose=DEMO_FILES[2])
+def huge_image_pair() -> StereoPair:
+    image_pair = open_pair(*DEMO_FILES[:2], pose=DEMO_FILES[2])
     left, right = (
         View.from_panorama(cv2.resize(view.image.colour, (8192, 4096)), view.ranges)
-        for view in (pair.left, pair.right)
+        for view in (image_pair.left, image_pair.right)
     )
-    return replace(pair, left=left, right=right)
+    return replace(image_pair, left=left, right=right)
 
 
 def clocks() -> Array:
@@ -74,11 +80,11 @@ def longest_stall(change: Callable[[], object], done: Callable[[], bool]) -> Arr
     return np.diff(ticks, axis=0).max(axis=0)
 
 
-def settle(window: Window, change: Callable[[], object] = lambda: None) -> Array:
-    return longest_stall(change, lambda: not window.workspace.busy and window.stage.spheres.settled)
+def settle(window: MainWindow, change: Callable[[], object] = lambda: None) -> Array:
+    return longest_stall(change, lambda: not window.workspace.busy and window.canvas.spheres.settled)
 
 
-def response(window: Window, events: Iterable[Callable[[], object]]) -> Array:
+def response(window: MainWindow, events: Iterable[Callable[[], object]]) -> Array:
     """The time within which nine in ten events are handled. Drawing happens between them."""
     times = []
     for event in events:
@@ -94,8 +100,8 @@ def timed(what: str, times: Array, limit: float | None = None) -> Finding:
     return f"| {what} | {times[0]:.1f} ms | {times[1]:.1f} ms | {target} |", limit is None or times[0] < limit
 
 
-def pointing(window: Window) -> list[Finding]:
-    workspace, spheres, rng = window.workspace, window.stage.spheres, np.random.default_rng(0)
+def pointing(window: MainWindow) -> list[Finding]:
+    workspace, spheres, rng = window.workspace, window.canvas.spheres, np.random.default_rng(0)
 
     def mouse(point: QPointF, *kinds: QEvent.Type) -> None:
         for kind in kinds:
@@ -108,12 +114,10 @@ def pointing(window: Window) -> list[Finding]:
 
     def clicks() -> Iterable[Callable[[], object]]:
         """Each lands on a drawn atom other than the selected one."""
-        hovered = [-1]
-        spheres.hovered.connect(hovered.append)
         for _ in range(_EVENTS):
             while True:
                 mouse(point := QPointF(*rng.uniform(100, 400, 2)), QEvent.Type.MouseMove)
-                if (row := hovered[-1]) not in (-1, selected_index(workspace.state)):
+                if (row := spheres.pointer.row) not in (-1, selected_index(workspace.state)):
                     break
             yield partial(mouse, point, QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonRelease)
             assert selected_index(workspace.state) == row
@@ -122,9 +126,9 @@ def pointing(window: Window) -> list[Finding]:
     window.show_panel(TABLE)
     steps = response(window, [partial(step_selection, workspace, 1)] * _EVENTS)
     sorts = response(window, [partial(sort_by, workspace, key) for key in ("error", "W", "scale") * 3])
-    limits = [partial(set_limits, workspace, "likeness", (low, 1.0)) for low in np.linspace(-1, 0, 10)]
+    limits = [partial(set_limits, workspace, NCC, (low, 1.0)) for low in np.linspace(-1, 0, 10)]
     filters = response(window, limits)
-    set_limits(workspace, "likeness", None)
+    set_limits(workspace, NCC, None)
     return [
         *findings,
         timed("Step through the table", steps, RESPONSE_MS),
@@ -133,16 +137,16 @@ def pointing(window: Window) -> list[Finding]:
     ]
 
 
-def frame_rate(window: Window) -> Finding:
+def frame_rate(window: MainWindow) -> Finding:
     def turn(atoms: bool) -> None:
         for _ in range(_FRAMES):
             QApplication.sendEvent(
-                window.stage.spheres, QKeyEvent(QEvent.Type.KeyPress, Qt.Key.Key_Left, NO_KEYS)
+                window.canvas.spheres, QKeyEvent(QEvent.Type.KeyPress, Qt.Key.Key_Left, NO_KEYS)
             )
-            window.stage.spheres.repaint()
+            window.canvas.spheres.repaint()
             QApplication.processEvents()
-        # For the next contender.
-        window.workspace.update(Showing, atoms=not atoms)
+        # For the next measurement.
+        window.workspace.update(DisplayOptions, atoms=not atoms)
 
     times = best_times({"full": partial(turn, True), "bare": partial(turn, False)})
     full, bare = times["full"], times["bare"]
@@ -152,28 +156,28 @@ def frame_rate(window: Window) -> Finding:
     return f"| Frame rate, against bare spheres | {cells} |", share >= FRAME_SHARE
 
 
-def learn(window: Window, full_speed: bool, seconds: float) -> Array:
+def learn(window: MainWindow, full_speed: bool, seconds: float) -> Array:
     workspace, end = window.workspace, time.monotonic() + seconds
 
     def done() -> bool:
-        return not workspace.busy or (time.monotonic() > end and bool(learning.shown_phase(workspace.state)))
+        return not workspace.busy or (time.monotonic() > end and bool(shown_phase(workspace.state)))
 
-    learning.set_full_speed(workspace, full_speed)
-    stall = longest_stall(partial(learning.start_learning, workspace), done)
-    settle(window, partial(learning.stop_learning, workspace))
+    set_full_speed(workspace, full_speed)
+    stall = longest_stall(partial(start_learning, workspace), done)
+    settle(window, partial(stop_learning, workspace))
     return stall
 
 
-def measure(window: Window) -> list[Finding]:
+def measure(window: MainWindow) -> list[Finding]:
     workspace = window.workspace
-    settle(window, partial(show_pair, workspace, huge_pair()))
-    show_pair_set(workspace, "guided")
-    strength = np.sort(np.abs(shown_pairs(workspace.state).pairs.left.coefficient))
-    settle(window, partial(set_limits, workspace, "coefficient", (strength[-PAIRS], np.inf)))
-    assert len(window.stage.spheres.scene.marks) == PAIRS
+    settle(window, partial(show_inputs, workspace, Inputs(image_pair=huge_image_pair())))
+    show_correspondence_set(workspace, "guided")
+    strength = np.sort(np.abs(shown_correspondences(workspace.state).correspondences.left.coefficient))
+    settle(window, partial(set_limits, workspace, "coefficient", (strength[-CORRESPONDENCES], np.inf)))
+    assert len(window.canvas.spheres.scene.marks) == CORRESPONDENCES
     findings = [frame_rate(window), *pointing(window)]
     settle(window, partial(reset_filter, workspace))
-    matching = settle(window, partial(change_settings, workspace, rho=1.5))
+    matching = settle(window, partial(change_match_settings, workspace, rho=1.5))
     findings.append(timed("Longest stall while matching", matching, STALL_MS))
     learn(window, True, 1)
     for name, full_speed in (("step by step", False), ("at full speed", True)):
@@ -182,13 +186,12 @@ def measure(window: Window) -> list[Finding]:
     return findings
 
 
-def judge_window(name: str, measure: Callable[[Window], list[Finding]]) -> None:
+def run_benchmark(name: str, measure: Callable[[MainWindow], list[Finding]]) -> None:
     parallel.set_threads(THREADS)
     with running(application()):
-        window = new_window(new_workspace())
-        window.resize(1280, 720)
-        window.show()
-        window.fit_panels()
+        preferences = Preferences(size=(1280, 720), hints=False)
+        window = show_bare_window(Workspace(), preferences)
+        complete_window(window, preferences)
         findings = measure(window)
         window.close_guards.clear()
         window.close()
@@ -200,4 +203,4 @@ def judge_window(name: str, measure: Callable[[Window], list[Finding]]) -> None:
 
 
 if __name__ == "__main__":
-    judge_window("window_speed", measure)
+    run_benchmark("window_speed", measure)

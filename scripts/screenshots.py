@@ -5,17 +5,18 @@ from pathlib import Path
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtGui import QAction
 
-from stereoviz.gui.app import application, running
-from stereoviz.gui.remembering import show_window
-from stereoviz.gui.window import Window
-from stereoviz.workspace.features import new_workspace
-from stereoviz.workspace.learning import set_full_speed, start_learning
-from stereoviz.workspace.opening import open_demo
-from stereoviz.workspace.preferences import Preferences
+from stereoviz.gui.shell.app import application, running
+from stereoviz.gui.shell.first_frame import show_bare_window
+from stereoviz.gui.shell.session import complete_window
+from stereoviz.gui.shell.window import MainWindow
+from stereoviz.workspace.core.workspace import Workspace
+from stereoviz.workspace.inputs.images import open_demo
+from stereoviz.workspace.learning.control import set_full_speed, start_learning
+from stereoviz.workspace.shell.preferences import Preferences
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
 SHOTS = {
-    "window": ("Select a clear pair",),
+    "window": ("Select a clear example",),
     "points": ("3D",),
     "worst": ("Flat", "Show the ten worst"),
 }
@@ -27,23 +28,25 @@ def wait(milliseconds: int) -> None:
     loop.exec()
 
 
-def settle(window: Window) -> None:
+def settle(window: MainWindow) -> None:
     wait(200)
-    while window.workspace.busy or not window.stage.spheres.settled:
+    while window.workspace.busy or not window.canvas.spheres.settled:
         wait(200)
     wait(500)
 
 
 def main() -> None:
     IMAGES.mkdir(exist_ok=True)
-    workspace = new_workspace()
+    workspace = Workspace()
     with running(application()):
-        window = show_window(workspace, Preferences(theme="dark", hints=False))
+        preferences = Preferences(theme="dark", hints=False)
+        window = show_bare_window(workspace, preferences)
+        complete_window(window, preferences)
         open_demo(workspace)
         set_full_speed(workspace, True)
         start_learning(workspace)
         settle(window)
-        workspace.unsay(lambda message: message.level == "notice")
+        workspace.dismiss(lambda message: message.level == "notice")
         for name, menu_items in SHOTS.items():
             for item in menu_items:
                 window.findChild(QAction, item).trigger()

@@ -1,4 +1,4 @@
-"""Faults of the disk and Ctrl-C, brought about as a file is opened or a draft is written."""
+"""Faults of the disk and Ctrl-C, brought about as a file is opened or a temporary file is written."""
 
 import builtins
 import errno
@@ -46,14 +46,14 @@ def ctrl_c_on_writing():
 def read_only(folder, but=None):
     """Injected, as file modes do not bind root, who runs the tests in a container."""
 
-    def is_barred(path):
+    def is_read_only(path):
         if isinstance(path, int):
             return False
         path = Path(os.fsdecode(path)).resolve()
         return path.is_relative_to(folder.resolve()) and not (but and path.is_relative_to(but.resolve()))
 
     def refuse(path):
-        if is_barred(path):
+        if is_read_only(path):
             raise OSError(errno.EACCES, os.strerror(errno.EACCES), path)
 
     def os_open(path, flags, *rest, **named):
@@ -72,11 +72,11 @@ def read_only(folder, but=None):
         _mkdir(path, *rest)
 
     def access(path, mode):
-        return _access(path, mode) and not (mode & os.W_OK and Path(path).is_dir() and is_barred(path))
+        return _access(path, mode) and not (mode & os.W_OK and Path(path).is_dir() and is_read_only(path))
 
     with _opening_by(plain_open) as patch:
-        for name, plan_dataset in {"open": os_open, "mkdir": mkdir, "access": access}.items():
-            patch.setattr(os, name, plan_dataset)
+        for name, replacement in {"open": os_open, "mkdir": mkdir, "access": access}.items():
+            patch.setattr(os, name, replacement)
         yield
 
 

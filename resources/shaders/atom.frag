@@ -11,11 +11,11 @@ varying vec4 v_colour;
 varying vec3 v_style;  // line width, opacity of the fill, sign of the coefficient
 
 void main() {
-    vec3 seen = ray_under(v_pixel);
-    vec2 place = vec2(dot(seen, v_across), dot(seen, v_along)) * 2.0 / max(1.0 + dot(seen, v_ray), 1e-3);
-    float radius = max(length(place), 1e-6);
-    vec2 slope = vec2(dot(place, dFdx(place)), dot(place, dFdy(place))) / radius;
-    float outside = (radius - 1.0) / max(length(slope), 1e-6);  // in device pixels
+    vec3 view_ray = ray_under(v_pixel);
+    vec2 uv = vec2(dot(view_ray, v_across), dot(view_ray, v_along)) * 2.0 / max(1.0 + dot(view_ray, v_ray), 1e-3);
+    float radius = max(length(uv), 1e-6);
+    vec2 gradient = vec2(dot(uv, dFdx(uv)), dot(uv, dFdy(uv))) / radius;
+    float outside = (radius - 1.0) / max(length(gradient), 1e-6);  // in device pixels
 
     float half_width = 0.5 * v_style.x * u_ratio;
     float drawn = step(0.01, half_width);
@@ -26,7 +26,7 @@ void main() {
     float darkness = 1.0 - dot(v_colour.rgb, vec3(0.3, 0.6, 0.1));
     float edge = drawn * beside * mix(0.7, 0.8 * darkness * darkness, inside);
 #ifdef WAVEFORM
-    float wave = texture2D(u_waveform, 0.5 + 0.5 * place).r - 0.5;
+    float wave = texture2D(u_waveform, 0.5 + 0.5 * uv).r - 0.5;
     vec4 colour = vec4(vec3(0.5 + v_style.z * wave), 1.0) * inside;
 #else
     vec4 colour = vec4(v_colour.rgb, 1.0) * inside * v_style.y;

@@ -4,25 +4,25 @@ uniform sampler2D u_photo;
 uniform float u_rows;
 uniform mat3 u_frame;
 uniform float u_ratio;
-uniform float u_veil;
+uniform float u_dimming;
 uniform vec3 u_background;
 #ifdef DETAIL
 uniform sampler2D u_detail;
-uniform vec4 u_window;
+uniform vec4 u_region;
 #endif
 varying vec2 v_pixel;
 
 void main() {
-    vec3 seen = ray_under(v_pixel);
-    vec3 ray = u_frame * seen;
-    vec2 place = vec2(atan(ray.x, ray.z) / (2.0 * PI), atan(ray.y, length(ray.xz)) / PI) + 0.5;
+    vec3 view_ray = ray_under(v_pixel);
+    vec3 ray = u_frame * view_ray;
+    vec2 uv = vec2(atan(ray.x, ray.z) / (2.0 * PI), atan(ray.y, length(ray.xz)) / PI) + 0.5;
 
     // The mipmap level comes from the ray, which, unlike longitude, is smooth at the seam and the poles.
-    vec3 right = dFdx(seen), down = dFdy(seen);
+    vec3 right = dFdx(view_ray), down = dFdy(view_ray);
     float level = 0.5 * log2(max(dot(right, right), dot(down, down))) + log2(u_rows / PI) - 0.5;
-    vec4 photo = texture2DLod(u_photo, place, level);
+    vec4 photo = texture2DLod(u_photo, uv, level);
 #ifdef DETAIL
-    vec2 inner = vec2(fract(place.x - u_window.x), place.y - u_window.y) / u_window.zw;
+    vec2 inner = vec2(fract(uv.x - u_region.x), uv.y - u_region.y) / u_region.zw;
     float within = step(inner.x, 1.0) * step(abs(inner.y - 0.5), 0.5);
     photo = mix(photo, texture2D(u_detail, inner), within * clamp(-2.0 * level - 0.6, 0.0, 1.0));
 #endif
@@ -31,8 +31,8 @@ void main() {
     vec3 ignored = mix(mix(photo.rgb, u_background, 0.7), vec3(0.5), 0.4 * stripe);
     vec3 colour = mix(ignored, photo.rgb, photo.a);
 #ifdef GLOBE
-    float rim = 1.0 - seen.z;
-    colour *= 1.0 - rim * rim * (0.42 + 0.16 * (seen.x + seen.y));
+    float limb = 1.0 - view_ray.z;
+    colour *= 1.0 - limb * limb * (0.42 + 0.16 * (view_ray.x + view_ray.y));
 #endif
-    gl_FragColor = vec4(colour * (1.0 - u_veil), 1.0) * coverage(v_pixel, u_ratio);
+    gl_FragColor = vec4(colour * (1.0 - u_dimming), 1.0) * coverage(v_pixel, u_ratio);
 }

@@ -1,6 +1,6 @@
 uniform sampler2D u_sprite;
-varying vec2 v_place;
+varying vec2 v_uv;
 
 void main() {
-    gl_FragColor = texture2D(u_sprite, v_place);
+    gl_FragColor = texture2D(u_sprite, v_uv);
 }

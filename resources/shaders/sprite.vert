@@ -1,7 +1,7 @@
-attribute vec2 a_place;
-varying vec2 v_place;
+attribute vec2 a_uv;
+varying vec2 v_uv;
 
 void main() {
-    v_place = a_place;
+    v_uv = a_uv;
     gl_Position = on_screen();
 }

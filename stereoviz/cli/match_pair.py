@@ -32,7 +32,7 @@ def match_pair(
     require_output(output, [*files.paths, Path(dictionary) if dictionary else None])
     scales = open_dictionary(dictionary)
     if is_workspace(output):
-        from stereoviz.workspace.batch import match_into_workspace_steps
+        from stereoviz.workspace.document.headless import match_into_workspace_steps
 
         job = match_into_workspace_steps(
             output, files, scales, dictionary or "default", settings, seed, use_default_rows=use_default_rows

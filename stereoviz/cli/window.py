@@ -36,7 +36,7 @@ Version = Annotated[bool, typer.Option("--version", help="Show the version and e
 
 @contextmanager
 def _without_collector() -> Iterator[None]:
-    """It would only sift the modules as they load; the window collects on a timer of its own."""
+    """Collecting garbage while modules load is wasted time, and the window collects on its own timer."""
     gc.disable()
     try:
         yield
@@ -93,7 +93,7 @@ def window(
     if problem := display_problem():
         raise InputError(problem)
 
-    from stereoviz.gui.launch import run_window
+    from stereoviz.gui.shell.launch import run_window
 
     code = run_window(files, dictionary=scales, learn=learn, screenshot=screenshot, seed=seed)
     if screenshot is not None and code == 0:
@@ -110,7 +110,7 @@ def _has_workspace(paths: list[Path]) -> bool:
 def _is_one_dataset(paths: list[Path]) -> bool:
     if len(paths) != 1:
         return False
-    # Here, as two photographs should not wait for it.
+    # Imported here, so that opening two photographs does not wait for it.
     from stereoviz.api.datasets import is_dataset
 
     return is_dataset(paths[0])

@@ -1,1 +1,1 @@
-"""Widgets and drawing."""
+"""The window: widgets and drawing. Its folders mirror those of `stereoviz.workspace`."""

@@ -1,6 +1,6 @@
 """A program that prints OpenGL's version, renderer and extensions.
 
-`doctor` runs it apart, as a driver can abort it.
+`doctor` runs it in a separate process, because a driver can abort it.
 """
 
 import json

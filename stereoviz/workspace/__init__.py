@@ -1,1 +1,1 @@
-"""What the window shows and what a user may do to it, without Qt."""
+"""The state of the window and the commands that change it, without Qt."""

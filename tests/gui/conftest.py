@@ -9,11 +9,10 @@ from PySide6.QtWidgets import QApplication
 from shiboken6 import isValid
 
 from stereoviz import parallel
-from stereoviz.gui.features import new_window
-from stereoviz.workspace.features import new_workspace
-from stereoviz.workspace.matching import change_settings
-from stereoviz.workspace.opening import show_pair
-from tests.gui.hands import Hands
+from stereoviz.workspace.matching.state import change_match_settings
+from stereoviz.workspace.shell.preferences import Preferences
+from tests.gui.hands import Hands, open_window
+from tests.workspace.helpers import copy_small_workspace, show_image_pair
 
 QCoreApplication.setAttribute(Qt.ApplicationAttribute.AA_ShareOpenGLContexts)
 
@@ -36,11 +35,7 @@ def nothing_leaks(qapp):
 @pytest.fixture
 def window(qtbot):
     """The real main window at 1280×720, with nothing open."""
-    window = new_window(new_workspace())
-    window.resize(1280, 720)
-    with qtbot.waitExposed(window):
-        window.show()
-    window.fit_panels()
+    window = open_window(qtbot, Preferences(size=(1280, 720), hints=False))
     yield window
     window.close_guards.clear()
     window.close()
@@ -58,13 +53,20 @@ def settle(qtbot, window):
 
 @pytest.fixture
 def hands(window, qtbot):
-    change_settings(window.workspace, rows=128)
+    change_match_settings(window.workspace, rows=128)
     return Hands(window, qtbot)
 
 
 @pytest.fixture
 def matched(hands, settle, room):
-    """The hands, once the window has matched the room at a small working size."""
-    show_pair(hands.window.workspace, room)
+    """The hands, once the window has matched the room at a low resolution."""
+    show_image_pair(hands.window.workspace, room)
     settle()
     return hands
+
+
+@pytest.fixture
+def stored(tmp_path, monkeypatch):
+    """A copy of a released workspace file, for a user whose data folder is empty."""
+    monkeypatch.setenv("STEREOVIZ_HOME", str(tmp_path / "user"))
+    return copy_small_workspace(tmp_path)

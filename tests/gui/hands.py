@@ -1,7 +1,9 @@
 """A user's hands: real mouse and key events on the main window."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import QEvent, QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent
+from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -10,11 +12,41 @@ from PySide6.QtWidgets import (
     QFrame,
     QLabel,
     QLineEdit,
+    QListView,
     QTabBar,
     QToolButton,
 )
 
+from stereoviz.gui.canvas.camera import ViewCamera
+from stereoviz.gui.canvas.navigation import Navigation, initial_navigation
+from stereoviz.gui.canvas.point_cloud import PointCloudComposer
+from stereoviz.gui.shell.first_frame import show_bare_window
+from stereoviz.gui.shell.session import complete_window
+from stereoviz.workspace.core.workspace import Workspace
+
 LEFT = Qt.MouseButton.LeftButton
+
+
+def open_window(qtbot, preferences):
+    """Show the window as the program does."""
+    window = show_bare_window(Workspace(), preferences)
+    complete_window(window, preferences)
+    qtbot.waitUntil(window.windowHandle().isExposed)
+    return window
+
+
+def screen_position(spheres, side, ray):
+    """Where a ray is drawn, or None if it is out of view. In the 3D view, give a point in the left frame."""
+    if isinstance(spheres.composer, PointCloudComposer):
+        return QPointF(*spheres.composer.project(ray)[0])
+    point = spheres.composer.projections[side].locate(ray)
+    return None if point is None else QPointF(*point)
+
+
+def face(spheres, left_ray):
+    """Make the spheres face a ray at once, without zoom."""
+    left = ViewCamera().facing(left_ray)
+    spheres.navigation = Navigation(left, replace(left, base=initial_navigation(spheres.scene).right.base))
 
 
 class Hands:
@@ -46,7 +78,7 @@ class Hands:
             action = button.defaultAction() if isinstance(button, QToolButton) else None
             if button.isVisible() and name in ((action or button).objectName(), button.accessibleName()):
                 return self.click_on(button)
-        raise AssertionError(f"No button {name} is on show")
+        raise AssertionError(f"No button {name} is visible")
 
     def choose(self, name):
         """Choose a menu item."""
@@ -54,12 +86,19 @@ class Hands:
         assert action.isEnabled()
         action.trigger()
 
+    def press(self, keys):
+        """Press a shortcut, such as "Ctrl+Z". Shortcuts reach only the active window."""
+        self.window.activateWindow()
+        self.wait(self.window.isActiveWindow)
+        QTest.keySequence(self.window.windowHandle(), QKeySequence(keys))
+        QApplication.processEvents()
+
     def show_tab(self, title):
         for bar in self.window.findChildren(QTabBar):
             for index in range(bar.count()):
                 if bar.isVisible() and bar.tabText(index) == title:
                     return self.click_on(bar, bar.tabRect(index).center())
-        raise AssertionError(f"No tab {title} is on show")
+        raise AssertionError(f"No tab {title} is visible")
 
     def type_into(self, box, text, enter=True):
         box.selectAll()
@@ -73,6 +112,9 @@ class Hands:
     def name_file(self, path):
         """Answer the file dialog. Typed key by key, the name could be replaced by a folder along it."""
         (dialog,) = [each for each in self.window.findChildren(QFileDialog) if each.isVisible()]
+        # Until the dialog has the focus, the suggested file stays selected and overrides the typed name.
+        # Qt would then ask whether to replace that file, and wait for ever.
+        dialog.findChild(QListView, "listView").clearSelection()
         dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
         dialog.accept()
 
@@ -90,7 +132,7 @@ class Hands:
 
     @property
     def banner(self):
-        strips = (frame for frame in self.window.stage.findChildren(QFrame) if frame.property("level"))
+        strips = (frame for frame in self.window.canvas.findChildren(QFrame) if frame.property("level"))
         return "\n".join(filter(None, map(self.read, strips)))
 
     @property

@@ -6,9 +6,10 @@ import pytest
 
 from benchmarks.walker import Walker
 from stereoviz.progress import Progress
-from stereoviz.workspace import showing
-from stereoviz.workspace.posing import use_inverse
-from stereoviz.workspace.showing import Showing
+from stereoviz.workspace.core.feature import Feature, Rule
+from stereoviz.workspace.matching import display
+from stereoviz.workspace.pose.commands import invert_pose
+from stereoviz.workspace.views.options import DisplayOptions
 
 
 @pytest.fixture
@@ -24,19 +25,19 @@ def test_a_short_walk_meets_no_fault(walker):
     walker.walk(80)
     walker.rest()
     assert not walker.faults
-    assert len(set(walker.steps)) > 25 and walker.unwaited > 10
+    assert len(set(walker.steps)) > 25 and walker.steps_while_busy > 10
 
 
 def test_the_walk_notices_a_stale_result_an_exception_and_a_hang(walker, window, monkeypatch):
     workspace, released = window.workspace, threading.Event()
-    monkeypatch.setattr(showing, "is_out_of_date", lambda *_: False)
-    workspace.when(lambda state: state[Showing].fan, lambda _: 1 / 0)
-    use_inverse(workspace)
+    monkeypatch.setattr(display, "is_out_of_date", lambda *_: False)
+    workspace.install([Feature(rules=(Rule(lambda state: state[DisplayOptions].fan, lambda _: 1 / 0),))])
+    invert_pose(workspace)
     workspace.cancel("match")
     workspace.start("stuck", "Stuck", lambda: iter([Progress(released.wait(), "Stuck")]))
     fan = next(action for action in window.actions() if action.objectName() == "Fan of epipolar circles")
     walker.moves.weights = {lambda: fan.trigger() or "the fan": 1}
-    walker.patience = 0.2
+    walker.timeout = 0.2
     walker.walk(1)
     walker.rest()
     released.set()

@@ -1,38 +1,31 @@
-import time
+from functools import partial
 
 import pytest
 
-from stereoviz.workspace.features import new_workspace
-from stereoviz.workspace.matching import change_settings
-from stereoviz.workspace.opening import show_pair
+from stereoviz.workspace.core.workspace import Workspace
+from stereoviz.workspace.features import FEATURES
+from stereoviz.workspace.matching.state import change_match_settings
+from tests.workspace.helpers import show_image_pair, wait
 
 
 @pytest.fixture
 def workspace():
-    """With every feature's rules, and a small working size."""
-    workspace = new_workspace()
-    change_settings(workspace, rows=128)
+    """With every feature's rules, and a low resolution."""
+    workspace = Workspace()
+    workspace.install(FEATURES)
+    change_match_settings(workspace, rows=128)
     yield workspace
     assert workspace.close(60)
 
 
 @pytest.fixture
 def run_until(workspace):
-    """Collect the jobs' results until a condition holds: by default, until they are all done."""
-
-    def run(condition=lambda: not workspace.busy):
-        deadline = time.monotonic() + 200
-        while not condition():
-            assert time.monotonic() < deadline
-            workspace.collect()
-            time.sleep(0.002)
-
-    return run
+    return partial(wait, workspace)
 
 
 @pytest.fixture
 def matched(workspace, run_until, room):
     """The workspace once the room has been matched."""
-    show_pair(workspace, room)
+    show_image_pair(workspace, room)
     run_until()
     return workspace

@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from stereoviz.workspace.learning import continue_shown_run, set_full_speed
-from stereoviz.workspace.learning_state import Learning
-from stereoviz.workspace.messages import Messages
-from stereoviz.workspace.reopening import open_workspace
-from stereoviz.workspace.saving import save_workspace
-from stereoviz.workspace.showing import count_of
+from stereoviz.workspace.core.messages import Messages
+from stereoviz.workspace.document.loading import open_workspace
+from stereoviz.workspace.document.saving import save_workspace
+from stereoviz.workspace.learning.control import continue_shown_run, set_full_speed
+from stereoviz.workspace.learning.state import LearningState
+from stereoviz.workspace.matching.display import count_of
 
 
 @pytest.fixture
@@ -55,10 +55,10 @@ def test_saving_it_again_keeps_every_value(workspace, run_until, opened):
 
 
 def test_its_guided_run_continues(workspace, run_until, opened):
-    before = workspace.state[Learning].runs[0].run
+    before = workspace.state[LearningState].runs[0].run
     set_full_speed(workspace, True)
     continue_shown_run(workspace)
     run_until()
-    (after,) = workspace.state[Learning].runs
+    (after,) = workspace.state[LearningState].runs
     assert after.run.steps[:2] == before.steps and len(after.run.steps) == 4
     assert not any(message.error for message in workspace.state[Messages].items)

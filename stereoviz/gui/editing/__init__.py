@@ -1,1 +1,1 @@
-"""Correcting a match by hand, and keeping the work: undo, the pointer's tools, saving and recovery."""
+"""The Edit menu and the tools that add correspondences and paint masks."""

@@ -1,1 +1,1 @@
-"""Exporting the views and the plots."""
+"""Exporting correspondences, views and plots."""

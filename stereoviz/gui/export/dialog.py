@@ -1,47 +1,35 @@
-"""File > Export a figure: what, in which format and how large."""
+"""The dialog for exporting a figure: its content, format and size."""
 
 from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QDialogButtonBox, QFormLayout, QLayout
 
-from stereoviz.gui.controls import NumberBox, ask_for_files, row
-from stereoviz.gui.export.subjects import FLAT, VIEW, Order, export_subject, subjects
-from stereoviz.gui.inspector.profile_figure import profile_figure
-from stereoviz.gui.panel import label, watch
-from stereoviz.gui.table.filtering import is_filtered
-from stereoviz.gui.window import Window
-from stereoviz.workspace.exporting import PAGE_WIDTH_MM, view_caveat
-from stereoviz.workspace.opening import Opened, working_folder
+from stereoviz.gui.export.figures import FLAT, VIEW, ExportRequest, export_figure, exportables
+from stereoviz.gui.matching.filter_panel import is_filtered
+from stereoviz.gui.shell.window import MainWindow
+from stereoviz.gui.widgets.controls import NumberBox, label, row
+from stereoviz.gui.widgets.dialogs import ask_where_to_save
+from stereoviz.gui.widgets.panel import watch
+from stereoviz.workspace.export.figures import PAGE_WIDTH_MM, view_caveat
+from stereoviz.workspace.inputs.images import working_folder
 
 _PIXELS, _USUAL_PIXELS = (256, 8192), 2400
 _MILLIMETRES = (40, 1200)
 _NOTES = {
     VIEW: "The spheres as they are now. For PDF or SVG, choose the flat view or a plot.",
-    FLAT: "Atoms as ellipses, lines and text stay sharp. To export a part, zoom in the flat view first.",
+    FLAT: "Ellipses, lines and text are vector graphics. To export a region, zoom in the flat view first.",
 }
 _PLOT_NOTE = "Black on white, with labelled axes and a legend."
 
 
-def install(window: Window) -> None:
-    window.add_figure("NCC profile", profile_figure)
-    window.add_action(
-        "File",
-        "&Export a figure…",
-        lambda _: ExportDialog(window).open(),
-        shortcut="Ctrl+Shift+E",
-        tip="Save this view as PNG, or the flat view or a plot as PDF, SVG or PNG.",
-        enabled=lambda state: state[Opened].pair,
-    )
-
-
 class ExportDialog(QDialog):
-    def __init__(self, window: Window) -> None:
+    def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
         self.setWindowTitle("Export a figure")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._window, self._subjects = window, subjects(window)
-        self.subject, self.format = QComboBox(), QComboBox()
+        self._window, self._exportables = window, exportables(window)
+        self.content, self.format = QComboBox(), QComboBox()
         self.across, self.down = NumberBox(0, 1, 0, 10), NumberBox(0, 1, 0, 10)
         self.on_white = QCheckBox("White background")
         self.on_white.setChecked(True)
@@ -51,7 +39,7 @@ class ExportDialog(QDialog):
         buttons.addButton("Export…", QDialogButtonBox.ButtonRole.AcceptRole).setObjectName("Export")
         form = QFormLayout(self)
         form.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
-        form.addRow("&What", self.subject)
+        form.addRow("&What", self.content)
         form.addRow("&Format", self.format)
         form.addRow("Size", row(self.across, label("×"), self.down, stretch={0: 1, 2: 1}))
         form.addRow("", self.on_white)
@@ -59,33 +47,33 @@ class ExportDialog(QDialog):
             form.addRow(widget)
         self.across.setAccessibleName("Width")
         self.down.setAccessibleName("Height")
-        self.subject.currentTextChanged.connect(self._offer_formats)
+        self.content.currentTextChanged.connect(self._offer_formats)
         self.format.activated.connect(self._offer_size)
         self.across.valueChanged.connect(self._keep_shape)
         buttons.accepted.connect(self._ask_for_file)
         buttons.rejected.connect(self.reject)
-        self.subject.addItems(list(self._subjects))
-        if window.stage.spheres.scene.projection == "flat":
-            self.subject.setCurrentText(FLAT)
-        # Matching goes on behind the dialog.
+        self.content.addItems(list(self._exportables))
+        if window.canvas.spheres.scene.view_mode == "flat":
+            self.content.setCurrentText(FLAT)
+        # Matching continues behind the dialog.
         watch(self, window.workspace, view_caveat, lambda _: self._warn())
 
     def _offer_formats(self, name: str) -> None:
-        subject = self._subjects[name]
+        exportable = self._exportables[name]
         self.format.clear()
-        for suffix in subject.suffixes:
+        for suffix in exportable.suffixes:
             self.format.addItem(suffix[1:].upper(), suffix)
-        self.on_white.setVisible(subject.figure is None)
+        self.on_white.setVisible(exportable.figure is None)
         self._note.setText(_NOTES.get(name, _PLOT_NOTE))
         self._warn()
         self._offer_size()
 
     def _warn(self) -> None:
-        name, state = self.subject.currentText(), self._window.workspace.state
-        caveat = view_caveat(state) if name in (VIEW, FLAT) else self._subjects[name].caveat
+        name, state = self.content.currentText(), self._window.workspace.state
+        caveat = view_caveat(state) if name in (VIEW, FLAT) else self._exportables[name].caveat
         warnings = [f"{caveat} The figure will say so."] if caveat else []
         if name in (VIEW, FLAT) and is_filtered(state):
-            warnings.append("A filter is on: the pairs that it hides are left out.")
+            warnings.append("A filter is active: the correspondences that it hides are left out.")
         self.caveat.setText(" ".join(warnings))
         self.caveat.setVisible(bool(warnings))
 
@@ -98,20 +86,18 @@ class ExportDialog(QDialog):
         self._keep_shape()
 
     def _keep_shape(self) -> None:
-        self.down.setValue(self.across.value() * self._subjects[self.subject.currentText()].shape)
+        self.down.setValue(self.across.value() * self._exportables[self.content.currentText()].shape)
 
     def _ask_for_file(self) -> None:
-        window, name, suffix = self._window, self.subject.currentText(), self.format.currentData()
+        window, name, suffix = self._window, self.content.currentText(), self.format.currentData()
         for box in (self.across, self.down):
             box.interpretText()
-        order = Order(
+        request = ExportRequest(
             name, suffix, round(self.across.value()), round(self.down.value()), self.on_white.isChecked()
         )
-        stem = window.stage.spheres.scene.projection if name == VIEW else name.lower().replace(" ", "-")
+        stem = window.canvas.spheres.scene.view_mode if name == VIEW else name.lower().replace(" ", "-")
         start = working_folder(window.workspace.state) / f"{stem}{suffix}"
-        write = partial(export_subject, window, order)
+        write = partial(export_figure, window, request)
         self.accept()
         kind = f"{suffix[1:].upper()} files (*{suffix})"
-        ask_for_files(
-            window, "Export a figure", start, kind, lambda paths: write(paths[0]), save_suffix=suffix[1:]
-        )
+        ask_where_to_save(window, "Export a figure", start, kind, write)

@@ -1,1 +1,1 @@
-"""The selected pair, in pictures and numbers."""
+"""The panel that explains the selected correspondence or a probed point."""

@@ -1,43 +1,64 @@
-"""The pair as the paper's Fig. 3 shows it: both patches and their atoms. Then its numbers."""
+"""A correspondence as in the paper's Fig. 3, with both patches and their atoms, and then its numbers."""
 
 from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt
 
-from stereoviz.gui.inspector.facts import energy_facts, facts_of
-from stereoviz.gui.inspector.pictures import Photos, TileGrid
-from stereoviz.gui.inspector.widgets import FactTable, column_of
-from stereoviz.gui.panel import Panel
-from stereoviz.workspace.inspection import Inspection, Subject, own_step_and_rho, show_step, subject_of
-from stereoviz.workspace.workspace import Workspace
+from stereoviz.geometry.epipolar import epipolar_error
+from stereoviz.geometry.rays import lonlat_from_ray
+from stereoviz.gui.inspector.info_table import InfoRow, InfoTable
+from stereoviz.gui.inspector.tiles import CloseUpRow, TileGrid
+from stereoviz.gui.widgets.controls import column_of
+from stereoviz.gui.widgets.panel import Panel
+from stereoviz.matching.pairs import Pairs
+from stereoviz.pursuit.energy import Energy
+from stereoviz.records import Array
+from stereoviz.workspace.core.workspace import Workspace
+from stereoviz.workspace.inspector.inspection import (
+    Inspection,
+    InspectionTarget,
+    inspection_target,
+    own_step_and_rho,
+    show_step,
+)
+from stereoviz.workspace.matching.quantities import NCC, QUANTITIES, depth_unit
 
 STEPS = 3
 _PATCH_TIP = "The patch as MVMP sees it: grey, and whitened so that edges stand out."
 _ATOM_TIP = (
-    "MVMP describes both patches by three pairs of atoms, here times their coefficients. The pair that "
-    "you are inspecting has a frame. Click to see how this one was chosen."
+    "MVMP approximates both patches by three atom pairs, shown here times their coefficients. The "
+    "inspected correspondence has a frame. Click to see how this atom pair was chosen."
 )
+
+_NO_VALUE = "–"
+
+TERMS = {
+    "fidelity": "The residual energy of both patches. Every atom pair lowers it.",
+    "epipolar": "The cost of deviating from the epipolar geometry: W, weighted by ρ.",
+    "coefficient": "The cost of unequal coefficients in the two views, weighted by ρ.",
+    "sparsity": "The cost of using atoms at all: 1 for each atom pair.",
+}
 
 
 class AtomsPage(Panel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.photos = Photos()
+        self.photos = CloseUpRow()
         self.figure = TileGrid([("patch", _PATCH_TIP), *((f"atom {n + 1}", _ATOM_TIP) for n in range(STEPS))])
         for tiles in self.figure.tiles:
             for step, tile in enumerate(tiles[1:]):
                 tile.setCursor(Qt.CursorShape.PointingHandCursor)
                 tile.clicked.connect(partial(show_step, workspace, step))
-        self._numbers, self._energy = FactTable(), FactTable()
+        self._numbers, self._energy = InfoTable(), InfoTable()
         self._energy.setContentsMargins(0, 0, 0, 6)
         column_of(self, self.photos, self.figure, self._energy, self._numbers)
-        self.watch(subject_of, self._show_numbers)
+        self.watch(inspection_target, self._show_numbers)
         self.watch(lambda state: (state[Inspection], own_step_and_rho(state)), lambda now: self._show(*now))
 
-    def _show_numbers(self, subject: Subject | None) -> None:
-        pair = None if subject is None else subject.pair
-        self._numbers.show_facts([] if pair is None else facts_of(pair))
+    def _show_numbers(self, target: InspectionTarget | None) -> None:
+        correspondence = None if target is None else target.correspondence
+        self._numbers.show_rows([] if correspondence is None else correspondence_rows(correspondence))
 
     def _show(self, inspection: Inspection, own: tuple[int, float] | None) -> None:
         self.photos.show_inspection(inspection)
@@ -45,14 +66,103 @@ class AtomsPage(Panel):
         for widget in (self.figure, self._energy):
             widget.setVisible(own is not None or not inspection.close_ups)
         if own is None:
-            self._energy.show_facts(energy_facts(None, None))
+            self._energy.show_rows(energy_rows(None, None))
             return
         steps = inspection.pursuits[own[1]]
-        self._energy.show_facts(energy_facts(steps[own[0]].winner.change, steps[-1].energy))
-        # One grey scale for all, so that a patch is visibly near the sum of its atoms.
-        reach = np.abs(steps[0].before).max()
+        self._energy.show_rows(energy_rows(steps[own[0]].winner.change, steps[-1].energy))
+        # All share one grey scale, so that a patch is visibly close to the sum of its atoms.
+        limit = np.abs(steps[0].before).max()
         for side, (patch, *atoms) in enumerate(self.figure.tiles):
-            patch.show_patch(steps[0].before[side], reach, inspection.turns)
+            patch.show_patch(steps[0].before[side], limit, inspection.quarter_turns)
             for tile, step in zip(atoms, steps, strict=True):
-                tile.show_patch(step.winner.parts[side], reach, inspection.turns)
+                tile.show_patch(step.winner.parts[side], limit, inspection.quarter_turns)
             atoms[own[0]].marked = True
+
+
+def energy_rows(change: Energy[float] | None, final: Energy[float] | None) -> list[InfoRow]:
+    """The change in each term from one atom pair, and the term's value at the end of the pursuit."""
+    meaning = (
+        "MVMP minimises the sum of these terms. The columns give the change from this atom pair, and the "
+        "value after all three."
+    )
+    rows = [InfoRow("Energy", meaning, ("This step", "After all three"), "caption")]
+    for term, meaning in TERMS.items():
+        values = (signed(getattr(change, term)), f"{getattr(final, term):.2f}") if change else ("", "")
+        rows.append(InfoRow(term.capitalize(), meaning, values))
+    return rows
+
+
+def signed(value: float) -> str:
+    return f"{value:+.{2 if abs(value) < 10 else 1 if abs(value) < 1000 else 0}f}".replace("-", "−")
+
+
+def correspondence_rows(correspondence: Pairs) -> list[InfoRow]:
+    """The table for one row of `Pairs`."""
+    left, right, chosen = correspondence.left, correspondence.right, correspondence.mvmp_right
+
+    def both(own: str, refined: str) -> tuple[str, str]:
+        return own, refined if correspondence.verified else _NO_VALUE
+
+    errors = (
+        f"{np.degrees(epipolar_error(correspondence.pose, left.ray, atom.ray)):.3f}°"
+        for atom in (chosen, right)
+    )
+    return [
+        InfoRow(
+            "Depth",
+            f"{QUANTITIES['depth'].meaning} The value after ± is one standard deviation.",
+            (_depth(correspondence),),
+        ),
+        InfoRow("NCC", QUANTITIES[NCC].meaning, (_ncc(correspondence),)),
+        InfoRow(
+            "Left centre", "The longitude and latitude of the left atom's centre.", (_lon_lat(left.ray),)
+        ),
+        InfoRow("", "", ("MVMP", "Refined"), "caption"),
+        InfoRow(
+            "Right centre",
+            "The longitude and latitude of the right atom: as MVMP chose it, on the patch's pixel grid, "
+            "and after alignment.",
+            both(_lon_lat(chosen.ray), _lon_lat(right.ray)),
+        ),
+        InfoRow(
+            "W", QUANTITIES["W"].meaning, both(_distance(correspondence.mvmp_W), _distance(correspondence.W))
+        ),
+        InfoRow("Error", QUANTITIES["error"].meaning, both(*errors)),
+        InfoRow("", "", ("Left", "Right"), "caption"),
+        InfoRow(
+            "a, b",
+            "The coefficients of the left and the right atom. They are similar in a correct correspondence.",
+            (f"{left.coefficient:.2f}", f"{right.coefficient:.2f}"),
+        ),
+        InfoRow(
+            "α, β",
+            "The scales across and along the atom's ridge, in 1/radian. Larger values mean a smaller atom.",
+            (f"{left.alpha:.0f}, {left.beta:.0f}", f"{right.alpha:.0f}, {right.beta:.0f}"),
+        ),
+    ]
+
+
+def _depth(correspondence: Pairs) -> str:
+    if correspondence.depth is None or correspondence.depth_sigma is None:
+        return "none: pure rotation"
+    if not correspondence.verified:
+        return "none: rejected"
+    if not np.isfinite(correspondence.depth):
+        return "too far to measure"
+    # Enough decimals to show two digits of the uncertainty.
+    decimals = int(np.clip(1 - np.floor(np.log10(max(float(correspondence.depth_sigma), 1e-9))), 0, 6))
+    depth, sigma = correspondence.depth, correspondence.depth_sigma
+    return f"{depth:.{decimals}f} ± {sigma:.{decimals}f} {depth_unit(correspondence.pose)}"
+
+
+def _ncc(correspondence: Pairs) -> str:
+    return f"{correspondence.ncc:.3f}" if np.isfinite(correspondence.ncc) else _NO_VALUE
+
+
+def _distance(value: Array | None) -> str:
+    return _NO_VALUE if value is None else f"{value:.2e}"
+
+
+def _lon_lat(ray: Array) -> str:
+    lon, lat = np.degrees(lonlat_from_ray(ray))
+    return f"{lon:.1f}°, {lat:.1f}°"

@@ -1,51 +1,66 @@
-"""The evidence on a pair: the search along its circle, its aligned windows, and each check."""
+"""The evidence for a correspondence: its aligned windows, the NCC along its circle, and each check."""
 
+from dataclasses import replace
+
+import numpy as np
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
-from stereoviz.gui.controls import button, row
-from stereoviz.gui.inspector.pictures import Photos, Tile, side_by_side, square
-from stereoviz.gui.inspector.profile_plot import ProfilePlot
-from stereoviz.gui.inspector.reasons import check_facts
-from stereoviz.gui.inspector.widgets import FactTable, column_of
-from stereoviz.gui.panel import Panel, label
-from stereoviz.gui.theme import Theme, theme_of
-from stereoviz.workspace.inspection import (
-    ALIGNED_SURROUNDINGS,
+from stereoviz.gui.inspector.checks import check_rows
+from stereoviz.gui.inspector.info_table import InfoTable
+from stereoviz.gui.inspector.tiles import CloseUpRow, ImageTile, side_by_side, square
+from stereoviz.gui.widgets.controls import button, column_of, label, row
+from stereoviz.gui.widgets.figure_panel import FigurePanel, for_print, legend_of
+from stereoviz.gui.widgets.panel import Panel
+from stereoviz.gui.widgets.theme import LIGHT, Theme, theme_of
+from stereoviz.io.exports.figures import Figure, Plot, Series
+from stereoviz.records import Array
+from stereoviz.workspace.core.state import State
+from stereoviz.workspace.core.workspace import Workspace
+from stereoviz.workspace.export.figures import correspondences_caveat
+from stereoviz.workspace.inspector.inspection import (
+    ALIGNED_SCALE,
     Inspection,
-    Subject,
+    InspectionTarget,
+    inspection_target,
     is_flickering,
-    subject_of,
     toggle_flicker,
 )
-from stereoviz.workspace.workspace import Workspace
 
 FLICKER_TIP = (
-    "Show the left and the aligned right window in turn. In a true pair, nothing in the square moves."
+    "Alternate between the left window and the aligned right one. In a correct correspondence, nothing in "
+    "the square moves."
 )
 _ALIGNED_TIP = (
-    "The right photograph is shifted, stretched and sheared to fit the square round the left atom, and its "
-    "exposure is matched. Click to flicker."
+    "The right photograph is warped affinely to fit the square around the left atom, and its exposure is "
+    "matched. Click to flicker."
+)
+_PROFILE_TIP = (
+    "The NCC between the left patch and each position on its epipolar circle in the right image. A disparity "
+    "of 0° is infinitely far, and a larger one is nearer. One high peak means an unambiguous match. The "
+    "dotted line is the lowest NCC that the search accepts, and gaps are textureless or masked."
 )
 _FLICKER_MS = 350
 
 
 class ChecksPage(Panel):
-    """It also explains a probed spot that has no pair, by the photographs in place of aligned windows."""
+    """For a probed point that has no correspondence, it shows the photographs instead of aligned windows."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.photos, self.plot, self._table = Photos(), ProfilePlot(), FactTable()
-        self.windows = Tile(_ALIGNED_TIP, "Left"), Tile(_ALIGNED_TIP)
+        self.photos, self._table = CloseUpRow(), InfoTable()
+        self.plot = FigurePanel(workspace, "", _PROFILE_TIP, interactive=False)
+        self.plot.setFixedHeight(142)
+        self.windows = ImageTile(_ALIGNED_TIP, "Left"), ImageTile(_ALIGNED_TIP)
         self._no_circle = label(
-            "The camera only turned, so there is no circle to search.", "muted", wrap=True
+            "The pose is a pure rotation, so there is no epipolar circle to search.", "muted", wrap=True
         )
         self._flicker = button("Flicker", lambda: toggle_flicker(workspace), f"{FLICKER_TIP} (X)")
         both, controls = QWidget(), QWidget()
         side_by_side(both, self.windows)
         controls.setLayout(
             row(
-                label("True pairs hold still in the square.", "caption", wrap=True),
+                label("If it is correct, the square holds still.", "caption", wrap=True),
                 self._flicker,
                 stretch={0: 1},
             )
@@ -57,24 +72,25 @@ class ChecksPage(Panel):
         self._inspection, self._side = Inspection(), 1
         self._timer = QTimer(self, interval=_FLICKER_MS)
         self._timer.timeout.connect(lambda: self._show_windows(1 - self._side))
-        self.watch(subject_of, self._arrange)
+        self.watch(inspection_target, self._arrange)
         self.watch(lambda state: (state[Inspection], theme_of(state)), lambda now: self._show(*now))
         self.watch(is_flickering, self._set_flicker)
 
-    def _arrange(self, subject: Subject | None) -> None:
-        if subject is not None:
-            self.photos.setVisible(subject.pairs is None)
-            self._aligned.setVisible(subject.pairs is not None)
-            self._no_circle.setVisible(subject.photographs.known_pose.rotation_only)
+    def _arrange(self, target: InspectionTarget | None) -> None:
+        if target is not None:
+            self.photos.setVisible(target.correspondences is None)
+            self._aligned.setVisible(target.correspondences is not None)
+            self._no_circle.setVisible(target.image_pair.known_pose.rotation_only)
 
     def _show(self, inspection: Inspection, theme: Theme) -> None:
         self._inspection = inspection
         self.photos.show_inspection(inspection)
         self._show_windows(self._side)
-        self.plot.show_inspection(inspection, theme)
+        figure = profile_figure(inspection, theme)
+        self.plot.show_figure(figure and replace(figure, keys=legend_of(figure.plots[0].series)))
         if inspection.close_ups:
             self.plot.setVisible(inspection.profile is not None and inspection.profile.partner is not None)
-        self._table.show_facts(check_facts(inspection.checks or ()))
+        self._table.show_rows(check_rows(inspection.checks or ()))
 
     def _set_flicker(self, on: bool) -> None:
         self._flicker.setText("Stop" if on else "Flicker")
@@ -91,6 +107,40 @@ class ChecksPage(Panel):
             if aligned is None:
                 tile.clear()
             else:
-                tile.show_picture(
-                    aligned[side], self._inspection.aligned_turns, [square(1 / ALIGNED_SURROUNDINGS)]
+                tile.show_pixels(
+                    aligned[side], self._inspection.aligned_quarter_turns, [square(1 / ALIGNED_SCALE)]
                 )
+
+
+def profile_figure(inspection: Inspection, theme: Theme) -> Figure | None:
+    """The NCC along the epipolar circle, with MVMP's, the refined and the second-best position."""
+    if (profile := inspection.profile) is None or not np.isfinite(profile.ncc).any():
+        return None
+    x, y = np.degrees(profile.parallax), profile.ncc
+    blue, orange, _, pink = theme.series[:4]
+    threshold = next(check.limit for check in profile.checks if check.name == "best")
+    series = [
+        Series(x, y, blue, width=1.5),
+        Series(x[[0, -1]], np.full(2, threshold), theme.muted, "limit", dashed=True),
+    ]
+
+    def add_dot(label: str, colour: str, disparity: Array) -> None:
+        series.append(
+            Series(disparity, np.nan_to_num(np.interp(disparity, x, y)), colour, label, 0, markers=True)
+        )
+
+    disparities = np.degrees(inspection.disparities)
+    if len(disparities):
+        series.append(Series(disparities[[0, 0]], np.array([-1, 1]), theme.text, "MVMP"))
+    else:
+        add_dot("best", orange, x[[np.nanargmax(y)]])
+    if len(disparities) > 1:
+        add_dot("refined", orange, disparities[1:])
+    if profile.runner_up is not None:
+        add_dot("second best", pink, x[[profile.runner_up]])
+    return Figure((Plot("disparity (°), far to near", "NCC", tuple(series)),))
+
+
+def exported_profile(state: State) -> Figure | None:
+    figure = profile_figure(state[Inspection], LIGHT)
+    return figure and for_print(figure, correspondences_caveat(state))

@@ -1,1 +1,1 @@
-"""Learning in the window: its controls, the batch on the spheres, the plots and the gallery."""
+"""Dictionary learning: its controls, plots, gallery and the batch on the spheres."""

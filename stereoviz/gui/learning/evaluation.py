@@ -1,4 +1,4 @@
-"""The lab's page of correspondence and energy-decay curves."""
+"""The Analysis panel's page of correspondence and energy-decay curves."""
 
 import html
 from collections.abc import Callable
@@ -10,32 +10,41 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QCheckBox, QVBoxLayout
 
 from stereoviz.errors import InputError
-from stereoviz.gui.controls import NumberBox, action_button, row
 from stereoviz.gui.learning.figures import correspondence_figure, decay_figure, measured_colours
-from stereoviz.gui.learning.plots import FigurePanel
-from stereoviz.gui.learning.turns import Turns
-from stereoviz.gui.panel import Panel, label
-from stereoviz.gui.theme import LIGHT, Theme, theme_of
+from stereoviz.gui.widgets.controls import NumberBox, action_button, label, row
+from stereoviz.gui.widgets.figure_panel import FigurePanel
+from stereoviz.gui.widgets.panel import Panel
+from stereoviz.gui.widgets.redraw import RedrawQueue
+from stereoviz.gui.widgets.theme import LIGHT, Theme, theme_of
 from stereoviz.io.exports.figures import Figure
 from stereoviz.learning.curves import CLOSE, at_threshold
-from stereoviz.workspace.learning_curves import BUILT_IN, EVALUATE, Evaluation, Measured, include_built_in
-from stereoviz.workspace.state import State
-from stereoviz.workspace.workspace import Activity, Workspace
+from stereoviz.workspace.core.state import State
+from stereoviz.workspace.core.workspace import Activity, Workspace
+from stereoviz.workspace.learning.evaluation import (
+    BUILT_IN,
+    EVALUATE,
+    EvaluationResult,
+    EvaluationState,
+    include_built_in,
+)
 
 _FIELDS = {"patches": (2, 5_000, 10, " patches"), "patch_size": (4, 48, 2, " pixels")}
-CURVES = {
-    "Correspondences": (correspondence_figure, "Pairs of independently chosen atoms that fit the geometry."),
-    "Energy decay": (decay_figure, "What each further atom leaves of a patch; lower is better."),
+EVALUATION_PLOTS = {
+    "Correspondences": (
+        correspondence_figure,
+        "Atom pairs from independent pursuits that fit the epipolar geometry.",
+    ),
+    "Energy decay": (decay_figure, "The residual energy of a patch after each atom; lower is better."),
 }
 
 
-def exported_curves(draw: Callable[[Measured, Theme], Figure], state: State) -> Figure | None:
-    measured = state[Evaluation].measured
+def exported_evaluation(draw: Callable[[EvaluationResult, Theme], Figure], state: State) -> Figure | None:
+    measured = state[EvaluationState].measured
     return draw(measured, LIGHT) if measured else None
 
 
 class EvaluationPage(Panel):
-    def __init__(self, workspace: Workspace, turns: Turns, evaluate: QAction) -> None:
+    def __init__(self, workspace: Workspace, redraws: RedrawQueue, evaluate: QAction) -> None:
         super().__init__(workspace)
         boxes = [QCheckBox(name) for name in BUILT_IN]
         for name, box in zip(BUILT_IN, boxes, strict=True):
@@ -45,11 +54,11 @@ class EvaluationPage(Panel):
         self._source.setMinimumWidth(1)
         self._table.setMinimumHeight(1)
         self._table.setTextFormat(Qt.TextFormat.RichText)
-        self.panels = [FigurePanel(workspace, title, tip) for title, (_, tip) in CURVES.items()]
-        for panel, (draw, tip) in zip(self.panels, CURVES.values(), strict=True):
+        self.panels = [FigurePanel(workspace, title, tip) for title, (_, tip) in EVALUATION_PLOTS.items()]
+        for panel, (draw, tip) in zip(self.panels, EVALUATION_PLOTS.values(), strict=True):
             self.watch(partial(_hint, tip), panel.hint.setText)
             redraw = partial(self._redraw, panel, draw)
-            self.watch(_measured_and_theme, partial(lambda redraw, _: turns.ask(redraw), redraw))
+            self.watch(_measured_and_theme, partial(lambda redraw, _: redraws.request(redraw), redraw))
         self.watch(_measured_and_theme, lambda now: self._show_table(*now))
         column = QVBoxLayout(self)
         column.setContentsMargins(8, 4, 8, 2)
@@ -71,30 +80,30 @@ class EvaluationPage(Panel):
 
         def take(value: float) -> None:
             try:
-                settings = replace(workspace.state[Evaluation].settings, **{name: int(value)})
-                workspace.update(Evaluation, settings=settings)
+                settings = replace(workspace.state[EvaluationState].settings, **{name: int(value)})
+                workspace.update(EvaluationState, settings=settings)
             except InputError as error:
-                workspace.refuse(EVALUATE, error)
-                box.show_value(getattr(workspace.state[Evaluation].settings, name))
+                workspace.post_error(EVALUATE, error)
+                box.show_value(getattr(workspace.state[EvaluationState].settings, name))
 
         box.valueChanged.connect(take)
-        self.watch(lambda state: getattr(state[Evaluation].settings, name), box.show_value)
+        self.watch(lambda state: getattr(state[EvaluationState].settings, name), box.show_value)
         return box
 
-    def _redraw(self, panel: FigurePanel, draw: Callable[[Measured, Theme], Figure]) -> None:
+    def _redraw(self, panel: FigurePanel, draw: Callable[[EvaluationResult, Theme], Figure]) -> None:
         measured, theme = _measured_and_theme(self.workspace.state)
         panel.show_figure(draw(measured, theme) if measured else None)
 
-    def _show_table(self, measured: Measured | None, theme: Theme) -> None:
+    def _show_table(self, measured: EvaluationResult | None, theme: Theme) -> None:
         self._table.setVisible(measured is not None)
         self._source.setText("")
         if measured is None:
             return
         curves, size = measured.curves, measured.curves.settings.patch_size
         self._source.setText(f"{measured.source}, {curves.settings.patches} of {size}×{size}")
-        columns = {"pairs": at_threshold(curves.found)}
-        columns |= {} if curves.true is None else {"true": at_threshold(curves.true)}
-        columns["left"] = curves.energy[..., -1]
+        columns = {"found": at_threshold(curves.found)}
+        columns |= {} if curves.true is None else {"correct": at_threshold(curves.true)}
+        columns["residual"] = curves.energy[..., -1]
         lines = [
             f"<tr><td>d_A ≤ {CLOSE:g}</td>{''.join(f'<td align=right>{name}</td>' for name in columns)}</tr>"
         ]
@@ -110,9 +119,9 @@ def _hint(tip: str, state: State) -> str:
     return f"{tip} {'Measuring…' if state[Activity].task(EVALUATE) else 'Press Measure to see the curves.'}"
 
 
-def _measured_and_theme(state: State) -> tuple[Measured | None, Theme]:
-    return state[Evaluation].measured, theme_of(state)
+def _measured_and_theme(state: State) -> tuple[EvaluationResult | None, Theme]:
+    return state[EvaluationState].measured, theme_of(state)
 
 
 def _is_included(name: str, state: State) -> bool:
-    return name in state[Evaluation].built_in
+    return name in state[EvaluationState].built_in

@@ -1,37 +1,44 @@
-"""Plugs learning into the window."""
+"""Installs learning in the window."""
 
 from functools import partial
 
-from stereoviz.gui.learning.actions import LAYOUT, add_run_actions
-from stereoviz.gui.learning.batch import batch_fields
-from stereoviz.gui.learning.controls import add_controls
-from stereoviz.gui.learning.evaluation import CURVES, exported_curves
+from stereoviz.gui.canvas.panel import ScenePriority
+from stereoviz.gui.learning.analysis_panel import ANALYSIS_PLOTS, AnalysisPanel
+from stereoviz.gui.learning.batch import batch_scene
+from stereoviz.gui.learning.evaluation import EVALUATION_PLOTS, exported_evaluation
 from stereoviz.gui.learning.gallery import GalleryPanel
-from stereoviz.gui.learning.lab import LAB_PLOTS, Lab
-from stereoviz.gui.learning.plots import ENERGY, SCALES, PlotPanel, exported
-from stereoviz.gui.learning.runs import RunsPanel
-from stereoviz.gui.learning.turns import Turns
-from stereoviz.gui.learning.view import View, lab_view, single_view
-from stereoviz.gui.window import BOTTOM, SIDE, Window
-from stereoviz.workspace.appearance import Appearance
-from stereoviz.workspace.state import State
+from stereoviz.gui.learning.menu import LEARN_LAYOUT, add_controls, add_run_actions
+from stereoviz.gui.learning.plots import ENERGY, SCALES, PlotPanel, exported_plot
+from stereoviz.gui.learning.run_selection import RunSelection, chosen_run_only, compared_runs
+from stereoviz.gui.learning.runs_panel import RunsPanel
+from stereoviz.gui.shell.window import BOTTOM, SIDE, MainWindow
+from stereoviz.workspace.core.state import State
+from stereoviz.workspace.shell.appearance import Appearance
 
 
-def install(window: Window) -> None:
-    workspace, turns = window.workspace, Turns(window)
+def install(window: MainWindow) -> None:
+    workspace, redraws = window.workspace, window.redraws
     add_controls(window)
     actions = add_run_actions(window)
-    window.stage.add_scene_part(batch_fields)
-    for subject in (SCALES, ENERGY):
-        window.add_panel(subject.title, PlotPanel(workspace, subject, single_view, turns), BOTTOM)
-    window.add_panel("Dictionary", GalleryPanel(workspace, turns, actions["Match"], actions["Save…"]), BOTTOM)
-    window.add_panel("Lab", Lab(workspace, turns, actions["Measure"]), BOTTOM, layouts=(LAYOUT,))
-    window.add_panel("Runs", RunsPanel(workspace, turns, actions), SIDE, layouts=(LAYOUT,))
-    for subject in LAB_PLOTS:
-        window.add_figure(subject.title.replace("/", " over "), partial(exported, subject, _view_on_show))
-    for title, (draw, _) in CURVES.items():
-        window.add_figure(title, partial(exported_curves, draw))
+    window.canvas.add_scene_part(batch_scene, ScenePriority.LEARNING)
+    for spec in (SCALES, ENERGY):
+        window.add_panel(spec.title, PlotPanel(workspace, spec, chosen_run_only, redraws), BOTTOM)
+    window.add_panel(
+        "Dictionary", GalleryPanel(workspace, redraws, actions["Match"], actions["Save…"]), BOTTOM
+    )
+    window.add_panel(
+        "Analysis",
+        AnalysisPanel(workspace, redraws, actions["Measure"]),
+        BOTTOM,
+        key="Lab",
+        layouts=(LEARN_LAYOUT,),
+    )
+    window.add_panel("Runs", RunsPanel(workspace, redraws, actions), SIDE, layouts=(LEARN_LAYOUT,))
+    for spec in ANALYSIS_PLOTS:
+        window.add_figure(spec.title.replace("/", " over "), partial(exported_plot, spec, _plotted_runs))
+    for title, (draw, _) in EVALUATION_PLOTS.items():
+        window.add_figure(title, partial(exported_evaluation, draw))
 
 
-def _view_on_show(state: State) -> View:
-    return lab_view(state) if state[Appearance].layout == LAYOUT else single_view(state)
+def _plotted_runs(state: State) -> RunSelection:
+    return compared_runs(state) if state[Appearance].layout == LEARN_LAYOUT else chosen_run_only(state)

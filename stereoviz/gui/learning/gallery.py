@@ -1,4 +1,4 @@
-"""The dictionary's atoms as they change, with their use counts, and the choice of the run on show."""
+"""The dictionary's atoms as they change, with their usage counts, and the choice of the displayed run."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,18 +9,19 @@ from PySide6.QtGui import QAction, QColor, QHelpEvent, QImage, QPainter, QPaintE
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QToolButton, QToolTip, QVBoxLayout
 
 from stereoviz.atoms.functions import function_named
-from stereoviz.gui.learning.turns import Turns
-from stereoviz.gui.learning.view import View, short_name, single_view
-from stereoviz.gui.panel import Panel, tooltip
-from stereoviz.gui.spheres.scene import SIDES
-from stereoviz.gui.theme import theme_of
+from stereoviz.gui.canvas.scene import SIDES
+from stereoviz.gui.learning.run_selection import RunSelection, chosen_run_only, short_name
+from stereoviz.gui.widgets.controls import qimage_from, tooltip
+from stereoviz.gui.widgets.panel import Panel
+from stereoviz.gui.widgets.redraw import RedrawQueue
+from stereoviz.gui.widgets.theme import theme_of
 from stereoviz.learning.records import Run
 from stereoviz.records import Array
-from stereoviz.workspace.learning_cursor import iteration_of
-from stereoviz.workspace.learning_results import choose_run
-from stereoviz.workspace.learning_state import KeptRun, Learning, run_on_show
-from stereoviz.workspace.state import Selector, State
-from stereoviz.workspace.workspace import Workspace
+from stereoviz.workspace.core.state import Selector, State
+from stereoviz.workspace.core.workspace import Workspace
+from stereoviz.workspace.learning.cursor import iteration_of
+from stereoviz.workspace.learning.runs import choose_run
+from stereoviz.workspace.learning.state import LearningState, RunEntry, displayed_run
 
 _SAMPLES = 48
 _NAME_WIDTH, _RUN_NAME_WIDTH = 14, 48
@@ -29,67 +30,72 @@ _GAP = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Tile:
-    """`name` is that of its line of tiles, if it is the first there."""
+class GalleryTile:
+    """Only the first tile of each row has a `name`, which labels the row."""
 
-    kept: KeptRun
+    entry: RunEntry
     iteration: int
     side: int
     row: int
-    place: QRect
+    rect: QRect
     name: str
 
     @property
     def scale(self) -> Array:
-        dictionary = self.kept.run.dictionary_at(self.iteration)
+        dictionary = self.entry.run.dictionary_at(self.iteration)
         return (dictionary.left, dictionary.right)[self.side][self.row]
 
     @property
     def uses(self) -> int | None:
-        return self.kept.run.steps[self.iteration - 1].uses[self.side][self.row] if self.iteration else None
+        return self.entry.run.steps[self.iteration - 1].uses[self.side][self.row] if self.iteration else None
 
 
 class Gallery(Panel):
-    """A line of tiles for each side, or for each run. A tile is one patch wide, over its curves' colour."""
+    """A row of tiles for each view, or for each run.
 
-    def __init__(self, workspace: Workspace, select: Selector[View], turns: Turns) -> None:
+    A tile is one patch wide, and underlined in its curves' colour.
+    """
+
+    def __init__(self, workspace: Workspace, select: Selector[RunSelection], redraws: RedrawQueue) -> None:
         super().__init__(workspace)
         self.setMinimumSize(170, 84)
         self._select = select
         self.watch(
-            lambda state: (select(state), run_on_show(state), theme_of(state)),
-            lambda _: turns.ask(self.update),
+            lambda state: (select(state), displayed_run(state), theme_of(state)),
+            lambda _: redraws.request(self.update),
         )
 
-    def tiles(self) -> Iterator[Tile]:
+    def tiles(self) -> Iterator[GalleryTile]:
         state = self.workspace.state
-        view = self._select(state)
-        runs = view.runs or (KeptRun(0, Run(state[Learning].settings, state[Learning].start), ""),)
-        lines: list[tuple[str, KeptRun, list[tuple[int, int]]]] = []
-        for kept in runs:
-            counts = len(kept.run.start.left), len(kept.run.start.right)
+        selection = self._select(state)
+        runs = selection.runs or (
+            RunEntry(0, Run(state[LearningState].settings, state[LearningState].start), ""),
+        )
+        lines: list[tuple[str, RunEntry, list[tuple[int, int]]]] = []
+        for entry in runs:
+            counts = len(entry.run.start.left), len(entry.run.start.right)
             left, right = ([(side, row) for row in range(count)] for side, count in enumerate(counts))
             lines += (
-                [(short_name(kept), kept, left + right)]
-                if view.compares
-                else [("L", kept, left), ("R", kept, right)]
+                [(short_name(entry), entry, left + right)]
+                if selection.compares
+                else [("L", entry, left), ("R", entry, right)]
             )
         columns = max(len(atoms) for _, _, atoms in lines)
-        margin, parting = (_RUN_NAME_WIDTH, 2 * _GAP) if view.compares else (_NAME_WIDTH, 0)
+        margin, parting = (_RUN_NAME_WIDTH, 2 * _GAP) if selection.compares else (_NAME_WIDTH, 0)
         room = self.height() // len(lines)
         below = _COUNT_HEIGHT if room > 2 * _COUNT_HEIGHT else 2 * _LINE_HEIGHT
         size = max(min((self.width() - margin - parting) // columns - _GAP, room - below), 2)
         start = (self.width() - columns * (size + _GAP) - parting + margin + _GAP) // 2
-        for line, (name, kept, atoms) in enumerate(lines):
+        for line, (name, entry, atoms) in enumerate(lines):
             top = (self.height() + (2 * line - len(lines)) * (size + below)) // 2
             for column, (side, row) in enumerate(atoms):
-                place = QRect(start + column * (size + _GAP) + side * parting, top, size, size)
-                yield Tile(
-                    kept, iteration_of(kept.run, view.cursor), side, row, place, "" if column else name
+                rect = QRect(start + column * (size + _GAP) + side * parting, top, size, size)
+                yield GalleryTile(
+                    entry, iteration_of(entry.run, selection.cursor), side, row, rect, "" if column else name
                 )
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        view, theme, tiles = (
+        selection, theme, tiles = (
             self._select(self.workspace.state),
             theme_of(self.workspace.state),
             list(self.tiles()),
@@ -98,22 +104,18 @@ class Gallery(Panel):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             font = painter.font()
-            font.setPixelSize(10 if view.compares else 11)
+            font.setPixelSize(10 if selection.compares else 11)
             painter.setFont(font)
             for tile in tiles:
-                place, colour = tile.place, QColor(view.colour(theme, tile.kept, tile.row))
-                painter.drawImage(place, _picture(tile))
-                painter.fillRect(place.left(), place.bottom() + 1, place.width(), _LINE_HEIGHT, colour)
-                if (
-                    tile.uses is not None
-                    and self.height() // lines > 2 * _COUNT_HEIGHT
-                    and place.width() > 16
-                ):
+                rect, colour = tile.rect, QColor(selection.colour(theme, tile.entry, tile.row))
+                painter.drawImage(rect, _picture(tile))
+                painter.fillRect(rect.left(), rect.bottom() + 1, rect.width(), _LINE_HEIGHT, colour)
+                if tile.uses is not None and self.height() // lines > 2 * _COUNT_HEIGHT and rect.width() > 16:
                     painter.setPen(QColor(theme.text if tile.uses else theme.warning))
-                    below = QRect(place.left() - _GAP, place.bottom() + 4, place.width() + 2 * _GAP, 13)
+                    below = QRect(rect.left() - _GAP, rect.bottom() + 4, rect.width() + 2 * _GAP, 13)
                     painter.drawText(below, Qt.AlignmentFlag.AlignCenter, f"{tile.uses}×")
-                painter.setPen(colour if view.compares else QColor(theme.muted))
-                beside = QRect(0, place.top(), place.left() - 5, place.height())
+                painter.setPen(colour if selection.compares else QColor(theme.muted))
+                beside = QRect(0, rect.top(), rect.left() - 5, rect.height())
                 painter.drawText(
                     beside, Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight, tile.name
                 )
@@ -121,36 +123,39 @@ class Gallery(Panel):
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent):
             for tile in self.tiles():
-                if tile.place.adjusted(0, 0, 0, _LINE_HEIGHT).contains(event.pos()):
-                    QToolTip.showText(event.globalPos(), tooltip(_describe(tile)), self, tile.place)
+                if tile.rect.adjusted(0, 0, 0, _LINE_HEIGHT).contains(event.pos()):
+                    QToolTip.showText(event.globalPos(), tooltip(_describe(tile)), self, tile.rect)
                     return True
         return super().event(event)
 
 
-def _describe(tile: Tile) -> str:
+def _describe(tile: GalleryTile) -> str:
     alpha, beta = tile.scale
     text = f"{SIDES[tile.side].capitalize()} atom {tile.row + 1}: α={alpha:.1f} and β={beta:.1f} per radian."
     if tile.iteration:
-        total = sum(step.uses[tile.side][tile.row] for step in tile.kept.run.steps[: tile.iteration])
+        total = sum(step.uses[tile.side][tile.row] for step in tile.entry.run.steps[: tile.iteration])
         text += f" Chosen {tile.uses} times in iteration {tile.iteration}, and {total:,} times up to then."
     return text
 
 
-def _picture(tile: Tile) -> QImage:
-    run, (alpha, beta) = tile.kept.run, tile.scale
+def _picture(tile: GalleryTile) -> QImage:
+    run, (alpha, beta) = tile.entry.run, tile.scale
     steps = np.linspace(-0.5, 0.5, _SAMPLES) * run.settings.patch_size * run.start.pitch
     value = function_named(run.start.function)(*np.meshgrid(alpha * steps, beta * steps))
     grey = (110 + 145 * value / np.abs(value).max()).clip(0, 255).astype(np.uint8)
-    return QImage(grey.tobytes(), _SAMPLES, _SAMPLES, _SAMPLES, QImage.Format.Format_Grayscale8).copy()
+    return qimage_from(grey)
 
 
 class GalleryPanel(Panel):
-    def __init__(self, workspace: Workspace, turns: Turns, *actions: QAction) -> None:
+    def __init__(self, workspace: Workspace, redraws: RedrawQueue, *actions: QAction) -> None:
         super().__init__(workspace)
-        self.gallery = Gallery(workspace, single_view, turns)
+        self.gallery = Gallery(workspace, chosen_run_only, redraws)
         self.runs = QComboBox(placeholderText="Start")
         self.runs.setToolTip(
-            tooltip("The run that these panels show. An old one had other images, masks or another pose.")
+            tooltip(
+                "The run that these panels show. An old run was learned with other images, masks or "
+                "another pose."
+            )
         )
         self.runs.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.runs.activated.connect(lambda _: choose_run(workspace, self.runs.currentData()))
@@ -182,7 +187,7 @@ class GalleryPanel(Panel):
 
 
 def _choices(state: State) -> tuple[int | None, tuple[tuple[int, str, str], ...]]:
-    return state[Learning].shown, tuple(
-        (kept.number, f"Old {kept.name.lower()}" if kept.out_of_date else kept.name, kept.source)
-        for kept in state[Learning].runs
+    return state[LearningState].shown, tuple(
+        (entry.number, f"Old {entry.name.lower()}" if entry.out_of_date else entry.name, entry.source)
+        for entry in state[LearningState].runs
     )

@@ -1,1 +1,1 @@
-"""The pose: its panel, its editor and its menu."""
+"""The pose panel, editor and menu."""

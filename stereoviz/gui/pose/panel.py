@@ -1,4 +1,4 @@
-"""The panel that says what the pose is and how far to trust it, and offers the ways to change it."""
+"""The panel that shows the pose and its reliability, and offers ways to change it."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -9,29 +9,32 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QComboBox, QStackedLayout, QVBoxLayout
 
 from stereoviz.geometry.pose import Pose
-from stereoviz.gui.controls import NumberBox, action_button, button, row, scrolling
-from stereoviz.gui.panel import Panel, empty_hint, label, set_role, tooltip
 from stereoviz.gui.pose.editor import PoseEditor
-from stereoviz.pose.result import PoseMethod
-from stereoviz.workspace.opening import Opened
-from stereoviz.workspace.posing import (
-    POSE,
-    Posing,
-    difference_in_words,
-    estimate_pose,
-    pose_in_use,
-    set_baseline,
-    use_given,
+from stereoviz.gui.widgets.controls import (
+    NumberBox,
+    action_button,
+    button,
+    empty_hint,
+    label,
+    row,
+    scrolling,
+    set_role,
+    tooltip,
 )
-from stereoviz.workspace.state import State
-from stereoviz.workspace.workspace import Activity, Workspace
+from stereoviz.gui.widgets.panel import Panel
+from stereoviz.pose.result import PoseMethod
+from stereoviz.workspace.core.state import State
+from stereoviz.workspace.core.workspace import Activity, Workspace
+from stereoviz.workspace.inputs.images import Inputs
+from stereoviz.workspace.pose.commands import estimate_pose, set_baseline, use_given_pose
+from stereoviz.workspace.pose.state import POSE, PoseState, describe_difference, pose_fit, pose_in_use
 
 _METHODS: dict[str, tuple[PoseMethod, bool, str]] = {
-    "Auto": ("auto", True, "The most exact: a first estimate, refined on verified matches."),
+    "Auto": ("auto", True, "The most accurate: an initial estimate, refined on verified correspondences."),
     "Atoms": ("atoms", True, "From atoms alone, with no SIFT."),
     "SIFT": ("sift", True, "From SIFT features alone."),
-    "Eight-point": ("eight-point", True, "The paper's method, with RANSAC to leave out wrong matches."),
-    "Eight-point, no RANSAC": ("eight-point", False, "The paper's method on all matches, right or wrong."),
+    "Eight-point": ("eight-point", True, "The paper's method, with RANSAC to reject outliers."),
+    "Eight-point, no RANSAC": ("eight-point", False, "The paper's method on all matches, outliers included."),
 }
 _FITS = {
     "unknown": ("", ""),
@@ -45,10 +48,10 @@ class PosePanel(Panel):
     def __init__(self, workspace: Workspace, actions: Mapping[str, QAction]) -> None:
         super().__init__(workspace)
         self.source, self.evidence = label(role="heading", wrap=True), label(wrap=True)
-        # Room for the check's verdict, so that the controls do not move when it comes.
+        # Room for the result of the check, so that the controls do not move when it arrives.
         self.evidence.setMinimumHeight(2 * self.fontMetrics().lineSpacing() + 2)
         self.comparison = label(role="muted", wrap=True)
-        self._use_given = button("Use the given pose", partial(use_given, workspace))
+        self._use_given = button("Use the given pose", partial(use_given_pose, workspace))
         self.method = self._method_box()
         self.baseline = self._baseline_box()
         self.editor = PoseEditor(workspace)
@@ -66,9 +69,9 @@ class PosePanel(Panel):
         column.addLayout(row(*buttons[3:]))
         column.addStretch()
         pages = QStackedLayout(self)
-        pages.addWidget(empty_hint("Open two photographs to see how one camera lies from the other."))
+        pages.addWidget(empty_hint("Open two photographs to see the relative pose of their cameras."))
         pages.addWidget(scrolling(column))
-        self.watch(lambda state: state[Opened].pair is not None, pages.setCurrentIndex)
+        self.watch(lambda state: state[Inputs].image_pair is not None, pages.setCurrentIndex)
         self.watch(_source, self.source.setText)
         self.watch(_evidence, self._show_evidence)
         self.watch(_comparison, self._show_comparison)
@@ -112,22 +115,22 @@ def _source(state: State) -> str:
     pose = pose_in_use(state)
     if pose is None:
         return "Estimating the pose…" if state[Activity].task(POSE) else "No pose: estimate, load or type one"
-    return f"{'Rotation-only pose' if pose.rotation_only else 'Pose'} {state[Posing].source}"
+    return f"{'Rotation-only pose' if pose.rotation_only else 'Pose'} {state[PoseState].source}"
 
 
 def _evidence(state: State) -> tuple[str, str]:
-    support = state[Posing].support
+    support = state[PoseState].support
     if support is None:
-        return _FITS[state[Posing].fit]
+        return _FITS[pose_fit(state)]
     return (
-        f"{support.inliers:,} of {support.matches:,} matches agree, with a median error of "
+        f"{support.inliers:,} of {support.matches:,} matches are inliers, with a median error of "
         f"{np.degrees(support.median_error):.3f}°. They cover {support.coverage:.0%} of the view.",
         "muted",
     )
 
 
 def _comparison(state: State) -> str:
-    posing, pose = state[Posing], pose_in_use(state)
-    if pose is None or posing.given is None or posing.support is None:
+    known, pose = state[PoseState], pose_in_use(state)
+    if pose is None or known.given is None or known.support is None:
         return ""
-    return f"It differs from the pose {posing.given_source} by {difference_in_words(pose, posing.given)}."
+    return f"It differs from the pose {known.given_source} by {describe_difference(pose, known.given)}."

@@ -1,0 +1,1 @@
+"""Draws a `SphereScene` with OpenGL: two spheres, or a point cloud."""

@@ -1,0 +1,73 @@
+"""The geometry of one frame, ready for the renderer, and what can be picked in it."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from stereoviz.atoms.atom import Atom
+from stereoviz.gui.canvas.ellipses import ellipses, waveforms
+from stereoviz.gui.canvas.projections import ScreenProjection
+from stereoviz.gui.canvas.scene import NO_ROW
+from stereoviz.records import Array
+from stereoviz.workspace.views.tools import SideName
+
+
+@dataclass(frozen=True, eq=False)
+class Sprite:
+    """Premultiplied RGBA device pixels, and the device pixel of their top left corner."""
+
+    pixels: Array
+    corner: Array
+
+
+@dataclass(eq=False)
+class Pane:
+    """One sphere and the vertices that are clipped to it. `dimming` darkens a photograph; None draws none."""
+
+    side: SideName
+    projection: ScreenProjection
+    dimming: float | None = None
+    waveforms: list[Array] = field(default_factory=list)
+    ellipses: list[Array] = field(default_factory=list)
+    strokes: list[Array] = field(default_factory=list)
+
+    def add_atoms(
+        self, atoms: Atom, colour: Array, width: float, as_waveforms: bool, fill: float = 0.0
+    ) -> None:
+        if as_waveforms:
+            self.waveforms.append(waveforms(self.projection, atoms, colour, 0.7 * width))
+        else:
+            self.ellipses.append(ellipses(self.projection, atoms, colour, width, fill))
+
+
+@dataclass(eq=False)
+class DrawList:
+    """The fields are drawn in this order."""
+
+    dots: list[Array] = field(default_factory=list)
+    panes: list[Pane] = field(default_factory=list)
+    strokes: list[Array] = field(default_factory=list)
+    sprites: list[Sprite] = field(default_factory=list)
+
+
+@dataclass(frozen=True, eq=False)
+class PickTargets:
+    """The rows of the drawn marks, their pixels, and the radius within which each can be picked."""
+
+    rows: Array
+    points: Array
+    radius: Array
+
+    def nearest(self, point: Array) -> int:
+        distances = np.hypot(*(self.points - point).T)
+        near = np.flatnonzero(distances <= self.radius)
+        return int(self.rows[near[np.argmin(distances[near])]]) if len(near) else NO_ROW
+
+
+@dataclass(frozen=True, eq=False)
+class Pointer:
+    """The pointer's pixel, the row of the mark under it, and the rays of the brush stroke in progress."""
+
+    point: Array | None = None
+    row: int = NO_ROW
+    stroke: tuple[SideName, Array] | None = None

@@ -1,0 +1,113 @@
+"""The view cameras of both spheres and of the 3D view, and how dragging, zooming and linking move them."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from stereoviz.geometry.rays import angle_between
+from stereoviz.gui.canvas.camera import ViewCamera, unzoomed_scale
+from stereoviz.gui.canvas.layout import PaneLayout
+from stereoviz.gui.canvas.point_cloud import OVERVIEW
+from stereoviz.gui.canvas.projections import ScreenProjection
+from stereoviz.gui.canvas.scene import SIDES, SphereScene
+from stereoviz.records import Array
+from stereoviz.workspace.views.tools import SideName
+
+_ZOOM_CORRECTIONS = 3
+_REJOINING_ANGLE = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Navigation:
+    left: ViewCamera = field(default_factory=ViewCamera)
+    right: ViewCamera = field(default_factory=ViewCamera)
+    orbit: ViewCamera = OVERVIEW
+    shift: Array = field(default_factory=lambda: np.zeros(2))
+
+    def projections(self, scene: SphereScene, layout: PaneLayout) -> dict[SideName, ScreenProjection]:
+        panes = zip(SIDES, (self.left, self.right), layout.panes, strict=True)
+        return {side: camera.projection(scene.view_mode, pane) for side, camera, pane in panes}
+
+    def following(self, before: SphereScene, scene: SphereScene) -> "Navigation":
+        """Adapt the right camera to a change of the pose or of the linking."""
+        base = _right_base(scene)
+        if not scene.linked:
+            return replace(self, right=self.right.rebased(base)) if before.linked else self
+        return replace(self, right=replace(self.right if before.linked else self.left, base=base))
+
+    def facing(self, left_ray: Array, right_ray: Array) -> "Navigation":
+        return replace(self, left=self.left.facing(left_ray), right=self.right.facing(right_ray))
+
+    def towards(self, goal: "Navigation", fraction: float) -> "Navigation":
+        left, right = self.left.towards(goal.left, fraction), self.right.towards(goal.right, fraction)
+        shift = self.shift + fraction * (goal.shift - self.shift)
+        return Navigation(left, right, self.orbit.towards(goal.orbit, fraction), shift)
+
+    def dragged(self, scene: SphereScene, layout: PaneLayout, side: SideName, drag: Array) -> "Navigation":
+        if scene.view_mode == "3d":
+            across, down = 0.6 * drag / unzoomed_scale("3d", layout.area)
+            return replace(self, orbit=self.orbit.rotated(across, -down))
+        rotation = getattr(self, side).rotation_for(drag, scene.view_mode, layout.panes[SIDES.index(side)])
+        return replace(
+            self, **{name: getattr(self, name).rotated(*rotation) for name in _moving(scene, side)}
+        )
+
+    def realigned(self, scene: SphereScene, side: SideName, since: "Navigation") -> "Navigation":
+        """Bring linked spheres back together.
+
+        Looking at a correspondence offsets them by its disparity. The offset decays as the user rotates away.
+        """
+        if not scene.linked:
+            return self
+        leader, other = getattr(self, side), "right" if side == "left" else "left"
+        rotated = angle_between(leader.frame[:, 2], getattr(since, side).frame[:, 2])
+        follower = getattr(self, other)
+        fraction = 1 - np.exp(-rotated / _REJOINING_ANGLE)
+        return replace(self, **{other: follower.towards(replace(leader, base=follower.base), fraction)})
+
+    def panned(self, layout: PaneLayout, drag: Array) -> "Navigation":
+        return replace(self, shift=self.shift + drag / (self.orbit.zoom * unzoomed_scale("3d", layout.area)))
+
+    def zoomed(
+        self, scene: SphereScene, layout: PaneLayout, side: SideName, factor: float, about: Array | None
+    ) -> "Navigation":
+        """Zoom, keeping the point at the pixel `about` fixed."""
+        if scene.view_mode == "3d":
+            zoomed = replace(self, orbit=self.orbit.zoomed(factor))
+            offset = np.zeros(2) if about is None else about - layout.area.centre
+            return zoomed.panned(layout, offset * (1 - zoomed.orbit.zoom / self.orbit.zoom))
+        zoomed = replace(self, **{name: getattr(self, name).zoomed(factor) for name in _moving(scene, side)})
+        if about is not None:
+            ray, hit = self.projections(scene, layout)[side].unproject(about)
+            for _ in range(_ZOOM_CORRECTIONS if hit else 0):
+                error = zoomed._pixel_error(scene, layout, side, ray, about)
+                nearer = zoomed.dragged(scene, layout, side, error)
+                # Beyond a pole, rotating moves the image the other way.
+                if np.hypot(*nearer._pixel_error(scene, layout, side, ray, about)) < np.hypot(*error):
+                    zoomed = nearer
+        return zoomed
+
+    def _pixel_error(
+        self, scene: SphereScene, layout: PaneLayout, side: SideName, ray: Array, point: Array
+    ) -> Array:
+        return point - self.projections(scene, layout)[side].project(ray)[0]
+
+
+def initial_navigation(scene: SphereScene) -> Navigation:
+    if scene.initial_views is None:
+        return Navigation(ViewCamera(), ViewCamera(base=_right_base(scene)))
+    left, right = (
+        ViewCamera(base=view.axes).facing(view.ray).zoomed(view.zoom) for view in scene.initial_views
+    )
+    return Navigation(left, replace(left, base=_right_base(scene)) if scene.linked else right)
+
+
+def _right_base(scene: SphereScene) -> Array:
+    left, right = (
+        (initial.axes for initial in scene.initial_views) if scene.initial_views else (np.eye(3), np.eye(3))
+    )
+    return scene.pose.R @ left if scene.linked and scene.pose is not None else right
+
+
+def _moving(scene: SphereScene, side: SideName) -> tuple[SideName, ...]:
+    return SIDES if scene.linked else (side,)

@@ -1,0 +1,181 @@
+"""Everything that the spheres show, as frozen records.
+
+Only changed fields are processed again, so pass the same image, pose and marks objects until they change.
+"""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias, TypedDict
+
+from stereoviz.atoms.atom import Atom
+from stereoviz.atoms.functions import PAPER_FUNCTION
+from stereoviz.geometry.pose import Pose
+from stereoviz.records import Array, Rows
+from stereoviz.sphere.image import SphereImage
+from stereoviz.workspace.views.options import ViewMode
+from stereoviz.workspace.views.tools import SideName
+
+PointerMode: TypeAlias = Literal["select", "point", "paint"]
+
+SIDES: tuple[SideName, SideName] = ("left", "right")
+NO_ROW = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Marks(Rows):
+    """Correspondences to draw. `colour` is (n, 4) RGBA from 0 to 1. Where they crowd, the greatest `strength`
+    wins.
+
+    A finite `depth`, along the left ray and in the unit of the pose, places a correspondence in the 3D view.
+    """
+
+    left: Atom
+    right: Atom
+    colour: Array
+    strength: Array
+    depth: Array | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class BatchOverlay:
+    """A learning batch, drawn over faded correspondences. Atoms morph if the next batch has the same centres.
+
+    The atoms are flat lists, and `colour` is (atoms, 4). The frames, (patches, 3, 3), place square patches
+    that are `patch_width` radians wide.
+    """
+
+    left: Atom
+    right: Atom
+    colour: Array
+    left_frames: Array
+    right_frames: Array
+    patch_width: float
+
+
+@dataclass(frozen=True, eq=False)
+class Marker:
+    """A labelled point, such as the probe or the first click of a new correspondence."""
+
+    side: SideName
+    ray: Array
+    label: str = ""
+    with_circle: bool = False
+    """Also draw the ray's epipolar circle on the other sphere."""
+
+
+@dataclass(frozen=True, eq=False)
+class SpherePaths:
+    """Paths on one sphere, as rays (paths, points, 3)."""
+
+    side: SideName
+    rays: Array
+    colour: str
+    opacity: float = 1.0
+
+
+@dataclass(frozen=True)
+class Legend:
+    """A colour bar through `colours` with `labels` along it or, with `swatches`, one label per colour."""
+
+    title: str
+    colours: tuple[str, ...]
+    labels: tuple[str, ...]
+    swatches: bool = False
+
+
+@dataclass(frozen=True)
+class Colours:
+    """The first three follow the theme. The others are drawn on photographs, with a dark outline."""
+
+    background: str = "#16191e"
+    text: str = "#e6e9ee"
+    muted: str = "#939ba8"
+    selection: str = "#ffb000"
+    hover: str = "#ffffff"
+    epipolar: str = "#56c8f5"
+
+
+@dataclass(frozen=True, eq=False)
+class InitialView:
+    """The initial view of a photograph that is not a full upright panorama: its axes, and the ray to face."""
+
+    axes: Array
+    ray: Array
+    zoom: float
+
+
+@dataclass(frozen=True, eq=False)
+class SphereScene:
+    left: SphereImage | None = None
+    right: SphereImage | None = None
+    left_label: str = "Left"
+    right_label: str = "Right"
+    initial_views: tuple[InitialView, InitialView] | None = None
+    pose: Pose | None = None
+    marks: Marks | None = None
+    selected: int = NO_ROW
+    isolated: bool = False
+    """Draw only the selected correspondence, if there is one."""
+    batch: BatchOverlay | None = None
+    markers: tuple[Marker, ...] = ()
+    outlines: tuple[SpherePaths, ...] = ()
+    legend: Legend | None = None
+    caption: str = ""
+    """One line under the spheres, such as what a learning step does."""
+    empty_text: str = "Drop two 360° photographs here, or choose Open."
+    linked: bool = True
+    """Both spheres rotate together, related by the pose."""
+    view_mode: ViewMode = "globe"
+    lines: bool = True
+    """Connect a few dozen correspondences. The selected and the hovered one are always connected."""
+    waveforms: bool = False
+    """Draw atoms as the generating `function` itself, not as ellipses."""
+    function: str = PAPER_FUNCTION
+    fan: bool = False
+    """Draw a fan of epipolar circles."""
+    follow_pointer: bool = True
+    """Draw the epipolar circle of the ray under the pointer on the other sphere."""
+    tool: PointerMode = "select"
+    brush_radius: float = 0.08
+    """In radians."""
+    presenting: bool = False
+    colours: Colours = Colours()
+
+    @property
+    def has_selection(self) -> bool:
+        return self.marks is not None and 0 <= self.selected < len(self.marks)
+
+    @property
+    def epipolar_pose(self) -> Pose | None:
+        """The pose, if it has epipoles and circles."""
+        return None if self.pose is None or self.pose.rotation_only else self.pose
+
+
+class SceneFields(TypedDict, total=False):
+    """The fields of `SphereScene` that one feature sets. It has the same keys and types."""
+
+    left: SphereImage | None
+    right: SphereImage | None
+    left_label: str
+    right_label: str
+    initial_views: tuple[InitialView, InitialView] | None
+    pose: Pose | None
+    marks: Marks | None
+    selected: int
+    isolated: bool
+    batch: BatchOverlay | None
+    markers: tuple[Marker, ...]
+    outlines: tuple[SpherePaths, ...]
+    legend: Legend | None
+    caption: str
+    empty_text: str
+    linked: bool
+    view_mode: ViewMode
+    lines: bool
+    waveforms: bool
+    function: str
+    fan: bool
+    follow_pointer: bool
+    tool: PointerMode
+    brush_radius: float
+    presenting: bool
+    colours: Colours

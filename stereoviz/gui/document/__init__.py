@@ -1,0 +1,1 @@
+"""Saving the workspace, recent files, and recovery after a crash."""

@@ -1,0 +1,1 @@
+"""Opening an image pair: the Open dialog, drops and the lens dialog."""

@@ -1,0 +1,201 @@
+"""The labels and explanations of the checks made by the epipolar search and by verification."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from stereoviz.gui.inspector.info_table import InfoRow
+from stereoviz.matching.checks import Check
+from stereoviz.matching.pairs import Pairs, Verdict
+
+
+@dataclass(frozen=True)
+class _Wording:
+    """`failure` is a sentence with fields for the value and the limit. `outcome` names a failed search."""
+
+    name: str
+    meaning: str
+    failure: str
+    unit: str = ""
+    scale: float = 1.0
+    decimals: int = 2
+    outcome: str = ""
+
+
+_CONTRAST = "The standard deviation of the intensity, in grey levels of 255."
+_WORDS = {
+    "epipole": _Wording(
+        "Epipole distance",
+        "The distance from the nearer epipole, in pixels at the matching resolution.",
+        "The point is {} from an epipole, and must be at least {} away. There is almost no disparity there.",
+        " px", decimals=1, outcome="near epipole",
+    ),
+    "masked": _Wording(
+        "Masked fraction",
+        "The fraction of a patch that is masked, or outside the photograph.",
+        "A mask, or the photograph's edge, covers {} of a patch here, and {} is allowed.",
+        "%", 100, 0, "masked",
+    ),
+    "flat": _Wording(
+        "Contrast",
+        _CONTRAST,
+        "A patch here has a contrast of only {} grey levels, and needs {}. Below that there is only noise.",
+        "", 255, 1, "no texture",
+    ),
+    "places": _Wording(
+        "Candidates",
+        "The number of positions on the epipolar circle that are textured and not masked.",
+        "The other photograph is textureless or masked along the whole epipolar circle: it has {} "
+        "candidate positions, and {} is needed.",
+        decimals=0, outcome="no match",
+    ),
+    "best": _Wording(
+        "Best NCC",
+        "The highest NCC between the patch and a position on its epipolar circle; 1 means identical.",
+        "The best position on the epipolar circle has an NCC of {}, and needs {}. The point may be "
+        "occluded in the other view, or the pose may be wrong.",
+        outcome="no match",
+    ),
+    "runner-up": _Wording(
+        "Uniqueness",
+        "The uniqueness test: the highest NCC more than 3 pixels from the peak. The limit depends on the "
+        "height of the peak.",
+        "A second position on the epipolar circle is almost as good as the best: its NCC is {}, above {}. "
+        "Repetitive texture causes this, as do edges that run along the circle.",
+        decimals=3, outcome="ambiguous",
+    ),
+    "way back": _Wording(
+        "Left-right check",
+        "The distance between this point and the result of searching back from its best match.",
+        "Searching back from the best match ends {} from this point, and {} is allowed. The point may be "
+        "occluded in the other view.",
+        " px", decimals=0, outcome="inconsistent",
+    ),
+    "contrast": _Wording(
+        "Contrast",
+        f"{_CONTRAST} It counts as 0 if part of the window is masked.",
+        "The window around the left atom has a contrast of {} grey levels, and needs {}. A masked window "
+        "counts as 0.",
+        "", 255, 1,
+    ),
+    "ncc": _Wording(
+        "Aligned NCC",
+        "The normalised cross-correlation of the aligned windows. It counts as 0 if the alignment diverged.",
+        "Even after alignment, the windows have an NCC of only {}, and need {}.",
+        decimals=3,
+    ),
+    "moved": _Wording(
+        "Alignment shift",
+        "How far the alignment moved the right atom from MVMP's position.",
+        "The windows align {} from MVMP's right atom, and {} is allowed: the atoms mark different points.",
+        " px",
+    ),
+    "sharpness": _Wording(
+        "Peak curvature",
+        "How fast the NCC falls as the window moves along the epipolar circle, in 1/pixel².",
+        "The window hardly changes along the epipolar circle (the aperture problem): the curvature of its "
+        "peak is {}, and must be at least {}.",
+        decimals=3,
+    ),
+    "sigma": _Wording(
+        "Disparity σ",
+        "The standard deviation of the disparity. High-contrast windows have a stricter limit.",
+        "The standard deviation of the disparity is {}, and {} is allowed.",
+        " px",
+    ),
+    "weakest half": _Wording(
+        "Gradient match",
+        "The correlation of the two windows' gradients, from −1 to 1, in the half where it is lowest.",
+        "In one half of the window the gradients correlate by only {}, and need {}. The window may lie "
+        "across an occlusion boundary.",
+    ),
+    "error": _Wording(
+        "Epipolar error",
+        "The distance from the aligned window to the epipolar circle. The limit scales with the median "
+        "error.",
+        "The epipolar error after alignment is {}, and {} is allowed.",
+        " px",
+    ),
+    "beyond infinity": _Wording(
+        "Cheirality",
+        "The amount of negative disparity, which would put the point behind the cameras.",
+        "The point has a negative disparity of {}, as if it were behind the cameras; {} is allowed.",
+        " px",
+    ),
+    "gap": _Wording(
+        "Duplicate dist.",
+        "The distance to a finer or more precise correspondence, if there is one close by.",
+        "A finer or more precise correspondence lies {} away, and they must be {} apart. This one is its "
+        "duplicate.",
+        " px", decimals=1,
+    ),
+    "agreeing": _Wording(
+        "Depth support",
+        "The fraction of the 12 nearest correspondences whose depth agrees with this one's.",
+        "Only {} of the nearest correspondences agree with its depth, and {} must. It is probably an "
+        "outlier.",
+        "%", 100, 0,
+    ),
+    "roughness": _Wording(
+        "Plane residual",
+        "How far the nearest correspondences lie from a common plane, in pixels of disparity. Low-contrast "
+        "windows are exempt.",
+        "The nearest correspondences deviate from a common plane by {}, and {} is allowed. It may lie on "
+        "an occlusion boundary.",
+        " px",
+    ),
+}  # fmt: skip
+# The reasons for rejecting a correspondence that passed every check.
+_BY_HAND = {
+    Verdict.REMOVED_BY_HAND: "It passed every check, but you rejected it.",
+    Verdict.DUPLICATE: "A correspondence that you added marks this point.",
+}
+
+
+def verdict_of(correspondence: Pairs, checks: Sequence[Check] | None) -> tuple[str, str]:
+    """A headline, and the reason in a sentence once the checks are known."""
+    if correspondence.added:
+        return (
+            "Added by hand",
+            "MVMP did not choose this correspondence, and it is kept whatever the checks say.",
+        )
+    if correspondence.verified:
+        return "Verified", "It passed every check."
+    verdict = Verdict(int(correspondence.verdict))
+    why = "" if checks is None else _failure(checks) or _BY_HAND.get(verdict, "")
+    return f"Rejected: {verdict.reason}", why
+
+
+def outcome_of(search: Sequence[Check]) -> tuple[str, str]:
+    """Why an epipolar search found no patch pair: in a word or two, and in a sentence."""
+    return _WORDS[search[-1].name].outcome, _failure(search)
+
+
+def check_rows(checks: Sequence[Check]) -> list[InfoRow]:
+    rows = [
+        InfoRow("Check", "Checks are made in this order, until one fails.", ("Measured", "Limit"), "caption")
+    ]
+    for check in checks:
+        words, (value, limit) = _WORDS[check.name], _numbers(check)
+        name = f"{'✗' if check.failed else '✓'} {words.name}"
+        limit = f"{'≤' if check.at_most else '≥'} {limit}" if np.isfinite(check.limit) else limit
+        rows.append(InfoRow(name, words.meaning, (value, limit), "warning" if check.failed else ""))
+    return rows if checks else []
+
+
+def _failure(checks: Sequence[Check]) -> str:
+    return next((_WORDS[each.name].failure.format(*_numbers(each)) for each in checks if each.failed), "")
+
+
+def _numbers(check: Check) -> tuple[str, str]:
+    """The value and the limit, with enough decimals to tell them apart if the check failed."""
+    words = _WORDS[check.name]
+    for decimals in range(words.decimals, words.decimals + 4):
+        value, limit = (
+            f"{words.scale * number:.{decimals}f}{words.unit}" if np.isfinite(number) else "none"
+            for number in (check.value, check.limit)
+        )
+        if value != limit or not check.failed:
+            break
+    return value, limit

@@ -1,1 +1,0 @@
-"""Asking for the lens of images that are not panoramas."""

@@ -1,0 +1,1 @@
+"""The main window and its frame: launch, docks, menus, banner and status bar."""

@@ -1,0 +1,72 @@
+"""Full screen for a lecture: the spheres, the status bar and, once there is a run, the bottom panels."""
+
+from PySide6.QtCore import QObject, Qt
+
+from stereoviz.gui.shell.window import BOTTOM, MainWindow
+from stereoviz.gui.widgets.panel import watch
+from stereoviz.workspace.core.messages import Message
+from stereoviz.workspace.core.state import State
+from stereoviz.workspace.learning.state import displayed_run
+from stereoviz.workspace.shell.appearance import INSPECT_LAYOUT, Appearance, toggle_presenting
+
+_TOPIC = "presenting"
+_KEYS_HINT = "F11 ends presenting. The keys work as usual, and F1 lists them."
+_BOTTOM_FRACTION = 0.32
+
+
+def add_presenting(window: MainWindow) -> None:
+    window.add_action(
+        "Window",
+        "&Present",
+        toggle_presenting,
+        shortcut="F11",
+        tip="Full screen, with large text and thick lines.",
+        checked=is_presenting,
+    )
+    window.canvas.add_scene_part(lambda state: {"presenting": is_presenting(state)})
+    _Presenter(window)
+
+
+def is_presenting(state: State) -> bool:
+    return state[Appearance].presenting
+
+
+class _Presenter(QObject):
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self._window = window
+        watch(self, window.workspace, _presenting_options, lambda options: self._show(*options))
+
+    def _show(self, presenting: bool, layout: str, with_panels: bool) -> None:
+        window, dock_layouts = self._window, self._window.dock_layouts
+        if presenting != dock_layouts.temporary:
+            self._switch(presenting)
+        if presenting:
+            dock_layouts.restore()
+            window.toolbar.hide()
+            for dock in window.docks.values():
+                if not with_panels or window.dockWidgetArea(dock) != BOTTOM:
+                    dock.hide()
+            left = [dock for dock in window.docks.values() if not dock.isHidden()]
+            height = round(_BOTTOM_FRACTION * window.screen().size().height())
+            window.resizeDocks(left, [height] * len(left), Qt.Orientation.Vertical)
+
+    def _switch(self, presenting: bool) -> None:
+        window, dock_layouts = self._window, self._window.dock_layouts
+        dock_layouts.save()
+        dock_layouts.temporary = presenting
+        window.menuBar().setVisible(not presenting)
+        full, others = Qt.WindowState.WindowFullScreen, window.windowState()
+        window.setWindowState(others | full if presenting else others & ~full)
+        window.canvas.spheres.setFocus()
+        if presenting:
+            window.workspace.post(Message(_TOPIC, _KEYS_HINT))
+        else:
+            dock_layouts.restore()
+            window.toolbar.show()
+            window.workspace.dismiss(lambda message: message.topic == _TOPIC)
+
+
+def _presenting_options(state: State) -> tuple[bool, str, bool]:
+    layout = state[Appearance].layout
+    return is_presenting(state), layout, layout != INSPECT_LAYOUT or bool(displayed_run(state).steps)

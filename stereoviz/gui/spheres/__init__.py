@@ -1,1 +1,0 @@
-"""Two spheres and their marks, drawn from a frozen scene."""

@@ -1,1 +1,0 @@
-"""The table of pairs, and the filter above it."""

@@ -1,0 +1,1 @@
+"""The View menu: view modes, image layers and overlays."""

@@ -1,0 +1,1 @@
+"""Widgets that several features use, and how a widget follows the workspace."""

@@ -1,0 +1,89 @@
+"""The panel that shows a `Figure` on screen, and how a figure is adapted for export."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QSizePolicy, QVBoxLayout
+
+from stereoviz.gui.widgets.chart import Chart
+from stereoviz.gui.widgets.controls import empty_hint, label
+from stereoviz.gui.widgets.panel import Panel
+from stereoviz.gui.widgets.theme import theme_of
+from stereoviz.io.exports.figures import Figure, Key, Series
+from stereoviz.workspace.core.workspace import Workspace
+
+_ZOOM_TIP = " Scroll to zoom, drag to pan, and double-click to see all."
+
+
+class FigurePanel(Panel):
+    """A legend above a chart, or a hint. Each kind of figure keeps its own chart, and so its zoom."""
+
+    cursor_dragged = Signal(int)
+
+    def __init__(self, workspace: Workspace, title: str, tip: str, *, interactive: bool = True) -> None:
+        super().__init__(workspace)
+        self.chart: Chart | None = None
+        self._charts: dict[object, Chart] = {}
+        self._title, self._interactive = title, interactive
+        self._figure: Figure | None = None
+        self._legend = label(tip=tip + _ZOOM_TIP if interactive else tip, wrap=True)
+        self._legend.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._legend.setTextFormat(Qt.TextFormat.RichText)
+        self._legend.linkActivated.connect(lambda _: self.chart and self.chart.reset_zoom())
+        self._legend.hide()
+        self.hint = empty_hint("")
+        self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self._column = QVBoxLayout(self)
+        self._column.setContentsMargins(4, 4, 2, 2)
+        self._column.setSpacing(0)
+        self._column.addWidget(self._legend)
+        self._column.addWidget(self.hint, 1)
+        self.setMinimumSize(230, 130)
+
+    def show_figure(self, figure: Figure | None, iterations: int = 0, cursor: int | None = None) -> None:
+        self._figure = figure
+        self.hint.setVisible(figure is None)
+        self._legend.setVisible(figure is not None)
+        if figure is None:
+            for chart in self._charts.values():
+                chart.hide()
+                chart.reset_zoom()
+            return
+        kind = tuple((plot.x_label, plot.y_label) for plot in figure.plots)
+        self.chart = self._charts[kind] = self._charts.get(kind) or self._add_chart(figure)
+        self.chart.show_plots(figure.plots, theme_of(self.workspace.state), iterations, cursor)
+        for chart in self._charts.values():
+            chart.setVisible(chart is self.chart)
+        self._show_legend()
+
+    def _add_chart(self, figure: Figure) -> Chart:
+        chart = Chart(figure.plots, self._interactive)
+        chart.zoomed_changed.connect(self._show_legend)
+        chart.cursor_dragged.connect(self.cursor_dragged)
+        self._column.addWidget(chart, 1)
+        return chart
+
+    def _show_legend(self) -> None:
+        entries = [f"<b>{self._title}</b>"] if self._title else []
+        for key in self._figure.keys if self._figure else ():
+            text = f"···· {key.label}" if key.dashed else key.label
+            entries.append(f'<span style="color:{key.colour}">{text.replace(" ", "&nbsp;")}</span>')
+        if self.chart and self.chart.zoomed:
+            entries.append('<a href="all">see&nbsp;all</a>')
+        size = round(11 * theme_of(self.workspace.state).emphasis)
+        self._legend.setText(f'<span style="font-size:{size}px">{"&nbsp;&nbsp; ".join(entries)}</span>')
+
+
+def legend_of(series: Iterable[Series]) -> tuple[Key, ...]:
+    """On screen, only a figure's keys enter its legend."""
+    return tuple(Key(line.label, line.colour, line.dashed) for line in series if line.label)
+
+
+def for_print(figure: Figure, caveat: str) -> Figure:
+    """Lines are thinner on a page than on a screen."""
+    plots = (
+        replace(plot, series=tuple(replace(line, width=0.7 * line.width) for line in plot.series))
+        for plot in figure.plots
+    )
+    return replace(figure, plots=tuple(plots), caveat=caveat)

@@ -1,0 +1,1 @@
+"""Distributed coding of the open image pair, for the Compress layout."""

@@ -1,0 +1,1 @@
+"""The state store, background jobs, and what a feature registers. Nothing here knows any feature."""

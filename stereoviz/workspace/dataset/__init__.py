@@ -1,0 +1,1 @@
+"""Browsing the image pairs of a data set."""

@@ -1,0 +1,122 @@
+"""The data set that is being browsed. Its image pairs open like any other two photographs."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from stereoviz.api.datasets import open_dataset_steps, pair_files
+from stereoviz.errors import InputError
+from stereoviz.records import Array
+from stereoviz.sphere.dataset import DataSet
+from stereoviz.workspace.core.state import State
+from stereoviz.workspace.core.workspace import Workspace
+from stereoviz.workspace.document.saving import confirm_discard
+from stereoviz.workspace.inputs.images import OPEN, Inputs, open_files
+
+BROWSE = "data set"
+
+
+@dataclass(frozen=True, eq=False)
+class DataSetBrowser:
+    """`requested` is the image pair last chosen, and `picked` is a left view that waits for its right one."""
+
+    dataset: DataSet | None = None
+    requested: tuple[int, int] | None = None
+    picked: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class CameraMap:
+    """`positions` is (views, 2).
+
+    `rank` counts the earlier views at the same position, to draw them side by side.
+    """
+
+    positions: Array
+    rank: Array
+    caption: str
+
+
+def shown_views(state: State) -> tuple[int, int] | None:
+    """The data set's (left, right) views, or None if the spheres show other images."""
+    browser, inputs = state[DataSetBrowser], state[Inputs]
+    if browser.dataset is None or browser.requested is None or inputs.files is None:
+        return None
+    left, right = browser.requested
+    files = browser.dataset.files
+    if (files[left].image, files[right].image) != (inputs.files.left, inputs.files.right):
+        return None
+    return (right, left) if inputs.swapped else (left, right)
+
+
+def shown_image_pair_index(state: State) -> int | None:
+    """The index of the open image pair in the data set's list."""
+    dataset, views = state[DataSetBrowser].dataset, shown_views(state)
+    return dataset.listed.index(views) if dataset and views and views in dataset.listed else None
+
+
+def browse_dataset(workspace: Workspace, path: Path) -> None:
+    """Open a data set file or folder, and then its first image pair."""
+
+    def show(dataset: DataSet) -> None:
+        workspace.put(DataSetBrowser(dataset))
+        open_views(workspace, *dataset.listed[0])
+
+    workspace.start(BROWSE, "Opening", partial(open_dataset_steps, path, workspace.seed), on_done=show)
+
+
+def open_views(workspace: Workspace, left: int, right: int) -> None:
+    """Open any two views, whether or not they are listed as an image pair."""
+    if (dataset := workspace.state[DataSetBrowser].dataset) is None:
+        return
+
+    def go(_: Workspace) -> None:
+        workspace.update(DataSetBrowser, requested=(left, right))
+        open_files(workspace, files)
+
+    workspace.update(DataSetBrowser, picked=None)
+    try:
+        files = pair_files(dataset, left, right)
+    except InputError as error:
+        workspace.post_error(OPEN, error)
+    else:
+        confirm_discard(workspace, go)
+
+
+def pick_view(workspace: Workspace, view: int) -> None:
+    """The first pick is the left view and the second is the right. Picking the same view again cancels."""
+    picked = workspace.state[DataSetBrowser].picked
+    if picked is None or picked == view:
+        workspace.update(DataSetBrowser, picked=view if picked is None else None)
+    else:
+        open_views(workspace, picked, view)
+
+
+def step_image_pair(workspace: Workspace, step: int) -> None:
+    browser = workspace.state[DataSetBrowser]
+    if browser.dataset is not None:
+        listed = browser.dataset.listed
+        number = listed.index(browser.requested) + step if browser.requested in listed else 0
+        open_views(workspace, *listed[number % len(listed)])
+
+
+def camera_map(dataset: DataSet) -> CameraMap:
+    """Project the cameras along the axis in which they spread least. With no poses, put them on a ring."""
+    count = len(dataset.files)
+    if dataset.camera_from_world is None:
+        angles = 2 * np.pi * np.arange(count) / (count + 1)
+        ring = np.column_stack([np.sin(angles), np.cos(angles)])
+        return CameraMap(ring, np.zeros(count, int), "no poses, so in the order of their names")
+    centres = np.array([pose.centre for pose in dataset.camera_from_world])
+    spread = np.ptp(centres, axis=0)
+    # Ties go to y, which is the usual vertical.
+    flattest = min((1, 2, 0), key=lambda axis: spread[axis])
+    across, up = (axis for axis in range(3) if axis != flattest)
+    positions, rank = centres[:, [across, up]], np.zeros(count, int)
+    taken: dict[tuple[float, ...], int] = {}
+    for view, cell in enumerate(map(tuple, np.rint(positions / (1e-4 * spread.max() or 1)).tolist())):
+        rank[view] = taken[cell] = taken.get(cell, -1) + 1
+    caption = f"{'xyz'[across]} across {spread[across]:.3g} m, {'xyz'[up]} up {spread[up]:.3g} m"
+    return CameraMap(positions, rank, caption)

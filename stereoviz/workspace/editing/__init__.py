@@ -1,0 +1,1 @@
+"""Correcting a match by hand: rejections, additions, masks and undo."""

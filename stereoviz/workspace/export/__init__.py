@@ -1,0 +1,1 @@
+"""Writing correspondences and figures to files."""

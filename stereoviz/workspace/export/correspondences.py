@@ -1,0 +1,92 @@
+"""Writes the displayed set of correspondences, with edits and unfiltered. Out-of-date ones are refused."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from stereoviz.errors import InputError
+from stereoviz.io.atomic import require_writable
+from stereoviz.io.results.pairs import write_pairs
+from stereoviz.progress import Job, Progress
+from stereoviz.workspace.core.state import State
+from stereoviz.workspace.core.workspace import Workspace
+from stereoviz.workspace.export.writing import WRITE, start_writing
+from stereoviz.workspace.matching.display import shown_correspondences, unfiltered_correspondences
+from stereoviz.workspace.matching.quantities import MatchSubset
+from stereoviz.workspace.matching.state import is_matching, is_out_of_date
+
+if TYPE_CHECKING:
+    from stereoviz.api.export import ExportFormat
+
+
+def check_correspondences_saveable(workspace: Workspace) -> bool:
+    if reason := _why_not_saveable(workspace.state):
+        workspace.post_error(WRITE, InputError(reason))
+    return not reason
+
+
+def save_correspondences(workspace: Workspace, path: Path) -> None:
+    _start(workspace, path, "Saving the correspondences", _save_steps)
+
+
+def export_correspondences(workspace: Workspace, kind: "ExportFormat", path: Path) -> None:
+    _start(workspace, path, "Exporting", partial(_export_steps, kind))
+
+
+def _start(
+    workspace: Workspace,
+    path: Path,
+    stage: str,
+    steps: Callable[[MatchSubset, bool, Path, list[Path]], Job[Any]],
+) -> None:
+    unfiltered = unfiltered_correspondences(workspace.state)
+    if check_correspondences_saveable(workspace) and unfiltered is not None:
+        filtered = shown_correspondences(workspace.state) is not unfiltered
+        start_writing(workspace, path, stage, partial(steps, unfiltered, filtered))
+
+
+def _why_not_saveable(state: State) -> str:
+    """Empty if the displayed correspondences are a complete result for the current inputs."""
+    shown = unfiltered_correspondences(state)
+    remedy = (
+        "Wait for matching to finish."
+        if is_matching(state)
+        else "Choose Correspondences ▸ Match again first."
+    )
+    if shown is None:
+        return f"There are no correspondences to save yet. {remedy}"
+    if is_out_of_date(state, shown.match):
+        return (
+            "The correspondences are out of date: their images, masks, pose or settings have changed. "
+            f"{remedy}"
+        )
+    return "" if shown.match.complete else f"These are only some of the correspondences. {remedy}"
+
+
+def _save_steps(unfiltered: MatchSubset, filtered: bool, path: Path, inputs: list[Path]) -> Job[Path]:
+    require_writable(path, inputs)
+    write_pairs(path, unfiltered.match.image_pair, unfiltered.correspondences)
+    hidden = ", including those that the filter hides," if filtered else ""
+    yield Progress(
+        1.0,
+        "Saving the correspondences",
+        path,
+        notice=f"Saved {len(unfiltered.rows):,} correspondences{hidden} to {path}.",
+    )
+
+
+def _export_steps(
+    kind: "ExportFormat", unfiltered: MatchSubset, filtered: bool, path: Path, inputs: list[Path]
+) -> Job[str]:
+    from stereoviz.api.export import export_steps
+    from stereoviz.io.exports.source import ExportSource
+    from stereoviz.io.results.pairs import StoredPairs
+
+    subject = ExportSource.of_pairs(
+        "these correspondences", StoredPairs.of(unfiltered.match.image_pair, unfiltered.correspondences)
+    )
+    hidden = " The filter does not apply to exports." if filtered else ""
+    for record in export_steps(subject, kind, path, inputs):
+        yield replace(record, notice=record.value and record.value + hidden)

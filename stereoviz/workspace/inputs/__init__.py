@@ -1,0 +1,1 @@
+"""Opening an image pair, from files, a drop or the lens dialog."""

@@ -1,0 +1,1 @@
+"""Explaining one correspondence, or one probed point."""

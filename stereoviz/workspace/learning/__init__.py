@@ -1,0 +1,1 @@
+"""Dictionary learning: runs, their settings and their evaluation."""

@@ -1,0 +1,1 @@
+"""Finding correspondences, and filtering, sorting and selecting them."""

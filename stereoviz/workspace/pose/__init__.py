@@ -1,0 +1,1 @@
+"""The relative pose of the open image pair."""

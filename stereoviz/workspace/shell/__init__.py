@@ -1,0 +1,1 @@
+"""The theme, the layout, the first-run hints and the stored preferences."""

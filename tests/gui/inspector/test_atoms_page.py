@@ -1,0 +1,29 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from stereoviz.atoms.dictionary import Dictionary
+from stereoviz.geometry.pose import Pose
+from stereoviz.gui.inspector.atoms_page import correspondence_rows
+from stereoviz.matching.match import match_steps
+from stereoviz.matching.pairs import Verdict
+from stereoviz.matching.settings import MatchSettings
+from stereoviz.progress import finish
+
+
+@pytest.fixture
+def correspondence(room):
+    correspondences = finish(match_steps(room, Dictionary.default(), MatchSettings(rows=64)))
+    return replace(correspondences[0], verdict=np.int8(Verdict.VERIFIED))
+
+
+def test_depth_has_its_uncertainty_and_unit_or_says_why_there_is_none(correspondence):
+    def depth(**changes):
+        return correspondence_rows(replace(correspondence, **changes))[0].values[0]
+
+    assert depth(depth=2.34567, depth_sigma=0.0123) == "2.346 ± 0.012 m"
+    assert depth(depth=81.3, depth_sigma=17.0, pose=Pose(np.eye(3), [1, 0, 0])) == "81 ± 17 baselines"
+    assert depth(depth=np.inf, depth_sigma=np.inf) == "too far to measure"
+    assert depth(depth=None, depth_sigma=None, W=None, mvmp_W=None) == "none: pure rotation"
+    assert depth(verdict=np.int8(Verdict.DUPLICATE)) == "none: rejected"

@@ -1,0 +1,63 @@
+from pathlib import Path
+
+import pytest
+
+from stereoviz.api.inputs import PairFiles
+from stereoviz.workspace.core.messages import Messages
+from stereoviz.workspace.core.workspace import Activity
+from stereoviz.workspace.inputs.drop import classify_files, drop_files
+from stereoviz.workspace.inputs.images import OPEN, Inputs, open_files
+from stereoviz.workspace.pose.state import PoseState
+from tests.workspace.helpers import show_image_pair
+
+
+@pytest.fixture
+def opened(workspace, run_until):
+    def wait():
+        run_until(lambda: not workspace.state[Activity].task(OPEN))
+        return workspace.state[Inputs]
+
+    return wait
+
+
+@pytest.mark.parametrize("fault", ["missing", "truncated", "no image", "bad pose"])
+def test_a_bad_file_is_named_and_what_was_open_stays_open(
+    workspace, opened, room, room_files, tmp_path, fault
+):
+    left, right, bad = room_files / "left.png", room_files / "right.png", tmp_path / "bad"
+    if fault != "missing":
+        bad.write_bytes(left.read_bytes()[:5000] if fault == "truncated" else b"some words")
+    show_image_pair(workspace, room)
+    open_files(workspace, PairFiles(left, right, bad) if fault == "bad pose" else PairFiles(left, bad))
+    assert opened().image_pair is room
+    (message,) = workspace.state[Messages].items
+    assert message.level == "error" and str(bad) in message.text
+
+
+def test_files_are_sorted_as_people_number_them():
+    images, poses, _ = classify_files(map(Path, ["IMG_10.JPG", "Pose.JSON", "img_9.jpg"]))
+    assert (images, poses) == ([Path("img_9.jpg"), Path("IMG_10.JPG")], [Path("Pose.JSON")])
+
+
+def test_photographs_dropped_one_by_one_keep_their_order(workspace, opened, room_files):
+    first, second, pose = room_files / "right.png", room_files / "left.png", room_files / "pose.json"
+    drop_files(workspace, [first])
+    assert opened().image_pair is None and "Now drop the right one" in workspace.state[Messages].items[0].text
+    drop_files(workspace, [second])
+    assert opened().files == PairFiles(first, second)
+    drop_files(workspace, [pose])
+    assert workspace.state[PoseState].source == "from pose.json"
+
+
+def test_dismissing_the_prompt_forgets_the_first_photograph(workspace, room_files):
+    drop_files(workspace, [room_files / "right.png"])
+    workspace.dismiss(lambda message: True)
+    drop_files(workspace, [room_files / "left.png"])
+    assert not workspace.busy and "left.png will be the left" in workspace.state[Messages].items[0].text
+
+
+@pytest.mark.parametrize("names", [["a.png", "b.png", "c.png"], ["pose.json"]])
+def test_a_drop_that_makes_no_image_pair_says_what_to_drop(workspace, names):
+    drop_files(workspace, map(Path, names))
+    (message,) = workspace.state[Messages].items
+    assert not workspace.busy and message.level == "error" and "Drop" in message.text
