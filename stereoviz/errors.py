@@ -8,11 +8,30 @@ MAX_SEED = 2**32 - 1
 
 
 class InputError(ValueError):
-    """Bad input. The message names the file or setting, the cause and the remedy."""
+    """Bad input. The message names the file or setting, the cause and the remedy.
+
+    Examples
+    --------
+    >>> try:
+    ...     sv.open_pair("absent.jpg", "right.jpg")
+    ... except sv.InputError as error:
+    ...     print("absent.jpg" in str(error))
+    True
+    """
 
 
 class NoAnswerError(RuntimeError):
-    """Sound input that has no answer, such as unrelated or blank images."""
+    """Valid input that has no answer, such as unrelated or blank images.
+
+    Examples
+    --------
+    >>> blank = np.zeros((128, 256))
+    >>> try:
+    ...     sv.estimate_pose(sv.open_pair(blank, blank))
+    ... except sv.NoAnswerError as error:
+    ...     print("blank" in str(error))
+    True
+    """
 
 
 def require_range(name: str, value: float, low: float, high: float) -> None:

@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import OpenBLASController, ThreadpoolController
 
 from stereoviz.errors import require_range
 
@@ -89,6 +89,8 @@ def serial_blas() -> Iterator[None]:
         with _lock:
             _blas_users -= 1
             if _blas_users == 0:
+                # threadpoolctl would ignore any thread but the one that set the limit.
+                OpenBLASController.clear_controlling_thread(force=True)
                 _blas_limit.restore_original_limits()
 
 

@@ -1,16 +1,27 @@
-from numba.core import caching
+import threading
 
-from stereoviz.kernels import kernel
+import numpy as np  # noqa: F401 (it loads the BLAS)
 
-
-def double(value):
-    return 2 * value
+from stereoviz import parallel
 
 
-def test_a_kernel_runs_where_no_cache_can_be_written(monkeypatch):
-    def refuse(locator):
-        raise PermissionError
+def blas_threads():
+    return {library["num_threads"] for library in parallel._blas().info()}
 
-    monkeypatch.setattr(caching._CacheLocator, "ensure_cache_path", refuse)
-    compiled = kernel(double)
-    assert compiled(21) == 42 and compiled.stats.cache_path is None
+
+def test_blas_gets_its_threads_back_whichever_thread_leaves_last():
+    entered, leave = threading.Event(), threading.Event()
+
+    def other():
+        with parallel.serial_blas():
+            entered.set()
+            leave.wait()
+
+    before, thread = blas_threads(), threading.Thread(target=other)
+    with parallel.serial_blas():
+        thread.start()
+        entered.wait()
+    assert blas_threads() <= {1}
+    leave.set()
+    thread.join()
+    assert blas_threads() == before

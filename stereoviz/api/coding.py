@@ -105,10 +105,31 @@ def encode(
     rows: int = ROWS,
     dictionary: Dictionary | FileName | None = None,
 ) -> bytes:
-    """One panorama's grey levels as a stream of at most `bpp` bits for each of `rows` × 2·`rows` pixels.
+    """Compress the grey levels of one panorama into a stream of atoms.
 
-    A stream of the role "side" is decoded with another view's help, by the `scheme` "depth" (the default) or
-    "coset". Without a `dictionary`, the scales are uniform.
+    Parameters
+    ----------
+    image : path or ndarray, shape (H, 2H) or (H, 2H, 3)
+        An equirectangular panorama.
+    bpp : float
+        The largest rate, in bits per pixel of the coded image.
+    role : {"alone", "side"}, default "alone"
+        Independent coding, or distributed coding for a decoder that has another view.
+    scheme : {"depth", "coset"}, optional
+        For a side stream: "depth" by default, or the paper's "coset".
+    rows : int, default 128
+        The coded image's height, from 32 to 256.
+    dictionary : Dictionary or path, optional
+        The atoms' scales; by default they are spaced uniformly.
+
+    Returns
+    -------
+    bytes
+
+    Examples
+    --------
+    >>> len(sv.encode("left.jpg", 0.5, rows=32)) <= 0.5 * 32 * 64 / 8
+    True
     """
     return finish_with_warnings(
         encode_file_steps(as_path("image", image), bpp, role, scheme, rows, dictionary)
@@ -122,8 +143,27 @@ def decode(
     *,
     dictionary: Dictionary | FileName | None = None,
 ) -> Decoded:
-    """Decode a stream, given as bytes or as a path.
+    """Decode a stream.
 
-    A side stream also needs the left view's stream as its `reference`, and `right_from_left` as the `pose`.
+    Parameters
+    ----------
+    stream : bytes or path
+        From `encode`.
+    reference : bytes or path, optional
+        For a side stream: the left view's stream, coded with the role "alone".
+    pose : Pose or path, optional
+        For a side stream: ``right_from_left``.
+    dictionary : Dictionary or path, optional
+        As it was given to the encoder.
+
+    Returns
+    -------
+    Decoded
+        ``image`` is uint8, of shape (rows, 2·rows).
+
+    Examples
+    --------
+    >>> sv.decode(sv.encode("left.jpg", 0.5, rows=32)).image.shape
+    (32, 64)
     """
     return finish_with_warnings(decode_file_steps(stream, reference, pose, dictionary))

@@ -1,4 +1,4 @@
-"""Opening data sets, and rendering the stand-in. Importing this module loads neither numba nor scipy."""
+"""Opening data sets, and rendering the synthetic one. Importing this module loads neither numba nor scipy."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -34,7 +34,9 @@ DATASET_NAME = "dataset.json"
 SYNTHETIC_VIEWS = 54
 SYNTHETIC_ROWS = 512
 
-_STAND_IN = "A rendered stand-in for the Mede database: one room, first with its plants and then without."
+_SYNTHETIC_DESCRIPTION = (
+    "A synthetic data set modelled on the Mede database: one room, first with its plants and then without."
+)
 
 
 def is_dataset(path: Path) -> bool:
@@ -67,7 +69,7 @@ def open_dataset_steps(path: Path, seed: int = 0, calibration: Path | None = Non
     listed = listing.pairs or (following_pairs(len(files)) if poses is None else nearest_pairs(poses))
     opener = _open_or_leave_out if path.is_dir() and not project else open_view
     dataset = DataSet(path, files, poses, listed, opener, partial(_estimate_pose, seed))
-    notice = None if poses else f"{path} gives no poses, so each pair's is estimated."
+    notice = None if poses else f"{path} gives no poses, so each image pair's is estimated."
     if project:
         notice = f"{path} states no unit, so its lengths are called metres."
     yield Progress(1.0, stage, dataset, notice=notice)
@@ -76,19 +78,34 @@ def open_dataset_steps(path: Path, seed: int = 0, calibration: Path | None = Non
 def checked_dataset_steps(path: Path, seed: int = 0, calibration: Path | None = None) -> Job[DataSet]:
     """The same, with the first pair's given pose checked, as a wrong convention is wrong in all."""
     dataset = yield from as_part(open_dataset_steps(path, seed, calibration), 0.0, 0.5)
-    doubts = []
+    warnings = []
     if dataset.camera_from_world is not None:
         # A pair with no answer is reported by the job that meets it.
         with suppress(NoAnswerError):
-            doubts = dataset_pose_warnings(dataset.pairs[0])
-    yield Progress(1.0, "Checking the poses", dataset, warning=" ".join(doubts) or None)
+            warnings = dataset_pose_warnings(dataset.pairs[0])
+    yield Progress(1.0, "Checking the poses", dataset, warning=" ".join(warnings) or None)
 
 
 def open_dataset(path: FileName, *, calibration: FileName | None = None, seed: int = 0) -> DataSet:
-    """Open a data set file, a COLMAP or OpenSfM project, or a folder of panoramas. Images load when needed.
+    """Open many views of one place. Images are read when they are needed.
 
-    `calibration` is the lens of every view that names none. Missing poses are estimated pair by pair,
-    with `seed`.
+    Parameters
+    ----------
+    path : path
+        A data set file or its folder, a COLMAP or OpenSfM project, or a folder of photographs.
+    calibration : path, optional
+        A calibration file, for every view that names none.
+    seed : int, default 0
+        Seeds the estimation of missing poses.
+
+    Returns
+    -------
+    DataSet
+
+    Examples
+    --------
+    >>> len(sv.open_dataset("room").views)
+    3
     """
     lens = None if calibration is None else as_path("calibration", calibration)
     return finish_with_warnings(open_dataset_steps(as_path("path", path), seed, lens))
@@ -113,18 +130,18 @@ def pair_files(dataset: DataSet, left: int, right: int) -> PairFiles:
 def render_dataset_steps(
     folder: Path, views: int = SYNTHETIC_VIEWS, rows: int = SYNTHETIC_ROWS, seed: int = 0
 ) -> Job[Path]:
-    """Render the stand-in into a folder. The result is its data set file, which is written last."""
+    """Render the synthetic data set into a folder. The result is its data set file, which is written last."""
     from stereoviz.synthetic.dataset import plan_dataset
     from stereoviz.synthetic.lighting import Quality, light_steps
     from stereoviz.synthetic.render import panorama_steps
 
     require_range("The number of rows", rows, ROWS_RANGE[0], MAX_RANGE_ROWS)
     require_range("The seed", seed, 0, MAX_SEED)
-    plan, stage, path = plan_dataset(views, seed), "Rendering the stand-in", folder / DATASET_NAME
+    plan, stage, path = plan_dataset(views, seed), "Rendering the data set", folder / DATASET_NAME
     files, room = [], None
     with folder_of_outputs(folder):
         require_writable(path)
-        with staged_files(folder / "views") as drafts:
+        with staged_files(folder / "views") as staging:
             for number, planned in enumerate(plan.views):
                 start, end = number / views, (number + 1) / views
                 if planned.room is not room:
@@ -135,11 +152,11 @@ def render_dataset_steps(
                 assert view.ranges is not None
                 name = f"{number:0{max(len(str(views - 1)), 2)}}"
                 image, ranges = f"{name}.png", f"{name}-range-mm.png"
-                Image.fromarray(view.image.colour).save(drafts / image, compress_level=3)
-                write_ranges(drafts / ranges, view.ranges)
+                Image.fromarray(view.image.colour).save(staging / image, compress_level=3)
+                write_ranges(staging / ranges, view.ranges)
                 files.append(ViewFiles(folder / "views" / image, folder / "views" / ranges))
         poses = tuple(planned.camera_from_world for planned in plan.views)
-        write_dataset(path, Listing(tuple(files), poses, plan.pairs), _STAND_IN)
+        write_dataset(path, Listing(tuple(files), poses, plan.pairs), _SYNTHETIC_DESCRIPTION)
     yield Progress(1.0, stage, path)
 
 

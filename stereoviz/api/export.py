@@ -1,4 +1,4 @@
-"""Exporting pairs and tracks for other tools."""
+"""Exporting correspondences and tracks for other tools."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -20,18 +20,18 @@ _WRITERS = {"csv": write_csv, "ply": write_ply, "pto": write_pto, "colmap": writ
 
 
 def export_steps(
-    subject: ExportSource, kind: ExportFormat, path: Path, inputs: Iterable[Path | None]
+    source: ExportSource, kind: ExportFormat, path: Path, inputs: Iterable[Path | None]
 ) -> Job[str]:
     """The result says what was written and what was left out. No image or other input is ever replaced."""
     if kind != "colmap":
-        require_writable(path, [*inputs, *(view.image for view in subject.views if subject.has_files)])
+        require_writable(path, [*inputs, *(view.image for view in source.views if source.has_files)])
     yield Progress(0.3, STAGE)
-    said = _WRITERS[kind](path, subject)
-    if subject.pairs is not None and (rejected := len(subject.pairs) - len(subject.tracks)):
+    lines = _WRITERS[kind](path, source)
+    if source.pairs is not None and (rejected := len(source.pairs) - len(source.tracks)):
         what = "marked in the columns verified and reason" if kind == "csv" else "left out"
-        said.append(f"The {rejected:,} rejected pairs are {what}.")
-    absent = [view.image for view in subject.views if subject.has_files and not view.image.is_file()]
+        lines.append(f"The {rejected:,} outliers are {what}.")
+    absent = [view.image for view in source.views if source.has_files and not view.image.is_file()]
     warning = None
     if absent and kind != "ply":
         warning = f"The export names {absent[0]}, which is not there. Put the images back, or match again."
-    yield Progress(1.0, STAGE, " ".join(said), warning=warning)
+    yield Progress(1.0, STAGE, " ".join(lines), warning=warning)

@@ -109,9 +109,9 @@ def open_pair_steps(files: PairFiles) -> Job[StereoPair]:
         yield Progress(0.9, "Opening", warning=_NO_CENTRE)
     pair = StereoPair(left, right, pose, baseline=files.baseline)
     try:
-        pair = _with_truth(pair, files, as_given)
+        pair = _with_ground_truth(pair, files, as_given)
     except InputError as error:
-        yield Progress(0.9, "Opening the ranges", warning=f"{error} Until then, pairs have no true error.")
+        yield Progress(0.9, "Opening the ranges", warning=f"{error} Until then, there is no ground truth.")
     yield Progress(1.0, "Opened", pair, warning=warning)
 
 
@@ -166,12 +166,47 @@ def open_pair(
     outer_radius: float | None = None,
     split: Split | None = None,
 ) -> StereoPair:
-    """Open two photographs: equirectangular panoramas, unless `calibration` or `lens` says otherwise.
+    """Open two photographs. They are 360° panoramas, unless their tags or the options say otherwise.
 
-    `pose` is `right_from_left`; without it, matching estimates one. `baseline` is the distance between
-    the cameras in metres. The black parts of a mask are ignored. `calibration` is one file for both cameras
-    or one for each, and a pose in it is used unless `pose` is given. The other arguments are the command
-    line's options of the same names; for a `split` file, give its path twice.
+    Parameters
+    ----------
+    left, right : path or ndarray, shape (H, W) or (H, W, 3)
+        Image files, or grey or RGB arrays of integers or floats. Both arrays share one scaling to 8 bits;
+        NaN is ignored. For a file that holds both eyes, give it twice with `split`.
+    pose : Pose, path or ndarray of shape (3, 4) or (4, 4), optional
+        ``right_from_left``. Without it, the calibration's is used, or one is estimated when needed.
+    baseline : float, optional
+        The distance between the cameras in metres. It sets the length of t, given or estimated.
+    mask_left, mask_right : path or ndarray, shape (H, W), optional
+        Black, zero or False where the photograph is to be ignored. A mask may have another size.
+    calibration : path or two paths, optional
+        One calibration file for both cameras, or one for each.
+    calibration_model : {"pinhole", "fisheye"}, optional
+        What the four distortion coefficients of an OpenCV file describe.
+    cameras : (str, str), optional
+        Which two cameras of the calibration to use.
+    lens : str, optional
+        Without a calibration: the kind of lens, as for the command's ``--lens``.
+    fov_deg : float, optional
+        That lens's field of view in degrees, across its image circle or the image.
+    circle : (float, float), optional
+        The image circle's centre (u, v) in pixels; found from the image by default.
+    inner_radius, outer_radius : float, optional
+        The radii in pixels between which the image shows the scene.
+    split : {"top-bottom", "side-by-side"}, optional
+        How one image holds both eyes, the left one first.
+
+    Returns
+    -------
+    StereoPair
+
+    Examples
+    --------
+    >>> sv.open_pair("left.jpg", "right.jpg", "pose.json").pose.baseline
+    0.1
+    >>> noise = np.random.default_rng(0).random((2, 120, 160))
+    >>> sv.open_pair(*noise, lens="pinhole", fov_deg=60).left.camera.width
+    160
     """
     named: Any = calibration if isinstance(calibration, list | tuple) else [calibration]
     paths = tuple(as_path("calibration", name) for name in named if name is not None)
@@ -206,7 +241,7 @@ def open_dictionary(source: Dictionary | FileName | None) -> Dictionary:
     return read_dictionary(path)
 
 
-def _with_truth(pair: StereoPair, files: PairFiles, pose: Pose | None) -> StereoPair:
+def _with_ground_truth(pair: StereoPair, files: PairFiles, pose: Pose | None) -> StereoPair:
     """A range image beside the left photograph makes a pose file's pose the true one."""
     from_file = isinstance(files.pose, Path) or (files.pose is None and files.optics.calibration)
     path = files.range_left or (ranges_beside(files.left) if from_file else None)

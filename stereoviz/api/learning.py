@@ -79,8 +79,8 @@ def plan_run(
                 "Resume with the same settings, or start a new run."
             )
     count = len(run.start.left) if scales is None else scales
-    turns = run.start.orientations if orientations is None else orientations
-    asked = _start(run.start if init is None else init, settings.seed, count, turns)
+    asked_orientations = run.start.orientations if orientations is None else orientations
+    asked = _start(run.start if init is None else init, settings.seed, count, asked_orientations)
     if run_fields(Run(settings, asked)) != run_fields(Run(settings, run.start)):
         raise InputError(
             f"{resume} began from other scales or orientations. Resume with no start, or start a new run."
@@ -94,14 +94,14 @@ def learn_into_steps(
     path: Path, run: Run, pairs: Sequence[StereoPair]
 ) -> Generator[Progress[Run], None, None]:
     """Finish a run on pairs that have poses. It is kept in `path`, also if the job is closed early."""
-    sampler, told = sampler_for(run, pairs), 0
+    sampler, reported = sampler_for(run, pairs), 0
     yield Progress(len(run.steps) / run.settings.iterations, "Learning")
     with closing(saving(path, run, continue_run(run, sampler.draw))) as steps:
         for step in steps:
             run, fraction = run.extended(step), step.iteration / run.settings.iterations
-            for skipped in list(sampler.skipped.items())[told:]:
+            for skipped in list(sampler.skipped.items())[reported:]:
                 yield Progress(fraction, "Learning", run, warning=left_out(*skipped))
-            told = len(sampler.skipped)
+            reported = len(sampler.skipped)
             yield Progress(fraction, "Learning", run)
 
 
@@ -124,11 +124,53 @@ def learn(
     output: FileName | None = None,
     resume: bool = False,
 ) -> Iterator[LearnStep]:
-    """Learn the atoms' scales by EM, and yield a record for each iteration. The defaults are the paper's.
+    """Learn the atoms' scales by expectation–maximisation (equations 26–30). The defaults are the paper's.
 
-    `init` is a dictionary, a file, "paper", "log-spaced" or "random"; the last two can have any number
-    of `scales`. Missing poses are estimated.
-    The run is kept in the file `output`; with `resume`, the run that is there goes on.
+    Parameters
+    ----------
+    pairs : StereoPair, sequence of StereoPair, or DataSet
+        The image pairs to draw patches from. Missing poses are estimated.
+    rho : float, default 1.0
+        The weight of the epipolar and coefficient terms, up to 100. At 0, each view is coded independently.
+    iterations : int, default 50
+        In all, including those of a resumed run.
+    seed : int, default 0
+        Seeds the choice of patches, a random start and pose estimation.
+    placement : {"same-centre", "guided"}, default "same-centre"
+        Whether the right patch is cut in the left one's direction, or where it shows the same surface.
+    init : Dictionary, path or {"paper", "log-spaced", "random"}, default "paper"
+        The initial scales.
+    scales : int, optional
+        The number of scales on each side, for a "log-spaced" or "random" start.
+    orientations : int, optional
+        The number of orientations; by default, that of the start.
+    patches : int, default 50
+        The patch pairs in each iteration.
+    patch_size : int, default 12
+        A patch's side in pixels.
+    atoms : int, default 3
+        The atom pairs in each patch pair.
+    rows : int, optional
+        The resolution, as the height of an equirectangular image; by default π / the dictionary's pitch.
+    variances : Variances, optional
+        The variances of the energy.
+    estimate_variances : bool, default False
+        Whether to measure the variances in a first pursuit instead.
+    output : path, optional
+        A dictionary file, which is kept up to date as the run goes on.
+    resume : bool, default False
+        Whether to continue the run that `output` holds.
+
+    Yields
+    ------
+    LearnStep
+        One for each iteration. Learning stops when you stop iterating.
+
+    Examples
+    --------
+    >>> steps = list(sv.learn([sv.open_pair("left.jpg", "right.jpg", "pose.json")], iterations=5))
+    >>> steps[-1].held_out.total < steps[0].held_out_before.total, steps[-1].dictionary.left.shape
+    (True, (5, 2))
     """
     path = None if output is None else as_path("output", output)
     if path is not None:
@@ -162,9 +204,37 @@ def sample_patches(
     patch_size: int = LearnSettings.patch_size,
     rows: int | None = None,
 ) -> PatchPairs:
-    """Exactly `count` whitened patch pairs, from random places with texture; by default at 128 rows.
+    """Cut and whiten patch pairs at random places where both views have texture.
 
-    Missing poses are estimated. Raises `NoAnswerError` if no pair has any texture.
+    Parameters
+    ----------
+    pairs : StereoPair, sequence of StereoPair, or DataSet
+        The image pairs to draw patches from. Missing poses are estimated.
+    count : int, default 50
+        The number of patch pairs.
+    placement : {"same-centre", "guided"}, default "same-centre"
+        Whether the right patch is cut in the left one's direction, or where it shows the same surface.
+    seed : int, default 0
+        Seeds the choice of places.
+    patch_size : int, default 12
+        A patch's side in pixels.
+    rows : int, default 128
+        The resolution, as the height of an equirectangular image.
+
+    Returns
+    -------
+    PatchPairs
+        ``left`` and ``right`` have shape (count, patch_size²).
+
+    Raises
+    ------
+    NoAnswerError
+        If no image pair has any texture.
+
+    Examples
+    --------
+    >>> sv.sample_patches([sv.open_pair("left.jpg", "right.jpg", "pose.json")], count=20).left.shape
+    (20, 144)
     """
     settings = LearnSettings(placement=placement, seed=seed, patch_size=patch_size, rows=rows)
     count = whole_number("The number of patch pairs", count, 1, _MAX_PIXELS // (patch_size + 4) ** 2)

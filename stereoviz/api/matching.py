@@ -23,22 +23,23 @@ def pose_and_match_steps(
     share = 0.5 if pair.pose is None else 0.2
     pair = yield from as_part(posed_steps(pair, seed), 0.0, share)
     pairs = yield from as_part(match_steps(pair, dictionary, settings, snapshots=False), share, 1.0)
-    yield Progress(1.0, "Matching", pairs, warning=_doubt(pair, pairs))
+    yield Progress(1.0, "Matching", pairs, warning=_warning_about(pair, pairs))
 
 
-def _doubt(pair: StereoPair, pairs: Pairs) -> str | None:
+def _warning_about(pair: StereoPair, pairs: Pairs) -> str | None:
     """Why a finished match should not be taken at its word."""
     rows = min(pair.left.image.rows, pair.right.image.rows)
     if pairs.settings.rows > _MAX_ENLARGED * rows:
         return (
-            f"One of {pair.names} has only {rows} rows, so at {pairs.settings.rows} rows many verified pairs "
-            "are false, and depths less sure than stated. Use larger images, or fewer rows."
+            f"One of {pair.names} has only {rows} rows, so at {pairs.settings.rows} rows many verified "
+            "correspondences are false, and depths less sure than stated. "
+            "Use larger images, or fewer rows."
         )
     if not pairs.verified.any():
-        return f"No pair of {pair.names} could be verified. Check the pose, the masks and the parallax limit."
+        return f"No correspondence of {pair.names} could be verified. Check the pose and the masks."
     if pairs.depth is not None and not np.isfinite(pairs.depth).any():
         return (
-            f"The pose has a translation, but {pair.names} show no parallax, so no pair has a depth. "
+            f"The pose has a translation, but {pair.names} show no parallax, so nothing has a depth. "
             "Check that they were taken from different places."
         )
     return None
@@ -55,11 +56,43 @@ def match(
     rejected: bool = False,
     seed: int = 0,
 ) -> Pairs:
-    """The verified atom pairs of two views; with `rejected`, the rest of MVMP's pairs too.
+    """Find atom correspondences between two views by MVMP, and verify them.
 
-    A missing pose is estimated, and is then in the result's `pose`. `rho` weighs the epipolar term, `rows`
-    is the working height (512, or more for a narrow lens), and partners
-    are sought up to `max_parallax_deg` apart.
+    Parameters
+    ----------
+    pair : StereoPair
+        From `open_pair`. A missing pose is estimated, and a given one is checked against the images.
+    dictionary : Dictionary, path or {"default", "paper", "log-spaced"}, optional
+        The atoms' scales; by default `Dictionary.default`.
+    placement : {"guided", "same-centre"}, default "guided"
+        Whether the right patch is cut where it shows the same surface as the left one, or in the same
+        direction, as in the paper.
+    rho : float, default 1.0
+        The weight of the epipolar and coefficient terms, up to 100. At 0, each view is coded independently.
+    rows : int, optional
+        The resolution, as the height of an equirectangular image: 512, or more for a narrow lens.
+    max_parallax_deg : float, default 45
+        The largest disparity to search, in degrees.
+    rejected : bool, default False
+        Whether to return the outliers too, each with its reason.
+    seed : int, default 0
+        Seeds pose estimation.
+
+    Returns
+    -------
+    Pairs
+        The verified correspondences, with their depths and the pose that was used.
+
+    Raises
+    ------
+    NoAnswerError
+        If the images are blank or unrelated.
+
+    Examples
+    --------
+    >>> pairs = sv.match(sv.open_pair("left.jpg", "right.jpg", baseline=0.1), rows=128)
+    >>> bool(pairs.verified.all()), pairs.pose.unit
+    (True, 'metres')
     """
     require_pair(pair)
     settings = MatchSettings(placement, rho, pair.default_rows if rows is None else rows, max_parallax_deg)

@@ -21,7 +21,7 @@ def posed_steps(pair: StereoPair, seed: int = 0) -> Job[StereoPair]:
         pose = yield from as_part(scaled_pose_steps(pair, seed=seed), 0.0, 1.0)
         notice = f"No pose was given, so one was estimated from {pose.support.inliers:,} matches."
         if pose.rotation_only:
-            notice += " The cameras only turned, so there is no depth."
+            notice += " The cameras share one centre, so there is no depth."
         yield Progress(1.0, "Estimating the pose", pair.with_pose(pose), notice=notice)
         return
     warning = None
@@ -72,9 +72,37 @@ def estimate_pose(
     ransac: bool = True,
     seed: int = 0,
 ) -> PoseEstimate:
-    """Estimate `right_from_left` from the images alone; t has length 1 unless the pair has a baseline.
+    """Estimate the relative pose ``right_from_left`` from the images alone.
 
-    `features` limits each image to that many features. Raises `NoAnswerError` for unrelated or blank images.
+    Parameters
+    ----------
+    pair : StereoPair
+        From `open_pair`. Its own pose, if any, is not used.
+    method : {"auto", "sift", "atoms", "eight-point"}, default "auto"
+        "sift" and "atoms" name the features; "auto" uses either and refines the result densely.
+        "eight-point" is the method of the paper's Section VII-B.
+    features : int, optional
+        The most features to use in each image.
+    ransac : bool, default True
+        False fits "eight-point" to all matches at once.
+    seed : int, default 0
+        Seeds RANSAC.
+
+    Returns
+    -------
+    PoseEstimate
+        Its t has the length of the pair's baseline, or else length 1. It is zero for a pure rotation.
+
+    Raises
+    ------
+    NoAnswerError
+        If the images are blank or unrelated.
+
+    Examples
+    --------
+    >>> pose = sv.estimate_pose(sv.open_pair("left.jpg", "right.jpg"))
+    >>> round(float(pose.t[0]), 1)
+    -1.0
     """
     require_pair(pair)
     return finish_with_warnings(scaled_pose_steps(pair, method, features=features, ransac=ransac, seed=seed))

@@ -1,4 +1,4 @@
-"""Matching every listed pair of a data set, and chaining the pairs into tracks."""
+"""Matching every listed pair of a data set, and building tracks."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -27,14 +27,14 @@ from stereoviz.tracks.tracks import Links
 
 TRACKS_NAME = "tracks.json"
 
-_STAGE = "Matching the pairs"
+_STAGE = "Matching the image pairs"
 # Given poses are checked against the images in so many pairs. A wrong convention shows in any.
 _CHECKED_PAIRS = 3
 
 
 @dataclass(frozen=True, eq=False)
 class DataSetMatch:
-    """`verified` counts atom pairs, and `dropped` the tracks that contradict themselves or lie at a rim."""
+    """`verified` counts correspondences, and `dropped` the tracks that were rejected."""
 
     found: Reconstruction
     verified: int
@@ -52,7 +52,7 @@ class _Matched:
 
 def match_dataset_steps(
     dataset: DataSet,
-    folder: Path,
+    folder: Path | None,
     dictionary: Dictionary,
     settings: MatchSettings,
     executor: Executor,
@@ -65,35 +65,37 @@ def match_dataset_steps(
     names = [f"{left:0{digits}}-{right:0{digits}}.json" for left, right in listed]
     checked = set(np.linspace(0, len(listed) - 1, _CHECKED_PAIRS).round().tolist())
     cameras: dict[int, Camera] = {}
-    said: set[str] = set()
-    spans, files, verified = [], {}, 0
+    reported: set[str] = set()
+    edges, files, verified = [], {}, 0
     with folder_of_outputs(folder):
         require_writable(folder / TRACKS_NAME, [dataset.path])
-        with staged_files(folder / "pairs") as drafts:
+        with staged_files(folder / "pairs") as staging:
             yield Progress(0.0, _STAGE)
-            work = ((ListedPair(dataset, n), drafts / name, n in checked) for n, name in enumerate(names))
+            work = ((ListedPair(dataset, n), staging / name, n in checked) for n, name in enumerate(names))
             outcomes = executor.map(partial(_match_one, dictionary, settings, rejected), work)
             for number, outcome in enumerate(outcomes):
                 both, fraction = listed[number], 0.9 * (number + 1) / len(listed)
                 if isinstance(outcome, str):
-                    yield Progress(fraction, _STAGE, warning=f"The pair {list(both)} is left out. {outcome}")
+                    yield Progress(
+                        fraction, _STAGE, warning=f"The image pair {list(both)} is left out. {outcome}"
+                    )
                     continue
                 links = replace(outcome.links, views=np.array(both, np.int32)[outcome.links.views])
-                spans.append(Edge(*both, outcome.pose, links))
+                edges.append(Edge(*both, outcome.pose, links))
                 cameras.update(zip(both, outcome.cameras, strict=True))
                 files[both] = folder / "pairs" / names[number]
                 verified += outcome.verified
                 yield Progress(fraction, _STAGE)
                 for warning in outcome.warnings:
-                    if warning not in said:
-                        said.add(warning)
+                    if warning not in reported:
+                        reported.add(warning)
                         yield Progress(fraction, _STAGE, warning=warning)
-            if not spans:
+            if not edges:
                 raise NoAnswerError(
-                    f"No pair of {dataset.path} could be matched. Use photographs of one place."
+                    f"No image pair of {dataset.path} could be matched. Use photographs of one place."
                 )
-            poses = dataset.camera_from_world or register_views(spans, count, pitch)
-            all_links = Links.concatenate([span.links for span in spans])
+            poses = dataset.camera_from_world or register_views(edges, count, pitch)
+            all_links = Links.concatenate([edge.links for edge in edges])
             tracks, dropped = yield from as_part(build_tracks_steps(all_links, poses, pitch), 0.9, 0.95)
             yield Progress(0.95, "Writing the tracks")
         views = (TrackedView(each.image, cameras.get(n), poses[n]) for n, each in enumerate(dataset.files))
@@ -101,11 +103,11 @@ def match_dataset_steps(
             tuple(views), files, tracks, "metres" if dataset.camera_from_world else "baselines"
         )
         write_tracks(folder / TRACKS_NAME, found)
-    yield Progress(1.0, _STAGE, DataSetMatch(found, verified, dropped), warning=_unplaced(found))
+    yield Progress(1.0, _STAGE, DataSetMatch(found, verified, dropped), warning=_unregistered_warning(found))
 
 
 def default_rows(dataset: DataSet) -> int:
-    """One working height serves all pairs, so that their tracks can be chained."""
+    """One resolution serves all pairs, so that their tracks can be joined."""
     for left, right in dataset.listed:
         with suppress(NoAnswerError):
             return StereoPair(dataset.views[left], dataset.views[right]).default_rows
@@ -125,16 +127,16 @@ def _match_one(
         return str(error)
     write_pairs(path, pair, pairs if rejected else pairs[pairs.verified])
     if not warnings and not pairs.verified.any():
-        warnings.append(f"No pair of {pair.names} could be verified. Check their poses and masks.")
+        warnings.append(f"No correspondence of {pair.names} could be verified. Check their poses and masks.")
     cameras = (pair.left.camera, pair.right.camera)
     warnings += [*pair.left.warnings, *pair.right.warnings]
     return _Matched(cameras, pairs.pose, Links.of(pair, pairs), int(pairs.verified.sum()), warnings)
 
 
-def _unplaced(found: Reconstruction) -> str | None:
+def _unregistered_warning(found: Reconstruction) -> str | None:
     names = [view.image.name for view in found.views if view.camera_from_world is None]
     if len(names) == len(found.views):
-        return "The views have no common frame, so there are no tracks: no pair shows enough depth."
+        return "The views have no common frame, so there are no tracks: no image pair shows enough depth."
     if not names:
         return None
     listing = ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")

@@ -12,10 +12,25 @@ from stereoviz.records import Array, Rows
 
 @dataclass(frozen=True, eq=False)
 class Atom(Rows):
-    """One atom or an array of them: every field has the same leading shape.
+    """One atom on the sphere, or an array of them (equation 31). It indexes like an array.
 
-    `ray` is the centre, and `across` the unit tangent that crosses the ridge. The envelope falls to
-    1/e at 1/`alpha` radians across the ridge and 1/`beta` along it.
+    Attributes
+    ----------
+    ray : ndarray, shape (..., 3)
+        The centre, as a unit vector in its camera's frame.
+    across : ndarray, shape (..., 3)
+        The unit tangent that crosses the ridge, which gives the atom's orientation.
+    alpha, beta : ndarray, shape (...)
+        The scales, in 1/radian. The envelope falls to 1/e at 1/alpha radians across the ridge, and at
+        1/beta radians along it.
+    coefficient : ndarray, shape (...)
+        The atom's weight in its whitened patch.
+
+    Examples
+    --------
+    >>> atoms = sv.Atom.at(lon=[0, 0.5], lat=0, zeta=0, alpha=10, beta=5)
+    >>> atoms.ray.shape, float(atoms[0].alpha)
+    ((2, 3), 10.0)
     """
 
     ray: Array
@@ -26,7 +41,17 @@ class Atom(Rows):
 
     @classmethod
     def at(cls, lon: ArrayLike, lat: ArrayLike, zeta: ArrayLike, alpha: ArrayLike, beta: ArrayLike) -> "Atom":
-        """The atom at a longitude and latitude, with `across` turned by `zeta` from east to south."""
+        """Make atoms from angles and scales, which broadcast against each other.
+
+        Parameters
+        ----------
+        lon, lat : array_like
+            The centre in radians. Longitude grows to the right of the z axis, and latitude upwards.
+        zeta : array_like
+            The orientation in radians: the angle of `across` from east towards south.
+        alpha, beta : array_like
+            The scales across and along the ridge, in 1/radian.
+        """
         try:
             values = np.array(np.broadcast_arrays(lon, lat, zeta, alpha, beta), dtype=float)
         except (TypeError, ValueError) as error:

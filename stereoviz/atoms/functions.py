@@ -23,7 +23,21 @@ _FUNCTIONS: dict[str, GeneratingFunction] = {PAPER_FUNCTION: _ridge}
 
 
 def register_function(name: str, value: GeneratingFunction) -> None:
-    """Make g(u, v) available to dictionaries under `name`. It must equal itself turned by half a turn."""
+    """Add a generating function, which a `Dictionary` can then name.
+
+    Parameters
+    ----------
+    name : str
+        Any name but "ridge", which is the paper's function.
+    value : callable
+        g(u, v) for arrays u = αx across the atom and v = βy along it. It must be even: g(u, v) = g(−u, −v).
+
+    Examples
+    --------
+    >>> sv.register_function("gaussian", lambda u, v: np.exp(-u**2 - v**2))
+    >>> sv.Dictionary([[20, 10]], [[20, 10]], function="gaussian").function
+    'gaussian'
+    """
     if name == PAPER_FUNCTION:
         raise InputError(f"{name!r} is the paper's generating function; choose another name.")
     u, v = np.meshgrid(np.linspace(-2, 2, 8), np.linspace(-2, 2, 8))

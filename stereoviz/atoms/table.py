@@ -19,13 +19,13 @@ class Sites:
     """The places of atoms on a patch, in its frame: each pixel at each orientation, pixel by pixel.
 
     `x` and `y`, (sites, pixels), are every pixel's stereographic point in every site's own frame.
-    `twins` is, for each site in the first half of the pixels, the site half a turn round the patch.
+    `opposites` is, for each site in the first half of the pixels, the site opposite it, through the centre.
     """
 
     frames: Array
     x: Array
     y: Array
-    twins: Array
+    opposites: Array
 
 
 def site_frames(rays: Array, orientations: int) -> Array:
@@ -42,8 +42,8 @@ def patch_sites(size: int, pitch: float, orientations: int) -> Sites:
     rays = patch_rays(size, pitch)
     frames = site_frames(rays, orientations)
     x, y = plane_from_ray(rays.astype(np.float32) @ frames.astype(np.float32))
-    twins = np.arange(len(frames)).reshape(len(rays), -1)[::-1][: (len(rays) + 1) // 2].ravel()
-    return Sites(frames, x, y, twins)
+    opposites = np.arange(len(frames)).reshape(len(rays), -1)[::-1][: (len(rays) + 1) // 2].ravel()
+    return Sites(frames, x, y, opposites)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,30 +74,30 @@ class AtomTable:
     @cached_property
     def waveforms(self) -> Array:
         """(atoms, pixels) float32, each of unit norm over the patch."""
-        sites, half = self.sites, len(self.sites.twins)
+        sites, half = self.sites, len(self.sites.opposites)
         table = np.empty((len(self.scales), *sites.x.shape), np.float32)
         fill_values(self.function, self.scales, sites.x[:half], sites.y[:half], table)
-        _normalise_and_turn(table, sites.twins)
+        _normalise_and_rotate(table, sites.opposites)
         return table.reshape(len(self), -1)
 
 
 @kernel
-def _normalise_and_turn(table: Array, twins: Array) -> None:
-    """Give the first sites of each scale unit norm, and their twins the same pixels backwards."""
+def _normalise_and_rotate(table: Array, opposites: Array) -> None:
+    """Give the first sites of each scale unit norm, and their opposites the same pixels backwards."""
     pixels = table.shape[2]
-    turned = np.empty(pixels, np.float32)
+    rotated = np.empty(pixels, np.float32)
     for scale in range(len(table)):
-        for site in range(len(twins)):
+        for site in range(len(opposites)):
             squared = np.float32(0)
             for pixel in range(pixels):
                 squared += table[scale, site, pixel] * table[scale, site, pixel]
-            norm, twin = np.sqrt(squared), np.uint64(twins[site])
+            norm, opposite_site = np.sqrt(squared), np.uint64(opposites[site])
             for pixel in range(pixels):
                 table[scale, site, pixel] /= norm
             for pixel in range(pixels):
-                turned[pixel] = table[scale, site, np.uint64(pixels - 1 - pixel)]
+                rotated[pixel] = table[scale, site, np.uint64(pixels - 1 - pixel)]
             for pixel in range(pixels):
-                table[scale, twin, pixel] = turned[pixel]
+                table[scale, opposite_site, pixel] = rotated[pixel]
 
 
 def atom_tables(dictionary: Dictionary, size: int, pitch: float) -> tuple[AtomTable, AtomTable]:

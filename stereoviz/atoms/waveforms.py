@@ -26,7 +26,7 @@ def with_derivatives(function: str, scales: Array, x: Array, y: Array) -> Array:
     """(3, atoms, pixels): g, ∂g/∂log α and ∂g/∂log β, with one row of `scales` for each atom."""
     if function == PAPER_FUNCTION:
         out = np.empty((3, *x.shape), f32)
-        _ridge_slopes(scales.astype(f32), x, y, out)
+        _ridge_derivatives(scales.astype(f32), x, y, out)
         return out
     # Differences would drown in the rounding of single precision.
     value, u, v = function_named(function), scales[:, :1] * x, scales[:, 1:] * y
@@ -57,7 +57,7 @@ def _ridges(scales: Array, x: Array, y: Array, out: Array) -> None:
 
 
 @kernel
-def _ridge_slopes(scales: Array, x: Array, y: Array, out: Array) -> None:
+def _ridge_derivatives(scales: Array, x: Array, y: Array, out: Array) -> None:
     for atom in range(len(x)):
         alpha, beta = scales[atom, 0], scales[atom, 1]
         for pixel in range(x.shape[1]):

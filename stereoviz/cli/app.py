@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from stereoviz.cli.interruption import heeding_ctrl_c
-from stereoviz.cli.reporting import say
+from stereoviz.cli.interruption import handling_ctrl_c
+from stereoviz.cli.reporting import print_message
 from stereoviz.cli.routing import COMMANDS, HELP_FLAGS, command_named
 from stereoviz.errors import InputError, NoAnswerError
 from stereoviz.io.atomic import DISK_FULL, is_disk_full
@@ -33,7 +33,7 @@ def main() -> NoReturn:
 def run(arguments: Sequence[str]) -> int:
     """Run the program and return its exit code."""
     try:
-        with heeding_ctrl_c():
+        with handling_ctrl_c():
             code = _invoke(arguments)
     except InputError as error:
         return _failed(str(error), BAD_INPUT)
@@ -50,7 +50,7 @@ def run(arguments: Sequence[str]) -> int:
     except KeyboardInterrupt:
         code = INTERRUPTED
     if code == INTERRUPTED:
-        say("Interrupted. No file was left half written.")
+        print_message("Interrupted. No file was left half written.")
     return code
 
 
@@ -76,5 +76,5 @@ def _invoke(arguments: Sequence[str]) -> int:
 
 
 def _failed(message: str, code: int) -> int:
-    say(f"Error: {message}")
+    print_message(f"Error: {message}")
     return code

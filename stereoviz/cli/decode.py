@@ -41,7 +41,7 @@ def decode(
     if output.suffix.lower() not in ("", ".png"):
         raise InputError(f"{output} would hold a PNG image under another name. End its name in .png.")
     decoded = run_job(decode_file_steps(stream, reference, pose, dictionary), quiet, logged=False)
-    with atomic_write(output) as draft, draft.open("wb") as file:
+    with atomic_write(output) as temporary, temporary.open("wb") as file:
         Image.fromarray(decoded.image).save(file, "PNG")
     rows, found, sent = len(decoded.image), len(decoded.atoms), len(decoded.resolved)
     atoms = f"{sent:,} atoms" if found == sent else f"{found:,} of {sent:,} atoms"

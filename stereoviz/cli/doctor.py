@@ -19,24 +19,24 @@ _IMPORTS = "import cv2, numba, numpy, PIL.Image, poselib, pydantic, scipy.optimi
 
 
 class Finding(NamedTuple):
-    """`sound` is None for a check that an earlier failure rules out."""
+    """`passed` is None for a check that an earlier failure rules out."""
 
     subject: str
-    sound: bool | None
+    passed: bool | None
     text: str
 
 
 def doctor() -> None:
-    """Check Python, the system libraries, the display and OpenGL, and say how to mend each."""
+    """Check Python, the system libraries, the display and OpenGL, and give a fix for each problem."""
     summarise(f"stereoviz {__version__} on {platform.platform()}")
     failed = []
-    for subject, sound, text in _findings():
-        summarise(f"{'skipped' if sound is None else 'ok' if sound else 'PROBLEM':<9}{subject:<18}{text}")
-        if sound is False:
+    for subject, passed, text in _findings():
+        summarise(f"{'skipped' if passed is None else 'ok' if passed else 'PROBLEM':<9}{subject:<18}{text}")
+        if passed is False:
             failed.append(subject)
     if failed:
         still = "" if "Python" in failed else " Commands other than the window work all the same."
-        raise InputError(f"To be mended, as said above: {', '.join(failed)}.{still}")
+        raise InputError(f"Fix these as described above: {', '.join(failed)}.{still}")
 
 
 def _findings() -> Iterator[Finding]:
@@ -52,11 +52,11 @@ def _findings() -> Iterator[Finding]:
 
 
 def _python() -> Finding:
-    worked, said = _in_child("-c", _IMPORTS)
+    worked, output = _in_child("-c", _IMPORTS)
     if worked:
         return Finding("Python", True, f"{platform.python_version()} at {sys.executable}")
     return Finding(
-        "Python", False, f"A package does not load ({said}). Install stereoviz in a new environment."
+        "Python", False, f"A package does not load ({output}). Install stereoviz in a new environment."
     )
 
 
@@ -64,10 +64,10 @@ def _opengl() -> Finding:
     remedy = "Update the graphics driver."
     if sys.platform == "linux":
         remedy += " Or install Mesa (libgl1-mesa-dri on Debian or Ubuntu) and set LIBGL_ALWAYS_SOFTWARE=1."
-    worked, said = _in_child("-m", "stereoviz.gui.opengl_probe")
+    worked, output = _in_child("-m", "stereoviz.gui.opengl_probe")
     if not worked:
-        return Finding("OpenGL", False, f"It does not start ({said}). {remedy}")
-    major, minor, renderer, extensions = json.loads(said)
+        return Finding("OpenGL", False, f"It does not start ({output}). {remedy}")
+    major, minor, renderer, extensions = json.loads(output)
     found = f"{major}.{minor} on {renderer}"
     if (major, minor) < _MIN_OPENGL:
         return Finding("OpenGL", False, f"{found}, but {'.'.join(map(str, _MIN_OPENGL))} is needed. {remedy}")

@@ -15,7 +15,7 @@ Panorama = Annotated[
     Path, typer.Argument(metavar="IMAGE", help="An equirectangular panorama.", readable=False)
 ]
 Rate = Annotated[
-    float, typer.Option("--bpp", metavar="X", help="The file's most bits for each working pixel.")
+    float, typer.Option("--bpp", metavar="X", help="The largest rate, in bits per pixel at --rows.")
 ]
 RoleName = Annotated[
     Role,
@@ -27,7 +27,7 @@ SchemeName = Annotated[
         "--scheme", case_sensitive=False, help="Of a side stream: depth by default, or the paper's coset."
     ),
 ]
-Rows = Annotated[int, typer.Option("--rows", metavar="N", help="The working height, from 32 to 256.")]
+Rows = Annotated[int, typer.Option("--rows", metavar="N", help="The resolution, from 32 to 256.")]
 Scales = Annotated[
     str | None, options.file_option("--dictionary", help="A dictionary file or name. By default, 'uniform'.")
 ]
@@ -52,12 +52,12 @@ def encode(
     if output.suffix.lower() in IMAGE_SUFFIXES:
         raise InputError(f"{output} would hold a stream under an image's name. End its name in .svc.")
     encoded = run_job(encode_file_steps(image, bpp, role, scheme, rows, dictionary), quiet, logged=False)
-    with atomic_write(output) as draft:
-        draft.write_bytes(encoded.data)
+    with atomic_write(output) as temporary:
+        temporary.write_bytes(encoded.data)
     kind = "a stream that stands alone" if role == "alone" else f"a side stream ({encoded.stream.kind})"
     summarise(
         f"Coded {2 * rows}×{rows} pixels as {len(encoded.codes):,} atoms in {len(encoded.data):,} bytes, "
-        f"{encoded.bpp:.4f} bits a pixel.",
+        f"{encoded.bpp:.4f} bpp.",
         f"Wrote {kind} to {output}.",
         quiet=quiet,
     )

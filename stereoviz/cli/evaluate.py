@@ -30,7 +30,7 @@ Calibration = Annotated[
 Patches = Annotated[int, typer.Option("--patches", metavar="N", help="Patch pairs in all.")]
 PatchSize = Annotated[int, typer.Option("--patch-size", metavar="N", help="A patch's side in pixels; even.")]
 Atoms = Annotated[int, typer.Option("--atoms", metavar="N", help="Atoms in each patch.")]
-Rows = Annotated[int, typer.Option("--rows", metavar="N", help="The working height.")]
+Rows = Annotated[int, typer.Option("--rows", metavar="N", help="The resolution.")]
 
 
 def evaluate(
@@ -66,9 +66,9 @@ def evaluate(
 def _summary(curves: Curves) -> list[str]:
     lines = []
     for row, name in enumerate(curves.names):
-        true = "" if curves.true is None else f" ({at_threshold(curves.true[row]).mean():.2f} true)"
+        true = "" if curves.true is None else f" ({at_threshold(curves.true[row]).mean():.2f} correct)"
         lines.append(
-            f"{name}: {at_threshold(curves.found[row]).mean():.2f} pairs a patch with d_A <= 1e-4{true}, "
-            f"{curves.energy[row, :, -1].mean():.1%} of the energy left."
+            f"{name}: {at_threshold(curves.found[row]).mean():.2f} correspondences per patch "
+            f"with d_A <= 1e-4{true}, {curves.energy[row, :, -1].mean():.1%} of the energy left."
         )
     return lines

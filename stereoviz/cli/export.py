@@ -28,7 +28,7 @@ Format = Annotated[
 
 
 def export(source: Source, output: Target, kind: Format = None, quiet: options.Quiet = False) -> None:
-    """Write pairs or tracks as CSV, a PLY point cloud, Hugin control points or a COLMAP model."""
+    """Write correspondences or tracks as CSV, a PLY point cloud, Hugin control points or a COLMAP model."""
     if kind is None:
         if (suffix := output.suffix[1:].lower()) not in get_args(ExportFormat):
             raise InputError(f"{output} does not tell the format. Give --format csv, ply, pto or colmap.")

@@ -47,5 +47,5 @@ def require_json_output(path: Path, inputs: Iterable[Path | None]) -> None:
     """Refuse also a name that promises another format, which may be a photograph given in the wrong place."""
     require_writable(path, inputs)
     if (suffix := path.suffix.lower()) in (*IMAGE_SUFFIXES, *_EXPORTED, SUFFIX):
-        export = f", and let 'stereoviz export' turn pairs into {suffix}" if suffix in _EXPORTED else ""
+        export = f", and let 'stereoviz export' convert it to {suffix}" if suffix in _EXPORTED else ""
         raise InputError(f"{path} would hold JSON. End its name in .json{export}.")

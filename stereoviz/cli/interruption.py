@@ -11,7 +11,7 @@ _pressed = threading.Event()
 
 
 @contextmanager
-def heeding_ctrl_c() -> Iterator[None]:
+def handling_ctrl_c() -> Iterator[None]:
     """Whatever error follows a Ctrl-C in the block is taken for that Ctrl-C."""
     on_main = threading.current_thread() is threading.main_thread()
     if not on_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:

@@ -16,7 +16,7 @@ from stereoviz.api.pose import posed_steps
 from stereoviz.cli import options
 from stereoviz.cli.inputs import DataSetFiles
 from stereoviz.cli.optics import NONE_GIVEN, with_optics
-from stereoviz.cli.reporting import run_job, say, summarise
+from stereoviz.cli.reporting import print_message, run_job, summarise
 from stereoviz.errors import InputError
 from stereoviz.executor import open_executor
 from stereoviz.io.atomic import require_writable
@@ -44,7 +44,7 @@ Scales = Annotated[
 ]
 Orientations = Annotated[
     int | None,
-    typer.Option("--orientations", metavar="N", help="Turns of each atom; by default, the start's."),
+    typer.Option("--orientations", metavar="N", help="Orientations of each atom; by default, the start's."),
 ]
 GivenVariances = Annotated[
     tuple[float, float, float] | None,
@@ -63,7 +63,7 @@ Patches = Annotated[int, typer.Option("--patches", metavar="N", help="Patch pair
 PatchSize = Annotated[int, typer.Option("--patch-size", metavar="N", help="A patch's side in pixels.")]
 Atoms = Annotated[int, typer.Option("--atoms", metavar="N", help="Atom pairs in each patch pair.")]
 Rows = Annotated[
-    int | None, typer.Option("--rows", metavar="N", help="The working height; by default, the dictionary's.")
+    int | None, typer.Option("--rows", metavar="N", help="The resolution; by default, the dictionary's.")
 ]
 Estimate = Annotated[
     bool, typer.Option("--estimate-variances", help="Measure the variances in a first pursuit.")
@@ -106,7 +106,7 @@ def learn(
 
     files = pair_or_dataset(left, right, pose, baseline, mask_left, mask_right, optics)
     if scheduler is not None and not sweep:
-        raise InputError("A scheduler shares out the runs of a sweep. Add --sweep, or leave it out.")
+        raise InputError("A scheduler distributes the runs of a sweep. Add --sweep, or leave it out.")
     inputs = [*files.paths, Path(init) if init else None]
     require_json_output(output, inputs)
     # A resumed run keeps every setting that is not typed again.
@@ -128,7 +128,7 @@ def learn(
         return
     run = plan_run(init, typed, output if resume else None, scales=scales, orientations=orientations)
     if resume and not quiet:
-        say(f"{output} has {len(run.steps)} of {run.settings.iterations} iterations so far.")
+        print_message(f"{output} has {len(run.steps)} of {run.settings.iterations} iterations so far.")
     learn_one(files, output, run, quiet)
 
 
@@ -151,7 +151,7 @@ def learn_one(files: PairFiles | DataSetFiles, output: Path, run: Run, quiet: bo
                 run_job(watched(job), quiet)
         except KeyboardInterrupt:
             if run.steps:
-                say(f"{output} keeps the iterations so far. Add --resume to go on.")
+                print_message(f"{output} keeps the iterations so far. Add --resume to go on.")
             raise
     summarise(*_summary(run), f"The dictionary is in {output}.", quiet=quiet)
 

@@ -12,12 +12,14 @@ from stereoviz.matching.settings import MatchSettings
 
 Rows = Annotated[
     int | None,
-    typer.Option("--rows", metavar="N", help="The working height: 512, or more for a narrow lens."),
+    typer.Option(
+        "--rows", metavar="N", help="The resolution, as rows of a panorama: 512, or more for a narrow lens."
+    ),
 ]
 MaxParallax = Annotated[
     float, typer.Option("--max-parallax", metavar="DEG", help="How far along its circle a partner is sought.")
 ]
-Rejected = Annotated[bool, typer.Option("--all", help="Write the rejected pairs too, each with its reason.")]
+Rejected = Annotated[bool, typer.Option("--all", help="Write the outliers too, each with its reason.")]
 
 
 @with_optics
@@ -41,9 +43,9 @@ def match(
     scheduler: options.Scheduler = None,
     quiet: options.Quiet = False,
 ) -> None:
-    """Find the atom pairs of two panoramas, verify them, and write JSON or a .stereoviz workspace.
+    """Find and verify the atom correspondences of two photographs. Writes JSON or a .stereoviz workspace.
 
-    Given a data set, match each of its pairs and chain them into tracks.
+    Given a data set, match each of its image pairs and build tracks.
     """
     from stereoviz.cli.inputs import DataSetFiles, pair_or_dataset
 
@@ -64,4 +66,6 @@ def match(
 
         match_pair(files, output, dictionary, settings, **chosen)
     else:
-        raise InputError("A scheduler shares out the pairs of a data set. Leave it out for two images.")
+        raise InputError(
+            "A scheduler distributes the image pairs of a data set. Leave it out for two images."
+        )

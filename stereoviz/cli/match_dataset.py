@@ -37,10 +37,10 @@ def match_dataset(
         result = run_job(job, quiet)
     found, tracks = result.found, result.found.tracks
     lines = [
-        f"Verified {result.verified:,} atom pairs "
-        f"in {len(found.pairs):,} of {len(dataset.listed):,} pairs of views.",
-        f"Chained {len(tracks):,} tracks, {(tracks.length > 2).sum():,} of them over three or more views; "
-        f"dropped {result.dropped:,} that contradict themselves or lie at a rim.",
+        f"Verified {result.verified:,} correspondences "
+        f"in {len(found.pairs):,} of {len(dataset.listed):,} image pairs.",
+        f"Built {len(tracks):,} tracks, {(tracks.length > 2).sum():,} of them over three or more views; "
+        f"dropped {result.dropped:,} that are inconsistent or on an occlusion boundary.",
     ]
     if dataset.camera_from_world is None and len(tracks):
         lines.append("The poses are estimated and chained, so they drift; lengths are in first baselines.")

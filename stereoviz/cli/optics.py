@@ -47,8 +47,10 @@ def with_optics(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @wraps(command)
     def wrapper(**given: Any) -> Any:
-        said = {name: given.pop(name) for name in _OPTIONS}
-        return command(**given, optics=Optics(**{**said, "calibration": tuple(said["calibration"] or ())}))
+        values = {name: given.pop(name) for name in _OPTIONS}
+        return command(
+            **given, optics=Optics(**{**values, "calibration": tuple(values["calibration"] or ())})
+        )
 
     parameters = []
     for each in inspect.signature(command).parameters.values():

@@ -37,7 +37,7 @@ def require_dataset(path: Path, *for_two_images: object) -> None:
 
 
 def file_option(*names: str, help: str) -> Any:
-    """The readers and writers check files themselves, and say more than typer would."""
+    """The readers and writers check files themselves, and explain more than typer would."""
     return typer.Option(*names, metavar="FILE", help=help, readable=False, show_default=False)
 
 
@@ -80,7 +80,14 @@ PlacementName = Annotated[
         help="Where the right patch goes: where it fits best along the epipolar circle, or as in the paper.",
     ),
 ]
-Rho = Annotated[float, typer.Option("--rho", metavar="X", help="The weight of the epipolar term.")]
+Rho = Annotated[
+    float,
+    typer.Option(
+        "--rho",
+        metavar="X",
+        help="Weight of the epipolar and coefficient terms. At 0, each view is coded independently.",
+    ),
+]
 Seed = Annotated[
     int, typer.Option("--seed", metavar="N", min=0, max=MAX_SEED, help="Seeds every random choice.")
 ]

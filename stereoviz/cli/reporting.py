@@ -14,7 +14,7 @@ T = TypeVar("T")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
-def say(message: str) -> None:
+def print_message(message: str) -> None:
     print(_one_line(message), file=sys.stderr, flush=True)
 
 
@@ -35,9 +35,9 @@ def run_job(job: Job[T], quiet: bool, *, logged: bool = True) -> T:
             value = record.value
             show(record)
             if record.notice and not quiet:
-                say(record.notice)
+                print_message(record.notice)
             if record.warning:
-                say(f"Warning: {record.warning}")
+                print_message(f"Warning: {record.warning}")
     assert value is not None, "a job's last record holds its result"
     return value
 
@@ -52,7 +52,7 @@ def _progress_display(quiet: bool) -> Iterator[Callable[[Progress[Any]], None]]:
             nonlocal last
             reached = (record.stage, int(4 * record.fraction))
             if not quiet and reached != last and record.fraction < 1:
-                say(f"{record.fraction:4.0%} {record.stage}")
+                print_message(f"{record.fraction:4.0%} {record.stage}")
             last = reached
 
         yield log

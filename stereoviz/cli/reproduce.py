@@ -16,7 +16,7 @@ DataSetPath = Annotated[
     Path | None,
     typer.Argument(
         metavar="[DATASET]",
-        help="A data set file or folder. By default, a rendered stand-in.",
+        help="A data set file or folder. By default, a synthetic one.",
         readable=False,
     ),
 ]

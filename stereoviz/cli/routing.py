@@ -9,13 +9,13 @@ from stereoviz.errors import InputError
 
 # The command NAME is the function NAME of the module cli/NAME.py.
 COMMANDS = {
-    "match": "Find the atom pairs of two panoramas, or the tracks of a data set",
+    "match": "Find the atom correspondences of two photographs, or the tracks of a data set",
     "pose": "Estimate the pose between two panoramas",
     "learn": "Learn a dictionary from two panoramas or a data set",
-    "scene": "Render a stand-in data set, with exact poses and ranges",
+    "scene": "Render a synthetic data set, with exact poses and ranges",
     "evaluate": "Compare dictionaries on a data set",
-    "reproduce": "Rerun the paper's experiments and judge its claims",
-    "export": "Write pairs or tracks as CSV, PLY, Hugin or COLMAP files",
+    "reproduce": "Rerun the paper's experiments and test its claims",
+    "export": "Write correspondences or tracks as CSV, PLY, Hugin or COLMAP files",
     "encode": "Compress one panorama into a stream of atoms",
     "decode": "Decode a stream, alone or with another view's help",
     "doctor": "Check Python, the display and OpenGL",

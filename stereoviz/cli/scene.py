@@ -20,6 +20,6 @@ def scene(
     threads: options.Threads = None,
     quiet: options.Quiet = False,
 ) -> None:
-    """Render a stand-in for the paper's Mede database: a data set with exact poses and ranges."""
+    """Render a synthetic data set like the paper's Mede database, with exact poses and ranges."""
     path = run_job(render_dataset_steps(output, views, rows, seed), quiet)
-    summarise(f"Rendered {views:,} views of the stand-in. The data set is {path}.", quiet=quiet)
+    summarise(f"Rendered {views:,} views. The data set is {path}.", quiet=quiet)

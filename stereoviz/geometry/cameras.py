@@ -13,15 +13,33 @@ from stereoviz.records import Array
 
 
 class Camera(Protocol):
+    """A camera model, which maps between the pixels of an image file and unit rays in the camera's frame.
+
+    A pixel is (u, v), column then row, and (0, 0) is the centre of the top-left pixel.
+
+    Attributes
+    ----------
+    width, height : int
+        The size of the image as stored, in pixels.
+
+    Examples
+    --------
+    >>> camera = sv.open_pair("left.jpg", "right.jpg").left.camera
+    >>> camera.pixel_from_ray(np.array([0.0, 0.0, 1.0])).tolist()
+    [127.5, 63.5]
+    """
+
     @property
     def width(self) -> int: ...
 
     @property
     def height(self) -> int: ...
 
-    def ray_from_pixel(self, pixels: Array) -> Array: ...
+    def ray_from_pixel(self, pixels: Array) -> Array:
+        """Pixels (..., 2) to unit rays (..., 3); NaN where the camera has none."""
 
-    def pixel_from_ray(self, rays: Array) -> Array: ...
+    def pixel_from_ray(self, rays: Array) -> Array:
+        """Rays (..., 3) to pixels (..., 2); NaN where the camera has none."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
-"""Distortion curves, and their inverses over the range in which they rise.
+"""Distortion curves, and their inverses over the range in which they are monotonic.
 
-A fitted polynomial turns back somewhere outside the image. Past that point there is no answer (NaN), or
+A fitted polynomial stops rising somewhere outside the image. Past that point there is no answer (NaN), or
 rays from far outside the field would fold into the picture.
 """
 
@@ -16,11 +16,11 @@ from stereoviz.records import Array
 _SAMPLES = 8192
 _MAX_STEPS = 20
 # Of a normalised point: a ten-thousandth of a pixel at a focal length of 10,000.
-_CLOSE = 1e-8
+_TOLERANCE = 1e-8
 
 
 @dataclass(frozen=True, eq=False)
-class Rising:
+class MonotonicCurve:
     """A function from the start of `inputs` to where it stops rising."""
 
     function: Callable[[Array], Array]
@@ -28,7 +28,7 @@ class Rising:
     outputs: Array
 
     @classmethod
-    def over(cls, inputs: Array, function: Callable[[Array], Array]) -> "Rising":
+    def over(cls, inputs: Array, function: Callable[[Array], Array]) -> "MonotonicCurve":
         with np.errstate(all="ignore"):
             outputs = function(inputs)
             end = np.argmin(np.append(np.diff(outputs) > 0, False)) + 1
@@ -49,16 +49,18 @@ class Rising:
 
 
 @lru_cache(maxsize=32)
-def fisheye_curve(k: tuple[float, ...]) -> Rising:
+def fisheye_curve(k: tuple[float, ...]) -> MonotonicCurve:
     """From the angle off axis to the normalised radius."""
-    return Rising.over(np.linspace(0, np.pi, _SAMPLES), lambda angle: angle * polyval(angle**2, (1, *k)))
+    return MonotonicCurve.over(
+        np.linspace(0, np.pi, _SAMPLES), lambda angle: angle * polyval(angle**2, (1, *k))
+    )
 
 
 @lru_cache(maxsize=32)
-def ocam_curve(direct: tuple[float, ...], reach: float) -> Rising:
+def ocam_curve(direct: tuple[float, ...], reach: float) -> MonotonicCurve:
     """From the radius in pixels, up to `reach`, to the angle off axis."""
     radii = np.linspace(0, reach, _SAMPLES)
-    return Rising.over(radii, lambda radius: np.arctan2(radius, -polyval(radius, direct)))
+    return MonotonicCurve.over(radii, lambda radius: np.arctan2(radius, -polyval(radius, direct)))
 
 
 def distort(a: Array, b: Array, coefficients: tuple[float, ...]) -> tuple[Array, Array]:
@@ -77,15 +79,18 @@ def undistort(x: Array, y: Array, coefficients: tuple[float, ...]) -> tuple[Arra
     a, b, step = x * shrink, y * shrink, 1e-7
     for _ in range(_MAX_STEPS):
         at_x, at_y = _distorted(a, b, coefficients)
-        miss_x, miss_y = x - at_x, y - at_y
-        if not (np.hypot(miss_x, miss_y) > _CLOSE / 100).any():
+        residual_x, residual_y = x - at_x, y - at_y
+        if not (np.hypot(residual_x, residual_y) > _TOLERANCE / 100).any():
             break
         xa, ya = (np.array(_distorted(a + step, b, coefficients)) - (at_x, at_y)) / step
         xb, yb = (np.array(_distorted(a, b + step, coefficients)) - (at_x, at_y)) / step
         determinant = xa * yb - xb * ya
-        a, b = a + (yb * miss_x - xb * miss_y) / determinant, b + (xa * miss_y - ya * miss_x) / determinant
+        a, b = (
+            a + (yb * residual_x - xb * residual_y) / determinant,
+            b + (xa * residual_y - ya * residual_x) / determinant,
+        )
     at_x, at_y = distort(a, b, coefficients)
-    return np.where(np.hypot(x - at_x, y - at_y) < _CLOSE, a, np.nan), b
+    return np.where(np.hypot(x - at_x, y - at_y) < _TOLERANCE, a, np.nan), b
 
 
 def _distorted(a: Array, b: Array, coefficients: tuple[float, ...]) -> tuple[Array, Array]:
@@ -104,7 +109,7 @@ def _gain(square: Array, coefficients: tuple[float, ...]) -> Array:
 
 
 @lru_cache(maxsize=32)
-def _radial_curve(coefficients: tuple[float, ...]) -> Rising:
+def _radial_curve(coefficients: tuple[float, ...]) -> MonotonicCurve:
     radii = np.tan(np.linspace(0, np.pi / 2, _SAMPLES, endpoint=False))
     tangential = np.hypot.reduce((0.0, *coefficients[2:4]))
 
@@ -112,5 +117,5 @@ def _radial_curve(coefficients: tuple[float, ...]) -> Rising:
         return radius * _gain(radius**2, coefficients)
 
     # The tangential terms fold the plane too, but not while the radial curve outgrows 3.1 |p| r².
-    unfolded = Rising.over(radii, lambda radius: radial(radius) - 3.1 * tangential * radius**2)
-    return Rising.over(unfolded.inputs, radial)
+    unfolded = MonotonicCurve.over(radii, lambda radius: radial(radius) - 3.1 * tangential * radius**2)
+    return MonotonicCurve.over(unfolded.inputs, radial)

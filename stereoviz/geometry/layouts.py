@@ -153,9 +153,9 @@ class DualLens:
         return np.where(np.isnan(front), self.back.ray_from_pixel(pixels) @ self.rotation, front)
 
     def pixel_from_ray(self, rays: Array) -> Array:
-        turned = rays @ self.rotation.T
-        in_front = rays[..., 2:] >= turned[..., 2:]
-        return np.where(in_front, self.front.pixel_from_ray(rays), self.back.pixel_from_ray(turned))
+        rotated = rays @ self.rotation.T
+        in_front = rays[..., 2:] >= rotated[..., 2:]
+        return np.where(in_front, self.front.pixel_from_ray(rays), self.back.pixel_from_ray(rotated))
 
 
 def inside(camera: Camera, pixels: Array) -> Array:

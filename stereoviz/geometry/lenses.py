@@ -11,7 +11,7 @@ import numpy as np
 from numpy.polynomial.polynomial import polyval
 
 from stereoviz.errors import InputError, require_range
-from stereoviz.geometry.distortion import Rising, distort, fisheye_curve, ocam_curve, undistort
+from stereoviz.geometry.distortion import MonotonicCurve, distort, fisheye_curve, ocam_curve, undistort
 from stereoviz.geometry.rays import unit
 from stereoviz.records import Array
 
@@ -196,13 +196,13 @@ class FieldOfView(Lens):
 
     def _lift(self, a: Array, b: Array) -> tuple[Array, Array, Array]:
         w, radius = max(abs(self.w), 1e-9), np.hypot(a, b)
-        turn = np.where(w * radius < np.pi, w * radius, np.nan)
-        return _off_axis(a, b, radius, np.arctan2(np.sin(turn), 2 * np.tan(w / 2) * np.cos(turn)))
+        angle = np.where(w * radius < np.pi, w * radius, np.nan)
+        return _off_axis(a, b, radius, np.arctan2(np.sin(angle), 2 * np.tan(w / 2) * np.cos(angle)))
 
     def _project(self, x: Array, y: Array, z: Array) -> tuple[Array, Array]:
         w = max(abs(self.w), 1e-9)
-        turn = np.arctan2(2 * np.tan(w / 2) * np.hypot(x, y), z)
-        return _at_radius(x, y, z, np.where((z > 0) | (self.w != 0), turn / w, np.nan))
+        angle = np.arctan2(2 * np.tan(w / 2) * np.hypot(x, y), z)
+        return _at_radius(x, y, z, np.where((z > 0) | (self.w != 0), angle / w, np.nan))
 
 
 @dataclass(frozen=True)
@@ -241,7 +241,7 @@ class Ocam(Calibrated):
         require_range("The affine c − d·e", self.c - self.d * self.e, 1e-3, 1e3)
 
     @property
-    def _curve(self) -> Rising:
+    def _curve(self) -> MonotonicCurve:
         return ocam_curve(self.direct, float(np.hypot(self.width, self.height)))
 
     def _ray(self, u: Array, v: Array) -> tuple[Array, Array, Array]:

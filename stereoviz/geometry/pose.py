@@ -20,9 +20,39 @@ _LONGEST_BASELINE = 1e12
 
 @dataclass(frozen=True, eq=False, init=False)
 class Pose:
-    """Where the right camera is, seen from the left one. A rounded R snaps to the nearest rotation.
+    """The relative pose ``right_from_left``, which maps points as X_right = R X_left + t.
 
-    `unit` is that of t, and so of depth. Unless told, a t of length 1 is taken for a bare direction.
+    Camera axes are x right, y down and z forward. So t is the left camera's centre in the right camera's
+    frame, and the right camera's centre in the left frame is −Rᵀt.
+
+    Parameters
+    ----------
+    R : array_like, shape (3, 3)
+        The rotation. One with rounded entries is replaced by the nearest exact rotation.
+    t : array_like, shape (3,)
+        The translation; zero for a pure rotation.
+    unit : {"metres", "baselines"}, optional
+        The unit of t, and so of depth. By default "baselines" if t has length 1, else "metres".
+
+    Attributes
+    ----------
+    baseline : float
+        The length of t.
+    centre : ndarray, shape (3,)
+        The right camera's centre in the left camera's frame.
+    status : {"general", "rotation-only"}
+    matrix : ndarray, shape (4, 4)
+        [R | t] over [0 0 0 1].
+    essential : ndarray, shape (3, 3)
+        E = [t]× R with t scaled to length 1.
+
+    Examples
+    --------
+    The right camera stands 0.3 m to the right of the left one:
+
+    >>> pose = sv.Pose(np.eye(3), [-0.3, 0, 0])
+    >>> pose.centre.tolist(), pose.unit
+    ([0.3, 0.0, 0.0], 'metres')
     """
 
     R: Array
@@ -79,9 +109,11 @@ class Pose:
         return np.vstack([np.column_stack([self.R, self.t]), [0, 0, 0, 1]])
 
     def inverse(self) -> "Pose":
+        """``left_from_right``: the pose of the same cameras with their roles exchanged."""
         return Pose(self.R.T, -self.R.T @ self.t, self.unit)
 
     def with_baseline(self, metres: float) -> "Pose":
+        """The same pose with t scaled to this length in metres."""
         require_range("The baseline in metres", metres, *BASELINE_RANGE)
         return Pose(self.R, metres * unit(self.t), "metres")
 
@@ -93,7 +125,7 @@ def relative_pose(left_from_world: Pose, right_from_world: Pose) -> Pose:
 
 
 def pose_difference(first: Pose, second: Pose) -> tuple[float, float]:
-    """The angles between two poses' rotations and between their directions of travel."""
+    """The angles between two poses' rotations and between their translation directions."""
     chord = np.linalg.norm(first.R - second.R) / np.sqrt(8)
     return 2 * float(np.arcsin(min(chord, 1.0))), float(angle_between(first.t, second.t))
 

@@ -76,7 +76,7 @@ def plane_from_ray(rays: Array) -> tuple[Array, Array]:
 
 
 def carry(tangent: Array, start: Array, end: Array) -> Array:
-    """Move a tangent from ray `start` to ray `end` along the great circle, without turning it."""
+    """Parallel transport of a tangent from ray `start` to ray `end`, along their great circle."""
     return tangent - (dot(tangent, end) / (1 + dot(start, end)))[..., None] * (start + end)
 
 

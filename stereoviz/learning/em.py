@@ -1,4 +1,4 @@
-"""Learning the scales by EM (26–30): MVMP on a fresh batch, then conjugate gradients on its energy.
+"""Learning the scales by EM (equations 26–30): MVMP on a new batch, then descent on its energy.
 
 Each batch is drawn from (seed, iteration) alone, and nothing else is carried from one iteration to the
 next but the dictionary. So a resumed run equals an unbroken one to the bit.
@@ -61,7 +61,7 @@ def continue_run(run: Run, draw: Draw) -> Iterator[LearnStep]:
         return Pursuit(dictionary, fixed.size, fixed.pitch, settings.atoms)
 
     def e_step(dictionary: Dictionary, iteration: int) -> tuple[PatchPairs, CodedPatches, Energy[float]]:
-        # The held-out batch rides along: small products cost mostly by the size of the tables.
+        # The held-out batch is coded in the same call, as the cost is mostly that of the atom tables.
         patches = sample(settings.patches, _Stream.BATCH, iteration)
         both = pursuit_with(dictionary).code(PatchPairs.concatenate([patches, fixed]), weights)
         return patches, both[: len(patches)], both[len(patches) :].energy.mean()
@@ -86,7 +86,7 @@ def continue_run(run: Run, draw: Draw) -> Iterator[LearnStep]:
         split = len(dictionary.left)
         dictionary = replace(dictionary, left=after.scales[:split], right=after.scales[split:])
         upcoming = e_step(dictionary, iteration + 1)
-        uses = np.bincount(objective.which.ravel(), minlength=len(after.scales))
+        uses = np.bincount(objective.scale_index.ravel(), minlength=len(after.scales))
         yield LearnStep(
             iteration,
             dictionary,
@@ -129,7 +129,7 @@ def _sample(draw: Draw, seed: int, count: int, stream: _Stream, iteration: int =
 
 
 def _batch(patches: PatchPairs, coded: CodedPatches, objective: Objective, scales: Array) -> Batch:
-    left, right = (scales * objective.zoom)[objective.which]
+    left, right = (scales * objective.zoom)[objective.scale_index]
     return Batch(
         patches,
         coded,

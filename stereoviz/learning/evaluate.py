@@ -45,7 +45,7 @@ def curves_steps(
         partial(_measure, patches, settings.atoms), dictionaries.values()
     ):
         measured.append(result)
-        yield Progress(0.1 + 0.8 * len(measured) / len(dictionaries), "Pursuing atoms")
+        yield Progress(0.1 + 0.8 * len(measured) / len(dictionaries), "Running matching pursuit")
     left, right, distances, energy = (np.array(column) for column in zip(*measured, strict=True))
     true = np.zeros(distances.shape, bool)
     for number in np.unique(patches.source):
@@ -54,10 +54,10 @@ def curves_steps(
             break
         errors = ground_truth_error(pair, left[:, rows, :, None], right[:, rows, None, :])
         true[:, rows] = errors <= CORRECT_WITHIN_PIXELS * settings.pitch
-        yield Progress(0.9, "Checking the pairs")
+        yield Progress(0.9, "Checking the correspondences")
     true_counts = _cumulative(np.where(true, distances, np.inf)) if known else None
     curves = Curves(tuple(dictionaries), _cumulative(distances), true_counts, energy, settings)
-    yield Progress(1.0, "Checking the pairs", curves)
+    yield Progress(1.0, "Checking the correspondences", curves)
 
 
 def random_patches(
@@ -103,7 +103,7 @@ def _require_small(name: str, dictionary: Dictionary, size: int) -> None:
 def patches_steps(pairs: Sequence[StereoPair], settings: CurveSettings) -> Job[PatchPairs]:
     """The patches are shared out evenly over the pairs, in a random order; unusable pairs pass theirs on."""
     rng = np.random.default_rng(settings.seed)
-    waiting, reason = rng.permutation(len(pairs)).tolist(), "There are no stereo pairs."
+    waiting, reason = rng.permutation(len(pairs)).tolist(), "There are no image pairs."
     parts: list[PatchPairs] = []
     usable: list[int] = []
     while (lacking := settings.patches - sum(map(len, parts))) > 0:
@@ -117,7 +117,7 @@ def patches_steps(pairs: Sequence[StereoPair], settings: CurveSettings) -> Job[P
         except NoAnswerError as error:
             reason = str(error)
             if waiting or usable:
-                warning = f"A pair is left out. {reason}"
+                warning = f"An image pair is left out. {reason}"
                 yield Progress(1 - lacking / settings.patches, "Cutting patches", warning=warning)
             continue
         usable.append(number)

@@ -30,20 +30,21 @@ def lower_energy(objective: Objective, pitch: float) -> tuple[ScaleEvaluation, S
     # A start outside the range may move towards it, and no farther away.
     low = np.minimum(SCALE_RANGE[0] * PAPER_PITCH / pitch, start)
     high = np.maximum(SCALE_RANGE[1] * PAPER_PITCH / pitch, start)
-    # Much-used scales are stiffer. Measuring each in its own stride evens that out.
+    # The energy curves more along much-used scales.
+    # Scaling each by its curvature (a diagonal preconditioner) evens that out.
     curvature = objective.curvature
-    stride = np.where(curvature > 0, np.maximum(curvature, 0.1) ** -0.5, 0.0)
-    trials: list[ScaleEvaluation] = []
+    preconditioner = np.where(curvature > 0, np.maximum(curvature, 0.1) ** -0.5, 0.0)
+    evaluations: list[ScaleEvaluation] = []
 
     def evaluate(position: Array) -> tuple[float, Array]:
-        free = start * np.exp(np.clip(stride * position.reshape(start.shape), -20, 20))
+        free = start * np.exp(np.clip(preconditioner * position.reshape(start.shape), -20, 20))
         scales = np.clip(free, low, high)
         energy, gradient = objective(scales)
         blocked = (free != scales) | (free == np.where(gradient > 0, low, high))
-        trials.append(ScaleEvaluation(scales, energy, float(energy.total.mean())))
-        return trials[-1].total, np.where(blocked, 0.0, stride * gradient).ravel()
+        evaluations.append(ScaleEvaluation(scales, energy, float(energy.total.mean())))
+        return evaluations[-1].total, np.where(blocked, 0.0, preconditioner * gradient).ravel()
 
     options = {"maxiter": _MAX_LINE_SEARCHES, "gtol": _SMALL_GRADIENT}
     minimize(evaluate, np.zeros(start.size), jac=True, method="CG", options=options)
-    # A line search can give up where a scale meets its limit, so the best trial counts, not the last.
-    return trials[0], min(trials, key=lambda trial: trial.total)
+    # A line search can give up where a scale meets its limit, so the best evaluation counts, not the last.
+    return evaluations[0], min(evaluations, key=lambda evaluation: evaluation.total)

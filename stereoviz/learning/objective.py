@@ -1,4 +1,4 @@
-"""The energy of a coded batch as a function of the scales (30); places and coefficients stay fixed."""
+"""The energy of a coded batch as a function of the scales (equation 30); the rest stays fixed."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from stereoviz.records import Array
 from stereoviz.sphere.patches import PatchPairs
 
 # ‖∂φ/∂log α‖² and ‖∂φ/∂log β‖² of a unit atom, roughly; only the speed of the search depends on them.
-_SLOPE_SQUARES = np.array([1.0, 0.45])
+_DERIVATIVE_NORMS = np.array([1.0, 0.45])
 
 
 class Objective:
@@ -20,8 +20,8 @@ class Objective:
 
     def __init__(self, patches: PatchPairs, coded: CodedPatches, dictionary: Dictionary) -> None:
         table = atom_tables(dictionary, patches.size, patches.pitch)[0]
-        self.which, site = table.scale_and_site(np.array([coded.left_index, coded.right_index]))
-        self.which[1] += len(dictionary.left)
+        self.scale_index, site = table.scale_and_site(np.array([coded.left_index, coded.right_index]))
+        self.scale_index[1] += len(dictionary.left)
         self.start = np.vstack([dictionary.left, dictionary.right])
         self.zoom = dictionary.pitch / patches.pitch
         self._function = dictionary.function
@@ -34,22 +34,22 @@ class Objective:
 
     def __call__(self, scales: Array) -> tuple[Energy[Array], Array]:
         """The terms of each patch pair, and the gradient of their mean total in log-scales."""
-        scales, weights, which = scales * self.zoom, self._weights, self.which
-        shapes = with_derivatives(self._function, scales[which.ravel()], self._x, self._y).reshape(
-            3, *which.shape, -1
+        scales, weights, scale_index = scales * self.zoom, self._weights, self.scale_index
+        shapes = with_derivatives(self._function, scales[scale_index.ravel()], self._x, self._y).reshape(
+            3, *scale_index.shape, -1
         )
-        _, patches, atoms = which.shape
+        _, patches, atoms = scale_index.shape
         energy, gradient = np.full((4, patches), float(atoms)), np.zeros(scales.shape)
         terms.fidelity(
-            self._signals, *shapes, self._coefficients, which, weights.fidelity, energy[0], gradient
+            self._signals, *shapes, self._coefficients, scale_index, weights.fidelity, energy[0], gradient
         )
-        terms.epipolar(scales, self._essential, which, weights.epipolar, energy[1], gradient)
-        terms.coefficient(scales, self._coefficients, which, weights.coefficient, energy[2], gradient)
+        terms.epipolar(scales, self._essential, scale_index, weights.epipolar, energy[1], gradient)
+        terms.coefficient(scales, self._coefficients, scale_index, weights.coefficient, energy[2], gradient)
         return Energy(*energy), gradient / patches
 
     @property
     def curvature(self) -> Array:
         """A guess at the second derivative along each log-scale; zero for a scale that no patch chose."""
-        power = np.bincount(self.which.ravel(), self._coefficients.ravel() ** 2, len(self.start))
-        stiffness = 2 * self._weights.fidelity * _SLOPE_SQUARES + self._weights.coefficient / 2
-        return power[:, None] * stiffness / self.which.shape[1]
+        power = np.bincount(self.scale_index.ravel(), self._coefficients.ravel() ** 2, len(self.start))
+        stiffness = 2 * self._weights.fidelity * _DERIVATIVE_NORMS + self._weights.coefficient / 2
+        return power[:, None] * stiffness / self.scale_index.shape[1]

@@ -17,7 +17,22 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """One iteration's patches, the atoms that its E step chose, and those atoms after its M step."""
+    """One iteration's patch pairs and atoms.
+
+    Attributes
+    ----------
+    patches : PatchPairs
+    coded : CodedPatches
+        The atoms that the E step chose.
+    left_after, right_after : Atom, shape (patches, atoms)
+        The same atoms with the scales that the M step gave them.
+
+    Examples
+    --------
+    >>> step = next(sv.learn(sv.open_pair("left.jpg", "right.jpg", "pose.json")))
+    >>> step.batch.left_after.alpha.shape
+    (50, 3)
+    """
 
     patches: "PatchPairs"
     coded: CodedPatches
@@ -27,12 +42,32 @@ class Batch:
 
 @dataclass(frozen=True, eq=False)
 class LearnStep:
-    """The outcome of one iteration, counted from 1. Energies are means over patch pairs.
+    """The outcome of one EM iteration. Energies are means over patch pairs.
 
-    `energy_before` and `energy` are the batch's after the E step and after the M step, and `spread` is
-    each term's standard deviation over the batch. `held_out_before` and `held_out` are those of the
-    fixed batch, coded afresh with the old dictionary and with the new one. `uses` counts how often each
-    left and each right scale was chosen.
+    Attributes
+    ----------
+    iteration : int
+        Counted from 1.
+    dictionary : Dictionary
+        The scales after the M step.
+    energy_before, energy : Energy
+        The batch's terms after the E step, and after the M step.
+    spread : Energy
+        Each term's standard deviation over the batch.
+    held_out_before, held_out : Energy
+        The terms on fixed patch pairs that learning does not use, with the old and the new dictionary.
+    uses : tuple of two ndarrays, shape (scales,)
+        How often the E step chose each left scale, and each right scale.
+    variances : Variances
+        Those in use.
+    batch : Batch or None
+        The iteration's patches and atoms. It is not kept in files.
+
+    Examples
+    --------
+    >>> step = next(sv.learn(sv.open_pair("left.jpg", "right.jpg", "pose.json")))
+    >>> step.iteration, step.energy.total < step.energy_before.total
+    (1, True)
     """
 
     iteration: int
@@ -67,5 +102,5 @@ class Run:
         return self.steps[iteration - 1].dictionary if iteration else self.start
 
     def extended(self, step: LearnStep) -> "Run":
-        """This run, one step longer. Batches are large, and the seed brings them back, so none is kept."""
+        """This run, one step longer. The batch is not kept, as it can be resampled from the seed."""
         return replace(self, steps=(*self.steps, replace(step, batch=None)))

@@ -1,4 +1,4 @@
-"""Random patch pairs from any number of stereo pairs, in bounded memory."""
+"""Random patch pairs from any number of image pairs, in bounded memory."""
 
 import threading
 from collections.abc import Sequence
@@ -29,7 +29,7 @@ _MAX_SHIFT = 3.0
 
 @dataclass(frozen=True, eq=False)
 class _Source:
-    """All that is kept of a stereo pair. `frames`, (places, 2, 3, 3), are where both views have texture."""
+    """All that is kept of an image pair. `frames`, (places, 2, 3, 3), are where both views have texture."""
 
     levels: tuple[Level, Level]
     essential_and_rotation: Array
@@ -41,7 +41,7 @@ class _Source:
 
 
 class PatchSampler:
-    """Each patch pair comes from a random stereo pair, at a random place where both views have texture.
+    """Each patch pair comes from a random image pair, at a random place where both views have texture.
 
     `pairs` have poses. They are asked for one at a time and only their working levels are kept, so a
     sequence may load them lazily. One that raises `NoAnswerError`, or has no texture, is left out;
@@ -52,7 +52,7 @@ class PatchSampler:
         self, pairs: Sequence[StereoPair], placement: Placement, pitch: float, size: int = PATCH_SIZE
     ) -> None:
         if not len(pairs):
-            raise InputError("There are no stereo pairs to cut patches from; give at least one.")
+            raise InputError("There are no image pairs to cut patches from; give at least one.")
         require_range("The pitch in radians", pitch, np.pi / ROWS_RANGE[1], np.pi / ROWS_RANGE[0])
         self.skipped: dict[int, str] = {}
         self._pairs, self._pitch, self._window = pairs, pitch, size + 2 * MARGIN
@@ -91,7 +91,7 @@ class PatchSampler:
         )
 
     def _random_shifts(self, count: int, rng: np.random.Generator) -> Array:
-        """Small turns that fill the gaps between places, so that no patch comes twice."""
+        """Small rotations that fill the gaps between places, so that no patch comes twice."""
         reach = min(self._spacing / 2, _MAX_SHIFT) * self._pitch
         centres = ray_from_plane(*rng.uniform(-reach, reach, (2, count)))
         return frame_from(centres, np.array([1.0, 0.0, 0.0]))[:, None]

@@ -27,7 +27,7 @@ class LearnSettings:
     """An iteration draws `patches` pairs of `patch_size` pixels a side, and chooses `atoms` pairs in each.
 
     Patches are cut from panoramas of `rows` rows, or at the dictionary's pitch. With
-    `estimate_variances`, `variances` serve only for a first pursuit, which measures those to use.
+    `estimate_variances`, `variances` serve only for a first pursuit, scale_index measures those to use.
     """
 
     rho: float = 1.0

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from stereoviz.atoms.dictionary import MAX_ORIENTATIONS, MAX_SCALES, Dictionary
+from stereoviz.atoms.dictionary import MAX_SCALES, Dictionary
 from stereoviz.errors import InputError, whole_number
 
 # These can be made with any number of scales.
@@ -25,5 +25,4 @@ def start_dictionary(
         )
     if orientations in (None, start.orientations):
         return start
-    turns = whole_number("The number of orientations", orientations, 1, MAX_ORIENTATIONS)
-    return replace(start, orientations=turns)
+    return replace(start, orientations=orientations)

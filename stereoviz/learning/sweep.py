@@ -17,18 +17,18 @@ def sweep_steps(pairs: Sequence[StereoPair], runs: Sequence[Run], executor: Exec
     The pairs have poses. Those of a data set go to a cluster as file names, and others as images.
     """
     done: tuple[Run, ...] = ()
-    told: set[int] = set()
+    reported: set[int] = set()
     yield Progress(0.0, "Learning", done)
     for run, skipped in executor.map(partial(_learn, SharedSampler(pairs)), runs):
-        for number in sorted(skipped.keys() - told):
+        for number in sorted(skipped.keys() - reported):
             yield Progress(len(done) / len(runs), "Learning", done, warning=left_out(number, skipped[number]))
-        told |= skipped.keys()
+        reported |= skipped.keys()
         done = (*done, run)
         yield Progress(len(done) / len(runs), "Learning", done)
 
 
 def left_out(number: int, reason: str) -> str:
-    return f"Pair {number} is left out. {reason}"
+    return f"Image pair {number} is left out. {reason}"
 
 
 def _learn(sampler: SharedSampler, run: Run) -> tuple[Run, dict[int, str]]:

@@ -1,6 +1,6 @@
 """Aligning a small window of the left photograph to the right one (Lucas–Kanade, inverse compositional).
 
-Windows are turned so that x runs along the epipolar circle. The geometry then fixes their relative height,
+Windows are rotated so that x runs along the epipolar circle. The geometry then fixes their relative height,
 and a slanted surface can only stretch and shear x, which leaves four unknowns. Gain and offset are removed.
 """
 
@@ -26,15 +26,15 @@ _WEIGHTS = (np.exp(-(_X**2 + _Y**2) / (2 * 4.0**2)) * (np.arange(_PIXELS) < WIND
 _WEIGHTS /= _WEIGHTS.sum()
 # Eight halves of the window, each without the pixels nearest to the centre.
 _HALVES = np.array(
-    [(_WEIGHTS > 0) & (_X * np.cos(turn) + _Y * np.sin(turn) > 1.1) for turn in np.arange(8) * np.pi / 4],
+    [(_WEIGHTS > 0) & (_X * np.cos(angle) + _Y * np.sin(angle) > 1.1) for angle in np.arange(8) * np.pi / 4],
     np.float32,
 )
 _HALVES /= _HALVES.sum(axis=1, keepdims=True)
 _NOISE = np.float32(2 / 255)
 _RAYS = np.stack([_X, _Y, np.ones_like(_X)])
 _WIDE_RAYS = np.array([*np.mgrid[-6:7, -6:7][::-1].reshape(2, -1), np.ones(_WIDE**2)], np.float32)
-# A weak pull of the shift along and across the circle, the stretch and the shear towards their starts.
-_PRIOR = np.array([0.001, 0.004, 0.01, 0.01])
+# Weak priors that hold the parameters near their start: both shifts, then the warp's x row and y row.
+_PRIOR = np.array([0.001, 0.004, 0.01, 0.01, 0.01, 0.01])
 _MAX_STEPS = 10
 _SETTLED = 0.02
 _LOST = 4.0
@@ -90,10 +90,20 @@ def window_frames(pose: Pose, left_rays: Array, right_rays: Array, pitch: float)
 
 def align(pair: StereoPair, rows: int, left_rays: Array, right_rays: Array) -> Alignment:
     """Align the window round each left ray, starting near its right ray, at the level of `rows` rows."""
+    return _align(
+        pair, rows, *window_frames(pair.known_pose, left_rays, right_rays, np.pi / rows), _PRIOR[:4]
+    )
+
+
+def align_affine(pair: StereoPair, rows: int, left_warps: Array, right_warps: Array) -> Alignment:
+    """With no pose, all six affine parameters are free. A warp takes a window's pixels (x, y, 1) to rays."""
+    return _align(pair, rows, left_warps, right_warps, _PRIOR)
+
+
+def _align(pair: StereoPair, rows: int, left_warps: Array, right_warps: Array, prior: Array) -> Alignment:
     left, right = pair.left.image.level(rows), pair.right.image.level(rows)
-    left_frames, warps = window_frames(pair.known_pose, left_rays, right_rays, left.pitch)
-    warps, measures = np.ascontiguousarray(warps), np.zeros((5, len(left_rays)))
-    _align_windows(left.padded, right.padded, np.ascontiguousarray(left_frames), warps, measures)
+    warps, measures = np.array(right_warps, order="C"), np.zeros((5, len(left_warps)))
+    _align_windows(left.padded, right.padded, np.ascontiguousarray(left_warps), warps, prior, measures)
     contrast, ncc, along, across, weakest_half = np.nan_to_num(measures)
     return Alignment(warps, contrast, ncc, along, across, weakest_half, np.full(len(warps), left.pitch))
 
@@ -120,26 +130,29 @@ def _standardise(values: Array) -> np.float32:
 
 
 @kernel
-def _linearise(wide: Array, template: Array, slopes: Array) -> np.float32:
-    """Fill the standardised template, and its slopes by the four unknowns; return its contrast."""
-    template[:], slopes[:] = 0, 0
+def _linearise(wide: Array, template: Array, jacobian: Array) -> np.float32:
+    """Fill the standardised template, and its Jacobian by the unknowns; return its contrast."""
+    template[:], jacobian[:] = 0, 0
     for row in range(WINDOW):
         for column in range(WINDOW):
             at, i = (row + 1) * _WIDE + column + 1, row * WINDOW + column
             template[i] = wide[at]
-            slopes[0, i], slopes[1, i] = wide[at + 1] - wide[at - 1], wide[at + _WIDE] - wide[at - _WIDE]
+            jacobian[0, i], jacobian[1, i] = wide[at + 1] - wide[at - 1], wide[at + _WIDE] - wide[at - _WIDE]
     contrast = _standardise(template)
     scale = np.float32(0.5) / contrast
     for i in range(_PIXELS):
-        slopes[0, i] *= scale
-        slopes[1, i] *= scale
-        slopes[2, i], slopes[3, i] = slopes[0, i] * _X[i], slopes[0, i] * _Y[i]
-    for unknown in range(4):
-        # What a change of offset or gain would explain says nothing of the position.
-        slope = slopes[unknown]
-        offset, gain = _weighted(slope, _RAYS[2], _WEIGHTS), _weighted(slope, template, _WEIGHTS)
+        jacobian[0, i] *= scale
+        jacobian[1, i] *= scale
+        jacobian[2, i], jacobian[3, i] = jacobian[0, i] * _X[i], jacobian[0, i] * _Y[i]
+    if len(jacobian) == 6:
         for i in range(_PIXELS):
-            slope[i] -= offset + gain * template[i]
+            jacobian[4, i], jacobian[5, i] = jacobian[1, i] * _X[i], jacobian[1, i] * _Y[i]
+    for unknown in range(len(jacobian)):
+        # What a change of offset or gain would explain says nothing of the position.
+        derivative = jacobian[unknown]
+        offset, gain = _weighted(derivative, _RAYS[2], _WEIGHTS), _weighted(derivative, template, _WEIGHTS)
+        for i in range(_PIXELS):
+            derivative[i] -= offset + gain * template[i]
     return contrast
 
 
@@ -162,36 +175,39 @@ def _weakest_half(left: Array, right: Array, gain: np.float32, agreement: Array)
 @kernel
 def _invert(matrix: Array) -> None:
     """Gauss–Jordan in place; a positive definite matrix needs no pivoting."""
-    for pivot in range(4):
+    for pivot in range(len(matrix)):
         scale = 1 / matrix[pivot, pivot]
         matrix[pivot, pivot] = 1
-        for column in range(4):
+        for column in range(len(matrix)):
             matrix[pivot, column] *= scale
-        for row in range(4):
+        for row in range(len(matrix)):
             if row != pivot:
                 factor, matrix[row, pivot] = matrix[row, pivot], 0
-                for column in range(4):
+                for column in range(len(matrix)):
                     matrix[row, column] -= factor * matrix[pivot, column]
 
 
 @kernel
-def _align_windows(left: Array, right: Array, left_frames: Array, warps: Array, measures: Array) -> None:
+def _align_windows(
+    left: Array, right: Array, left_frames: Array, warps: Array, prior: Array, measures: Array
+) -> None:
+    unknowns = len(prior)
     wide, scratch = np.empty(_WIDE**2, np.float32), np.empty((2, _WIDE**2), np.float32)
     template, seen = np.empty(_PIXELS, np.float32), np.empty(_PIXELS, np.float32)
-    slopes, covariance = np.empty((4, _PIXELS), np.float32), np.empty((4, 4))
-    pull, step, moved = np.empty(4), np.empty(4), np.empty(4)
+    jacobian, covariance = np.empty((unknowns, _PIXELS), np.float32), np.empty((unknowns, unknowns))
+    gradient, step, moved = np.empty(6), np.zeros(6), np.empty(6)
     rays, wide_rays, other_wide = _RAYS.copy(), _WIDE_RAYS.copy(), np.empty_like(wide)
     for index in range(len(warps)):
         read_rays(left, left_frames[index], wide_rays, scratch, wide)
-        contrast = _linearise(wide, template, slopes)
+        contrast = _linearise(wide, template, jacobian)
         if not contrast > 1e-5:
             continue
-        for row in range(4):
+        for row in range(unknowns):
             for column in range(row + 1):
                 covariance[row, column] = covariance[column, row] = _weighted(
-                    slopes[row], slopes[column], _WEIGHTS
+                    jacobian[row], jacobian[column], _WEIGHTS
                 )
-            covariance[row, row] += _PRIOR[row]
+            covariance[row, row] += prior[row]
         _invert(covariance)
         warp, ncc = warps[index], np.float32(0)
         moved[:] = 0
@@ -201,16 +217,18 @@ def _align_windows(left: Array, right: Array, left_frames: Array, warps: Array, 
             ncc = _weighted(seen, template, _WEIGHTS)
             if not ncc > 0:
                 break
-            for unknown in range(4):
-                pull[unknown] = -_weighted(slopes[unknown], seen, _WEIGHTS) - _PRIOR[unknown] * moved[unknown]
-            for unknown in range(4):
+            for unknown in range(unknowns):
+                gradient[unknown] = (
+                    -_weighted(jacobian[unknown], seen, _WEIGHTS) - prior[unknown] * moved[unknown]
+                )
+            for unknown in range(unknowns):
                 step[unknown] = 0
-                for other in range(4):
-                    step[unknown] += covariance[unknown, other] * pull[other]
+                for other in range(unknowns):
+                    step[unknown] += covariance[unknown, other] * gradient[other]
                 moved[unknown] += step[unknown]
             for axis in range(3):
                 x, y = warp[axis, 0], warp[axis, 1]
-                warp[axis, 0], warp[axis, 1] = x + step[2] * x, y + step[3] * x
+                warp[axis, 0], warp[axis, 1] = x + step[2] * x + step[4] * y, y + step[3] * x + step[5] * y
                 warp[axis, 2] += step[0] * x + step[1] * y
             if max(abs(step[0]), abs(step[1]), abs(step[2]), abs(step[3])) < _SETTLED:
                 break
@@ -218,8 +236,8 @@ def _align_windows(left: Array, right: Array, left_frames: Array, warps: Array, 
                 ncc = np.float32(0)
                 break
         measures[0, index], measures[1, index] = contrast, ncc
-        measures[2, index] = 1 / covariance[0, 0] - _PRIOR[0]
-        measures[3, index] = 1 / covariance[1, 1] - _PRIOR[1]
+        measures[2, index] = 1 / covariance[0, 0] - prior[0]
+        measures[3, index] = 1 / covariance[1, 1] - prior[1]
         if ncc > MIN_NCC:
             read_rays(right, warp, wide_rays, scratch, other_wide)
             measures[4, index] = _weakest_half(wide, other_wide, contrast / other_contrast, seen)

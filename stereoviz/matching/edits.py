@@ -30,8 +30,8 @@ class Rejection:
         require_rays("A rejected pair", np.array([self.left, self.right]))
 
     def covers(self, left_rays: Array, right_rays: Array) -> Array:
-        nearness = np.cos(self.radius)
-        return (left_rays @ self.left > nearness) & (right_rays @ self.right > nearness)
+        inverse_depth = np.cos(self.radius)
+        return (left_rays @ self.left > inverse_depth) & (right_rays @ self.right > inverse_depth)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""Matching a stereo pair: place patches, run MVMP on them, and verify its pairs."""
+"""Matching an image pair: place patches, run MVMP on them, and verify its pairs."""
 
 import time
 from collections.abc import Callable

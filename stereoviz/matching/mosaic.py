@@ -1,7 +1,7 @@
 """What the pursuit saw, explained and left, as whole panoramas.
 
 Each patch is whitened on its own, and patches overlap. So a pixel is the mean of the patches that cover
-it, each weighted by a tent that falls to zero at its rim. Where a match placed none, faint patches
+it, each weighted by a tent that falls to zero at its border. Where a match placed none, faint patches
 without atoms, spread evenly, fill in.
 """
 

@@ -41,14 +41,43 @@ class Origin(Rows):
 
 @dataclass(frozen=True, eq=False)
 class Pairs(Rows):
-    """Row i of every array describes pair i; index the record to select pairs.
+    """n atom correspondences between two views. Indexing selects some of them, as in an array.
 
-    `right` and `W` are refined for a verified pair and MVMP's own for a rejected one; `mvmp_right`
-    and `mvmp_W` are always MVMP's. `error` is the angle from `right` to the epipolar circle, and `ncc`
-    the correlation of the aligned windows. `depth` runs along the left ray, in `pose.unit`; it is
-    infinite for a point too far to measure and for a rejected pair. With a rotation-only pose there
-    is no W and no depth: those fields are None. `added` marks the pairs that a user added by hand; it is
-    None where there are none.
+    Attributes
+    ----------
+    left, right : Atom, shape (n,)
+        The atoms, each in its camera's frame. A verified right atom is at its refined, sub-pixel position.
+    W : ndarray, shape (n,), or None
+        Their epipolar distance (equation 14), in radians². None without a translation.
+    mvmp_right : Atom, shape (n,)
+        The right atom as MVMP chose it, before refinement.
+    mvmp_W : ndarray, shape (n,), or None
+        W before refinement.
+    verified : ndarray of bool, shape (n,)
+    reason : ndarray of str, shape (n,)
+        Why an outlier was rejected; empty for a verified correspondence. ``verdict`` holds it as a number.
+    ncc : ndarray, shape (n,)
+        The normalised cross-correlation of the two aligned windows.
+    error : ndarray, shape (n,)
+        The angle from the right ray to its epipolar circle, in radians.
+    depth, depth_sigma : ndarray, shape (n,), or None
+        The distance along the left ray and its standard deviation, in ``pose.unit``. They are infinite for
+        outliers and for points too far to measure, and None without a translation.
+    origin : record
+        The ``left_frame``, ``right_frame`` and ``pitch`` of the patches, and MVMP's ``step`` in them.
+    pose : Pose
+        The given or estimated pose that was used.
+    settings : MatchSettings
+    added : ndarray of bool, shape (n,), or None
+        Which were added by hand in the window.
+
+    Examples
+    --------
+    >>> pairs = sv.match(sv.open_pair("left.jpg", "right.jpg", "pose.json"), rows=128)
+    >>> near = pairs[pairs.depth < 3]
+    >>> points = near.left.ray * near.depth[:, None]
+    >>> points.shape[1], len(points) > 50
+    (3, True)
     """
 
     left: Atom

@@ -100,7 +100,9 @@ def _pursue(
         return replace(attempt, search=texture)
     pursuit = Pursuit(dictionary, PATCH_SIZE, pitch, ATOMS_PER_PATCH)
     found = Candidates.at(pair, Places(frames[0], frames[1], pitch), pursuit, settings.rho)
-    trial = try_among(pair, Evidence(found.left.ray, found.right.ray, found.aligned), others, settings.rows)
-    pairs = found.with_verdicts(trial.verdict[: len(found)], pair.known_pose, settings)
-    checks = tuple(checks_at(trial, row) for row in range(len(found)))
+    verification = try_among(
+        pair, Evidence(found.left.ray, found.right.ray, found.aligned), others, settings.rows
+    )
+    pairs = found.with_verdicts(verification.verdict[: len(found)], pair.known_pose, settings)
+    checks = tuple(checks_at(verification, row) for row in range(len(found)))
     return replace(attempt, search=attempt.search or texture, pairs=pairs, checks=checks)

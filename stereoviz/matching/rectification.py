@@ -84,11 +84,11 @@ def bands(pitch: float, max_parallax: float, spacing: int) -> list[Band]:
     return found
 
 
-def circle_frames(pose: Pose, turns: Array) -> Array:
-    """Left frames whose last axis is the epipole, and whose first points at the circle `turns` round it."""
-    cosine, sine, zero = np.cos(turns), np.sin(turns), np.zeros_like(turns)
+def circle_frames(pose: Pose, angles: Array) -> Array:
+    """Left frames whose last axis is the epipole, and whose first points at the circle `angles` round it."""
+    cosine, sine, zero = np.cos(angles), np.sin(angles), np.zeros_like(angles)
     spin = np.stack([cosine, -sine, zero, sine, cosine, zero, zero, zero, zero + 1], axis=-1)
-    return upright_frame(pose.left_epipole) @ spin.reshape(*turns.shape, 3, 3)
+    return upright_frame(pose.left_epipole) @ spin.reshape(*angles.shape, 3, 3)
 
 
 def mercator(angle: Array | float) -> Array:

@@ -22,8 +22,10 @@ class Evidence(Rows):
     aligned: Alignment
 
     def tried(self, pair: StereoPair, rows: int) -> Verification:
-        trial = Verification(pair.known_pose, self.left_rays, self.right_rays, self.aligned, np.pi / rows)
-        return trial.among_neighbours()
+        verification = Verification(
+            pair.known_pose, self.left_rays, self.right_rays, self.aligned, np.pi / rows
+        )
+        return verification.among_neighbours()
 
 
 _RETRIED: WeakKeyDictionary[Pairs, tuple[Evidence, Verification]] = WeakKeyDictionary()
@@ -36,8 +38,8 @@ def checks_of(pair: StereoPair, pairs: Pairs, row: int) -> tuple[Check, ...]:
     return checks_at(_retried(pair, pairs)[1], row)
 
 
-def checks_at(trial: Verification, row: int) -> tuple[Check, ...]:
-    return until_failure([check[row] for check in trial.checks])
+def checks_at(verification: Verification, row: int) -> tuple[Check, ...]:
+    return until_failure([check[row] for check in verification.checks])
 
 
 def until_failure(checks: list[Check]) -> tuple[Check, ...]:

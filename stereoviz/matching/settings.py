@@ -14,7 +14,23 @@ PARALLAX_RANGE_DEG = (1.0, 120.0)
 
 @dataclass(frozen=True)
 class MatchSettings:
-    """`rows` is the working height of the panoramas; partners are sought up to `max_parallax_deg` apart."""
+    """The settings with which correspondences were found; see `match`.
+
+    Attributes
+    ----------
+    placement : {"guided", "same-centre"}
+    rho : float
+        The weight of the epipolar and coefficient terms.
+    rows : int
+        The resolution, as the height of an equirectangular image.
+    max_parallax_deg : float
+        The largest disparity that was searched, in degrees.
+
+    Examples
+    --------
+    >>> sv.match(sv.open_pair("left.jpg", "right.jpg", "pose.json"), rows=64).settings.rows
+    64
+    """
 
     placement: Placement = "guided"
     rho: float = 1.0

@@ -90,8 +90,8 @@ def _as_clicked(pair: StereoPair, dictionary: Dictionary, rows: int, left: Array
 
 
 def _best_centred_atom(patch: Array, scales: Array, dictionary: Dictionary) -> Atom:
-    turns = np.arange(dictionary.orientations) * np.pi / dictionary.orientations
-    atoms = Atom.at(0, 0, np.tile(turns, len(scales)), *np.repeat(scales, len(turns), axis=0).T)
+    angles = np.arange(dictionary.orientations) * np.pi / dictionary.orientations
+    atoms = Atom.at(0, 0, np.tile(angles, len(scales)), *np.repeat(scales, len(angles), axis=0).T)
     points = atoms.coordinates_of(patch_rays(PATCH_SIZE, dictionary.pitch))
     waveforms = function_named(dictionary.function)(*points)
     products = waveforms @ patch / np.linalg.norm(waveforms, axis=1)

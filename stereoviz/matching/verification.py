@@ -23,8 +23,8 @@ _GATE_MEDIANS = 5.0
 DUPLICATE_WITHIN = 2.0
 _MIN_SHARPNESS = 0.02
 _MIN_HALF = 0.25
-# A window with this much contrast may hold the rim of an object, and then follows the rim even where its
-# centre lies on the background. It must be placed more surely than a faint one, and on a smooth surface.
+# A window with this much contrast may lie across an occlusion boundary, and then takes on the foreground's
+# disparity. It must be placed more surely than a faint one, and on a smooth surface.
 _STRONG = 0.03
 _MAX_SIGMA, _MAX_SIGMA_IF_STRONG = 0.3, 0.22
 _ROUGHEST_IF_STRONG = 0.3

@@ -11,19 +11,18 @@ import poselib
 from stereoviz.atoms.atom import Atom
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.atoms.distance import facing, nodes
-from stereoviz.atoms.table import atom_tables
 from stereoviz.errors import NoAnswerError, require_range
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import angle_between, dot
-from stereoviz.pose.atoms import pursued
 from stereoviz.pose.features import FEATURES_RANGE, Matches, probe_frames
 from stereoviz.pose.inliers import inliers_of, motion_errors
 from stereoviz.pose.ransac import MIN_MATCHES, with_cheirality
+from stereoviz.pursuit.mp import matching_pursuit
 from stereoviz.records import Array
 from stereoviz.sphere.pair import StereoPair
 from stereoviz.sphere.patches import FLAT_BELOW, contrast
 from stereoviz.sphere.sampling import sample_windows
-from stereoviz.sphere.whitening import MARGIN
+from stereoviz.sphere.whitening import MARGIN, whiten
 
 ATOMS_PER_PATCH = 3
 FEATURES = 900
@@ -71,7 +70,7 @@ def pose_from_points(
     samples = (rng.choice(len(centres), 8, replace=False) for _ in range(_SAMPLES))
     nodes_at = rng.integers(left_points.shape[1], size=(_SAMPLES, 8))
     poses = [
-        _least_turn(points[sample * left_points.shape[1] + node])
+        _smaller_rotation(points[sample * left_points.shape[1] + node])
         for sample, node in zip(samples, nodes_at, strict=True)
     ]
     rotations, directions = np.array([pose.R for pose in poses]), np.array([pose.t for pose in poses])
@@ -90,11 +89,13 @@ def _atom_points(
         sample_windows(view.image.level(round(np.pi / pitch)), frames, size + 2 * MARGIN, pitch)
         for view in (pair.left, pair.right)
     ]
-    lively = np.flatnonzero(np.minimum(*map(contrast, windows)) > FLAT_BELOW)
-    chosen = rng.permutation(lively)[:patches]
+    textured = np.flatnonzero(np.minimum(*map(contrast, windows)) > FLAT_BELOW)
+    chosen = rng.permutation(textured)[:patches]
     left, right = (
-        pursued(table, side[chosen], frames[chosen], ATOMS_PER_PATCH)
-        for table, side in zip(atom_tables(dictionary, size, pitch), windows, strict=True)
+        matching_pursuit(
+            whiten(side[chosen]), scales, pitch, dictionary.orientations, dictionary.function, ATOMS_PER_PATCH
+        ).rotated(frames[chosen, None])
+        for scales, side in zip((dictionary.left, dictionary.right), windows, strict=True)
     )
     return partner_points(left, right, size * pitch)
 
@@ -112,16 +113,18 @@ def partner_points(left: Atom, right: Atom, width: float) -> tuple[Array, Array]
 def _unlikeness(left: Atom, right: Atom, width: float) -> Array:
     """Zero for atoms of one shape, sign and place; a bright ridge never partners a dark one."""
     stretch = np.abs(np.log(left.alpha / right.alpha)) + np.abs(np.log(left.beta / right.beta))
-    turn = np.arccos(np.minimum(np.abs(dot(left.across, right.across)), 1))
-    unlike = stretch / 2 + turn + 2 * angle_between(left.ray, right.ray) / width
+    angle = np.arccos(np.minimum(np.abs(dot(left.across, right.across)), 1))
+    unlike = stretch / 2 + angle + 2 * angle_between(left.ray, right.ray) / width
     return np.where(left.coefficient * right.coefficient > 0, unlike, np.inf)
 
 
 def _fitted(points: Matches) -> Pose:
-    """Of the four poses with the best E, the one that turns least and has the scene in front."""
-    return with_cheirality(_least_turn(points), Matches(points.left, points.right, np.pi))
+    """Of the four poses with the best E, the one that angles least and has the scene in front."""
+    return with_cheirality(_smaller_rotation(points), Matches(points.left, points.right, np.pi))
 
 
-def _least_turn(points: Matches) -> Pose:
-    first, second, travel = cv2.decomposeEssentialMat(poselib.essential_matrix_8pt(points.left, points.right))
-    return Pose(max(first, second, key=np.trace), travel)
+def _smaller_rotation(points: Matches) -> Pose:
+    first, second, translation = cv2.decomposeEssentialMat(
+        poselib.essential_matrix_8pt(points.left, points.right)
+    )
+    return Pose(max(first, second, key=np.trace), translation)

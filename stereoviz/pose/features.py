@@ -74,15 +74,15 @@ def probe_frames(image: SphereImage, spacing: float) -> Array:
 
 
 def mutual_best(
-    left: Features, right: Features, ratio: float, pitch: float, *, half_turns: bool = False
+    left: Features, right: Features, ratio: float, pitch: float, *, either_way_up: bool = False
 ) -> tuple[Array, Array]:
     """The rows of features that are each other's nearest, by `ratio` nearer than any at another point.
 
-    With `half_turns`, a descriptor is a window that may also match in reverse order.
+    With `either_way_up`, a descriptor is a window that may also match in reverse order.
     """
     if min(len(left), len(right)) < 2:
         return np.empty(0, int), np.empty(0, int)
-    targets = [right.descriptors, *([right.descriptors[:, ::-1].copy()] if half_turns else [])]
+    targets = [right.descriptors, *([right.descriptors[:, ::-1].copy()] if either_way_up else [])]
     right_rays = right.rays.astype(np.float32)
 
     def compare(rows: slice) -> tuple[Array, ...]:

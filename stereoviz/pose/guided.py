@@ -41,7 +41,7 @@ def sparse_centres(pair: StereoPair, pose: Pose, rows: int) -> Matches:
 def explained_share(pair: StereoPair, pose: Pose, rows: int) -> float:
     """How much of the textured part of both views' overlap has partners where the pose puts them.
 
-    A sign or a poster that hangs in two different rooms gives a sound pose, which explains nothing else.
+    A sign or a poster that hangs in two different rooms gives a valid pose, which explains nothing else.
     """
     seen = seen_share(pair)
     textured = sparse_centres(StereoPair(pair.left, pair.left), NO_MOTION, rows).left
@@ -55,12 +55,12 @@ def explained_share(pair: StereoPair, pose: Pose, rows: int) -> float:
 def polish_steps(pair: StereoPair, fit: Fit) -> Job[Pose]:
     """Alternate verified centres and refinement."""
     pose, pitch = fit.pose, fit.matches.pitch
-    for turn, spacing in enumerate(_SPACINGS):
+    for angle, spacing in enumerate(_SPACINGS):
         job = verified_centres(pair.with_pose(pose), fit.matches.rows, spacing=spacing)
-        left, right = yield from as_part(job, turn / len(_SPACINGS), (turn + 1) / len(_SPACINGS), _STAGE)
+        left, right = yield from as_part(job, angle / len(_SPACINGS), (angle + 1) / len(_SPACINGS), _STAGE)
         centres = Matches(left, right, pitch)
         last, pose = pose, refined(pose, centres if fit.still_counts else moving(centres))
-        if turn and max(pose_difference(pose, last)) < _SETTLED * pitch:
+        if angle and max(pose_difference(pose, last)) < _SETTLED * pitch:
             break
     # Verified centres agree with any start, so the matches found without it have the last word.
     kept = len(inliers_of(pose, fit.matches)) >= _MIN_KEPT * fit.support.inliers

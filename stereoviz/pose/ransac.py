@@ -1,4 +1,4 @@
-"""A pose from matches of which many are false: a pure rotation, unless travel explains them better."""
+"""A pose from matches of which many are false: a pure rotation, unless translation explains them better."""
 
 import numpy as np
 import poselib
@@ -16,7 +16,7 @@ _BATCH = 250
 _MIN_SAMPLES, _MAX_SAMPLES = 500, 10_000
 _MISS_CHANCE = 1e-3
 _MAX_SCORED = 500
-_TRIAL_STEPS = 4
+_LOCAL_STEPS = 4
 # Radians. No single match, which may be false, outvotes many.
 _LARGEST_VOTE = 0.1
 # Pixels. Less movement along the circles is within the bias of any detector.
@@ -33,7 +33,7 @@ def robust_pose(matches: Matches, rng: np.random.Generator) -> Pose:
         return rotation
     motion = refined(with_cheirality(motion, matches), matches)
     motion = refined(with_cheirality(motion, matches), matches)
-    return motion if _shows_travel(motion, rotation, matches) else rotation
+    return motion if _shows_translation(motion, rotation, matches) else rotation
 
 
 def with_cheirality(pose: Pose, matches: Matches) -> Pose:
@@ -46,7 +46,7 @@ def with_cheirality(pose: Pose, matches: Matches) -> Pose:
 
 
 def vote(parallaxes: Array) -> float:
-    """How strongly parallaxes speak for the direction of travel under which they were measured."""
+    """How strongly parallaxes speak for the translation direction under which they were measured."""
     clipped = np.clip(parallaxes, -_LARGEST_VOTE, _LARGEST_VOTE)
     return float(clipped @ np.abs(clipped))
 
@@ -84,7 +84,7 @@ def _sampled_motion(matches: Matches, rotation: Pose, rng: np.random.Generator) 
         winner = gains.argmax()
         if gains[winner] < 0.7 * best_gain:
             continue
-        pose = refined(Pose(rotations[winner], directions[winner]), matches, _TRIAL_STEPS)
+        pose = refined(Pose(rotations[winner], directions[winner]), matches, _LOCAL_STEPS)
         gain = float(_gain(match_errors(pose, matches.left, matches.right), matches.pitch))
         if gain > best_gain:
             best, best_gain = pose, gain
@@ -104,14 +104,14 @@ def _two_point_poses(matches: Matches, rotation: Pose, rng: np.random.Generator)
     near = matches[match_errors(rotation, matches.left, matches.right) > INLIER_WITHIN * matches.pitch]
     if len(near) <= 2:
         return np.empty((0, 3, 4))
-    turned, (first, second) = near.left @ rotation.R.T, _samples(rng, len(near), 2).T
-    normals = np.cross(turned, near.right)
+    rotated, (first, second) = near.left @ rotation.R.T, _samples(rng, len(near), 2).T
+    normals = np.cross(rotated, near.right)
     directions = np.cross(normals[first], normals[second])
-    directions *= np.sign(dot(directions, (near.right - turned)[first]))[:, None]
+    directions *= np.sign(dot(directions, (near.right - rotated)[first]))[:, None]
     return np.dstack([np.tile(rotation.R, (_BATCH, 1, 1)), directions])
 
 
-def _shows_travel(motion: Pose, rotation: Pose, matches: Matches) -> bool:
+def _shows_translation(motion: Pose, rotation: Pose, matches: Matches) -> bool:
     """Whether what the best rotation leaves unexplained runs along the circles, and one way."""
     inliers = inliers_of(motion, matches)
     if len(inliers) < MIN_MATCHES:
@@ -120,7 +120,7 @@ def _shows_travel(motion: Pose, rotation: Pose, matches: Matches) -> bool:
     frames = epipolar_frames(motion, inliers.left, inliers.right)[1]
     along = np.abs(dot(left_over, frames[..., 0])) / matches.pitch
     across = np.sqrt(2) * match_errors(motion, inliers.left, inliers.right) / matches.pitch
-    # Near things in a far scene. Some false matches always line up with a direction of travel.
+    # Near things in a far scene. Some false matches always line up with a translation direction.
     by_chance = min(len(matches) - len(inliers), 2 * len(inliers)) / 4
     enough = max(min(2 * MIN_MATCHES, len(inliers) / 2), 0.02 * len(inliers), by_chance)
     if np.sum(along > _CLEAR_PARALLAX) >= enough:

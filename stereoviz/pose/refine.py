@@ -1,7 +1,7 @@
 """Robust refinement of a pose: Gauss–Newton on Sampson errors, with Cauchy weights.
 
 The scale of the weights follows the errors down, so precise matches give a precise pose. The direction of
-travel moves in its own tangent plane, which keeps |t| = 1 and its sign.
+translation moves in its own tangent plane, which keeps |t| = 1 and its sign.
 """
 
 import numpy as np
@@ -34,7 +34,7 @@ def refined(start: Pose, matches: Matches, steps: int = _MAX_STEPS) -> Pose:
         if near.sum() <= _UNKNOWNS:
             break
         weights = 1 / (1 + (errors[near] / scale) ** 2)
-        step = _turn if pose.rotation_only else _step
+        step = _rotation_step if pose.rotation_only else _step
         last, pose = pose, step(pose, matches.left[near], matches.right[near], weights)
         typical = _SCALE_IN_MEDIANS * np.median(errors[errors < _REACH * pitch])
         last_scale, scale = scale, max(typical, scale / 2, _MIN_SCALE * pitch)
@@ -50,21 +50,21 @@ def best_rotations(left: Array, right: Array) -> Array:
     return u @ vt
 
 
-def _turn(pose: Pose, left: Array, right: Array, weights: Array) -> Pose:
+def _rotation_step(pose: Pose, left: Array, right: Array, weights: Array) -> Pose:
     return Pose(best_rotations(left * weights[:, None], right), pose.t)
 
 
 def _step(pose: Pose, left: Array, right: Array, weights: Array) -> Pose:
-    turned, tangents = left @ pose.R.T, upright_frame(pose.t)[:, :2]
-    before, after, normals = turned @ pose.t, right @ pose.t, np.cross(turned, right)
+    rotated, tangents = left @ pose.R.T, upright_frame(pose.t)[:, :2]
+    before, after, normals = rotated @ pose.t, right @ pose.t, np.cross(rotated, right)
     spread = np.maximum(2 - before**2 - after**2, 1e-9)
-    misses = normals @ pose.t
-    # The denominator's own slopes matter where the parallax is not far above the noise.
-    share = (misses / spread)[:, None]
-    by_turn = dot(turned, right)[:, None] * -pose.t + before[:, None] * right
-    by_turn += share * before[:, None] * np.cross(turned, pose.t)
-    by_travel = normals + share * (before[:, None] * turned + after[:, None] * right)
-    slopes = np.column_stack([by_turn, by_travel @ tangents])
-    weighted = slopes.T * (weights / spread)
-    step = np.linalg.lstsq(weighted @ slopes, -weighted @ misses)[0]
+    residuals = normals @ pose.t
+    # The denominator's own jacobian matter where the parallax is not far above the noise.
+    share = (residuals / spread)[:, None]
+    by_rotation = dot(rotated, right)[:, None] * -pose.t + before[:, None] * right
+    by_rotation += share * before[:, None] * np.cross(rotated, pose.t)
+    by_translation = normals + share * (before[:, None] * rotated + after[:, None] * right)
+    jacobian = np.column_stack([by_rotation, by_translation @ tangents])
+    weighted = jacobian.T * (weights / spread)
+    step = np.linalg.lstsq(weighted @ jacobian, -weighted @ residuals)[0]
     return Pose(Rotation.from_rotvec(step[:3]).as_matrix() @ pose.R, unit(pose.t + tangents @ step[3:]))

@@ -12,10 +12,24 @@ PoseMethod: TypeAlias = Literal["auto", "atoms", "eight-point", "sift"]
 
 @dataclass(frozen=True)
 class Support:
-    """How well matches that were found without the pose agree with it.
+    """How well feature matches that were found without the pose agree with it.
 
-    `median_error` is the inliers' epipolar error in radians. `coverage` is the share of the narrower view,
-    from 0 to 1, that has an inlier nearby.
+    Attributes
+    ----------
+    matches : int
+        The matches that passed the ratio test.
+    inliers : int
+        Those within one working pixel of the pose, and in front of both cameras.
+    median_error : float
+        The inliers' median angle from their epipolar circles, in radians.
+    coverage : float
+        The share of the narrower view, from 0 to 1, that has an inlier nearby.
+
+    Examples
+    --------
+    >>> support = sv.estimate_pose(sv.open_pair("left.jpg", "right.jpg")).support
+    >>> support.inliers > 0.8 * support.matches
+    True
     """
 
     matches: int
@@ -26,7 +40,23 @@ class Support:
 
 @dataclass(frozen=True, eq=False, init=False)
 class PoseEstimate(Pose):
-    """A pose, the method that found it, and its support."""
+    """A `Pose` that was estimated from the images, with the evidence for it.
+
+    Attributes
+    ----------
+    method : str
+        The method that found it.
+    support : Support
+        The feature matches that agree with it.
+    summary : str
+        The same in one line.
+
+    Examples
+    --------
+    >>> estimate = sv.estimate_pose(sv.open_pair("left.jpg", "right.jpg"))
+    >>> estimate.method, estimate.status, estimate.unit
+    ('auto', 'general', 'baselines')
+    """
 
     method: str
     support: Support

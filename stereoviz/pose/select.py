@@ -19,7 +19,7 @@ from stereoviz.sphere.patches import FLAT_BELOW, PATCH_SIZE, contrast
 from stereoviz.sphere.sampling import sample_windows
 
 NO_MOTION = Pose(np.eye(3), np.zeros(3))
-# Pixels. A match that moves less may show the tripod, the rig or a mirror's rim.
+# Pixels. A match that moves less may show the tripod, the rig or a mirror's border.
 _STILL_WITHIN = 1.0
 _ALIKE_NCC = 0.7
 _MOSTLY = 0.7
@@ -52,8 +52,8 @@ def moving(matches: Matches) -> Matches:
 def fit_matches(pair: StereoPair, matches: Matches, seed: int) -> Fit:
     """Things fixed to the camera vote for no motion, so they count only if most of the view is still."""
     fit = _fit(pair, moving(matches), seed, still_counts=False)
-    turned = pose_difference(fit.pose, NO_MOTION)[0] > 3 * _STILL_WITHIN * matches.pitch
-    if (fit.significant and turned) or not _mostly_still(pair, matches.rows):
+    rotated = pose_difference(fit.pose, NO_MOTION)[0] > 3 * _STILL_WITHIN * matches.pitch
+    if (fit.significant and rotated) or not _mostly_still(pair, matches.rows):
         return fit
     return _fit(pair, matches, seed, still_counts=True)
 
@@ -104,6 +104,6 @@ def _mostly_still(pair: StereoPair, rows: int) -> bool:
     if not np.any(textured > 0):
         return False
     alike = dot(standardised(left), standardised(right)) > _ALIKE_NCC
-    # Noise alone gives a plain wall some contrast, so only lively windows can count against.
-    lively = textured >= min(3 * FLAT_BELOW, np.median(textured[textured > 0]))
-    return bool(alike.sum() > _MOSTLY * np.sum(alike | lively))
+    # Noise alone gives a plain wall some contrast, so only textured windows can count against.
+    textured = textured >= min(3 * FLAT_BELOW, np.median(textured[textured > 0]))
+    return bool(alike.sum() > _MOSTLY * np.sum(alike | textured))

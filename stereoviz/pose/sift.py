@@ -81,7 +81,7 @@ def _face_features(level: Level, span: tuple[float, float], face: Array) -> _Key
     )
     if seen.all():
         return found
-    # A mask's rim moves with the camera, and would vote for no motion.
+    # A mask's border moves with the camera, and would vote for no motion.
     clearance = cv2.distanceTransform(seen.astype(np.uint8), cv2.DIST_L2, 3)
     return found[clearance[y.astype(int), x.astype(int)] > 2 * size]
 

@@ -1,6 +1,6 @@
 """Whether a given pose agrees with the images.
 
-A sparse guided search at a coarse level clears a sound pose quickly. Only a pose that it leaves in doubt is
+A sparse guided search at a coarse level clears a valid pose quickly. Only a pose that it leaves in doubt is
 judged by matches found without it.
 """
 
@@ -21,7 +21,7 @@ from stereoviz.sphere.pair import StereoPair
 
 _STAGE = "Checking the pose"
 _MIN_COVERAGE, _MIN_ROTATION_COVERAGE = 0.15, 0.5
-# The votes for the direction of travel must be so many times those for its reverse.
+# The votes for the translation direction must be so many times those for its reverse.
 _LEAD = 2.0
 # Pixels of the coarse level.
 _LARGEST_MEDIAN = 0.2
@@ -57,7 +57,7 @@ def check_pose_steps(pair: StereoPair, seed: int = 0) -> Job[PoseCheck]:
         no_answer = doubt if explained < _EXPLAINED_BY_CHANCE else None
         yield Progress(1.0, _STAGE, PoseCheck(doubt, no_answer=no_answer))
         return
-    yield Progress(1.0, _STAGE, _judged(pair.known_pose, fit.pose, fit.matches))
+    yield Progress(1.0, _STAGE, _compare_with_estimate(pair.known_pose, fit.pose, fit.matches))
 
 
 def _plainly_fits(pair: StereoPair) -> bool:
@@ -82,7 +82,7 @@ def _precise_vote(pose: Pose, centres: Matches) -> float:
     return vote(parallax(pose, precise.left, precise.right))
 
 
-def _judged(given: Pose, estimate: Pose, matches: Matches) -> PoseCheck:
+def _compare_with_estimate(given: Pose, estimate: Pose, matches: Matches) -> PoseCheck:
     rough = _is_rough(given, estimate, matches)
     matches = Matches(matches.left, matches.right, _TOLERANCE * matches.pitch)
     best = len(inliers_of(estimate, matches))
@@ -91,7 +91,7 @@ def _judged(given: Pose, estimate: Pose, matches: Matches) -> PoseCheck:
         return len(inliers_of(pose, matches)) / best
 
     def fits(pose: Pose) -> bool:
-        # With little parallax most matches agree with either direction of travel.
+        # With little parallax most matches agree with either translation direction.
         backwards = not (pose.rotation_only or estimate.rotation_only) and pose.t @ estimate.t < 0
         return share(pose) >= _MIN_SHARE and not backwards
 
@@ -121,12 +121,12 @@ def _is_rough(given: Pose, estimate: Pose, matches: Matches) -> bool:
 
 
 def _how_far_off(given: Pose, estimate: Pose) -> str:
-    turn, travel = np.degrees(pose_difference(given, estimate))
+    angle, translation = np.degrees(pose_difference(given, estimate))
     if given.rotation_only != estimate.rotation_only:
         heading = "they show " + ("no translation" if estimate.rotation_only else "a translation")
     else:
-        heading = "" if given.rotation_only else f"its direction of travel {travel:.1f}°"
+        heading = "" if given.rotation_only else f"its translation direction {translation:.1f}°"
     return (
-        f"its rotation is {turn:.1f}° from theirs{heading and ', and '}{heading}. "
+        f"its rotation is {angle:.1f}° from theirs{heading and ', and '}{heading}. "
         "Correct it, or leave it out to have it estimated."
     )

@@ -13,9 +13,28 @@ from stereoviz.records import Array, Rows
 
 @dataclass(frozen=True, eq=False)
 class CodedPatches(Rows):
-    """The chosen pairs, (patches, atoms), with the atoms in their cameras' axes.
+    """The atom pairs that MVMP chose in n patch pairs, in the order of choice. It indexes by patch pair.
 
-    The indices number atoms as `AtomTable` does. `W` is zero where the cameras did not move.
+    Attributes
+    ----------
+    left, right : Atom, shape (n, atoms)
+        ``left.ray`` has shape (n, atoms, 3), in the left camera's frame; ``left.coefficient`` is a.
+    W : ndarray, shape (n, atoms)
+        The epipolar distance of each atom pair, in radians²; zero without a translation.
+    left_index, right_index : ndarray of int, shape (n, atoms)
+        Each atom's number in its dictionary: (scale · size² + pixel) · orientations + orientation.
+    left_residual, right_residual : ndarray, shape (n, size²)
+        What the atoms leave of the whitened patches.
+    weights : record
+        The factors of the ``fidelity``, ``epipolar`` and ``coefficient`` terms.
+    energy : Energy
+        The terms of each patch pair, of shape (n,).
+
+    Examples
+    --------
+    >>> coded = sv.mvmp(sv.sample_patches(sv.open_pair("left.jpg", "right.jpg", "pose.json"), count=10))
+    >>> coded.left.ray.shape, coded.energy.total.shape
+    ((10, 3, 3), (10,))
     """
 
     left: Atom

@@ -1,7 +1,7 @@
 """Correlating patches with all atoms of a table, at half the cost of the plain product.
 
-Turning a patch by half a turn takes each atom to its twin at the opposite pixel. So with e and o the
-products of the even and of the odd parts of patch and atom, the atom has e + o and its twin e − o.
+Rotating a patch by 180° takes each atom to the one at the opposite pixel. So with e and o the
+products of the even and of the odd parts of patch and atom, the atom has e + o and its opposite e − o.
 """
 
 import numpy as np
@@ -18,7 +18,7 @@ _TILE = 32
 class Correlator:
     def __init__(self, table: AtomTable) -> None:
         self.waveforms = table.waveforms
-        self._twins = table.sites.twins.astype(np.uint32)
+        self._twins = table.sites.opposites.astype(np.uint32)
         pixels = self.waveforms.shape[1]
         firsts = np.arange(len(table)).reshape(len(table.scales), -1)[:, : len(self._twins)]
         # Pixel by pixel, the order in which BLAS takes a table without repacking much.
@@ -53,8 +53,8 @@ def _fold(patches: Array, rows: Array, factor: float, out: Array) -> None:
 
 
 @kernel
-def _unfold(products: Array, twins: Array, out: Array) -> None:
-    half, scales = len(twins), products.shape[2] // len(twins)
+def _unfold(products: Array, opposites: Array, out: Array) -> None:
+    half, scales = len(opposites), products.shape[2] // len(opposites)
     sites = out.shape[1] // scales
     for row in range(len(out)):
         for scale in range(scales):
@@ -62,6 +62,6 @@ def _unfold(products: Array, twins: Array, out: Array) -> None:
             for site in range(np.uint64(half)):
                 out[row, target + site] = products[0, row, source + site] + products[1, row, source + site]
             for site in range(np.uint64(half)):
-                out[row, target + twins[site]] = (
+                out[row, target + opposites[site]] = (
                     products[0, row, source + site] - products[1, row, source + site]
                 )

@@ -1,4 +1,4 @@
-"""The energy that pursuit and learning both lower (30, 33):
+"""The energy that pursuit and learning both lower (equations 30 and 33):
 
     E = (‖y_L − Φa‖² + ‖y_R − Ψb‖²)/2σ_I² + ρ ΣW/2σ_D² + ρ Σ(b − a√J)²/2σ_b² + (‖a‖₀ + ‖b‖₀)/2λ
 
@@ -18,7 +18,28 @@ Term = TypeVar("Term", float, Array)
 
 @dataclass(frozen=True, eq=False)
 class Energy(Generic[Term]):
-    """The four terms, weights included: one number each, or one for each patch pair."""
+    """The four terms of the energy (equation 30), with their weights.
+
+    Each is one number, or an array with one value for each patch pair.
+
+    Attributes
+    ----------
+    fidelity
+        (‖y_L − Φa‖² + ‖y_R − Ψb‖²) / 2σ_I².
+    epipolar
+        ρ ΣW / 2σ_D²; zero without a translation.
+    coefficient
+        ρ Σ(b − a√J)² / 2σ_b².
+    sparsity
+        (‖a‖₀ + ‖b‖₀) / 2.
+    total
+        Their sum.
+
+    Examples
+    --------
+    >>> sv.Energy(100.0, 1.0, 2.0, 3.0).total
+    106.0
+    """
 
     fidelity: Term
     epipolar: Term
@@ -35,7 +56,22 @@ class Energy(Generic[Term]):
 
 @dataclass(frozen=True)
 class Variances:
-    """σ_I², σ_D² at the paper's pitch, and σ_b². The last two are the paper's estimates."""
+    """The three variances of the energy (equation 30).
+
+    Parameters
+    ----------
+    image : float, default 0.05
+        σ_I², of a whitened pixel's residual.
+    epipolar : float, default 2.7e-3
+        σ_D², of W, in radians² at a pitch of π/128. The default is the paper's estimate.
+    coefficient : float, default 0.047
+        σ_b², of b − a√J. The default is the paper's estimate.
+
+    Examples
+    --------
+    >>> sv.Variances(epipolar=1e-3).image
+    0.05
+    """
 
     image: float = 0.05
     epipolar: float = 2.7e-3

@@ -1,6 +1,6 @@
-"""MVMP on one patch pair, laid open: at each step the winner, and the pairs that it beat.
+"""MVMP on one patch pair, step by step: the chosen atom pair, and the alternatives that it beat.
 
-The five next-best pairs are nearly always the winner moved by a pixel. Each rival here is instead the
+The five next-best pairs are nearly always the winner moved by a pixel. Each alternative here is instead the
 exact best of a part of the dictionary, which the pursuit's own search finds.
 """
 
@@ -24,7 +24,7 @@ from stereoviz.sphere.patches import PatchPairs
 Role: TypeAlias = Literal["winner", "best alone", "other partner", "elsewhere"]
 
 # Atoms whose waveforms correlate by more than this are versions of one another.
-ALIKE = 0.6
+SIMILAR_ABOVE = 0.6
 _ELSEWHERE = 2
 
 
@@ -37,7 +37,7 @@ class Candidate:
     - winner: the best of all pairs;
     - best alone: each side's best single atom, which ρ = 0 would take;
     - other partner: the best with the winner's left atom, and a right one unlike the winner's;
-    - elsewhere: the best whose atoms are both unlike those of every earlier contender.
+    - elsewhere: the best whose atoms are both unlike those of every earlier candidate.
     """
 
     role: Role
@@ -51,7 +51,7 @@ class Candidate:
 
 @dataclass(frozen=True, eq=False)
 class Step:
-    """`before`, (2, pixels), holds the residues that the step begins with; `energy` is that after it."""
+    """`before`, (2, pixels), holds the residuals that the step begins with; `energy` is that after it."""
 
     before: Array
     winner: Candidate
@@ -62,9 +62,9 @@ class Step:
     def after(self) -> Array:
         return self.before - self.winner.parts
 
-    def lost_on(self, rival: Candidate) -> str:
-        """The term of `Energy` in which a rival falls furthest behind the winner."""
-        ours, theirs = vars(self.winner.change), vars(rival.change)
+    def lost_on(self, alternative: Candidate) -> str:
+        """The term of `Energy` in which an alternative falls furthest behind the winner."""
+        ours, theirs = vars(self.winner.change), vars(alternative.change)
         return max(ours, key=lambda term: theirs[term] - ours[term])
 
 
@@ -76,8 +76,8 @@ def explain(patches: PatchPairs, dictionary: Dictionary, weights: Weights, atoms
     steps, epipolar, coefficient = [], 0.0, 0.0
     for taken in range(1, atoms + 1):
         before = np.concatenate([left.values, right.values])
-        contest = _Contest(sides, (left.correlations()[0], right.correlations()[0]), patches, weights)
-        winner, *rivals = contest.contenders()
+        search = _StepSearch(sides, (left.correlations()[0], right.correlations()[0]), patches, weights)
+        winner, *rivals = search.candidates()
         left.remove(np.array([winner.index[0]]))
         right.remove(np.array([winner.index[1]]))
         epipolar, coefficient = epipolar + winner.change.epipolar, coefficient + winner.change.coefficient
@@ -102,13 +102,13 @@ def _sides(dictionary: Dictionary, size: int, pitch: float) -> tuple[Side, Side]
 
 
 @dataclass(frozen=True, eq=False)
-class _Contest:
+class _StepSearch:
     sides: tuple[Side, Side]
     correlations: tuple[Array, Array]
     patches: PatchPairs
     weights: Weights
 
-    def contenders(self) -> list[Candidate]:
+    def candidates(self) -> list[Candidate]:
         lefts, rights = (np.arange(len(each)) for each in self.correlations)
         winner = self._best("winner", lefts, rights)
         found = [winner]
@@ -117,20 +117,20 @@ class _Contest:
         )
         if alone.index != winner.index:
             found.append(alone)
-        if len(partners := self._unlike(1, found[:1])):
+        if len(partners := self._dissimilar(1, found[:1])):
             other = self._best("other partner", lefts[[winner.index[0]]], partners)
             if other.index != alone.index:
                 found.append(other)
         for _ in range(_ELSEWHERE):
-            lefts, rights = self._unlike(0, found), self._unlike(1, found)
+            lefts, rights = self._dissimilar(0, found), self._dissimilar(1, found)
             if len(lefts) and len(rights):
                 found.append(self._best("elsewhere", lefts, rights))
         return found
 
-    def _unlike(self, side: int, others: list[Candidate]) -> Array:
+    def _dissimilar(self, side: int, others: list[Candidate]) -> Array:
         waveforms = self.sides[side].table.waveforms
-        likeness = waveforms[[other.index[side] for other in others]] @ waveforms.T
-        return np.flatnonzero(np.abs(likeness).max(axis=0) <= ALIKE)
+        ncc = waveforms[[other.index[side] for other in others]] @ waveforms.T
+        return np.flatnonzero(np.abs(ncc).max(axis=0) <= SIMILAR_ABOVE)
 
     def _best(self, role: Role, lefts: Array, rights: Array) -> Candidate:
         (phi, psi), weights = self.sides, self.weights

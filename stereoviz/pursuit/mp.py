@@ -18,7 +18,7 @@ from stereoviz.geometry.rays import dot, plane_from_ray
 from stereoviz.records import Array
 from stereoviz.sphere.grid import patch_rays
 
-# What each symmetry does to x, y and z: nothing, half a turn, and the two mirrors.
+# What each symmetry does to x, y and z: nothing, a rotation by 180°, and the two mirrors.
 _FLIPS = np.array([(1, 1, 1), (-1, -1, 1), (-1, 1, 1), (1, -1, 1)])
 _SIGNS = np.array([(1, 1, 1, 1), (1, -1, 1, -1), (1, 1, -1, -1), (1, -1, -1, 1)], np.float32)
 _SITES_AT_ONCE = 64
@@ -54,7 +54,7 @@ def matching_pursuit(
 
 
 def _symmetries(function: str) -> int:
-    """Every generating function survives half a turn; a sheared one does not survive a mirror."""
+    """Every generating function is even, but a sheared one is not mirror-symmetric."""
     u, v = np.meshgrid(np.linspace(0.1, 2, 9), np.linspace(0.1, 2, 9))
     value = function_named(function)
     return 4 if np.allclose(value(u, v), value(-u, v)) else 2

@@ -1,4 +1,4 @@
-"""Multi-view matching pursuit (27–29). With ρ = 0 it is two independent pursuits."""
+"""Multi-view matching pursuit (equations 27–29). With ρ = 0 it is two independent pursuits."""
 
 from dataclasses import dataclass
 

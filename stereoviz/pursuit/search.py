@@ -1,11 +1,17 @@
-"""One exact step of MVMP (27), by branch and bound. Of all pairs it finds the one that maximises
+"""One exact step of MVMP (equation 27), by branch and bound. Of all pairs it finds the one that maximises
 
     a² + b² − c (b − a√J)² − e W.
 
-W is at least zero, so the other terms bound a pair's gain (`bounds`). The search sets a level a little below
+W is at least zero, so the other terms bound a pair's gain. The search sets a level a little below
 the highest bound, lists the atoms that could reach it, and lowers the level until a pair does. Each listed
 left atom is screened against the right list in vector instructions, with the term of W's middle node only;
 the whole W is computed for the few pairs that pass.
+
+For a left and a right scale, √J = k is fixed, and a pair's gain before W is a quadratic form:
+
+    F(a, b) = a² + b² − c (b − ka)² = p a² + 2m ab + n b².
+
+Each scale's correlations lie in a range, so F over the box of two ranges bounds all of their pairs.
 """
 
 import numpy as np
@@ -18,9 +24,9 @@ from stereoviz.records import Array
 
 f32 = np.float32
 
-# The first level's depth below the highest bound, as a share of the largest a² + b², and how fast it sinks.
+# The first level's depth below the highest bound, as a share of the largest a² + b², and how fast that grows.
 # They affect only speed.
-_FIRST_DEPTH, _SINKING = 0.02, 2.5
+_FIRST_DEPTH, _DEPTH_GROWTH = 0.02, 2.5
 # The right list is padded with NaN to a multiple of this, so that no scalar loop is left to finish it.
 _LANES = 8
 _NODES = len(NODE_WEIGHTS)
@@ -49,8 +55,10 @@ def _fill_geometry(nodes: Array, frames: Array, geometry: Array) -> None:
                 x, y, z = frames[site, axis, 0], frames[site, axis, 1], frames[site, axis, 2]
                 geometry[scale, site, _ACROSS + axis] = x
                 for node in range(_NODES):
-                    turned = x * nodes[scale, node, 0] + y * nodes[scale, node, 1] + z * nodes[scale, node, 2]
-                    geometry[scale, site, 3 * node + axis] = turned
+                    rotated = (
+                        x * nodes[scale, node, 0] + y * nodes[scale, node, 1] + z * nodes[scale, node, 2]
+                    )
+                    geometry[scale, site, 3 * node + axis] = rotated
 
 
 @kernel
@@ -100,10 +108,10 @@ def _distance(moved: Array, atoms: Array, index: int) -> float:
     total = 0.0
     for node in range(_NODES):
         other = 3 * (_NODES - 1 - node if agreement < FLIP_BELOW else node)
-        miss = 0.0
+        residual = 0.0
         for axis in range(3):
-            miss += moved[3 * node + axis] * atoms[index, other + axis]
-        total += _DOUBLED_WEIGHTS[node] * miss * miss
+            residual += moved[3 * node + axis] * atoms[index, other + axis]
+        total += _DOUBLED_WEIGHTS[node] * residual * residual
     return total
 
 
@@ -115,8 +123,8 @@ def _screen(listed: Array, count: int, left: tuple[np.float32, ...], floor: np.f
     for j in range((count + _LANES - 1) // _LANES * _LANES):
         b = listed[0, j]
         mismatch = b - scaled_a * listed[1, j]
-        miss = normal_x * listed[2, j] + normal_y * listed[3, j] + normal_z * listed[4, j]
-        bound = b * b - coefficient_weight * mismatch * mismatch - miss * miss
+        residual = normal_x * listed[2, j] + normal_y * listed[3, j] + normal_z * listed[4, j]
+        bound = b * b - coefficient_weight * mismatch * mismatch - residual * residual
         bounds[j] = bound
         passed = np.int32(passed + np.int32(bound > floor))
     return int(passed)
@@ -145,15 +153,15 @@ def best_pairs(
         right_geometry.reshape(right.shape[1], -1),
     )
     left_roots, right_roots = left_atoms[::sites, _ROOT_AREA].copy(), right_atoms[::sites, _ROOT_AREA].copy()
-    forms, ceiling = (
+    forms, upper_bound = (
         np.empty((len(left_roots), len(right_roots), 3)),
         np.empty((len(left_roots), len(right_roots))),
     )
-    for g, h in np.ndindex(ceiling.shape):
+    for g, h in np.ndindex(upper_bound.shape):
         k = right_roots[h] / left_roots[g]
         forms[g, h] = 1 - coefficient_weight * k * k, coefficient_weight * k, 1 - coefficient_weight
     ranges = np.empty((len(left_roots), 2)), np.empty((len(right_roots), 2))
-    least = np.empty_like(ranges[0]), np.empty_like(ranges[1])
+    min_correlations = np.empty_like(ranges[0]), np.empty_like(ranges[1])
     flags, work = np.zeros(8 * (sites // 8 + 1), np.uint8), np.empty(sites, np.uint32)
     left_sites, right_list = np.empty(sites + 1, np.uint32), np.empty(right.shape[1] + 1, np.uint32)
     listed, bounds = np.zeros((5, right.shape[1] + _LANES), f32), np.empty(right.shape[1] + _LANES, f32)
@@ -161,22 +169,22 @@ def best_pairs(
     for patch in range(len(left)):
         lefts, rights, E, R = left[patch], right[patch], essential[patch], rotation[patch]
         tops = correlation_ranges(lefts, ranges[0]) + correlation_ranges(rights, ranges[1])
-        highest, depth = ceilings(forms, ranges[0], ranges[1], ceiling), _FIRST_DEPTH * tops + 1e-4
-        # Lists and screen work in single precision, so they let through what rounding might have sunk.
+        highest, depth = upper_bounds(forms, ranges[0], ranges[1], upper_bound), _FIRST_DEPTH * tops + 1e-4
+        # Lists and screen work in single precision, so they let through what rounding might have excluded.
         rounding = 1e-5 * ((1 + coefficient_weight) * tops + middle_root * np.sqrt(tops)) + 1e-12
         gain, level, best_l, best_r, best_distance = -np.inf, np.inf, 0, 0, 0.0
         while gain < level and depth < np.inf:
-            level, depth = max(gain, highest - depth), depth * _SINKING
-            thresholds(forms, ceiling, ranges, level - rounding, least)
+            level, depth = max(gain, highest - depth), depth * _DEPTH_GROWTH
+            thresholds(forms, upper_bound, ranges, level - rounding, min_correlations)
             count = 0
             for h in range(len(right_roots)):
-                if min(least[1][h, 0], least[1][h, 1]) < np.inf:
+                if min(min_correlations[1][h, 0], min_correlations[1][h, 1]) < np.inf:
                     first = count
                     count = _shortlist(
                         rights,
                         h * sites,
-                        f32(-least[1][h, 0]),
-                        f32(least[1][h, 1]),
+                        f32(-min_correlations[1][h, 0]),
+                        f32(min_correlations[1][h, 1]),
                         flags,
                         work,
                         right_list,
@@ -191,14 +199,14 @@ def best_pairs(
             for j in range(count, count + _LANES):
                 listed[0, j] = np.nan
             for g in range(len(left_roots)):
-                if min(least[0][g, 0], least[0][g, 1]) == np.inf:
+                if min(min_correlations[0][g, 0], min_correlations[0][g, 1]) == np.inf:
                     continue
                 for i in range(
                     _shortlist(
                         lefts,
                         g * sites,
-                        f32(-least[0][g, 0]),
-                        f32(least[0][g, 1]),
+                        f32(-min_correlations[0][g, 0]),
+                        f32(min_correlations[0][g, 1]),
                         flags,
                         work,
                         left_sites,
@@ -271,10 +279,10 @@ def _best_on_edge(p: float, m: float, n: float, a: float, low: float, high: floa
 
 
 @kernel
-def ceilings(forms: Array, left: Array, right: Array, out: Array) -> float:
+def upper_bounds(forms: Array, left: Array, right: Array, out: Array) -> float:
     """Fill `out` with the largest F of each two scales, whose (p, m, n) is in `forms`; return the top one.
 
-    F always rises in some direction, so its largest value lies on the box's rim.
+    F always rises in some direction, so its largest value lies on the box's border.
     """
     top = 0.0
     for g in range(len(left)):
@@ -288,39 +296,39 @@ def ceilings(forms: Array, left: Array, right: Array, out: Array) -> float:
 
 
 @kernel
-def _least(p: float, m: float, n: float, low: float, high: float, level: float) -> float:
+def _min_correlation(p: float, m: float, n: float, low: float, high: float, level: float) -> float:
     """The least a ≥ 0 at which some b from `low` to `high` lifts F to `level`."""
-    least = np.inf
+    min_correlations = np.inf
     for b in (low, high):
         lack = level - n * b * b
         if lack <= 0 or level <= 0:
             return 0.0
         discriminant = m * m * b * b + p * lack
         if discriminant >= 0 and m * b + np.sqrt(discriminant) > 0:
-            least = min(least, lack / (m * b + np.sqrt(discriminant)))
+            min_correlations = min(min_correlations, lack / (m * b + np.sqrt(discriminant)))
     if n < 0:
         a = np.sqrt(level / (p - m * m / n))
         if low <= -m * a / n <= high:
-            least = min(least, a)
-    return least
+            min_correlations = min(min_correlations, a)
+    return min_correlations
 
 
 @kernel
 def thresholds(
-    forms: Array, ceiling: Array, ranges: tuple[Array, Array], level: float, out: tuple[Array, Array]
+    forms: Array, upper_bound: Array, ranges: tuple[Array, Array], level: float, out: tuple[Array, Array]
 ) -> None:
     """For each side, scale and sign, the size of correlation short of which F stays below `level`."""
     (left, right), (left_out, right_out) = ranges, out
     left_out[:], right_out[:] = np.inf, np.inf
     for g in range(len(left)):
         for h in range(len(right)):
-            if ceiling[g, h] >= level:
+            if upper_bound[g, h] >= level:
                 p, m, n = forms[g, h, 0], forms[g, h, 1], forms[g, h, 2]
                 for end in range(2):
                     signed = m * (2 * end - 1)
                     left_out[g, end] = min(
-                        left_out[g, end], _least(p, signed, n, right[h, 0], right[h, 1], level)
+                        left_out[g, end], _min_correlation(p, signed, n, right[h, 0], right[h, 1], level)
                     )
                     right_out[h, end] = min(
-                        right_out[h, end], _least(n, signed, p, left[g, 0], left[g, 1], level)
+                        right_out[h, end], _min_correlation(n, signed, p, left[g, 0], left[g, 1], level)
                     )

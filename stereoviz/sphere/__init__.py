@@ -1,1 +1,1 @@
-"""Images on the sphere: levels, patches, whitening, and stereo pairs with their truth."""
+"""Images on the sphere: levels, patches, whitening, and image pairs with their ground truth."""

@@ -32,10 +32,25 @@ class ViewFiles:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DataSet:
-    """`listed` holds the (left, right) indexes of the pairs; `views` and `pairs` load what is asked for.
+    """Many views of one place, and the image pairs among them. Images are read when they are needed.
 
-    Where `camera_from_world` is None, a pair's pose is estimated when it is first asked for, and a pair
-    that is of no use raises `NoAnswerError`. A pickled data set holds file names, not images.
+    Attributes
+    ----------
+    path : Path
+        The file or folder that was opened.
+    views : sequence of View
+    pairs : sequence of StereoPair
+        Without given poses, an image pair's pose is estimated on first use, which may raise `NoAnswerError`.
+    listed : tuple of (int, int)
+        The left and right view numbers of each of `pairs`.
+    camera_from_world : tuple of Pose, or None
+        Each view's given pose, X_camera = R X_world + t, in metres.
+
+    Examples
+    --------
+    >>> dataset = sv.open_dataset("room")
+    >>> dataset.listed, dataset.pair(2, 0).pose.unit
+    (((0, 1), (0, 2), (1, 2)), 'metres')
     """
 
     path: Path
@@ -63,7 +78,7 @@ class DataSet:
         return None if known is None else relative_pose(known[left], known[right])
 
     def pair(self, left: int, right: int) -> StereoPair:
-        """Any two views, with their pose, and with their truth if the left one has ranges."""
+        """Any two views, with their pose, and with their ground truth if the left one has ranges."""
         pose = self.given_pose(left, right)
         if pose is not None:
             view = self.views[left]

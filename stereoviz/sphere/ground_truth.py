@@ -1,4 +1,4 @@
-"""Where a left ray really lands in the right view, from exact ranges."""
+"""Ground truth: where a left ray lands in the right view, from exact ranges."""
 
 import numpy as np
 
@@ -17,7 +17,7 @@ def has_ground_truth(pair: StereoPair) -> bool:
 
 
 def range_along(ranges: Array, rays: Array) -> Array:
-    """The range along each ray: interpolated within a surface, the nearest pixel's at its rim."""
+    """The range along each ray: interpolated within a surface, the nearest pixel's at a depth edge."""
     rows, columns = ranges.shape
     pixels = Equirectangular(columns, rows).pixel_from_ray(rays)
     corner = np.floor(pixels).astype(int)
@@ -37,7 +37,7 @@ def range_along(ranges: Array, rays: Array) -> Array:
 
 def ground_truth_error(pair: StereoPair, left_rays: Array, right_rays: Array) -> Array:
     """The angle from each right ray to where its left ray's surface point appears."""
-    assert pair.left.ranges is not None and pair.true_pose is not None, "this pair has no truth"
+    assert pair.left.ranges is not None and pair.true_pose is not None, "this pair has no ground truth"
     ranges = range_along(pair.left.ranges, left_rays)[..., None]
-    turned = left_rays @ pair.true_pose.R.T
-    return angle_between(np.where(ranges > 0, ranges * turned + pair.true_pose.t, turned), right_rays)
+    rotated = left_rays @ pair.true_pose.R.T
+    return angle_between(np.where(ranges > 0, ranges * rotated + pair.true_pose.t, rotated), right_rays)

@@ -1,4 +1,4 @@
-"""A photograph mapped to the sphere, and its grey levels at any working size."""
+"""A photograph mapped to the sphere, and its grey levels at any resolution."""
 
 import threading
 from dataclasses import dataclass, field

@@ -11,12 +11,12 @@ _WORKING_SIDE = 800
 # Grey levels. A surround is black but for noise and stray light.
 _MAX_BLACK = 40
 _ABOVE_BLACK = 12
-# Of the image's shorter side: a rim is blurred, and JPEG rings beside it.
+# Of the image's shorter side: a border is blurred, and JPEG rings beside it.
 _MARGIN = 0.008
 _MIN_HOLE = 0.03
-_TURNS = 180
-# A hazy rim darkens by this much in most directions at once.
-_RIM_DROP = 0.12
+_DIRECTIONS = 180
+# A hazy border darkens by this much in most directions at once.
+_BORDER_DROP = 0.12
 
 
 @dataclass(frozen=True)
@@ -42,15 +42,15 @@ def find_ring(colour: Array) -> Ring | None:
     lit = _lit_hull(grey)
     if lit is None:
         return None
-    rim = np.argwhere((lit & ~cv2.erode(lit, None)) > 0)[:, ::-1].astype(float)  # type: ignore[call-overload]
-    if len(rim) < 20:
+    border = np.argwhere((lit & ~cv2.erode(lit, None)) > 0)[:, ::-1].astype(float)  # type: ignore[call-overload]
+    if len(border) < 20:
         return None
-    kept = rim
-    # Dark things at the rim cut chords out of the circle, so the points well inside it are dropped.
+    kept = border
+    # Dark things at the border cut chords out of the circle, so the points well inside it are dropped.
     for _ in range(6):
         fit = np.linalg.lstsq(np.column_stack([2 * kept, np.ones(len(kept))]), (kept**2).sum(axis=1))[0]
         radius = np.sqrt(fit[2] + fit[:2] @ fit[:2])
-        kept = rim[np.hypot(*(rim - fit[:2]).T) > radius - 1]
+        kept = border[np.hypot(*(border - fit[:2]).T) > radius - 1]
     hole = _dark_centre(grey, fit[:2])
     u, v = (fit[:2] + 0.5) / scale - 0.5
     return Ring((float(u), float(v)), hole[1] / scale if hole else 0.0, float(radius + 0.5) / scale)
@@ -63,7 +63,7 @@ def lit_part(colour: Array, axis: Array) -> Array | None:
     lit = _lit_hull(grey)
     if lit is None:
         lit = np.ones_like(grey)
-        if radius := _hazy_rim(grey, middle):
+        if radius := _hazy_border(grey, middle):
             lit *= Ring(tuple(middle), 0, radius).covers(grey.shape)
     if hole := _dark_centre(grey, middle):
         lit[Ring(hole[0], 0, hole[1] + 1).covers(grey.shape)] = 0
@@ -78,11 +78,11 @@ def looks_unstitched(colour: Array) -> bool:
     """Whether a 2:1 frame holds two bright discs on black."""
     grey = cv2.resize(_small_grey(colour)[0], (128, 64), interpolation=cv2.INTER_AREA)
     outside = np.tile(~Ring((31.5, 31.5), 0, 35).covers((64, 64)), 2)
-    rims = np.tile(Ring((31.5, 31.5), 22, 28).covers((64, 64)), 2)
+    borders = np.tile(Ring((31.5, 31.5), 22, 28).covers((64, 64)), 2)
     if np.mean(grey[outside] < _MAX_BLACK) < 0.95:
         return False
     # A panorama that is black at both poles is black between the discs' corners too.
-    return bool(np.quantile(grey[rims], 0.2) > np.quantile(grey[outside], 0.95) + _ABOVE_BLACK)
+    return bool(np.quantile(grey[borders], 0.2) > np.quantile(grey[outside], 0.95) + _ABOVE_BLACK)
 
 
 def _small_grey(colour: Array) -> tuple[Array, float]:
@@ -106,18 +106,21 @@ def _lit_hull(grey: Array) -> Array | None:
     return None if points is None else cv2.fillConvexPoly(np.zeros_like(grey), cv2.convexHull(points), (1,))
 
 
-def _hazy_rim(grey: Array, middle: Array) -> float | None:
+def _hazy_border(grey: Array, middle: Array) -> float | None:
     """The radius at which an image starts to darken all round, towards a surround that flare has lit."""
-    radii, turns = np.arange(0.4 * min(grey.shape), np.hypot(*grey.shape) / 2), np.arange(_TURNS) / _TURNS
+    radii, directions = (
+        np.arange(0.4 * min(grey.shape), np.hypot(*grey.shape) / 2),
+        np.arange(_DIRECTIONS) / _DIRECTIONS,
+    )
     if len(radii) < 30:
         return None
-    points = (np.exp(2j * np.pi * turns)[:, None] * radii + complex(*middle)).astype(np.complex64)
+    points = (np.exp(2j * np.pi * directions)[:, None] * radii + complex(*middle)).astype(np.complex64)
     logs = np.log(cv2.GaussianBlur(grey.astype(np.float32), (0, 0), 1.5) + 10)
     polar = cv2.remap(logs, points.real, points.imag, cv2.INTER_LINEAR, borderValue=(np.nan,))
     span = max(round(0.02 * min(grey.shape)), 2)
     drops = polar[:, :-span] - polar[:, span:]
     seen = np.isfinite(drops).sum(axis=0)
-    agreed = np.where(seen > _TURNS / 5, (drops > _RIM_DROP).sum(axis=0) / np.maximum(seen, 1), 0)
+    agreed = np.where(seen > _DIRECTIONS / 5, (drops > _BORDER_DROP).sum(axis=0) / np.maximum(seen, 1), 0)
     return float(radii[np.argmax(agreed > 0.7)]) if agreed.max() > 0.7 else None
 
 

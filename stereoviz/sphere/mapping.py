@@ -126,7 +126,7 @@ def _paint(image: SphereImage, part: _Part, source: Array, ignored: Array | None
             fine = (np.arange(_TILE * samples) + 0.5) / samples - 0.5
             where = landing(left + fine, top + fine)
         unseen: Array = cv2.inRange(where, (-0.75, -0.75), tuple(map(float, size - 0.25))) == 0
-        # The colour runs on a little past the rim, so that enlarging the sphere draws no dark line there.
+        # The colour runs on a little past the border, so that enlarging the sphere draws no dark line there.
         near = cv2.inRange(where, (-4.0, -4.0), tuple(map(float, size + 3)))
         if ignored is not None:
             unseen |= _read(ignored, where, cv2.INTER_LINEAR) > 0

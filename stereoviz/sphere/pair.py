@@ -1,4 +1,4 @@
-"""A view is one photograph on the sphere; a stereo pair is two, with what is known of their pose."""
+"""A view is one photograph on the sphere; an image pair is two, with what is known of their pose."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,13 +16,32 @@ ROWS_RANGE = (64, 4096)
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """`camera` maps rays to the pixels of the file at `path`.
+    """One photograph, mapped to the sphere.
 
-    `ranges`, where the truth is known, is an equirectangular image of the distance in metres along
-    each ray, zero where there is none. `share` is how much of the sphere the camera sees, masks aside.
-    `upright` turns the axes in which the photograph looks upright into the camera's, where they differ.
-    `enu_from_camera` takes rays to east, north and up, where the file tells the camera's heading.
-    `warnings` were raised while the file was read for a data set, and are yet to be told.
+    Attributes
+    ----------
+    image : record
+        ``image.colour`` is an equirectangular RGB image, uint8 of shape (rows, 2·rows, 3).
+        ``image.valid`` is None, or an equirectangular mask that is False where the image is ignored.
+    camera : Camera
+        Maps between rays and the pixels of the original image.
+    path : Path or None
+        The image file; None for an array.
+    ranges : ndarray or None
+        Ground truth, if known: an equirectangular image of the distance in metres along each ray.
+    share : float
+        The share of the sphere that the camera sees, without regard to masks.
+    upright : ndarray, shape (3, 3), or None
+        The rotation from the axes in which the photograph looks upright to the camera's, if they differ.
+    enu_from_camera : ndarray, shape (3, 3), or None
+        The rotation to east, north and up, if the file gives the camera's heading.
+    warnings : tuple of str
+        What looked wrong when a data set read the file.
+
+    Examples
+    --------
+    >>> sv.open_pair("left.jpg", "right.jpg").left.image.colour.shape
+    (128, 256, 3)
     """
 
     image: SphereImage
@@ -41,9 +60,23 @@ class View:
 
 @dataclass(frozen=True, eq=False)
 class StereoPair:
-    """Two views. `pose` is the one to work with, if any; `true_pose` goes with the views' `ranges`.
+    """An image pair: two views, and what is known of their relative pose.
 
-    `baseline`, in metres, is the length that the user wants an estimated t to have.
+    Attributes
+    ----------
+    left, right : View
+    pose : Pose or None
+        ``right_from_left``. Functions that need a pose estimate a missing one.
+    true_pose : Pose or None
+        The ground-truth pose that belongs to ``left.ranges``.
+    baseline : float or None
+        The length in metres that an estimated translation is given.
+
+    Examples
+    --------
+    >>> pair = sv.open_pair("left.jpg", "right.jpg")
+    >>> pair.with_pose(sv.Pose(np.eye(3), [-0.1, 0, 0])).swapped().pose.t.tolist()
+    [0.1, 0.0, 0.0]
     """
 
     left: View
@@ -61,7 +94,7 @@ class StereoPair:
 
     @property
     def default_rows(self) -> int:
-        """The working height that gives the narrower view a panorama's pixels, if both are that sharp."""
+        """The resolution that gives the narrower view a panorama's pixels, if both are that sharp."""
         share = max(min(self.left.share, self.right.share), 1e-6)
         rows = min(PANORAMA_ROWS / np.sqrt(share), self.left.image.rows, self.right.image.rows)
         return int(np.clip(64 * round(rows / 64), PANORAMA_ROWS, ROWS_RANGE[1]))
@@ -73,9 +106,11 @@ class StereoPair:
         return self.pose
 
     def with_pose(self, pose: Pose | None) -> "StereoPair":
+        """The same views with another pose, or with none."""
         return replace(self, pose=pose)
 
     def swapped(self) -> "StereoPair":
+        """The image pair with left and right exchanged, and its pose inverted."""
         pose, true_pose = (
             None if known is None else known.inverse() for known in (self.pose, self.true_pose)
         )

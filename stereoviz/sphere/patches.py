@@ -18,10 +18,28 @@ FLAT_BELOW = 1.5 / 255
 
 @dataclass(frozen=True, eq=False)
 class PatchPairs(Rows):
-    """`left` and `right` are (count, size²) float32, row by row, `pitch` radians apart.
+    """n pairs of whitened patches, with their geometry. It indexes by patch pair.
 
-    `essential` and `rotation` are each pair's E and R between its two patch frames. `source` numbers
-    the stereo pair that it was cut from.
+    Attributes
+    ----------
+    left, right : ndarray of float32, shape (n, size²)
+        The pixels, row by row, with mean 0 and variance 0.1.
+    left_frames, right_frames : ndarray, shape (n, 3, 3)
+        The columns are a patch's x axis, y axis and centre ray, in its camera's frame.
+    essential, rotation : ndarray, shape (n, 3, 3)
+        E and R between the two patch frames.
+    source : ndarray of int, shape (n,)
+        The number of the image pair that each was cut from.
+    pitch : float
+        The angle between pixels, in radians.
+    size : int
+        The pixels along a side.
+
+    Examples
+    --------
+    >>> patches = sv.sample_patches(sv.open_pair("left.jpg", "right.jpg", "pose.json"), count=10)
+    >>> patches[:4].left.reshape(-1, patches.size, patches.size).shape
+    (4, 12, 12)
     """
 
     left: Array

@@ -1,10 +1,10 @@
-"""Chaining the pairs of many views into tracks.
+"""Building tracks from the correspondences of many image pairs.
 
-Two pairs that share a view seldom have an atom at the very same spot of it. So a track starts from one
-link, and takes in each link that has an end near the track's ray in some view, if one point still fits all
-its rays. The link's other end is moved by as much as the near one is off, so that a track cannot creep
-along an edge. A near link that does not fit contradicts the track: one of the two is false, or they lie on
-the rim of an object, where views disagree on what is seen.
+Two image pairs that share a view seldom have an atom at exactly the same place in it. So a track starts
+from one correspondence (a link), and adds each link that has an end near the track's ray in some view, if
+one 3D point still fits all its rays. The link's other end is shifted by the same offset, so that a track
+cannot drift along an edge. A nearby link that does not fit is a conflict: one of the two is an outlier,
+or they lie on an occlusion boundary.
 """
 
 from collections.abc import Sequence
@@ -21,21 +21,21 @@ from stereoviz.tracks.planarity import roughness_steps
 from stereoviz.tracks.tracks import Links, Tracks, rows_by_view
 
 MAX_TRACK_VIEWS = 64
-# In working pixels: how near a link must be to join, how near to bear witness, how far a ray may miss its
-# point, and how far a witness must miss it to contradict.
-_JOIN_WITHIN, _WITNESS_WITHIN = 1.5, 3.0
-_FITS_WITHIN, _CONTRADICTS_BEYOND = 0.5, 1.0
-_MAX_CONTRADICTING, _MAX_ROUGHNESS = 0.2, 0.2
+# In working pixels: how near a link must be to join a track, and to count as its neighbour; the largest
+# reprojection error within a track, and the error beyond which a neighbour is a conflict.
+_JOIN_WITHIN, _NEIGHBOUR_WITHIN = 1.5, 3.0
+_FITS_WITHIN, _CONFLICT_BEYOND = 0.5, 1.0
+_MAX_CONFLICT_SHARE, _MAX_ROUGHNESS = 0.2, 0.2
 _NEIGHBOURS = 16
-_STAGE = "Chaining tracks"
+_STAGE = "Building tracks"
 
 
 def build_tracks_steps(
     links: Links, camera_from_world: Sequence[Pose | None], pitch: float
 ) -> Job[tuple[Tracks, int]]:
     """The tracks, and how many more were dropped. Views with no pose take no part."""
-    placed = np.array([pose is not None for pose in camera_from_world])
-    links = links[placed[links.views].all(axis=1)]
+    registered = np.array([pose is not None for pose in camera_from_world])
+    links = links[registered[links.views].all(axis=1)]
     poses = [pose or Pose(np.eye(3), np.zeros(3)) for pose in camera_from_world]
     centres = np.array([pose.centre for pose in poses])
     # An end is one side of a link: 2 × link + side.
@@ -46,18 +46,20 @@ def build_tracks_steps(
         if len(ends):
             rays[ends] = rays[ends] @ poses[number].R
             found = KDTree(rays[ends]).query(
-                rays[ends], _NEIGHBOURS, distance_upper_bound=_WITNESS_WITHIN * pitch
+                rays[ends], _NEIGHBOURS, distance_upper_bound=_NEIGHBOUR_WITHIN * pitch
             )
             near[ends] = np.append(ends, -1)[found[1]]
     order = np.argsort(-links.ncc, kind="stable")
-    limits = (_JOIN_WITHIN * pitch, _FITS_WITHIN * pitch, _CONTRADICTS_BEYOND * pitch)
-    seeds, points, lengths, against, seen_view, seen_ray = _grow(order, view, rays, near, centres, limits)
+    limits = (_JOIN_WITHIN * pitch, _FITS_WITHIN * pitch, _CONFLICT_BEYOND * pitch)
+    seeds, points, lengths, conflict_share, seen_view, seen_ray = _grow_tracks(
+        order, view, rays, near, centres, limits
+    )
     for pose, seen in zip(poses, rows_by_view(seen_view, len(poses)), strict=True):
         seen_ray[seen] = seen_ray[seen] @ pose.R.T
     tracks = Tracks(points, links.colour[seeds], lengths, seen_view, seen_ray)
     roughness = yield from as_part(roughness_steps(tracks, poses, pitch), 0.6, 1)
-    sound = (against <= _MAX_CONTRADICTING) & (roughness <= _MAX_ROUGHNESS)
-    yield Progress(1.0, _STAGE, (tracks.where(sound), int((~sound).sum())))
+    valid = (conflict_share <= _MAX_CONFLICT_SHARE) & (roughness <= _MAX_ROUGHNESS)
+    yield Progress(1.0, _STAGE, (tracks.where(valid), int((~valid).sum())))
 
 
 @kernel
@@ -66,7 +68,7 @@ def _chord(first: Array, second: Array) -> float:
 
 
 @kernel
-def _miss(point: Array, centre: Array, ray: Array) -> float:
+def _angular_error(point: Array, centre: Array, ray: Array) -> float:
     """The angle, as a chord, between a ray and the direction of a point."""
     distance, squared = max(_chord(point, centre), 1e-300), 0.0
     for axis in range(3):
@@ -76,7 +78,7 @@ def _miss(point: Array, centre: Array, ray: Array) -> float:
 
 @kernel
 def _triangulate(centres: Array, views: Array, rays: Array, point: Array, normal: Array) -> float:
-    """Put the point that all rays miss by the least angles into `point`, and return the worst miss."""
+    """Put the point of least angular error into `point`, and return its largest error."""
     origin = centres[views[0]]
     for refined in range(2):
         normal[:] = 0
@@ -101,12 +103,12 @@ def _triangulate(centres: Array, views: Array, rays: Array, point: Array, normal
             point[axis] = origin[axis] + normal[axis, 3] / normal[axis, axis]
     worst = 0.0
     for index in range(len(views)):
-        worst = max(worst, _miss(point, centres[views[index]], rays[index]))
+        worst = max(worst, _angular_error(point, centres[views[index]], rays[index]))
     return worst
 
 
 @kernel
-def _carry(rays: Array, end: int, target: Array, out: Array) -> None:
+def _transfer(rays: Array, end: int, target: Array, out: Array) -> None:
     """Where a link's other end would be if this end were at `target`."""
     length = 0.0
     for axis in range(3):
@@ -117,17 +119,17 @@ def _carry(rays: Array, end: int, target: Array, out: Array) -> None:
 
 
 @kernel
-def _grow(order: Array, view: Array, rays: Array, near: Array, centres: Array, limits: Any) -> Any:
-    """Each track's first link, point, length and share of contradicting witnesses; then the observations."""
-    join, fits, contradicts = limits
+def _grow_tracks(order: Array, view: Array, rays: Array, near: Array, centres: Array, limits: Any) -> Any:
+    """Each track's first link, point, length and share of conflicting neighbours; then the observations."""
+    join, fits, conflicts_beyond = limits
     count = len(order)
     seeds, lengths = np.empty(count, np.int64), np.empty(count, np.int64)
-    points, against = np.empty((count, 3)), np.empty(count)
+    points, conflict_share = np.empty((count, 3)), np.empty(count)
     # A link adds at most two observations, and one more place is needed to try one.
     seen_view, seen_ray = np.empty(2 * count + 1, np.int32), np.empty((2 * count + 1, 3))
     used, seen_at = np.zeros(count, np.bool_), np.full(len(centres), -1)
     anchors = np.empty(MAX_TRACK_VIEWS, np.int64)
-    trial, normal, carried = np.empty(3), np.empty((3, 4)), np.empty(3)
+    candidate_point, normal, transferred = np.empty(3), np.empty((3, 4)), np.empty(3)
     track = first = 0
     for seed in order:
         if used[seed]:
@@ -148,32 +150,35 @@ def _grow(order: Array, view: Array, rays: Array, near: Array, centres: Array, l
                 if end < 0 or used[end // 2] or _chord(rays[end], own[index]) > join:
                     continue
                 other = view[end ^ 1]
-                _carry(rays, end, own[index], own[length])
+                _transfer(rays, end, own[index], own[length])
                 if seen_at[other] == seed:
                     # It closes a loop, and would only start the same track again.
-                    used[end // 2] = _miss(point, centres[other], own[length]) <= contradicts
+                    used[end // 2] = _angular_error(point, centres[other], own[length]) <= conflicts_beyond
                 elif length < MAX_TRACK_VIEWS:
                     views[length] = other
-                    if _triangulate(centres, views[: length + 1], own[: length + 1], trial, normal) <= fits:
+                    if (
+                        _triangulate(centres, views[: length + 1], own[: length + 1], candidate_point, normal)
+                        <= fits
+                    ):
                         for axis in range(3):
-                            point[axis] = trial[axis]
+                            point[axis] = candidate_point[axis]
                         used[end // 2], seen_at[other], anchors[length] = True, seed, end ^ 1
                         length += 1
             index += 1
-        witnesses = contradicting = 0
+        neighbours = conflicts = 0
         for index in range(length):
             for end in near[anchors[index]]:
                 if end >= 0:
-                    _carry(rays, end, own[index], carried)
-                    witnesses += 1
-                    contradicting += _miss(point, centres[view[end ^ 1]], carried) > contradicts
-        seeds[track], lengths[track], against[track] = seed, length, contradicting / witnesses
+                    _transfer(rays, end, own[index], transferred)
+                    neighbours += 1
+                    conflicts += _angular_error(point, centres[view[end ^ 1]], transferred) > conflicts_beyond
+        seeds[track], lengths[track], conflict_share[track] = seed, length, conflicts / neighbours
         track, first = track + 1, first + length
     return (
         seeds[:track],
         points[:track],
         lengths[:track],
-        against[:track],
+        conflict_share[:track],
         seen_view[:first],
         seen_ray[:first],
     )

@@ -1,7 +1,7 @@
-"""One frame for views of which only the pairs' poses are known, each with a baseline of length 1.
+"""View registration: one world frame for views of which only relative poses of unit baseline are known.
 
-A view is placed from one that has its place, by their pair's pose. The baseline's length comes from the
-points that the placed view already has a range for. Nothing is adjusted afterwards, so errors add up.
+A view is registered from one that already is, through their edge of the view graph. The baseline's length
+comes from the points whose range is known in both. Nothing is adjusted afterwards, so errors add up.
 """
 
 from collections import deque
@@ -22,7 +22,7 @@ _MAX_SPREAD = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Edge:
-    """A matched pair of views: `right_from_left`, and its links."""
+    """An edge of the view graph: `right_from_left` of a matched image pair, and its correspondences."""
 
     left: int
     right: int
@@ -30,48 +30,48 @@ class Edge:
     links: Links
 
 
-def register_views(spans: Sequence[Edge], count: int, pitch: float) -> list[Pose | None]:
+def register_views(edges: Sequence[Edge], count: int, pitch: float) -> list[Pose | None]:
     """`camera_from_world` in the largest group that can be joined, with its first baseline as the unit."""
-    spans = [span for span in spans if len(span.links) >= _MIN_SHARED]
+    edges = [edge for edge in edges if len(edge.links) >= _MIN_SHARED]
     of_view: list[list[Edge]] = [[] for _ in range(count)]
-    for span in spans:
-        of_view[span.left].append(span)
-        of_view[span.right].append(span)
+    for edge in edges:
+        of_view[edge.left].append(edge)
+        of_view[edge.right].append(edge)
     largest: dict[int, Pose] = {}
     tried: set[int] = set()
-    for span in spans:
-        if span.left not in tried or span.right not in tried:
-            group = _group_from(span, of_view, pitch)
+    for edge in edges:
+        if edge.left not in tried or edge.right not in tried:
+            group = _group_from(edge, of_view, pitch)
             tried |= group.keys()
             largest = max(largest, group, key=len)
     return [largest.get(view) for view in range(count)]
 
 
 def _group_from(first: Edge, of_view: Sequence[Sequence[Edge]], pitch: float) -> dict[int, Pose]:
-    placed = {
+    registered = {
         first.left: Pose(np.eye(3), np.zeros(3), "baselines"),
         first.right: Pose(first.pose.R, first.pose.t, "baselines"),
     }
     waiting = deque([(first.right, first, 1.0), (first.left, first, 1.0)])
     while waiting:
-        view, placed_by, known_scale = waiting.popleft()
-        rays, ranges = _seen_from(view, placed_by)
+        view, registered_by, known_scale = waiting.popleft()
+        rays, ranges = _seen_from(view, registered_by)
         tree = KDTree(rays)
-        for span in of_view[view]:
-            other = span.right if span.left == view else span.left
-            if other in placed or not (
-                scale := _scale(tree, known_scale * ranges, *_seen_from(view, span), pitch)
+        for edge in of_view[view]:
+            other = edge.right if edge.left == view else edge.left
+            if other in registered or not (
+                scale := _scale(tree, known_scale * ranges, *_seen_from(view, edge), pitch)
             ):
                 continue
-            step, base = span.pose if span.left == view else span.pose.inverse(), placed[view]
-            placed[other] = Pose(step.R @ base.R, step.R @ base.t + scale * step.t, "baselines")
-            waiting.append((other, span, scale))
-    return placed
+            step, base = edge.pose if edge.left == view else edge.pose.inverse(), registered[view]
+            registered[other] = Pose(step.R @ base.R, step.R @ base.t + scale * step.t, "baselines")
+            waiting.append((other, edge, scale))
+    return registered
 
 
-def _seen_from(view: int, span: Edge) -> tuple[Array, Array]:
-    side = int(span.right == view)
-    return span.links.rays[:, side], span.links.ranges[:, side]
+def _seen_from(view: int, edge: Edge) -> tuple[Array, Array]:
+    side = int(edge.right == view)
+    return edge.links.rays[:, side], edge.links.ranges[:, side]
 
 
 def _scale(tree: KDTree, known: Array, rays: Array, ranges: Array, pitch: float) -> float | None:

@@ -1,4 +1,4 @@
-"""Tracks: scene points that are followed through several views, and the verified pairs they are made of."""
+"""Tracks: scene points that are followed through several views, and their correspondences."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ from stereoviz.sphere.pair import StereoPair
 
 @dataclass(frozen=True, eq=False)
 class Links(Rows):
-    """What chaining needs of the verified pairs that have a depth.
+    """What track building needs of the verified correspondences that have a depth.
 
     `views` is (n, 2), `rays` (n, 2, 3) in each camera's own frame, and `ranges` (n, 2) along them, in the
     unit of the pair's t. `colour` is RGB, from the left view.
@@ -41,9 +41,28 @@ class Links(Rows):
 
 @dataclass(frozen=True, eq=False)
 class Tracks:
-    """Track i has `point[i]`, in the world, `colour[i]`, and `length[i]` observations.
+    """n scene points, each with its observations in two or more views; m observations in all.
 
-    The observations of all tracks follow one another in `view` and in `ray`, which is in that camera's frame.
+    Attributes
+    ----------
+    point : ndarray, shape (n, 3)
+        In the world frame.
+    colour : ndarray of uint8, shape (n, 3)
+        Red, green and blue.
+    length : ndarray of int, shape (n,)
+        The number of observations of each track.
+    view : ndarray of int, shape (m,)
+        The view of each observation. A track's observations follow one another.
+    ray : ndarray, shape (m, 3)
+        Each observation's unit ray, in its view's frame.
+    track : ndarray of int, shape (m,)
+        The track of each observation.
+
+    Examples
+    --------
+    >>> tracks = sv.match_dataset(sv.open_dataset("room"), rows=96).tracks
+    >>> int(tracks.where(tracks.length > 2).length.min())
+    3
     """
 
     point: Array

@@ -32,7 +32,7 @@ def test_sample_patches_gives_exactly_the_count_and_estimates_a_missing_pose(roo
 def test_blank_pairs_are_left_out_with_a_warning_and_alone_have_no_answer(room, posed):
     view = View.from_panorama(np.zeros((128, 256, 3), np.uint8))
     blank = sv.StereoPair(view, view, room.pose if posed else None)
-    with pytest.warns(UserWarning, match="Pair 1 is left out"):
+    with pytest.warns(UserWarning, match="Image pair 1 is left out"):
         assert len(sv.sample_patches([room, blank], count=20)) == 20
     with pytest.raises(sv.NoAnswerError):
         next(sv.learn([blank]))

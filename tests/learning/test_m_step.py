@@ -63,7 +63,7 @@ def test_an_m_step_lowers_the_energy_to_a_minimum(room, seed, rho):
 
 def test_an_unused_scale_stays_as_it_is(room):
     objective = Objective(*batch(room, Dictionary.paper(), count=1), Dictionary.paper())
-    used = np.isin(np.arange(10), objective.which)
+    used = np.isin(np.arange(10), objective.scale_index)
     moved = (lower_energy(objective, Dictionary.paper().pitch)[1].scales != objective.start).any(axis=1)
     assert not used.all()
     assert (moved == used).all()

@@ -4,7 +4,7 @@ import pytest
 from stereoviz.atoms.dictionary import PAPER_PITCH
 from stereoviz.atoms.distance import distance_in_frames, jacobian
 from stereoviz.pursuit.energy import Variances, Weights
-from stereoviz.pursuit.explain import ALIKE, explain
+from stereoviz.pursuit.explain import SIMILAR_ABOVE, explain
 from stereoviz.pursuit.mvmp import Pursuit
 from tests.pursuit.test_mvmp import DICTIONARY, random_patches
 
@@ -15,7 +15,7 @@ def test_winners_rivals_and_their_terms_are_those_of_brute_force(rho, baseline):
     pursuit = Pursuit(DICTIONARY, 5, PAPER_PITCH, 3)
     coded, (phi, psi) = pursuit.code(patches, weights), pursuit.tables
     lefts, rights = phi.atoms(np.arange(len(phi))[:, None]), psi.atoms(np.arange(len(psi))[None])
-    unlike = [np.abs(table.waveforms @ table.waveforms.T) <= ALIKE for table in (phi, psi)]
+    unlike = [np.abs(table.waveforms @ table.waveforms.T) <= SIMILAR_ABOVE for table in (phi, psi)]
     roles = set()
     for row in range(len(patches)):
         W = distance_in_frames(lefts, rights, patches.essential[row], patches.rotation[row])

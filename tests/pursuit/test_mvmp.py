@@ -1,10 +1,14 @@
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+import stereoviz as sv
 from stereoviz import parallel
 from stereoviz.atoms.dictionary import PAPER_PITCH, Dictionary
-from stereoviz.atoms.distance import distance_in_frames, jacobian
+from stereoviz.atoms.distance import FLIP_BELOW, NODE_WEIGHTS, distance_in_frames, jacobian, nodes
 from stereoviz.atoms.functions import register_function
 from stereoviz.atoms.table import atom_tables
 from stereoviz.geometry.pose import Pose
@@ -82,3 +86,25 @@ def test_folded_tables_and_products_equal_the_plain_ones(size):
     patches = np.random.default_rng(0).normal(size=(150, size * size)).astype(np.float32)
     np.testing.assert_allclose(table.waveforms, plain, atol=1e-5)
     np.testing.assert_allclose(Correlator(table).correlate(patches), patches @ plain.T, atol=1e-4)
+
+
+def test_the_manuals_listing_chooses_the_same_atoms_in_real_patches(shared_data):
+    manual = (Path(__file__).parents[2] / "docs" / "method.md").read_text("utf-8")
+    listing = {}
+    exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], listing)
+    folder = shared_data / "hall"
+    pair = sv.open_pair(folder / "left.png", folder / "right.png", folder / "pose-estimated.json")
+    patches, dictionary = sv.sample_patches(pair, count=3), Dictionary.paper()
+    coded, (phi, psi) = sv.mvmp(patches, dictionary, rho=3), atom_tables(dictionary, 12, PAPER_PITCH)
+    lefts, rights = phi.atoms(np.arange(len(phi))), psi.atoms(np.arange(len(psi)))
+    for row, patch in enumerate(patches):
+        left_nodes, right_nodes = nodes(lefts) @ patch.essential.T, nodes(rights)
+        as_is, flipped = (
+            sum(2 * w * (left_nodes[:, k] @ order[:, k].T) ** 2 for k, w in enumerate(NODE_WEIGHTS))
+            for order in (right_nodes, right_nodes[:, ::-1])
+        )
+        W = np.where(lefts.across @ patch.rotation.T @ rights.across.T < FLIP_BELOW, flipped, as_is)
+        J = jacobian(lefts[:, None], rights[None])
+        chosen, left, _ = listing["mvmp"](patch.left, patch.right, phi.waveforms, psi.waveforms, W, J, rho=3)
+        assert chosen == list(zip(coded.left_index[row], coded.right_index[row], strict=True))
+        np.testing.assert_allclose(coded.left_residual[row], left, atol=1e-5)
