@@ -81,7 +81,8 @@ def serial_blas() -> Iterator[None]:
     global _blas_users, _blas_limit
     with _lock:
         if _blas_users == 0:
-            _blas_limit = _blas().limit(limits=1)
+            with _controlling_blas():
+                _blas_limit = _blas().limit(limits=1)
         _blas_users += 1
     try:
         yield
@@ -89,9 +90,16 @@ def serial_blas() -> Iterator[None]:
         with _lock:
             _blas_users -= 1
             if _blas_users == 0:
-                # threadpoolctl would ignore any thread but the one that set the limit.
-                OpenBLASController.clear_controlling_thread(force=True)
-                _blas_limit.restore_original_limits()
+                with _controlling_blas():
+                    _blas_limit.restore_original_limits()
+
+
+@contextmanager
+def _controlling_blas() -> Iterator[None]:
+    """threadpoolctl heeds only the first thread that set a limit, but any of ours may be next."""
+    OpenBLASController.clear_controlling_thread(force=True)
+    yield
+    OpenBLASController.clear_controlling_thread()
 
 
 @cache

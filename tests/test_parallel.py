@@ -5,23 +5,26 @@ import numpy as np  # noqa: F401 (it loads the BLAS)
 from stereoviz import parallel
 
 
-def blas_threads():
+def blas_threads(_=None):
     return {library["num_threads"] for library in parallel._blas().info()}
 
 
-def test_blas_gets_its_threads_back_whichever_thread_leaves_last():
-    entered, leave = threading.Event(), threading.Event()
+def test_blas_is_limited_and_restored_whichever_threads_enter_and_leave():
+    before, entered, leave = blas_threads(), threading.Event(), threading.Event()
 
     def other():
         with parallel.serial_blas():
             entered.set()
             leave.wait()
 
-    before, thread = blas_threads(), threading.Thread(target=other)
+    thread = threading.Thread(target=other)
     with parallel.serial_blas():
         thread.start()
         entered.wait()
-    assert blas_threads() <= {1}
     leave.set()
     thread.join()
+    assert blas_threads() == before
+    assert all(threads <= {1} for threads in parallel.imap(blas_threads, range(20)))
+    with parallel.serial_blas():
+        assert blas_threads() <= {1}
     assert blas_threads() == before
