@@ -100,7 +100,7 @@ def _side_lines(groups: dict[str, list[Trial]], goals: dict[str, float]) -> list
             _spread([each.coset.psnr - each.alone[SIDE_BPP] for each in answered]) + refused
             if answered
             else "refused",
-            f"{np.mean([each.coset.share_right for each in answered]):.0%}" if answered else "",
+            f"{np.mean([each.coset.correct_fraction for each in answered]):.0%}" if answered else "",
         )
         lines.append(f"| {' | '.join(cells)} |")
     return lines

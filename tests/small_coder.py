@@ -1,4 +1,4 @@
-"""The Compress layout at a size that tests can afford."""
+"""Shrinks the images and rates of the window's coding layout, so that its tests are quick."""
 
 from stereoviz.workspace import compress_jobs, compress_results
 

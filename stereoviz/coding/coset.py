@@ -1,7 +1,8 @@
-"""The `coset` scheme's decoder, after the paper's outline.
+"""The decoder of the `coset` scheme, which follows the outline in Section VII-A of the paper.
 
-Of each atom's coset, it takes the member that is like an atom of the reference and lies on that atom's
-epipolar circle. The pairs' disparities warp the reference, and the decoded atoms then correct the warp.
+The stream gives only the coset of each small atom. The decoder selects the member of the coset that resembles
+an atom of the reference and lies on that atom's epipolar circle. The disparities of these correspondences
+warp the reference, and the decoded atoms then correct the warped image.
 """
 
 from dataclasses import dataclass, replace
@@ -11,183 +12,204 @@ from scipy.spatial.transform import Rotation
 
 from stereoviz import parallel
 from stereoviz.atoms.atom import Atom
-from stereoviz.coding.basis import Basis
-from stereoviz.coding.stream import Stream, moduli
-from stereoviz.coding.warping import NEARNESSES, Warp, kinship, nodes_of, prior_spread
+from stereoviz.coding.atom_matrix import AtomMatrix
+from stereoviz.coding.stream import Stream, index_moduli
+from stereoviz.coding.warping import (
+    CONSTANT_INVERSE_DEPTHS,
+    Warp,
+    control_points,
+    prior_covariance,
+    prior_sigma,
+)
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import cross, dot
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.records import Array, Rows
 
-# Costs are sums of squared deviations; two atoms are alike below this.
-_ALIKE = 9.0
-# A decoded atom's coefficient must be within this share of the warped reference's.
-_CONFIRMED_WITHIN = 0.5
-_JUDGES = 128
-# In nats, for a rival pose that may fit as well as the true one: with little parallax, any translation does.
-_HANDICAP = 4.0
-# Each rival turn in degrees, with its handicap.
-_RIVAL_TURNS = ((4, _HANDICAP), (10, 0.0))
-_STAGE = "Pairing atoms"
+# A matching cost is a sum of squared, normalised differences. Two atoms may correspond below this cost.
+_MAX_COST = 9.0
+# A decoded atom is an outlier if its coefficient differs by more than this from the warped reference's.
+_MAX_RELATIVE_ERROR = 0.5
+# The pose is verified on this many of the strongest atoms.
+_VERIFICATION_ATOMS = 128
+# The log-likelihood, in nats, that is subtracted for a wrong pose that may fit as well as the correct one.
+# With little parallax, for example, any translation fits.
+_AMBIGUITY_PENALTY = 4.0
+# The rotation errors of the alternative poses, in degrees, each with its penalty.
+_ALTERNATIVE_ROTATIONS = ((4, _AMBIGUITY_PENALTY), (10, 0.0))
+_STAGE = "Decoding cosets"
 
 
 @dataclass(frozen=True, eq=False)
-class Resolved:
-    """`codes` are the stream's atoms in full, where `known`.
+class CosetDecoding:
+    """`indices` are the atoms' full indices wherever `resolved` is True.
 
-    `lead` is the log-likelihood of the pose, less that of the best of some wrong ones.
-    `agreement` is the share of the fully sent atoms' energy that the warped reference explains.
+    `agreement` is the fraction of the fully sent atoms' energy that the warped reference explains.
+    `pose_margin` is the log-likelihood of the given pose minus that of the best alternative pose.
     """
 
     image: Array
-    nearness: Array | None
-    codes: Array
-    known: Array
+    inverse_depth: Array | None
+    indices: Array
+    resolved: Array
     agreement: float
-    lead: float = 0.0
+    pose_margin: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
-class _Pairings(Rows):
-    """A `member` of the coset numbered `owner`, paired with a like atom.
+class _CosetMatches(Rows):
+    """Candidate correspondences, each between a `member` of a `coset` and a similar reference atom.
 
-    At nearness s, the pairing costs `cost` + `weight`·(s − `nearness`)².
+    At the inverse depth s, a candidate costs `cost` + `weight`·(s − `inverse_depth`)².
     """
 
     member: Array
-    owner: Array
+    coset: Array
     cost: Array
-    nearness: Array
+    inverse_depth: Array
     weight: Array
 
-    def cheapest(self, usual: float, spread: float) -> tuple[Array, Array]:
-        """At a nearness of `usual` ± `spread`: each coset's best row, if alike enough, and its cost."""
-        cost = self.cost + (self.nearness - usual) ** 2 / (1 / self.weight + spread**2)
-        rows = np.argsort(cost, kind="stable")[: np.sum(cost < _ALIKE)]
-        rows = rows[np.unique(self.owner[rows], return_index=True)[1]]
+    def best_per_coset(self, prior_mean: float, sigma: float) -> tuple[Array, Array]:
+        """The row and the cost of each coset's best candidate, if it has one, under a Gaussian prior on s."""
+        cost = self.cost + (self.inverse_depth - prior_mean) ** 2 / (1 / self.weight + sigma**2)
+        rows = np.argsort(cost, kind="stable")[: np.sum(cost < _MAX_COST)]
+        rows = rows[np.unique(self.coset[rows], return_index=True)[1]]
         return rows, cost[rows]
 
 
-def resolved_steps(stream: Stream, reference: Stream, image: Array, pose: Pose) -> Job[Resolved]:
-    """`image` is the reference's."""
+def decode_cosets_steps(
+    stream: Stream, reference: Stream, reference_image: Array, pose: Pose
+) -> Job[CosetDecoding]:
+    """Decode the cosets under the given pose, and measure how much better it fits than some wrong poses."""
     yield Progress(0.0, _STAGE)
-    owner, codes = _members(stream)
-    members, ridge = stream.shapes.atoms(codes, stream.coefficients[owner]), stream.shapes.ridge[codes[:, 0]]
-    products = Basis(reference.shapes, reference.codes).products(image) * stream.rows / reference.rows
-    partners = reference.shapes.atoms(reference.codes, products)
-    partner_ridge = reference.shapes.ridge[reference.codes[:, 0]]
+    coset, indices = _coset_members(stream)
+    members = stream.shapes.atoms(indices, stream.coefficients[coset])
+    products = AtomMatrix(reference.shapes, reference.indices).analyse(reference_image)
+    reference_atoms = reference.shapes.atoms(reference.indices, products * stream.rows / reference.rows)
+    is_ridge = stream.shapes.is_ridge[indices[:, 0]]
+    reference_is_ridge = reference.shapes.is_ridge[reference.indices[:, 0]]
 
-    def pairings_of(chosen: Array, supposed: Pose) -> _Pairings:
-        same_function = ridge[chosen, None] == partner_ridge
-        found = _pairings(
-            members[chosen], partners.rotated(supposed.R), same_function, supposed.right_epipole
-        )
-        return replace(found, member=chosen[found.member], owner=owner[chosen[found.member]])
+    def match(chosen: Array, hypothesis: Pose) -> _CosetMatches:
+        same_function = is_ridge[chosen, None] == reference_is_ridge
+        rotated = reference_atoms.rotated(hypothesis.R)
+        matches = _match_atoms(members[chosen], rotated, same_function, hypothesis.right_epipole)
+        return replace(matches, member=chosen[matches.member], coset=coset[chosen[matches.member]])
 
-    def pairing_steps(chosen: Array, supposed: Pose) -> Job[_Pairings]:
-        parts, cuts = [], parallel.chunks(len(chosen), 512)
-        for part in parallel.imap(lambda cut: pairings_of(chosen[cut], supposed), cuts):
+    def match_steps(chosen: Array, hypothesis: Pose) -> Job[_CosetMatches]:
+        parts, chunks = [], parallel.chunks(len(chosen), 512)
+        for part in parallel.imap(lambda chunk: match(chosen[chunk], hypothesis), chunks):
             parts.append(part)
-            yield Progress(len(parts) / len(cuts), _STAGE)
-        yield Progress(1.0, _STAGE, _Pairings.concatenate(parts))
+            yield Progress(len(parts) / len(chunks), _STAGE)
+        yield Progress(1.0, _STAGE, _CosetMatches.concatenate(parts))
 
-    pairings = yield from as_part(pairing_steps(np.arange(len(codes)), pose), 0, 0.3)
-    # Poses are judged by the strongest atoms alone.
-    strongest = np.argsort(-np.abs(stream.levels), kind="stable")[:_JUDGES]
-    judges, whole = np.flatnonzero(np.isin(owner, strongest)), strongest[~stream.partial[strongest]]
-    basis, coefficients = Basis(stream.shapes, stream.codes[whole]), stream.coefficients[whole]
-    poses, fits = [(pose, 0.0), *_rival_poses(pose)], []
-    for done, (supposed, handicap) in enumerate(poses):
-        span = 0.3 + 0.6 * np.array([done, done + 1]) / len(poses)
-        paired = yield from as_part(pairing_steps(judges, supposed), *span)
-        tried = NEARNESSES if supposed is pose else NEARNESSES[::2]
+    all_matches = yield from as_part(match_steps(np.arange(len(indices)), pose), 0, 0.3)
+    strongest = np.argsort(-np.abs(stream.levels), kind="stable")[:_VERIFICATION_ATOMS]
+    strongest_members = np.flatnonzero(np.isin(coset, strongest))
+    fully_sent = strongest[~stream.partial[strongest]]
+    atoms = AtomMatrix(stream.shapes, stream.indices[fully_sent])
+    hypotheses, scores = [(pose, 0.0), *_alternative_poses(pose)], []
+    for done, (hypothesis, penalty) in enumerate(hypotheses):
+        fractions = 0.3 + 0.6 * np.array([done, done + 1]) / len(hypotheses)
+        matches = yield from as_part(match_steps(strongest_members, hypothesis), *fractions)
+        candidates = CONSTANT_INVERSE_DEPTHS if hypothesis is pose else CONSTANT_INVERSE_DEPTHS[::2]
         with parallel.serial_blas():
-            warp = Warp(image, supposed, stream.rows)
-            fits.append(_fits(paired, basis, coefficients, warp, tried) - handicap)
-    usual, lead = float(NEARNESSES[fits[0].argmax()]), float(fits[0].max() - np.max(fits[1:]))
+            warp = Warp(reference_image, hypothesis, stream.rows)
+            likelihoods = _log_likelihoods(matches, atoms, stream.coefficients[fully_sent], warp, candidates)
+        scores.append(likelihoods - penalty)
+    prior_mean = float(CONSTANT_INVERSE_DEPTHS[scores[0].argmax()])
     with parallel.serial_blas():
-        resolved = _resolve(stream, pairings, codes, Warp(image, pose, stream.rows), usual)
-    yield Progress(1.0, _STAGE, replace(resolved, lead=lead))
+        warp = Warp(reference_image, pose, stream.rows)
+        decoding = _reconstruct(stream, all_matches, indices, warp, prior_mean)
+    yield Progress(1.0, _STAGE, replace(decoding, pose_margin=float(scores[0].max() - np.max(scores[1:]))))
 
 
-def _fits(pairings: _Pairings, basis: Basis, coefficients: Array, warp: Warp, tried: Array) -> Array:
-    """The log-likelihood of each nearness `tried`, by the pairs and by the atoms that were sent in full."""
-    supports = [np.sum(_ALIKE - pairings.cheapest(each, each / 4)[1]) for each in tried]
-    misfits = [np.sum(np.abs(basis.products(warp(each)) - coefficients)) + 1 for each in tried]
-    return np.array(supports) / 4 - len(coefficients) * np.log(misfits)
+def _log_likelihoods(
+    matches: _CosetMatches, atoms: AtomMatrix, coefficients: Array, warp: Warp, inverse_depths: Array
+) -> Array:
+    """The log-likelihood of each constant inverse depth, from the matches and from the fully sent `atoms`."""
+    support = [np.sum(_MAX_COST - matches.best_per_coset(each, each / 4)[1]) for each in inverse_depths]
+    errors = [np.sum(np.abs(atoms.analyse(warp(each)) - coefficients)) + 1 for each in inverse_depths]
+    return np.array(support) / 4 - len(coefficients) * np.log(errors)
 
 
-def _rival_poses(pose: Pose) -> list[tuple[Pose, float]]:
-    """The pose with t reversed or at right angles, or turned a little about an axis; each with a handicap."""
-    across = pose.baseline * np.linalg.svd(pose.t[None])[2][1:]
-    rivals = [(Pose(pose.R, t), _HANDICAP) for t in (-pose.t, *across, *-across)]
-    for degrees, handicap in _RIVAL_TURNS:
-        turns = Rotation.from_rotvec(degrees * np.vstack([np.eye(3), -np.eye(3)]), degrees=True)
-        rivals += [(Pose(turn @ pose.R, pose.t), handicap) for turn in turns.as_matrix()]
-    return rivals
+def _alternative_poses(pose: Pose) -> list[tuple[Pose, float]]:
+    """Wrong poses with their penalties: t is reversed or perpendicular, or R is off by a small rotation."""
+    perpendicular = pose.baseline * np.linalg.svd(pose.t[None])[2][1:]
+    poses = [(Pose(pose.R, t), _AMBIGUITY_PENALTY) for t in (-pose.t, *perpendicular, *-perpendicular)]
+    for degrees, penalty in _ALTERNATIVE_ROTATIONS:
+        errors = Rotation.from_rotvec(degrees * np.vstack([np.eye(3), -np.eye(3)]), degrees=True)
+        poses += [(Pose(error @ pose.R, pose.t), penalty) for error in errors.as_matrix()]
+    return poses
 
 
-def _members(stream: Stream) -> tuple[Array, Array]:
-    """Every atom that each remainder may stand for: the number of its row in the stream, and its code."""
-    shapes, (site_moduli, turn_moduli) = stream.shapes, moduli(stream.shapes, "coset")
+def _coset_members(stream: Stream) -> tuple[Array, Array]:
+    """Every member of every coset: the coset's row in the stream, and the member's full index."""
+    shapes, (position_moduli, orientation_moduli) = stream.shapes, index_moduli(stream.shapes, "coset")
     rows = [
-        (owner, shape, whole_site, whole_turn)
-        for owner, (shape, site, turn) in enumerate(stream.codes.tolist())
-        for whole_site in range(site, shapes.sites[shape], site_moduli[shape])
-        for whole_turn in range(turn, shapes.turns[shape], turn_moduli[shape])
+        (coset, shape, full_position, full_orientation)
+        for coset, (shape, position, orientation) in enumerate(stream.indices.tolist())
+        for full_position in range(position, shapes.position_count[shape], position_moduli[shape])
+        for full_orientation in range(orientation, shapes.orientation_count[shape], orientation_moduli[shape])
     ]
     table = np.array(rows, np.int64).reshape(-1, 4)
     return table[:, 0], table[:, 1:]
 
 
-def _pairings(members: Atom, partners: Atom, same_function: Array, travel: Array) -> _Pairings:
-    """`partners` are turned into the members' axes, where nearness s moves one to `ray` + s·`travel`."""
-    ratio = members.coefficient[:, None] * partners.coefficient > 0
-    near = members.ray @ partners.ray.T > 0.6
-    width = np.abs(np.log(members.alpha)[:, None] - np.log(partners.alpha)) < 0.8
-    member, partner = np.nonzero(same_function & ratio & near & width)
-    ours, theirs = members[member], partners[partner]
-    along = cross(ours.ray, ours.across)
-    alpha, beta = np.minimum(ours.alpha, theirs.alpha), np.minimum(ours.beta, theirs.beta)
+def _match_atoms(members: Atom, reference: Atom, same_function: Array, translation: Array) -> _CosetMatches:
+    """Compare the scales, coefficients, orientations and positions of all plausible atom pairs.
+
+    The `reference` atoms are already rotated into the right camera's frame. There, the inverse depth s moves
+    an atom to `ray` + s·`translation`.
+    """
+    same_sign = members.coefficient[:, None] * reference.coefficient > 0
+    near = members.ray @ reference.ray.T > 0.6
+    similar_width = np.abs(np.log(members.alpha)[:, None] - np.log(reference.alpha)) < 0.8
+    member, partner = np.nonzero(same_function & same_sign & near & similar_width)
+    right, left = members[member], reference[partner]
+    along = cross(right.ray, right.across)
+    alpha, beta = np.minimum(right.alpha, left.alpha), np.minimum(right.beta, left.beta)
     cost = (
-        (np.log(ours.alpha / theirs.alpha) / 0.3) ** 2
-        + (np.log(ours.beta / theirs.beta) / 0.55) ** 2
-        + (np.log(ours.coefficient / theirs.coefficient) / 0.25) ** 2
-        + (dot(along, theirs.across) * np.maximum(alpha / beta, 2) / 0.5) ** 2
+        (np.log(right.alpha / left.alpha) / 0.3) ** 2
+        + (np.log(right.beta / left.beta) / 0.55) ** 2
+        + (np.log(right.coefficient / left.coefficient) / 0.25) ** 2
+        + (dot(along, left.across) * np.maximum(alpha / beta, 2) / 0.5) ** 2
     )
-    axes = np.stack([ours.across * alpha[:, None] / 0.25, along * beta[:, None] / 0.5], axis=1)
-    offset, rate = dot(axes, theirs.ray[:, None]), axes @ travel
-    weight = dot(rate, rate) + 1e-9
-    nearness = -dot(offset, rate) / weight
-    found = _Pairings(member, member, cost + dot(offset, offset) - weight * nearness**2, nearness, weight)
-    return found[found.cost < _ALIKE]
+    # The offset between the centres, in units of the atom's width and length, is linear in s.
+    axes = np.stack([right.across * alpha[:, None] / 0.25, along * beta[:, None] / 0.5], axis=1)
+    offset, jacobian = dot(axes, left.ray[:, None]), axes @ translation
+    weight = dot(jacobian, jacobian) + 1e-9
+    inverse_depth = -dot(offset, jacobian) / weight
+    cost = cost + dot(offset, offset) - weight * inverse_depth**2
+    return _CosetMatches(member, member, cost, inverse_depth, weight)[cost < _MAX_COST]
 
 
-def _resolve(stream: Stream, pairings: _Pairings, codes: Array, warp: Warp, usual: float) -> Resolved:
-    coset, nodes = stream.partial, nodes_of(stream.rows)
-    rays = stream.shapes.atoms(codes).ray
+def _reconstruct(
+    stream: Stream, candidates: _CosetMatches, indices: Array, warp: Warp, prior_mean: float
+) -> CosetDecoding:
+    """Select a member of each coset, reject the outliers, warp the reference, and correct the result."""
+    points, rays = control_points(stream.rows), stream.shapes.atoms(indices).ray
 
-    def field(pairs: _Pairings) -> Array:
-        """The likeliest smooth nearness, given the pairs' own."""
-        places, variance = rays[pairs.member], prior_spread(usual) ** 2
-        covariance = variance * kinship(places, places) + np.diag(2 / pairs.weight)
-        pull = variance * np.linalg.solve(covariance, pairs.nearness - usual)
-        return nodes.spread @ np.maximum(usual + kinship(nodes.rays, places) @ pull, 0)
+    def dense_inverse_depth(matches: _CosetMatches) -> Array:
+        """The Gaussian-process posterior mean at every pixel, given the inverse depths of the matches."""
+        observed, variance = rays[matches.member], prior_sigma(prior_mean) ** 2
+        covariance = variance * prior_covariance(observed, observed) + np.diag(2 / matches.weight)
+        weights = variance * np.linalg.solve(covariance, matches.inverse_depth - prior_mean)
+        at_points = prior_mean + prior_covariance(points.rays, observed) @ weights
+        return points.interpolation @ np.maximum(at_points, 0)
 
-    pairs = pairings[pairings.cheapest(usual, prior_spread(usual))[0]]
-    sent = stream.coefficients[pairs.owner]
-    misfit = Basis(stream.shapes, codes[pairs.member]).products(warp(field(pairs))) / sent - 1
-    pairs = pairs[np.abs(misfit) < _CONFIRMED_WITHIN]
-    nearness = field(pairs)
-    warped = warp(nearness)
+    matches = candidates[candidates.best_per_coset(prior_mean, prior_sigma(prior_mean))[0]]
+    predicted = AtomMatrix(stream.shapes, indices[matches.member]).analyse(warp(dense_inverse_depth(matches)))
+    inliers = matches[np.abs(predicted / stream.coefficients[matches.coset] - 1) < _MAX_RELATIVE_ERROR]
+    inverse_depth = dense_inverse_depth(inliers)
+    warped = warp(inverse_depth)
 
-    decoded, known = stream.codes.copy(), ~coset
-    decoded[pairs.owner], known[pairs.owner] = codes[pairs.member], True
-    basis = Basis(stream.shapes, decoded[known])
-    lacking = stream.coefficients[known] - basis.products(warped)
-    # The quantiser's noise would be magnified where atoms overlap.
-    correction = np.linalg.solve(basis.gram + 0.1 * np.eye(len(lacking)), lacking)
-    image = warped - basis.grid.mean(warped) + stream.mean + basis.image(correction)
-    whole = ~coset[known]
-    agreement = 1 - np.sum(lacking[whole] ** 2) / max(np.sum(stream.coefficients[known][whole] ** 2), 1e-9)
-    return Resolved(image, nearness.reshape(stream.rows, -1), decoded, known, float(agreement))
+    decoded, resolved = stream.indices.copy(), ~stream.partial
+    decoded[inliers.coset], resolved[inliers.coset] = indices[inliers.member], True
+    atoms, coefficients = AtomMatrix(stream.shapes, decoded[resolved]), stream.coefficients[resolved]
+    residual = coefficients - atoms.analyse(warped)
+    # Without regularisation, the quantisation noise would be amplified where atoms overlap.
+    correction = np.linalg.solve(atoms.gram + 0.1 * np.eye(len(residual)), residual)
+    image = warped - atoms.grid.mean(warped) + stream.mean + atoms.synthesise(correction)
+    fully_sent = ~stream.partial[resolved]
+    agreement = 1 - np.sum(residual[fully_sent] ** 2) / max(np.sum(coefficients[fully_sent] ** 2), 1e-9)
+    return CosetDecoding(image, inverse_depth.reshape(stream.rows, -1), decoded, resolved, float(agreement))

@@ -1,13 +1,13 @@
-"""From streams to an image."""
+"""Decoding a stream into an image, with the reference view and the pose where it is a side stream."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from stereoviz.atoms.atom import Atom
-from stereoviz.coding.basis import Basis
-from stereoviz.coding.coset import resolved_steps
-from stereoviz.coding.depth import fused_steps
+from stereoviz.coding.atom_matrix import AtomMatrix
+from stereoviz.coding.coset import decode_cosets_steps
+from stereoviz.coding.depth import decode_depth_steps
 from stereoviz.coding.stream import Stream
 from stereoviz.coding.warping import Warp
 from stereoviz.errors import InputError, NoAnswerError
@@ -15,20 +15,48 @@ from stereoviz.geometry.pose import Pose
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.records import Array
 
-_MIN_AGREEMENT = 0.88
+# Below these values, the reference and the pose are taken not to explain the side stream.
+_MIN_DEPTH_AGREEMENT = 0.88
 _MIN_COSET_AGREEMENT = 0.65
-_MIN_LEAD = 1.0
+_MIN_POSE_MARGIN = 1.0
 _REMEDY = "Check that the reference is of the same scene, and that the pose is right_from_left."
 
 
 @dataclass(frozen=True, eq=False)
 class Decoded:
-    """`image` is (rows, 2·rows) uint8. `atoms` are those sent, less any coset that was not resolved.
+    """The result of `decode`: a grey panorama, the atoms it was made from, and any estimated depth.
 
-    `depth` is the decoder's estimate along each pixel's ray, in the pose's unit and infinite where far; it
-    is None where no reference was used or the pose has no translation. `fell_back` says that the reference
-    did not explain a `depth` stream, so that the image is the stream's own. `resolved` says which of the
-    stream's atoms `atoms` are.
+    Attributes
+    ----------
+    image : ndarray of uint8, shape (rows, 2 * rows)
+        The decoded equirectangular image, in grey levels from 0 to 255.
+    atoms : Atom
+        The m decoded atoms. ``atoms.ray`` has shape (m, 3): unit vectors in the frame of the camera that took
+        the image (x right, y down, z forward). Scales are in 1/radian. They include the Gaussians that carry
+        the low frequencies.
+    resolved : ndarray of bool, shape (n,)
+        Which of the stream's n atoms are in `atoms`. Only a ``coset`` stream can have unresolved ones.
+    depth : ndarray of float, shape (rows, 2 * rows), or None
+        The decoder's estimate of the distance along each pixel's ray, in the unit of the pose's translation.
+        It is infinite where the scene is too far to measure. It is None if no reference was used, or if the
+        pose is rotation-only.
+    fell_back : bool
+        True if the reference and the pose did not explain a ``depth`` stream, which was therefore decoded
+        without them.
+
+    Examples
+    --------
+    >>> decoded = sv.decode(sv.encode("left.jpg", 0.5, rows=32))
+    >>> decoded.image.shape, decoded.image.dtype
+    ((32, 64), dtype('uint8'))
+    >>> len(decoded.atoms) == len(decoded.resolved), decoded.depth is None
+    (True, True)
+
+    A side stream is decoded with the left view's stream and the pose, which also gives a depth map.
+
+    >>> left, right = sv.encode("left.jpg", 1.0, rows=32), sv.encode("right.jpg", 0.5, role="side", rows=32)
+    >>> sv.decode(right, left, "pose.json").depth.shape
+    (32, 64)
     """
 
     image: Array
@@ -38,19 +66,21 @@ class Decoded:
     fell_back: bool = False
 
 
-def own_image(stream: Stream) -> Array:
-    """What the atoms give with no reference. A `coset` stream has no such image."""
+def standalone_image(stream: Stream) -> Array:
+    """The image that the atoms give without a reference. A `coset` stream has no such image."""
     assert stream.kind != "coset", "a coset's atoms are not known"
-    return (stream.mean + Basis(stream.shapes, stream.codes).image(stream.coefficients)).clip(0, 255)
+    return (stream.mean + AtomMatrix(stream.shapes, stream.indices).synthesise(stream.coefficients)).clip(
+        0, 255
+    )
 
 
 def decoded_alone(stream: Stream, fell_back: bool = False) -> Decoded:
-    atoms = stream.shapes.atoms(stream.codes, stream.coefficients)
-    return Decoded(_bytes(own_image(stream)), atoms, np.ones(len(atoms), bool), None, fell_back)
+    atoms = stream.shapes.atoms(stream.indices, stream.coefficients)
+    return Decoded(_to_uint8(standalone_image(stream)), atoms, np.ones(len(atoms), bool), None, fell_back)
 
 
 def decode_steps(stream: Stream, reference: Stream | None = None, pose: Pose | None = None) -> Job[Decoded]:
-    """A side stream needs the left view's stream, of any rows, and `right_from_left`."""
+    """A side stream needs the left view's stream, at any resolution, and the pose `right_from_left`."""
     yield Progress(0.0, "Decoding")
     if stream.kind == "alone":
         yield Progress(1.0, "Decoding", decoded_alone(stream))
@@ -60,9 +90,9 @@ def decode_steps(stream: Stream, reference: Stream | None = None, pose: Pose | N
         raise InputError(f"It is a side stream, which needs the other view. Give {' and '.join(missing)}.")
     if reference.kind != "alone":
         raise InputError("Its reference is a side stream too. Give one that was encoded with --role alone.")
-    if not len(stream.codes):
+    if not len(stream.indices):
         flat = np.full((stream.rows, 2 * stream.rows), stream.mean, np.uint8)
-        yield Progress(1.0, "Decoding", Decoded(flat, stream.shapes.atoms(stream.codes), np.ones(0, bool)))
+        yield Progress(1.0, "Decoding", Decoded(flat, stream.shapes.atoms(stream.indices), np.ones(0, bool)))
     elif stream.kind == "depth":
         yield from _depth_steps(stream, reference, pose)
     else:
@@ -70,35 +100,43 @@ def decode_steps(stream: Stream, reference: Stream | None = None, pose: Pose | N
 
 
 def _depth_steps(stream: Stream, reference: Stream, pose: Pose) -> Job[Decoded]:
-    warp = Warp(own_image(reference), pose, stream.rows)
-    fused = yield from as_part(fused_steps(stream, warp, not pose.rotation_only), 0, 1)
-    if fused.agreement < _MIN_AGREEMENT:
+    warp = Warp(standalone_image(reference), pose, stream.rows)
+    result = yield from as_part(decode_depth_steps(stream, warp, not pose.rotation_only), 0, 1)
+    if result.agreement < _MIN_DEPTH_AGREEMENT:
         warning = f"The reference and pose do not explain the side stream, so it was decoded alone. {_REMEDY}"
         yield Progress(1.0, "Decoding", decoded_alone(stream, fell_back=True), warning=warning)
         return
-    atoms = stream.shapes.atoms(stream.codes, stream.coefficients)
-    decoded = Decoded(_bytes(fused.image), atoms, np.ones(len(atoms), bool), _depths(fused.nearness, pose))
+    atoms = stream.shapes.atoms(stream.indices, stream.coefficients)
+    decoded = Decoded(
+        _to_uint8(result.image), atoms, np.ones(len(atoms), bool), _depth_map(result.inverse_depth, pose)
+    )
     yield Progress(1.0, "Decoding", decoded)
 
 
 def _coset_steps(stream: Stream, reference: Stream, pose: Pose) -> Job[Decoded]:
-    found = yield from as_part(resolved_steps(stream, reference, own_image(reference), pose), 0, 1)
-    if found.agreement < _MIN_COSET_AGREEMENT or found.lead < _MIN_LEAD:
+    result = yield from as_part(
+        decode_cosets_steps(stream, reference, standalone_image(reference), pose), 0, 1
+    )
+    if result.agreement < _MIN_COSET_AGREEMENT or result.pose_margin < _MIN_POSE_MARGIN:
         raise NoAnswerError(
-            "The reference and pose do not explain the coset stream, which has no image without them. "
+            "The reference and pose do not explain the coset stream, which cannot be decoded without them. "
             f"{_REMEDY} For cameras far apart, encode with --scheme depth."
         )
-    atoms = stream.shapes.atoms(found.codes, stream.coefficients)[found.known]
+    atoms = stream.shapes.atoms(result.indices, stream.coefficients)[result.resolved]
     yield Progress(
-        1.0, "Decoding", Decoded(_bytes(found.image), atoms, found.known, _depths(found.nearness, pose))
+        1.0,
+        "Decoding",
+        Decoded(_to_uint8(result.image), atoms, result.resolved, _depth_map(result.inverse_depth, pose)),
     )
 
 
-def _depths(nearness: Array | None, pose: Pose) -> Array | None:
-    if nearness is None or pose.rotation_only:
+def _depth_map(inverse_depth: Array | None, pose: Pose) -> Array | None:
+    if inverse_depth is None or pose.rotation_only:
         return None
-    return np.divide(pose.baseline, nearness, out=np.full(nearness.shape, np.inf), where=nearness > 1e-6)
+    return np.divide(
+        pose.baseline, inverse_depth, out=np.full(inverse_depth.shape, np.inf), where=inverse_depth > 1e-6
+    )
 
 
-def _bytes(image: Array) -> Array:
+def _to_uint8(image: Array) -> Array:
     return np.rint(image).clip(0, 255).astype(np.uint8)

@@ -1,8 +1,11 @@
-"""The `depth` scheme's decoder: it finds the depths at which the reference explains the atoms sent.
+"""The decoder of the `depth` scheme: it estimates the depth map at which the reference explains the stream.
 
-Y is the side stream's own image, P the projection onto its atoms, V the warped reference, and T the size
-of the weakest atoms. The nearness s minimises ‖P(V − Y)‖²/σ² + ‖V − Y‖²/τ² under a smooth prior, and the
-output is Y + (I − P)V, with the added detail damped wherever V is not to be trusted.
+Y is the image that the side stream gives by itself, P the projection onto its atoms, V the warped reference,
+and T the magnitude of the weakest atoms. The inverse depth s minimises ‖P(V − Y)‖²/σ² + ‖V − Y‖²/τ² under a
+smoothness prior. The output is Y + (I − P)V, with the added detail attenuated wherever V is unreliable.
+
+Gauss–Newton from one constant depth converges to the wrong period of a repeated texture, such as a tiled
+floor. So depth sweeps with wide windows initialise it, each sweep relative to the surface of the one before.
 """
 
 from dataclasses import dataclass
@@ -11,141 +14,182 @@ import numpy as np
 from scipy import linalg, sparse
 
 from stereoviz import parallel
-from stereoviz.coding.basis import Basis
-from stereoviz.coding.grid import blurred
+from stereoviz.coding.atom_matrix import AtomMatrix
+from stereoviz.coding.grid import blurred, pixel_grid
 from stereoviz.coding.stream import Stream
-from stereoviz.coding.sweeping import SWEEPS, swept
-from stereoviz.coding.warping import NEARNESSES, Warp, nodes_of, prior_spread
+from stereoviz.coding.warping import CONSTANT_INVERSE_DEPTHS, Warp, control_points, prior_sigma
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.records import Array
 
-_STEPS = 4
+# Each sweep's range to either side, in multiples of the prior mean of s, and its window's σ in radians.
+_SWEEPS = ((2.0, 0.3), (1.0, 0.2), (1.0, 0.15))
+_OFFSET_STEP, _MAX_OFFSETS = 0.02, 30
+# A sweep penalises values of s below this fraction of the prior mean; negative ones are impossible.
+_MIN_RELATIVE_INVERSE_DEPTH = 0.15
+_GAUSS_NEWTON_STEPS = 4
 _DAMPING = 0.7
-# In units of T: σ less the quantiser's share, τ, and the error in a sweep's cell that costs one nat.
-_ATOM_NOISE, _PIXEL_NOISE, _CELL_NOISE = 0.2, 0.32, 0.1
-# In units of T, how strong the detail, or P(V − Y), is where the detail is halved.
-_STRONG_DETAIL, _STRONG_MISFIT = 0.33, 0.055
-# The warp is averaged over this many standard deviations to either side.
-_DOUBTS = 1.4
-# A handful of atoms can be matched by any image, so they never vouch for one.
-_MIN_CEILING = 0.4
-_STAGE = "Finding the depths"
+# In units of T: σ without the quantisation noise, τ, and the error near a control point that costs one nat.
+_ATOM_NOISE, _PIXEL_NOISE, _SWEEP_NOISE = 0.2, 0.32, 0.1
+# In units of T: the local strength of the detail, or of P(V − Y), at which the detail is halved.
+_STRONG_DETAIL, _STRONG_RESIDUAL = 0.33, 0.055
+# The warp is averaged over this many standard deviations of s to either side.
+_AVERAGING_SIGMAS = 1.4
+# Any image can match a handful of atoms. This bound keeps the agreement low when there are so few.
+_MIN_EXPECTED_NCC = 0.4
+_STAGE = "Estimating depth"
 
 
 @dataclass(frozen=True, eq=False)
-class Fused:
-    """`nearness` is None for a pose with no translation. `agreement` is near 1 if V explains Y."""
+class DepthDecoding:
+    """`inverse_depth` is None for a rotation-only pose. `agreement` is near 1 if V explains Y."""
 
     image: Array
-    nearness: Array | None
+    inverse_depth: Array | None
     agreement: float
 
 
-class _Side:
-    """What the side stream says of its image."""
+class _DataTerm:
+    """Compares a warped reference V with the side stream's image Y."""
 
     def __init__(self, stream: Stream) -> None:
-        self.basis = Basis(stream.shapes, stream.codes)
-        self.grid, self.image = self.basis.grid, stream.mean + self.basis.image(stream.coefficients)
-        inverse = np.linalg.inv(self.basis.gram + 2e-3 * np.eye(len(stream.codes)))
-        self.whitener = np.linalg.cholesky(inverse).T
+        self.atoms = AtomMatrix(stream.shapes, stream.indices)
+        self.grid, self.image = self.atoms.grid, stream.mean + self.atoms.synthesise(stream.coefficients)
+        inverse = np.linalg.inv(self.atoms.gram + 2e-3 * np.eye(len(stream.indices)))
+        self.orthonormaliser = np.linalg.cholesky(inverse).T
         self.weakest = float(np.quantile(np.abs(stream.coefficients) / np.sqrt(inverse.diagonal()), 0.15))
         self.atom_variance = stream.step**2 / 12 + (_ATOM_NOISE * self.weakest) ** 2
         self.pixel_variance = (_PIXEL_NOISE * self.weakest) ** 2
 
-    def misfits(self, warped: Array) -> tuple[Array, Array]:
-        """V − Y: in an orthonormal basis of the atoms, and pixel by pixel less its mean."""
+    def residuals(self, warped: Array) -> tuple[Array, Array]:
+        """V − Y in an orthonormal basis of the atoms, and V − Y per pixel with its mean removed."""
         difference = (warped - self.image).ravel()
-        return self.whitener @ self.basis.products(difference), difference - self.grid.mean(difference)
+        return self.orthonormaliser @ self.atoms.analyse(difference), difference - self.grid.mean(difference)
 
     def cost(self, warped: Array) -> float:
-        on_atoms, on_pixels = self.misfits(warped)
+        on_atoms, on_pixels = self.residuals(warped)
         return float(
             on_atoms @ on_atoms / self.atom_variance + self.grid.area @ on_pixels**2 / self.pixel_variance
         )
 
     def detail(self, warped: Array) -> Array:
         """(I − P)V."""
-        projected = self.basis.image(self.whitener.T @ (self.whitener @ self.basis.products(warped)))
-        return warped - self.grid.mean(warped) - projected
+        coefficients = self.orthonormaliser.T @ (self.orthonormaliser @ self.atoms.analyse(warped))
+        return warped - self.grid.mean(warped) - self.atoms.synthesise(coefficients)
 
-    def enriched(self, warped: Array) -> Array:
-        """Y with V's detail, damped where V misses the atoms or holds more than the encoder would leave."""
+    def fuse(self, warped: Array) -> Array:
+        """Y plus V's detail.
+
+        The detail is attenuated where V disagrees with the atoms, and where it is so strong that the encoder
+        would have coded it.
+        """
         detail = self.detail(warped)
-        misfit = warped - self.image - detail
-        misfit -= self.grid.mean(misfit)
-        strength = blurred(detail**2, 4) / _STRONG_DETAIL**2 + blurred(misfit**2, 6) / _STRONG_MISFIT**2
+        residual = warped - self.image - detail
+        residual -= self.grid.mean(residual)
+        strength = blurred(detail**2, 4) / _STRONG_DETAIL**2 + blurred(residual**2, 6) / _STRONG_RESIDUAL**2
         return self.image + self.detail(detail / (1 + strength / self.weakest**2))
 
     def agreement(self, warped: Array) -> float:
-        """How alike V is to Y, over how alike it is to PV, which Y would be if V were the image."""
-        whole, sent, projected = (
-            each - blurred(each, self.grid.rows / 20)  # What is as broad as lighting says little.
+        """NCC(V, Y) divided by NCC(V, PV), which is the value expected if V were the right image."""
+        # The high-pass filter removes shading, which says little about the geometry.
+        full, sent, projected = (
+            each - blurred(each, self.grid.rows / 20)
             for each in (warped, self.image, warped - self.detail(warped))
         )
-        ceiling = max(self._correlation(whole, projected), _MIN_CEILING)
+        return self._ncc(full, sent) / max(self._ncc(full, projected), _MIN_EXPECTED_NCC)
 
-        return self._correlation(whole, sent) / ceiling
-
-    def _correlation(self, first: Array, second: Array) -> float:
+    def _ncc(self, first: Array, second: Array) -> float:
         powers = self.grid.mean(first**2) * self.grid.mean(second**2)
         return self.grid.mean(first * second) / max(float(np.sqrt(powers)), 1e-9)
 
 
-def fused_steps(stream: Stream, warp: Warp, moved: bool) -> Job[Fused]:
-    """`moved` is False for a pose with no translation. The stream must hold atoms."""
+def decode_depth_steps(stream: Stream, warp: Warp, has_translation: bool) -> Job[DepthDecoding]:
+    """Fuse a side stream, which must hold at least one atom, with the warped reference."""
     yield Progress(0.0, _STAGE)
     with parallel.serial_blas():
-        side, spread = _Side(stream), nodes_of(stream.rows).spread
-    nearness = doubt = np.zeros(spread.shape[1])
-    if moved:
-        nearness, doubt = yield from as_part(_nearness_steps(side, warp), 0.05, 0.95)
+        data, interpolation = _DataTerm(stream), control_points(stream.rows).interpolation
+    inverse_depth = sigma = np.zeros(interpolation.shape[1])
+    if has_translation:
+        inverse_depth, sigma = yield from as_part(_inverse_depth_steps(data, warp), 0.05, 0.95)
     with parallel.serial_blas():
-        # Averaging over the likely depths blurs just the detail whose place is in doubt.
-        offsets = np.linspace(-_DOUBTS, _DOUBTS, 5)
-        warped = np.mean([warp(spread @ (nearness + offset * doubt)) for offset in offsets], axis=0)
-        field = (spread @ nearness).reshape(stream.rows, -1) if moved else None
-        fused = Fused(side.enriched(warped), field, side.agreement(warped))
-    yield Progress(1.0, _STAGE, fused)
+        # Averaging over the likely depths blurs only the detail whose position is uncertain.
+        offsets = np.linspace(-_AVERAGING_SIGMAS, _AVERAGING_SIGMAS, 5)
+        warped = np.mean([warp(interpolation @ (inverse_depth + each * sigma)) for each in offsets], axis=0)
+        field = (interpolation @ inverse_depth).reshape(stream.rows, -1) if has_translation else None
+        decoding = DepthDecoding(data.fuse(warped), field, data.agreement(warped))
+    yield Progress(1.0, _STAGE, decoding)
 
 
-def _nearness_steps(side: _Side, warp: Warp) -> Job[tuple[Array, Array]]:
-    """The nearness at the nodes, and its standard deviation."""
-    nodes, rounds = nodes_of(warp.rows), 1 + len(SWEEPS) + _STEPS
+def _inverse_depth_steps(data: _DataTerm, warp: Warp) -> Job[tuple[Array, Array]]:
+    """The inverse depth at the control points, and its posterior standard deviation."""
+    points, rounds = control_points(warp.rows), 1 + len(_SWEEPS) + _GAUSS_NEWTON_STEPS
     with parallel.serial_blas():
-        usual = min(NEARNESSES, key=lambda each: side.cost(warp(each)))
-    nearness = np.full(len(nodes.rays), usual)
-    for done, sweep in enumerate(SWEEPS, 1):
+        prior_mean = min(CONSTANT_INVERSE_DEPTHS, key=lambda each: data.cost(warp(each)))
+    inverse_depth = np.full(len(points.rays), prior_mean)
+    for done, (relative_range, window) in enumerate(_SWEEPS, 1):
         yield Progress(done / rounds, _STAGE)
         with parallel.serial_blas():
-            nearness = swept(warp, side.image, (_CELL_NOISE * side.weakest) ** 2, usual, nearness, sweep)
-    prior = nodes.precision / prior_spread(usual) ** 2
-    for done in range(rounds - _STEPS, rounds):
+            inverse_depth = _sweep(data, warp, prior_mean, inverse_depth, relative_range, window)
+    precision = points.precision / prior_sigma(prior_mean) ** 2
+    for done in range(rounds - _GAUSS_NEWTON_STEPS, rounds):
         yield Progress(done / rounds, _STAGE)
         with parallel.serial_blas():
-            curvature, slope = _normal_equations(side, warp, nodes.spread, nearness)
-            factor = linalg.cholesky(curvature + prior, lower=True, check_finite=False)
-            change = linalg.cho_solve((factor, True), slope + prior @ (nearness - usual), check_finite=False)
-            nearness = np.maximum(nearness - _DAMPING * change, 0)
+            hessian, gradient = _normal_equations(data, warp, points.interpolation, inverse_depth)
+            gradient = gradient + precision @ (inverse_depth - prior_mean)
+            factor = linalg.cholesky(hessian + precision, lower=True, check_finite=False)
+            step = linalg.cho_solve((factor, True), gradient, check_finite=False)
+            inverse_depth = np.maximum(inverse_depth - _DAMPING * step, 0)
     with parallel.serial_blas():
-        doubt = np.linalg.norm(linalg.lapack.dtrtri(factor, lower=True)[0], axis=0)
-    yield Progress(1.0, _STAGE, (nearness, doubt))
+        sigma = np.linalg.norm(linalg.lapack.dtrtri(factor, lower=True)[0], axis=0)
+    yield Progress(1.0, _STAGE, (inverse_depth, sigma))
+
+
+def _sweep(
+    data: _DataTerm, warp: Warp, prior_mean: float, inverse_depth: Array, relative_range: float, window: float
+) -> Array:
+    """Improve `inverse_depth`: build a cost volume over offsets from it, and smooth its soft arg min."""
+    points, area = control_points(warp.rows), pixel_grid(warp.rows).area.astype(np.float32)
+    noise_variance, max_offset = (
+        (_SWEEP_NOISE * data.weakest) ** 2,
+        relative_range * prior_mean + _OFFSET_STEP,
+    )
+    count = 2 * int(np.clip(max_offset / _OFFSET_STEP, 5, _MAX_OFFSETS)) + 1
+    offsets = np.linspace(-max_offset, max_offset, count)
+    field, errors = points.interpolation @ inverse_depth, []
+    for offset in offsets:
+        difference = (warp(field + offset) - data.image).ravel()
+        errors.append(points.interpolation.T @ (area * (difference - area @ difference / area.sum()) ** 2))
+    windows = np.exp(-0.5 * (points.distances / window) ** 2)
+    cost = windows @ np.transpose(errors) / (noise_variance * windows.sum(axis=1, keepdims=True))
+    too_far = inverse_depth[:, None] + offsets < _MIN_RELATIVE_INVERSE_DEPTH * prior_mean
+    cost += 2 * (offsets / max_offset) ** 2 + 50 * too_far
+    weights = np.exp(cost.min(axis=1, keepdims=True) - cost)
+    weights /= weights.sum(axis=1, keepdims=True)
+    shift = weights @ offsets
+    # Windows overlap, so each counts for less than an independent measurement.
+    variance = (weights @ offsets**2 - shift**2 + (_OFFSET_STEP / 2) ** 2) * (1 + (window / 0.1) ** 2)
+    prior = prior_sigma(prior_mean) ** 2 * points.covariance
+    factor = linalg.cho_factor(prior + np.diag(variance), lower=True, check_finite=False)
+    return prior_mean + prior @ linalg.cho_solve(
+        factor, inverse_depth + shift - prior_mean, check_finite=False
+    )
 
 
 def _normal_equations(
-    side: _Side, warp: Warp, spread: sparse.csr_array, nearness: Array
+    data: _DataTerm, warp: Warp, interpolation: sparse.csr_array, inverse_depth: Array
 ) -> tuple[Array, Array]:
-    """Gauss–Newton's curvature and slope."""
-    field, area, reach = spread @ nearness, side.grid.area, 0.6 * np.pi / warp.rows
-    rate = (warp(field + reach) - warp(field - reach)).ravel() / np.float32(2 * reach)
-    on_atoms, on_pixels = side.misfits(warp(field))
-    plain, weighted = (sparse.diags_array(each.astype(np.float32)) @ spread for each in (rate, rate * area))
-    products = (side.basis.matrix @ weighted).toarray() - np.outer(side.basis.means, weighted.sum(axis=0))
-    jacobian = side.whitener @ products
-    curvature = (
-        jacobian.T @ jacobian / side.atom_variance + (plain.T @ weighted).toarray() / side.pixel_variance
+    """The data term's Gauss–Newton Hessian and its gradient, with respect to s at the control points."""
+    field, area, delta = interpolation @ inverse_depth, data.grid.area, 0.6 * np.pi / warp.rows
+    derivative = (warp(field + delta) - warp(field - delta)).ravel() / np.float32(2 * delta)
+    on_atoms, on_pixels = data.residuals(warp(field))
+    pixel_jacobian, weighted = (
+        sparse.diags_array(each.astype(np.float32)) @ interpolation
+        for each in (derivative, derivative * area)
     )
-    return (
-        curvature,
-        jacobian.T @ on_atoms / side.atom_variance + weighted.T @ on_pixels / side.pixel_variance,
+    products = (data.atoms.matrix @ weighted).toarray() - np.outer(data.atoms.means, weighted.sum(axis=0))
+    atom_jacobian = data.orthonormaliser @ products
+    hessian = (
+        atom_jacobian.T @ atom_jacobian / data.atom_variance
+        + (pixel_jacobian.T @ weighted).toarray() / data.pixel_variance
     )
+    gradient = atom_jacobian.T @ on_atoms / data.atom_variance + weighted.T @ on_pixels / data.pixel_variance
+    return hessian, gradient

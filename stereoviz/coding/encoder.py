@@ -1,4 +1,7 @@
-"""From one image's pursuit to a stream that fits a rate. Nothing here sees another image or a pose."""
+"""Rate control and quantisation: from one image's pursuit to a stream that fits a rate.
+
+The encoder uses neither the other image nor the pose.
+"""
 
 from dataclasses import dataclass
 
@@ -7,28 +10,28 @@ from scipy import linalg
 
 from stereoviz import parallel
 from stereoviz.atoms.atom import Atom
-from stereoviz.coding.basis import Basis
-from stereoviz.coding.climbing import Residual
-from stereoviz.coding.grid import grid_of
+from stereoviz.coding.atom_matrix import AtomMatrix
+from stereoviz.coding.grid import pixel_grid
 from stereoviz.coding.limits import Kind, byte_budget
-from stereoviz.coding.pursuit import Pursuit, atoms_for
-from stereoviz.coding.stream import MAX_LEVEL, STEP_CODES, Stream, moduli, step_of, write_stream
+from stereoviz.coding.local_search import ResidualImage
+from stereoviz.coding.pursuit import Pursuit, candidate_count
+from stereoviz.coding.stream import MAX_LEVEL, STEP_CODES, Stream, index_moduli, quantiser_step, write_stream
 from stereoviz.progress import Job, Progress
 from stereoviz.records import Array
 
-# The quantiser's step, as a share of the size of the weakest atoms. A side stream's decoder measures
-# the geometry by the coefficients, so gains from finer ones.
-STEP_SHARE = {"alone": 0.8, "depth": 0.6, "coset": 0.5}
-# Each round drops atoms down to this multiple of what fits, and then moves those that are left.
-_ROUNDS = (1.2, 1.08, 1.0)
+# The quantiser step, relative to the magnitude of the weakest atoms. A side stream's decoder estimates
+# the geometry from the coefficients, so it gains from a finer step.
+_RELATIVE_STEP = {"alone": 0.8, "depth": 0.6, "coset": 0.5}
+# Each round prunes the atoms to this multiple of the number that fits, and then refines the rest.
+_SURPLUS_BY_ROUND = (1.2, 1.08, 1.0)
 # Keeps nearly equal atoms from taking huge coefficients of opposite signs.
-_RIDGE = 2e-3
+_REGULARISATION = 2e-3
 _STAGE = "Fitting the rate"
 
 
 @dataclass(frozen=True, eq=False)
 class Encoded:
-    """`data` is the file. `codes` are the stream's atoms in full, which a coset's decoder must find."""
+    """`data` is the file. `codes` are the atoms' full indices, which a `coset` decoder has to recover."""
 
     data: bytes
     stream: Stream
@@ -44,124 +47,127 @@ class Encoded:
 
 
 def encode_steps(pursuit: Pursuit, bpp: float, kind: Kind = "alone") -> Job[Encoded]:
-    """The result does not depend on how far beyond `bpp` the pursuit went."""
+    """Encode the pursuit's image. The result does not depend on how far beyond `bpp` the pursuit went."""
     assert bpp <= pursuit.bpp, "the pursuit stopped at a lower rate"
-    budget = byte_budget(bpp, pursuit.shapes.rows)
-    codes = pursuit.codes[: atoms_for(budget)]
-    for done, surplus in enumerate(_ROUNDS):
-        yield Progress(done / (len(_ROUNDS) + 1), _STAGE)
+    budget, stages = byte_budget(bpp, pursuit.shapes.rows), len(_SURPLUS_BY_ROUND) + 1
+    indices = pursuit.indices[: candidate_count(budget)]
+    for done, surplus in enumerate(_SURPLUS_BY_ROUND):
+        yield Progress(done / stages, _STAGE)
         with parallel.serial_blas():
-            fit = _Fit(pursuit, codes, kind)
-            count = min(round(surplus * fit.most_atoms(budget)), len(codes))
-            codes, coefficients = fit.codes[:count].copy(), fit.coefficients(count)
-        left = pursuit.grey - fit.mean - fit.image(coefficients)
-        residual = Residual(pursuit.shapes, grid_of(len(left)).tiled(left))
+            ranked = _RankedAtoms(pursuit, indices, kind)
+            count = min(round(surplus * ranked.count_within(budget)), len(indices))
+            indices, coefficients = ranked.indices[:count].copy(), ranked.coefficients(count)
+        error = pursuit.grey - ranked.mean - ranked.synthesise(coefficients)
+        residual = ResidualImage(pursuit.shapes, pixel_grid(len(error)).tiled(error))
         for part in parallel.chunks(count, 100):
-            residual.revisit(codes[part], coefficients[part], 4)
-            yield Progress((done + part.stop / max(count, 1)) / (len(_ROUNDS) + 1), _STAGE)
+            residual.refine(indices[part], coefficients[part], 4)
+            yield Progress((done + part.stop / max(count, 1)) / stages, _STAGE)
     with parallel.serial_blas():
-        encoded = _Fit(pursuit, codes, kind).filling(budget)
+        encoded = _RankedAtoms(pursuit, indices, kind).encode_within(budget)
     yield Progress(1.0, _STAGE, encoded)
 
 
-class _Fit:
-    """Atoms in order of their worth, so that the best `count` of them can be fitted and packed quickly."""
+class _RankedAtoms:
+    """Atoms sorted by energy per bit, so that the best `count` of them can be fitted and encoded quickly."""
 
-    def __init__(self, pursuit: Pursuit, codes: Array, kind: Kind) -> None:
+    def __init__(self, pursuit: Pursuit, indices: Array, kind: Kind) -> None:
         self._shapes, self._kind = pursuit.shapes, kind
-        self._basis = Basis(pursuit.shapes, codes)
-        self.mean = self._basis.grid.mean(pursuit.grey)
-        gram, products = self._basis.gram + _RIDGE * np.eye(len(codes)), self._basis.products(pursuit.grey)
-        self._order = _by_worth(gram, products, pursuit.shapes.bits[codes[:, 0]])
-        self.codes, self._products = codes[self._order], products[self._order]
-        # The factor of the first atoms' Gram matrix is the corner of this one.
-        self._upper = np.linalg.cholesky(gram[np.ix_(self._order, self._order)]).T.copy()
-        self._gains = _solved(self._upper.T, self._products, lower=True)
+        self._matrix = AtomMatrix(pursuit.shapes, indices)
+        self.mean = self._matrix.grid.mean(pursuit.grey)
+        gram = self._matrix.gram + _REGULARISATION * np.eye(len(indices))
+        products = self._matrix.analyse(pursuit.grey)
+        self._order = _rank_by_energy_per_bit(gram, products, pursuit.shapes.bits[indices[:, 0]])
+        self.indices, self._products = indices[self._order], products[self._order]
+        # The Cholesky factor for the first `count` atoms is the leading block of this one.
+        self._cholesky = np.linalg.cholesky(gram[np.ix_(self._order, self._order)]).T.copy()
+        # The image's coefficients on the atoms after Gram–Schmidt orthonormalisation.
+        self._projections = _solve_triangular(self._cholesky.T, self._products, lower=True)
 
     def coefficients(self, count: int) -> Array:
-        return _solved(self._upper[:count, :count], self._gains[:count], lower=False)
+        """The least-squares coefficients of the best `count` atoms."""
+        return _solve_triangular(self._cholesky[:count, :count], self._projections[:count], lower=False)
 
-    def image(self, coefficients: Array) -> Array:
-        spread = np.zeros(len(self.codes))
-        spread[self._order[: len(coefficients)]] = coefficients
-        return self._basis.image(spread)
+    def synthesise(self, coefficients: Array) -> Array:
+        unsorted = np.zeros(len(self.indices))
+        unsorted[self._order[: len(coefficients)]] = coefficients
+        return self._matrix.synthesise(unsorted)
 
-    def most_atoms(self, budget: int) -> int:
-        """About how many fit at their usual step."""
-        count = len(self.codes)
+    def count_within(self, budget: int) -> int:
+        """Approximately how many atoms fit in `budget` bytes at their default quantiser step."""
+        count = len(self.indices)
         for _ in range(2):
-            size = len(self._packed(count, self._usual_step(count)).data)
-            count = min(len(self.codes), count * max(budget - 9, 0) // max(size - 9, 1))
+            size = len(self._encode(count, self._default_step_code(count)).data)
+            count = min(len(self.indices), count * max(budget - 9, 0) // max(size - 9, 1))
         return count
 
-    def filling(self, budget: int) -> Encoded:
-        """The most atoms that fit at nearly their usual step, with the finest step that then fits."""
-        count = len(self.codes)
+    def encode_within(self, budget: int) -> Encoded:
+        """Keep as many atoms as fit at nearly the default step, then use the finest step that still fits."""
+        count = len(self.indices)
         while True:
-            code = min(self._usual_step(count) + 3, STEP_CODES - 1)
-            best = self._packed(count, code)
+            step_code = min(self._default_step_code(count) + 3, STEP_CODES - 1)
+            best = self._encode(count, step_code)
             if len(best.data) <= budget:
                 break
             count -= max(1, count * (len(best.data) - budget) // len(best.data))
         for stride in (16, 8, 4, 2, 1):
-            # A step of half the size costs about a bit an atom, so most strides need no trial.
+            # Halving the step costs about one bit per atom, which rules out most strides without encoding.
             if stride * len(best.codes) / 16 > 16 * (budget - len(best.data) + 1):
                 continue
-            trial = self._packed(count, max(code - stride, 0))
-            if len(trial.data) <= budget:
-                best, code = trial, trial.stream.step_code
+            finer = self._encode(count, max(step_code - stride, 0))
+            if len(finer.data) <= budget:
+                best, step_code = finer, finer.stream.step_code
         return best
 
-    def _usual_step(self, count: int) -> int:
-        weakest = np.abs(self._gains[:count][-max(5, count // 10) :])
-        return _step_code(STEP_SHARE[self._kind] * np.median(weakest) if count else 1.0)
+    def _default_step_code(self, count: int) -> int:
+        weakest = np.abs(self._projections[:count][-max(5, count // 10) :])
+        return _step_code(_RELATIVE_STEP[self._kind] * np.median(weakest) if count else 1.0)
 
-    def _packed(self, count: int, step_code: int) -> Encoded:
+    def _encode(self, count: int, step_code: int) -> Encoded:
         exact = self._products[:count] if self._kind == "coset" else self.coefficients(count)
         # In a very smooth image, the strongest atom's level would overflow at the weakest one's step.
         step_code = max(step_code, _step_code(2 * np.abs(exact).max(initial=0) / MAX_LEVEL))
-        step = step_of(step_code)
+        step = quantiser_step(step_code)
         if self._kind == "coset":
             levels = np.rint(exact / step)
         else:
-            # Each rounding error is made up for by the atoms that are still to be rounded.
-            levels, wanted = np.zeros(count), self._gains[:count] / step
-            for index in reversed(range(count)):
-                row = self._upper[index, index:count]
-                levels[index] = round((wanted[index] - row @ levels[index:]) / row[0])
-        codes, levels = self.codes[:count][levels != 0], levels[levels != 0].astype(int)
-        sent = codes.copy()
-        sent[:, 1:] %= np.column_stack(moduli(self._shapes, self._kind))[codes[:, 0]]
+            # Back-substitution with rounding: the atoms still to be quantised absorb each rounding error.
+            levels, targets = np.zeros(count), self._projections[:count] / step
+            for i in reversed(range(count)):
+                row = self._cholesky[i, i:count]
+                levels[i] = round((targets[i] - row @ levels[i:]) / row[0])
+        indices, levels = self.indices[:count][levels != 0], levels[levels != 0].astype(int)
+        sent = indices.copy()
+        sent[:, 1:] %= np.column_stack(index_moduli(self._shapes, self._kind))[indices[:, 0]]
         order = np.lexsort(sent.T[::-1])
         stream = Stream(self._kind, self._shapes, round(self.mean), step_code, sent[order], levels[order])
-        return Encoded(write_stream(stream), stream, codes[order])
+        return Encoded(write_stream(stream), stream, indices[order])
 
 
 def _step_code(step: float) -> int:
-    return int(np.clip(np.rint(16 * np.log2(max(step / step_of(0), 1))), 0, STEP_CODES - 1))
+    return int(np.clip(np.rint(16 * np.log2(max(step / quantiser_step(0), 1))), 0, STEP_CODES - 1))
 
 
-def _solved(triangle: Array, values: Array, lower: bool) -> Array:
+def _solve_triangular(triangle: Array, values: Array, lower: bool) -> Array:
     return linalg.solve_triangular(triangle, values, lower=lower) if len(values) else values.copy()
 
 
-def _by_worth(gram: Array, products: Array, bits: Array) -> Array:
-    """Backward elimination: last comes the atom whose loss, once the rest are refitted, costs least per bit.
+def _rank_by_energy_per_bit(gram: Array, products: Array, bits: Array) -> Array:
+    """Backward elimination: the last atom is the one whose removal, after a refit, adds least error per bit.
 
-    The better half is never dropped, so is only sorted.
+    The better half is never pruned, so it is only sorted.
     """
     inverse = np.linalg.inv(gram)
-    coefficients, spread = inverse @ products, inverse.diagonal().copy()
-    updates, dropped = np.empty((len(gram) // 2, len(gram))), []
-    gone = np.zeros(len(gram), bool)
+    coefficients, diagonal = inverse @ products, inverse.diagonal().copy()
+    updates, eliminated = np.empty((len(gram) // 2, len(gram))), []
+    removed = np.zeros(len(gram), bool)
     for done in range(len(updates)):
-        worst = int(np.where(gone, np.inf, coefficients**2 / np.maximum(spread, 1e-12) / bits).argmin())
+        worst = int(np.where(removed, np.inf, coefficients**2 / np.maximum(diagonal, 1e-12) / bits).argmin())
         column = inverse[worst] - updates[:done, worst] @ updates[:done]
         updates[done] = column / np.sqrt(column[worst])
         coefficients -= column * (coefficients[worst] / column[worst])
-        spread -= updates[done] ** 2
-        gone[worst] = True
-        dropped.append(worst)
-    kept = np.flatnonzero(~gone)
-    kept = kept[np.argsort(-(coefficients[kept] ** 2) / spread[kept] / bits[kept], kind="stable")]
-    return np.array([*kept, *reversed(dropped)], int)
+        diagonal -= updates[done] ** 2
+        removed[worst] = True
+        eliminated.append(worst)
+    kept = np.flatnonzero(~removed)
+    kept = kept[np.argsort(-(coefficients[kept] ** 2) / diagonal[kept] / bits[kept], kind="stable")]
+    return np.array([*kept, *reversed(eliminated)], int)

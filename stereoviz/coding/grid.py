@@ -1,4 +1,4 @@
-"""The working image's pixels: their rays and areas, and the tiles in which kernels read them."""
+"""The grey equirectangular image that is coded: its pixels' rays and areas, and its division into tiles."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -16,11 +16,12 @@ TILE = TILE_ROWS * TILE_COLUMNS
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
-    """`rays` and `area`, which is cos(lat), go pixel by pixel along the rows.
+class PixelGrid:
+    """`rays` and `area`, which is cos(latitude), list the pixels in row-major order.
 
-    `pixels`, (tiles, 32), numbers each tile's pixels. `tiles`, (tiles, 128), holds their x, y, z and area,
-    which is zero where a tile overhangs the image. `bounds`, (4, tiles), is a ball round each tile.
+    `pixels`, (tiles, 32), holds each tile's pixel numbers. `tiles`, (tiles, 128), holds their x, y, z and
+    area; the area is zero where a tile extends beyond the image. `bounds`, (4, tiles), is the centre and
+    radius of each tile's bounding sphere.
     """
 
     rows: int
@@ -32,7 +33,7 @@ class Grid:
 
     @property
     def layout(self) -> tuple[Array, Array, int]:
-        """What kernels need."""
+        """The fields that the kernels read."""
         return self.tiles, self.bounds, self.rows
 
     def tiled(self, image: Array) -> Array:
@@ -48,22 +49,22 @@ class Grid:
 
 
 @lru_cache(maxsize=4)
-def grid_of(rows: int) -> Grid:
+def pixel_grid(rows: int) -> PixelGrid:
     steps = (np.arange(2 * rows) + 0.5) * np.pi / rows
     rays = ray_from_lonlat(steps[None, :] - np.pi, np.pi / 2 - steps[:rows, None]).reshape(-1, 3)
     area = np.repeat(np.sin(steps[:rows]), 2 * rows)
-    overhang = (0, -rows % TILE_ROWS), (0, -2 * rows % TILE_COLUMNS)
+    padding = (0, -rows % TILE_ROWS), (0, -2 * rows % TILE_COLUMNS)
     numbers = np.arange(2 * rows * rows, dtype=np.int32).reshape(rows, -1)
-    pixels = _in_tiles(np.pad(numbers, overhang, mode="edge"))
-    areas = _in_tiles(np.pad(area.reshape(rows, -1), overhang))
+    pixels = _split_into_tiles(np.pad(numbers, padding, mode="edge"))
+    areas = _split_into_tiles(np.pad(area.reshape(rows, -1), padding))
     members = rays[pixels]
     centres = unit(members.mean(axis=1))
     radii = np.linalg.norm(members - centres[:, None], axis=-1).max(axis=1)
     tiles = np.hstack([*np.moveaxis(members, -1, 0), areas]).astype(np.float32)
-    return Grid(rows, rays, area, pixels, tiles, np.array([*centres.T, radii], np.float32))
+    return PixelGrid(rows, rays, area, pixels, tiles, np.array([*centres.T, radii], np.float32))
 
 
-def _in_tiles(image: Array) -> Array:
+def _split_into_tiles(image: Array) -> Array:
     return (
         image.reshape(-1, TILE_ROWS, image.shape[1] // TILE_COLUMNS, TILE_COLUMNS)
         .swapaxes(1, 2)
@@ -72,7 +73,7 @@ def _in_tiles(image: Array) -> Array:
 
 
 def level_of(image: Array, rows: int) -> Level:
-    """An image ready to be sampled, reduced first if it has more than `rows` rows."""
+    """An image padded for sampling on the sphere, and downsampled first if it has more than `rows` rows."""
     grey: Array = np.asarray(image, np.float32)
     if rows < len(grey):
         grey = cv2.resize(grey, (2 * rows, rows), interpolation=cv2.INTER_AREA)
@@ -81,24 +82,24 @@ def level_of(image: Array, rows: int) -> Level:
 
 
 def blurred(image: Array, sigma: float) -> Array:
-    """Blurred by `sigma` pixels, across the seam too."""
-    reach = min(int(4 * sigma) + 1, image.shape[1])
-    wrapped = np.pad(np.asarray(image, np.float32), ((0, 0), (reach, reach)), mode="wrap")
-    return cv2.GaussianBlur(wrapped, (0, 0), sigma)[:, reach:-reach]
+    """A Gaussian blur of `sigma` pixels that wraps around in longitude."""
+    margin = min(int(4 * sigma) + 1, image.shape[1])
+    wrapped = np.pad(np.asarray(image, np.float32), ((0, 0), (margin, margin)), mode="wrap")
+    return cv2.GaussianBlur(wrapped, (0, 0), sigma)[:, margin:-margin]
 
 
 def working_grey(image: SphereImage, rows: int) -> Array:
-    """What the coder sees: (rows, 2·rows) grey levels from 0 to 255. Masked parts get a smooth filling."""
+    """The coder's input: (rows, 2·rows) grey levels from 0 to 255. Masked regions are inpainted."""
     grey = image.level(rows).grey * np.float32(255)
-    seen = np.isfinite(grey)
-    if not seen.any():
+    valid = np.isfinite(grey)
+    if not valid.any():
         raise InputError(
-            f"At {rows} rows, no whole pixel of the image is unmasked. Give more rows, or mask less."
+            f"At {rows} rows, every pixel of the image is at least partly masked. Give more rows, or mask less."
         )
-    if not seen.all():
-        known = np.where(seen, grey, 0)
-        filling = np.full_like(grey, known.sum() / seen.sum())
+    if not valid.all():
+        known = np.where(valid, grey, 0)
+        inpainted = np.full_like(grey, known.sum() / valid.sum())
         for sigma in np.geomspace(rows / 8, 1, 5):
-            filling = (blurred(known, sigma) + 0.05 * filling) / (blurred(seen, sigma) + 0.05)
-        grey = np.where(seen, grey, filling)
+            inpainted = (blurred(known, sigma) + 0.05 * inpainted) / (blurred(valid, sigma) + 0.05)
+        grey = np.where(valid, grey, inpainted)
     return grey.clip(0, 255)

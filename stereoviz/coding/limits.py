@@ -7,7 +7,7 @@ from stereoviz.errors import InputError, require_range, whole_number
 
 Role: TypeAlias = Literal["alone", "side"]
 Scheme: TypeAlias = Literal["depth", "coset"]
-# What a stream holds: a whole image, or a side stream of one of the schemes.
+# What a stream holds: an independently coded image, or a side stream of one of the schemes.
 Kind: TypeAlias = Literal["alone", "depth", "coset"]
 
 ROWS = 128
@@ -23,12 +23,12 @@ def checked_rows(rows: object) -> int:
 
 
 def byte_budget(bpp: float, rows: int) -> int:
-    """The size of the largest file that fits in `bpp` bits for each working pixel."""
+    """The size of the largest file that fits in `bpp` bits per pixel of the coded image, in bytes."""
     per_byte = 8 / (2 * rows * rows)
     low, high = (size * per_byte for size in BYTES_RANGE)
     # The limits are rounded inwards, so that the values in the message are themselves accepted.
     low, high = math.ceil(low * 1e4) / 1e4, min(math.floor(high * 1e4) / 1e4, MAX_BPP)
-    require_range(f"At {rows} rows, the rate in bits a pixel", bpp, low, high)
+    require_range(f"At {rows} rows, the rate in bpp", bpp, low, high)
     return int(bpp / per_byte + 1e-9)
 
 
@@ -38,5 +38,5 @@ def kind_of(role: Role, scheme: Scheme | None) -> Kind:
     if scheme not in (None, "depth", "coset"):
         raise InputError(f"The scheme {scheme!r} is unknown; give 'depth' or 'coset'.")
     if role == "alone" and scheme is not None:
-        raise InputError("A scheme belongs to a side stream. Give the role 'side' too, or no scheme.")
+        raise InputError("Only a side stream has a scheme. Give the role 'side' too, or no scheme.")
     return "alone" if role == "alone" else scheme or "depth"

@@ -1,4 +1,4 @@
-"""How good a decoded image is, and what the coder is compared with."""
+"""Rate–distortion measurements of the coder, and of two baselines: JPEG 2000 and the warped reference."""
 
 import io
 from dataclasses import dataclass
@@ -7,13 +7,13 @@ import numpy as np
 from PIL import Image
 
 from stereoviz.atoms.dictionary import Dictionary
-from stereoviz.coding.decoder import Decoded, decode_steps, own_image
+from stereoviz.coding.decoder import Decoded, decode_steps, standalone_image
 from stereoviz.coding.encoder import Encoded, encode_steps
-from stereoviz.coding.grid import grid_of
+from stereoviz.coding.grid import pixel_grid
 from stereoviz.coding.limits import REFERENCE_BPP, Kind, byte_budget
 from stereoviz.coding.pursuit import Pursuit, pursuit_steps
 from stereoviz.coding.stream import Stream, read_stream
-from stereoviz.coding.warping import NEARNESSES, Warp
+from stereoviz.coding.warping import CONSTANT_INVERSE_DEPTHS, Warp
 from stereoviz.errors import NoAnswerError
 from stereoviz.geometry.pose import Pose
 from stereoviz.progress import Job, Progress, as_part
@@ -24,27 +24,28 @@ _START_OF_DATA, _END_OF_STREAM = b"\xff\x93", b"\xff\xd9"
 
 @dataclass(frozen=True, eq=False)
 class RatePoint:
-    """One stream, decoded from its bytes. A `coset` stream that had no answer has no `decoded`, and NaNs.
+    """One point of a rate–distortion curve, measured by decoding the stream's bytes.
 
-    `share_right` is that of a `coset` stream's cosets which were decoded to the encoder's atom.
+    `correct_fraction` is the fraction of cosets that were decoded to the encoder's atom, or NaN if there are
+    none. If a `coset` stream could not be decoded, `decoded` is None and both numbers are NaN.
     """
 
     encoded: Encoded
     decoded: Decoded | None
     psnr: float
-    share_right: float
+    correct_fraction: float
 
 
 def psnr(original: Array, image: Array) -> float:
-    """In dB, with pixels weighted by cos(lat) and grey levels up to 255."""
-    error = grid_of(len(original)).mean((np.asarray(original, float) - image) ** 2)
+    """The PSNR in dB for a peak of 255, with pixels weighted by cos(latitude)."""
+    error = pixel_grid(len(original)).mean((np.asarray(original, float) - image) ** 2)
     return float(10 * np.log10(255**2 / max(error, 1e-10)))
 
 
 def reference_steps(
     grey: Array, dictionary: Dictionary | None = None, bpp: float = REFERENCE_BPP
 ) -> Job[Stream]:
-    """The left view as the decoder has it."""
+    """Encode the left view, and parse the stream as the decoder receives it."""
     pursuit = yield from as_part(pursuit_steps(grey, bpp, dictionary), 0, 0.7)
     encoded = yield from as_part(encode_steps(pursuit, bpp), 0.7, 1)
     yield Progress(1.0, "Encoded", read_stream(encoded.data, dictionary))
@@ -65,27 +66,27 @@ def rate_point_steps(
         return
     assert decoded is not None
     cosets = encoded.stream.partial
-    share = float(decoded_correctly(encoded, decoded)[cosets].mean()) if cosets.any() else np.nan
-    yield Progress(1.0, "Decoded", RatePoint(encoded, decoded, psnr(pursuit.grey, decoded.image), share))
+    fraction = float(decoded_correctly(encoded, decoded)[cosets].mean()) if cosets.any() else np.nan
+    yield Progress(1.0, "Decoded", RatePoint(encoded, decoded, psnr(pursuit.grey, decoded.image), fraction))
 
 
 def decoded_correctly(encoded: Encoded, decoded: Decoded) -> Array:
-    """Which of the stream's atoms the decoder has just as the encoder had them."""
-    sent, right = encoded.atoms[decoded.resolved], np.zeros(len(encoded.codes), bool)
-    right[decoded.resolved] = np.isclose(sent.frame, decoded.atoms.frame).all(axis=(1, 2))
-    return right
+    """True for each of the stream's atoms that the decoder recovered exactly."""
+    sent, correct = encoded.atoms[decoded.resolved], np.zeros(len(encoded.codes), bool)
+    correct[decoded.resolved] = np.isclose(sent.frame, decoded.atoms.frame).all(axis=(1, 2))
+    return correct
 
 
 def warped_psnr(original: Array, reference: Stream, pose: Pose) -> float:
-    """Of the reference warped at the one depth that suits the original best, which costs no bits."""
-    warp = Warp(own_image(reference), pose, len(original))
-    best = int(np.argmax([psnr(original, warp(each)) for each in NEARNESSES]))
-    around = NEARNESSES[max(best - 1, 0) : best + 2]
+    """The PSNR of the reference warped at the best constant depth: a baseline that costs no bits."""
+    warp = Warp(standalone_image(reference), pose, len(original))
+    best = int(np.argmax([psnr(original, warp(each)) for each in CONSTANT_INVERSE_DEPTHS]))
+    around = CONSTANT_INVERSE_DEPTHS[max(best - 1, 0) : best + 2]
     return max(psnr(original, warp(each)) for each in (*around, *np.linspace(around[0], around[-1], 11)))
 
 
 def jpeg2000_psnr(original: Array, bpp: float) -> float:
-    """Of the best JPEG 2000 code stream found whose packets fit the rate; its headers are not counted."""
+    """The best PSNR found for a JPEG 2000 code stream whose packets fit the rate, not counting headers."""
     budget, rows = byte_budget(bpp, len(original)), len(original)
     picture = Image.fromarray(np.rint(original).astype(np.uint8))
     best = psnr(original, np.full(original.shape, 128))

@@ -1,7 +1,7 @@
-"""Matching pursuit over the whole sphere.
+"""Matching pursuit of one image over the whole sphere.
 
-A pass scans for seeds, climbs from the best of them, and then takes atoms in order of merit, climbing
-again from any that an earlier one has disturbed.
+Each pass scans the residual coarsely, runs a local search from the best maxima, and then selects atoms in
+order of their scores. A candidate whose score has fallen because of an earlier selection is searched again.
 """
 
 import heapq
@@ -12,101 +12,105 @@ import numpy as np
 
 from stereoviz import parallel
 from stereoviz.atoms.dictionary import Dictionary
-from stereoviz.coding.climbing import Residual
-from stereoviz.coding.grid import grid_of
+from stereoviz.coding.coarse_search import filter_banks, nearest_atoms
+from stereoviz.coding.grid import pixel_grid
 from stereoviz.coding.limits import byte_budget, checked_rows
-from stereoviz.coding.seeds import placed, scanners
+from stereoviz.coding.local_search import ResidualImage
 from stereoviz.coding.shapes import Shapes, shapes_for
 from stereoviz.progress import Job, Progress
 from stereoviz.records import Array
 
-# Fewer than any atom costs, so that the encoder has atoms to choose among.
+# Less than any atom costs, so that the encoder gets more atoms than fit and can choose among them.
 _BITS_PER_ATOM = 14
-# Each pass takes atoms down to this share of the last one's least score.
-_PASS_DEPTH = 0.7
-_MIN_SEEDS = 40
+# Each pass selects atoms down to this fraction of the previous pass's threshold.
+_THRESHOLD_DECAY = 0.7
+_MIN_CANDIDATES = 40
 _MIN_SCORE = 0.1
 _STAGE = "Choosing atoms"
 
 
 @dataclass(frozen=True, eq=False)
 class Pursuit:
-    """An image and its atoms' `codes`, best first: enough for any rate up to `bpp`."""
+    """An image and the `indices` of its atoms in order of selection: enough for any rate up to `bpp`."""
 
     grey: Array
     shapes: Shapes
-    codes: Array
+    indices: Array
     bpp: float
     dictionary: Dictionary | None
 
 
-def atoms_for(budget: int) -> int:
-    """How many atoms the encoder starts from, for a file of so many bytes."""
+def candidate_count(budget: int) -> int:
+    """How many atoms the encoder chooses among, for a file of `budget` bytes."""
     return 8 * budget // _BITS_PER_ATOM
 
 
 def pursuit_steps(grey: Array, bpp: float, dictionary: Dictionary | None = None) -> Job[Pursuit]:
-    """`grey` is a `working_grey`, and None the uniform dictionary. A higher `bpp` only appends atoms."""
+    """Decompose an image from `working_grey`. A higher `bpp` only appends atoms.
+
+    Without a dictionary, the uniform one is used.
+    """
     rows = checked_rows(len(grey))
-    wanted, shapes = atoms_for(byte_budget(bpp, rows)), shapes_for(dictionary, rows)
+    wanted, shapes = candidate_count(byte_budget(bpp, rows)), shapes_for(dictionary, rows)
     yield Progress(0.0, _STAGE)
-    codes: list[Array] = []
-    for code in _atoms(shapes, grey):
-        if code is None:
-            yield Progress(len(codes) / wanted, _STAGE)
+    selected: list[Array] = []
+    for index in _select_atoms(shapes, grey):
+        if index is None:
+            yield Progress(len(selected) / wanted, _STAGE)
             continue
-        codes.append(code)
-        if len(codes) == wanted:
+        selected.append(index)
+        if len(selected) == wanted:
             break
-    yield Progress(
-        1.0, _STAGE, Pursuit(grey, shapes, np.array(codes, np.int64).reshape(-1, 3), bpp, dictionary)
-    )
+    indices = np.array(selected, np.int64).reshape(-1, 3)
+    yield Progress(1.0, _STAGE, Pursuit(grey, shapes, indices, bpp, dictionary))
 
 
-def _atoms(shapes: Shapes, grey: Array) -> Iterator[Array | None]:
-    """Codes until nothing is left to code, with None wherever the work may pause."""
-    grid = grid_of(shapes.rows)
-    residual = Residual(shapes, grid.tiled(grey - grid.mean(grey)))
-    sizes = scanners(shapes)
-    scans = [(np.array([np.inf]), np.empty((1, 4), np.int64))] * len(sizes)
-    codes: list[Array] = []
+def _select_atoms(shapes: Shapes, grey: Array) -> Iterator[Array | None]:
+    """Yield atom indices until the residual is negligible, and None wherever the job may be cancelled."""
+    grid = pixel_grid(shapes.rows)
+    residual = ResidualImage(shapes, grid.tiled(grey - grid.mean(grey)))
+    banks = filter_banks(shapes)
+    scans = [(np.array([np.inf]), np.empty((1, 4), np.int64))] * len(banks)
+    selected: list[Array] = []
     coefficients: list[float] = []
 
-    def climbed(starts: Array) -> list[tuple[float, list[int]]]:
-        own = residual.shared()
-        return [(-own.climb(code)[0], code.tolist()) for code in starts]
+    def search_from(starts: Array) -> list[tuple[float, list[int]]]:
+        """Entries for the queue. Scores are negated, because `heapq` pops the smallest."""
+        own = residual.with_own_buffers()
+        return [(-own.search(index)[0], index.tolist()) for index in starts]
 
-    floor = 0.0
+    threshold = 0.0
     while True:
         image = grid.untiled(residual.tiled)
-        for index, scanner in enumerate(sizes):
-            # Scores fall from pass to pass, so a size that was far behind need not be scanned yet.
-            if scans[index][0].max() >= 0.6 * _PASS_DEPTH * floor:
-                scans[index] = scanner.scan(image)
+        min_scan_score = 0.6 * _THRESHOLD_DECAY * threshold
+        for number, bank in enumerate(banks):
+            # Scores fall from pass to pass, so a scale that was far below the threshold needs no new scan.
+            if scans[number][0].max() >= min_scan_score:
+                scans[number] = bank.scan(image)
         yield None
-        scores, seeds = map(np.concatenate, zip(*scans, strict=True))
-        best = np.argsort(-scores, kind="stable")[: _MIN_SEEDS + len(codes)]
-        best = best[scores[best] >= min(0.5 * scores[best[0]], 0.6 * _PASS_DEPTH * floor or np.inf)]
+        scores, maxima = map(np.concatenate, zip(*scans, strict=True))
+        best = np.argsort(-scores, kind="stable")[: _MIN_CANDIDATES + len(selected)]
+        best = best[scores[best] >= min(0.5 * scores[best[0]], min_scan_score or np.inf)]
         queue = []
-        starts = (placed(shapes, seeds[best[part]]) for part in parallel.chunks(len(best), 16))
-        for part in parallel.imap(climbed, starts):
+        starts = (nearest_atoms(shapes, maxima[best[part]]) for part in parallel.chunks(len(best), 16))
+        for part in parallel.imap(search_from, starts):
             queue += part
             yield None
         heapq.heapify(queue)
         if -queue[0][0] < _MIN_SCORE:
             return
-        floor = _PASS_DEPTH * min(-queue[0][0], floor or np.inf)
-        while queue and -queue[0][0] >= floor:
-            promised, start = heapq.heappop(queue)
-            code = np.array(start, np.int64)
-            score, coefficient = residual.climb(code, 0)
-            if score >= -0.98 * promised:
-                residual.add(code, -coefficient)
-                codes.append(code)
+        threshold = _THRESHOLD_DECAY * min(-queue[0][0], threshold or np.inf)
+        while queue and -queue[0][0] >= threshold:
+            negated_score, start = heapq.heappop(queue)
+            index = np.array(start, np.int64)
+            score, coefficient = residual.search(index, 0)
+            if score >= -0.98 * negated_score:
+                residual.add(index, -coefficient)
+                selected.append(index)
                 coefficients.append(coefficient)
-                yield code
-            elif score > 0.5 * floor:
-                heapq.heappush(queue, (-residual.climb(code)[0], code.tolist()))
+                yield index
+            elif score > 0.5 * threshold:
+                heapq.heappush(queue, (-residual.search(index)[0], index.tolist()))
         refitted = np.array(coefficients)
-        residual.revisit(np.array(codes), refitted, 0)
+        residual.refine(np.array(selected), refitted, 0)
         coefficients = refitted.tolist()

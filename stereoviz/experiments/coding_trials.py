@@ -40,7 +40,7 @@ class Trial:
     baseline: float
     psnr: dict[str, Array]
     sizes: dict[str, Array]
-    share_right: dict[str, Array]
+    correct_fraction: dict[str, Array]
     fell_back: Array
     left: dict[str, float]
 
@@ -54,8 +54,8 @@ class Group:
         """(pairs, rates)."""
         return np.array([trial.psnr[method] for trial in self.trials])
 
-    def share_right(self, method: str) -> Array:
-        return np.array([trial.share_right[method] for trial in self.trials])
+    def correct_fraction(self, method: str) -> Array:
+        return np.array([trial.correct_fraction[method] for trial in self.trials])
 
 
 def groups_steps(study: Study) -> Job[list[Group]]:
@@ -115,7 +115,10 @@ def _trial(task: _Task) -> Trial:
         pose.baseline,
         quality,
         {method: np.array([len(point.encoded.data) for point in curve]) for method, curve in points.items()},
-        {method: np.array([point.share_right for point in points[method]]) for method in (UNIFORM, LEARNED)},
+        {
+            method: np.array([point.correct_fraction for point in points[method]])
+            for method in (UNIFORM, LEARNED)
+        },
         np.array([point.decoded is not None and point.decoded.fell_back for point in points[DEPTH]]),
         {method: psnr(left, decoded_alone(references[method]).image) for method in (UNIFORM, LEARNED)},
     )

@@ -129,7 +129,7 @@ def _table(groups: Sequence[Group], rates: Sequence[float]) -> Table:
         for method in METHODS:
             rows.append([group.name, f"{method} (dB)", *map(_cell, group.psnr(method).T)])
         for method in (UNIFORM, LEARNED):
-            shares = map(_percentage, group.share_right(method).T)
+            shares = map(_percentage, group.correct_fraction(method).T)
             rows.append([group.name, f"{method}: atoms decoded rightly (%)", *shares])
     winners = (_WINNERS[_over_jpeg(groups, rates, column).verdict] for column in range(len(rates)))
     rows.append(["all", f"The better of {ALONE} and {JPEG}", *winners])
@@ -154,7 +154,7 @@ def _data(groups: Sequence[Group], rates: Sequence[float]) -> Table:
     rows: list[list[str | float]] = [
         [
             *(group.name, number, trial.baseline, method, bpp),
-            *(known(values, method, column) for values in (trial.sizes, trial.psnr, trial.share_right)),
+            *(known(values, method, column) for values in (trial.sizes, trial.psnr, trial.correct_fraction)),
             int(trial.fell_back[column]) if method == DEPTH else "",
         ]
         for group in groups
@@ -162,7 +162,7 @@ def _data(groups: Sequence[Group], rates: Sequence[float]) -> Table:
         for method in METHODS
         for column, bpp in enumerate(rates)
     ]
-    header = "pairs trial baseline method bpp bytes psnr_db share_right fell_back"
+    header = "pairs trial baseline method bpp bytes psnr_db correct_fraction fell_back"
     return Table(header.split(), rows)
 
 
@@ -179,7 +179,7 @@ def _figure(groups: Sequence[Group], rates: Sequence[float]) -> Figure:
         # A bar from few pairs would flatten the curves.
         panels[0].set_ylim(np.nanmin(means) - 1, np.nanmax(means) + 1)
         for method in (UNIFORM, LEARNED):
-            _draw(shares, rates, groups[0].share_right(method), method)
+            _draw(shares, rates, groups[0].correct_fraction(method), method)
         shares.set(title=f"{groups[0].name.capitalize()} pairs", ylabel="Cosets decoded rightly", ylim=(0, 1))
         shares.yaxis.set_major_formatter(PercentFormatter(1))
         for axes in figure.axes:

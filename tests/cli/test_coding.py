@@ -11,14 +11,16 @@ from stereoviz.cli.app import run
 from stereoviz.coding.grid import working_grey
 from stereoviz.coding.measures import psnr
 
-HELP = "--reference left.sv --pose pose.json"
+SIDE_INFORMATION = "--reference left.sv --pose pose.json"
 
 
 @pytest.fixture(scope="module")
 def streams(room_files, tmp_path_factory):
     folder = tmp_path_factory.mktemp("streams")
     shutil.copytree(room_files, folder, dirs_exist_ok=True)
-    (folder / "turned.json").write_text(json.dumps({"R": np.diag([-1, -1, 1]).tolist(), "t": [0.3, 0, 0]}))
+    (folder / "wrong-pose.json").write_text(
+        json.dumps({"R": np.diag([-1, -1, 1]).tolist(), "t": [0.3, 0, 0]})
+    )
     Image.new("L", (90, 60)).save(folder / "flat.png")
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
@@ -43,7 +45,11 @@ def folder(streams, tmp_path, monkeypatch, capsys):
 
 def test_files_fit_their_rate_and_the_reference_helps(room, capsys):
     quality = {}
-    for name, more in (("alone", "--dictionary paper"), ("depth", HELP), ("coset", HELP)):
+    for name, more in (
+        ("alone", "--dictionary paper"),
+        ("depth", SIDE_INFORMATION),
+        ("coset", SIDE_INFORMATION),
+    ):
         assert 148 < Path(f"{name}.sv").stat().st_size <= 0.15 * 128 * 64 / 8
         assert run(f"decode {name}.sv {more} -o {name}.png".split()) == 0
         with Image.open(f"{name}.png") as image:
@@ -56,7 +62,7 @@ def test_files_fit_their_rate_and_the_reference_helps(room, capsys):
 def test_python_gives_what_the_commands_do(room):
     data = sv.encode("right.png", 0.15, role="side", rows=64)
     assert data == Path("depth.sv").read_bytes()
-    assert run(f"decode depth.sv {HELP} -o out.png".split()) == 0
+    assert run(f"decode depth.sv {SIDE_INFORMATION} -o out.png".split()) == 0
     decoded = sv.decode(data, "left.sv", room.pose)
     with Image.open("out.png") as image:
         assert np.array_equal(decoded.image, image)
@@ -67,8 +73,8 @@ def test_python_gives_what_the_commands_do(room):
 @pytest.mark.parametrize(
     ("line", "warning"),
     [
-        ("depth.sv --reference left.sv --pose turned.json", "decoded alone"),
-        (f"left.sv {HELP}", "no reference or pose is used"),
+        ("depth.sv --reference left.sv --pose wrong-pose.json", "decoded alone"),
+        (f"left.sv {SIDE_INFORMATION}", "no reference or pose is used"),
     ],
 )
 def test_warnings_come_with_an_image(line, warning, capsys):
@@ -77,7 +83,7 @@ def test_warnings_come_with_an_image(line, warning, capsys):
     assert Path("out.png").exists()
 
 
-def test_a_transparent_part_is_filled_and_said(capsys):
+def test_a_transparent_part_is_inpainted_with_a_notice(capsys):
     with Image.open("left.png") as image:
         pixels = np.array(image.convert("RGBA"))
     pixels[128:, :, 3] = 0
@@ -88,9 +94,9 @@ def test_a_transparent_part_is_filled_and_said(capsys):
 
 
 @pytest.mark.parametrize(
-    ("line", "code", "said"),
+    ("line", "code", "message"),
     [
-        ("decode coset.sv --reference left.sv --pose turned.json", 3, "coset.sv: The reference and pose"),
+        ("decode coset.sv --reference left.sv --pose wrong-pose.json", 3, "coset.sv: The reference and pose"),
         ("decode depth.sv", 2, "Give --reference and --pose"),
         ("decode depth.sv --reference left.sv", 2, "Give --pose"),
         ("decode depth.sv --reference coset.sv --pose pose.json", 2, "coset.sv is a side stream"),
@@ -115,9 +121,9 @@ def test_a_transparent_part_is_filled_and_said(capsys):
         ("encode left.png --bpp 0.1 -o right.png", 2, "a stream under an image's name"),
     ],
 )
-def test_a_refusal_names_its_cause_and_writes_nothing(line, code, said, capsys):
+def test_an_error_names_its_cause_and_writes_nothing(line, code, message, capsys):
     command, *rest = line.split()
     before = set(Path().iterdir())
     assert run([command, "-o", "out.png" if command == "decode" else "out.sv", *rest]) == code
-    assert said in capsys.readouterr().err
+    assert message in capsys.readouterr().err
     assert set(Path().iterdir()) == before
