@@ -94,7 +94,7 @@ def working_grey(image: SphereImage, rows: int) -> Array:
     valid = np.isfinite(grey)
     if not valid.any():
         raise InputError(
-            f"At {rows} rows, every pixel of the image is at least partly masked. Give more rows, or mask less."
+            f"At {rows} rows, every pixel is at least partly masked. Give more rows, or mask less."
         )
     if not valid.all():
         known = np.where(valid, grey, 0)

@@ -1,1 +1,1 @@
-"""The paper's figures and tables, with a verdict on each of its claims."""
+"""The paper's figures and tables, each in the module named for it, with a verdict on each of its claims."""

@@ -1,4 +1,4 @@
-"""The look of all figures. They are made through matplotlib's objects, so no backend opens a window."""
+"""The style of all figures. They use matplotlib's object interface, so no backend opens a window."""
 
 import io
 from collections.abc import Iterator
@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 RHO_COLOURS = {0: "#e69f00", 1: "#009e73", 3: "#0072b2", 5: "#cc3f8d"}
-GREY, INK = "#8a8f98", "#1d2330"
-SIGNED_COLOURS = "RdBu_r"
+GREY, BLACK = "#8a8f98", "#1d2330"
+DIVERGING_COLOURS = "RdBu_r"
 _WIDTH = 10.5
 _STYLE = {
     "font.size": 9.5,
@@ -32,28 +32,28 @@ _STYLE = {
 
 
 @contextmanager
-def drawing(height: float) -> Iterator[Figure]:
-    """A new figure. Within the block, our style holds and the user's matplotlibrc does not."""
+def new_figure(height: float) -> Iterator[Figure]:
+    """A new figure. Within the block, our style replaces the user's matplotlibrc."""
     with style.context(["default", _STYLE]):
         yield Figure(figsize=(_WIDTH, height), layout="constrained")
 
 
 def svg_of(figure: Figure, name: str) -> str:
-    """The same bytes for the same figure. `name` keeps its clip paths apart from others' in one page."""
+    """Deterministic SVG. `name` makes the ids of its clip paths unique within the report's page."""
     text = io.StringIO()
     with style.context(["default", _STYLE, {"svg.hashsalt": name}]):
         figure.savefig(text, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
     return text.getvalue()
 
 
-def as_picture(axes: Axes) -> None:
+def show_as_image(axes: Axes) -> None:
     """Square pixels, the first row on top, and no ticks."""
     axes.set(xticks=[], yticks=[], aspect="equal")
     axes.yaxis.set_inverted(True)
     axes.spines[:].set_visible(False)
 
 
-def label_plainly(axes: Axes, axis: str, ticks: list[float]) -> None:
+def log_axis(axes: Axes, axis: str, ticks: list[float]) -> None:
     """A logarithmic axis with these ticks, written as decimals."""
     labels = [np.format_float_positional(tick, trim="-") for tick in ticks]
     axes.set(**{f"{axis}scale": "log"})

@@ -26,8 +26,8 @@ SCALES = {
     ],
 }
 
-# Tables II and III, by our axis of travel and method: (T, error in radians) without RANSAC, then with it.
-# T is in the paper's axes, whose second is level.
+# Tables II and III, by our axis of translation and method: (T, error in radians) without and with RANSAC.
+# T is in the paper's axes, of which the first two are horizontal.
 POSES = {
     "x": {
         "learned": [((0.9778, 0.1519, 0.1441), 0.2111), ((0.8144, 0.5436, 0.2032), 0.6191)],
@@ -41,7 +41,7 @@ POSES = {
     },
 }
 
-# Fig. 8: the left image's PSNR at 0.21 bits a pixel, and what learned scales gain at low rates ("almost").
+# Fig. 8: the left image's PSNR at 0.21 bpp, and the gain from learned scales at low rates ("almost 1 dB").
 REFERENCE_PSNR = 30.61
 CODING_GAIN_DB = 1.0
 

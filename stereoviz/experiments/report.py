@@ -1,51 +1,82 @@
-"""One self-contained page, with each section's figure and data beside it as SVG and CSV."""
+"""The report: a self-contained HTML page, with each figure and its data beside it as SVG and CSV."""
 
 import csv
 import io
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass
 from decimal import Decimal
 from html import escape
 from pathlib import Path
 from typing import get_args
 
+from matplotlib.figure import Figure
+
 from stereoviz.assets import RESOURCES
-from stereoviz.experiments.claims import RULE, Claim, Inequality, Verdict
+from stereoviz.experiments.claims import VERDICT_RULE, Claim, ClaimVerdict, Inequality
 from stereoviz.experiments.plots import svg_of
-from stereoviz.experiments.section import Section, Table
 from stereoviz.io.atomic import atomic_write, require_writable
 
 REPORT_NAME = "report.html"
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
+@dataclass(frozen=True)
+class ReportTable:
+    header: Sequence[str]
+    rows: Sequence[Sequence[str | float]]
+
+
+@dataclass(frozen=True)
+class Section:
+    """One experiment's part of the report. All its text is plain, not HTML.
+
+    `table` is shown in the page. `figure` and `data` are also written as `name`.svg and `name`.csv.
+    """
+
+    name: str
+    title: str
+    text: str
+    data: ReportTable
+    figure: Figure | None = None
+    table: ReportTable | None = None
+    claims: Sequence[Claim] = ()
+
+
 def write_report(folder: Path, title: str, paragraphs: Sequence[str], sections: Sequence[Section]) -> None:
-    """No file is replaced until all are written, and the page is the last."""
-    figures = {part.name: svg_of(part.figure, part.name) for part in sections if part.figure is not None}
+    """No file is replaced until all are written, and the page is replaced last."""
+    figures = {
+        section.name: svg_of(section.figure, section.name)
+        for section in sections
+        if section.figure is not None
+    }
     body = [f"<h1>{escape(title)}</h1>", *(f"<p>{escape(text)}</p>" for text in paragraphs)]
     files = {f"{name}.svg": svg for name, svg in figures.items()}
-    files |= {f"{part.name}.csv": _csv(part.data) for part in sections}
-    if any(part.claims for part in sections):
+    files |= {f"{section.name}.csv": _csv(section.data) for section in sections}
+    if any(section.claims for section in sections):
         body.append(_overview(sections))
         files["verdicts.csv"] = _csv(_verdict_data(sections))
-    body += [_section(part, figures.get(part.name)) for part in sections]
-    with ExitStack() as drafts:
+    body += [_section(section, figures.get(section.name)) for section in sections]
+    with ExitStack() as stack:
         for name, text in {REPORT_NAME: _page(title, body), **files}.items():
             require_writable(folder / name)
-            draft = drafts.enter_context(atomic_write(folder / name))
-            # Spreadsheets take a CSV file for UTF-8 only if it starts with the mark.
-            draft.write_bytes(text.encode("utf-8-sig" if name.endswith(".csv") else "utf-8"))
+            temporary = stack.enter_context(atomic_write(folder / name))
+            # Spreadsheets take a CSV file for UTF-8 only if it starts with a byte order mark.
+            temporary.write_bytes(text.encode("utf-8-sig" if name.endswith(".csv") else "utf-8"))
 
 
-def plain_name(name: str) -> str:
-    """A file's name may hold control codes or stray bytes, which neither XML nor UTF-8 can."""
+def printable(name: str) -> str:
+    """Replace a file name's control codes and undecodable bytes, which XML and UTF-8 cannot hold."""
     return "".join(letter if letter.isprintable() else "\N{REPLACEMENT CHARACTER}" for letter in name)
 
 
 def tally(sections: Sequence[Section]) -> str:
-    counts = Counter(claim.verdict for part in sections for claim in part.claims if not claim.added)
-    verdicts = ", ".join(f"{verdict} {counts[verdict]}" for verdict in get_args(Verdict))
+    """One sentence that counts the verdicts on the paper's own claims."""
+    counts = Counter(
+        claim.verdict for section in sections for claim in section.claims if not claim.additional
+    )
+    verdicts = ", ".join(f"{verdict} {counts[verdict]}" for verdict in get_args(ClaimVerdict))
     return f"Verdicts on the paper's {counts.total()} claims: {verdicts}."
 
 
@@ -64,14 +95,15 @@ def _overview(sections: Sequence[Section]) -> str:
     rows = [
         [
             _statement(claim),
-            f'<a href="#{part.name}">{escape(part.title.partition(":")[0])}</a>',
+            f'<a href="#{section.name}">{escape(section.title.partition(":")[0])}</a>',
             _badge(claim.verdict),
         ]
-        for part in sections
-        for claim in part.claims
+        for section in sections
+        for claim in section.claims
     ]
     return (
-        f'<section class="overview"><h2>Verdicts</h2><p><b>{escape(tally(sections))}</b> {escape(RULE)}</p>'
+        '<section class="overview"><h2>Verdicts</h2>'
+        f"<p><b>{escape(tally(sections))}</b> {escape(VERDICT_RULE)}</p>"
         f"{_table(['Claim', 'Evidence', 'Verdict'], rows)}{_links(['verdicts.csv'])}</section>"
     )
 
@@ -94,21 +126,29 @@ def _claim(claim: Claim) -> str:
     header = ["Quantity", "Measured", "Claimed", "Paper", "Verdict"]
     evidence = _table(header, map(_evidence, claim.inequalities))
     if not claim.inequalities:
-        evidence = "<p>This data cannot say.</p>"
+        evidence = "<p>This data set cannot test the claim.</p>"
     return f'<div class="claim"><h3>{_statement(claim)} {_badge(claim.verdict)}</h3>{evidence}</div>'
 
 
-def _evidence(one: Inequality) -> list[str]:
-    published = "" if one.published is None else f"{one.published:.3f}".replace("-", "−")
-    cells = [one.quantity, one.estimate.text(3), f"{one.relation} {one.bound:g}", published, one.verdict]
+def _evidence(inequality: Inequality) -> list[str]:
+    published = "" if inequality.published is None else f"{inequality.published:.3f}".replace("-", "−")
+    cells = [
+        inequality.quantity,
+        inequality.estimate.text(3),
+        f"{inequality.relation} {inequality.bound:g}",
+        published,
+        inequality.verdict,
+    ]
     return [escape(cell) for cell in cells]
 
 
 def _statement(claim: Claim) -> str:
-    return escape(claim.statement) + (' <span class="added">not in the paper</span>' if claim.added else "")
+    return escape(claim.statement) + (
+        ' <span class="added">not in the paper</span>' if claim.additional else ""
+    )
 
 
-def _badge(verdict: Verdict) -> str:
+def _badge(verdict: ClaimVerdict) -> str:
     return f'<span class="verdict {verdict.replace(" ", "-")}">{verdict}</span>'
 
 
@@ -123,21 +163,35 @@ def _table(header: Sequence[str], marked_up_rows: Iterable[Sequence[str]]) -> st
     return f'<div class="scroll"><table><tr>{head}</tr>\n{body}</table></div>'
 
 
-def _verdict_data(sections: Sequence[Section]) -> Table:
+def _verdict_data(sections: Sequence[Section]) -> ReportTable:
     rows: list[list[str | float]] = []
-    for part in sections:
-        for claim in part.claims:
-            start: list[str | float] = [part.name, claim.statement, int(not claim.added), claim.verdict]
-            for one in claim.inequalities:
-                published = "" if one.published is None else one.published
-                rows.append([*start, one.quantity, *one.estimate, one.relation, one.bound, published])
+    for section in sections:
+        for claim in section.claims:
+            start: list[str | float] = [
+                section.name,
+                claim.statement,
+                int(not claim.additional),
+                claim.verdict,
+            ]
+            for inequality in claim.inequalities:
+                published = "" if inequality.published is None else inequality.published
+                rows.append(
+                    [
+                        *start,
+                        inequality.quantity,
+                        *inequality.estimate,
+                        inequality.relation,
+                        inequality.bound,
+                        published,
+                    ]
+                )
             if not claim.inequalities:
                 rows.append([*start, *[""] * 7])
     header = "section claim in_paper verdict quantity mean low high relation bound published"
-    return Table(header.split(), rows)
+    return ReportTable(header.split(), rows)
 
 
-def _csv(table: Table) -> str:
+def _csv(table: ReportTable) -> str:
     text = io.StringIO()
     csv.writer(text).writerow(table.header)
     # Text is always quoted, as some spreadsheets split at semicolons and tabs too.

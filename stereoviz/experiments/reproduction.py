@@ -1,7 +1,8 @@
-"""Running every experiment on the stand-in or on a data set, and writing the report."""
+"""`stereoviz reproduce`: run every experiment on a data set, and write the report."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -9,12 +10,30 @@ from stereoviz import __version__
 from stereoviz.api.datasets import open_dataset_steps, render_dataset_steps
 from stereoviz.errors import InputError
 from stereoviz.executor import Executor
-from stereoviz.experiments.catalogue import EXPERIMENTS
-from stereoviz.experiments.report import plain_name, write_report
-from stereoviz.experiments.section import Section
-from stereoviz.experiments.study import Plan, study_steps
-from stereoviz.progress import Progress, as_part
+from stereoviz.experiments import (
+    fig3_patches,
+    fig6_fig7_curves,
+    fig8_coding,
+    table1_fig4_fig5_scales,
+    table2_table3_pose,
+)
+from stereoviz.experiments.report import Section, printable, write_report
+from stereoviz.experiments.study import Plan, Study, study_steps
+from stereoviz.progress import Job, Progress, as_part
 from stereoviz.sphere.dataset import DataSet
+
+# In the order of the report, each with its approximate share of the run time, for the progress bar.
+EXPERIMENTS: dict[Callable[[Study], Job[Section]], int] = {
+    fig3_patches.section_steps: 1,
+    table1_fig4_fig5_scales.table1_steps: 1,
+    table1_fig4_fig5_scales.fig4_steps: 1,
+    table1_fig4_fig5_scales.fig5_steps: 1,
+    fig6_fig7_curves.fig6_steps: 1,
+    fig6_fig7_curves.fig7_steps: 1,
+    fig8_coding.section_steps: 50,
+    partial(table2_table3_pose.section_steps, axis="x"): 12,
+    partial(table2_table3_pose.section_steps, axis="z"): 12,
+}
 
 _TITLE = "Dictionary Learning for Stereo Image Representation"
 _PAPER = "I. Tošić and P. Frossard, IEEE Transactions on Image Processing, 2011"
@@ -23,7 +42,7 @@ _PAPER = "I. Tošić and P. Frossard, IEEE Transactions on Image Processing, 201
 def reproduce_steps(
     folder: Path, path: Path | None, plan: Plan, executor: Executor
 ) -> Generator[Progress[Sequence[Section]], None, None]:
-    """The first half of the data set's pairs is held out: on the stand-in, the room with its plants."""
+    """Without a `path`, render the synthetic data set. The first half of the image pairs is held out."""
     with ExitStack() as stack:
         source, start = path, 0.0
         if source is None:
@@ -35,7 +54,7 @@ def reproduce_steps(
         half = len(dataset.listed) // 2
         if not half:
             raise InputError(
-                f"{source} has only one pair. Give at least two: one to learn from, one to test on."
+                f"{source} has only one image pair. Give at least two: one for training, one for testing."
             )
         studying = study_steps(dataset.pairs[half:], dataset.pairs[:half], plan, executor)
         study = yield from as_part(studying, start, 0.6)
@@ -52,15 +71,16 @@ def reproduce_steps(
 def _introduction(dataset: DataSet, half: int, rendered: bool, plan: Plan) -> list[str]:
     held_out, training = (set().union(*pairs) for pairs in (dataset.listed[:half], dataset.listed[half:]))
     data = (
-        f"a rendered stand-in at {plan.rows} rows: one room, learned without its plants and tested with them"
+        f"a synthetic room rendered at {plan.rows} rows, without its plants for training and with them "
+        "for testing"
         if rendered
-        else f"the data set {plain_name(str(dataset.path))}"
+        else f"the data set {printable(str(dataset.path))}"
     )
     paragraphs = [
         f"The figures and tables of {_PAPER}, computed by stereoviz {__version__} with seed {plan.seed}.",
-        f"The paper's Mede database is not public, so the verdicts speak of other data: {data}. Of its "
-        f"{len(dataset.files)} views and {len(dataset.listed)} pairs, the first {half} pairs are held out; "
-        f"they share {len(held_out & training) or 'no'} views with those used for learning.",
+        f"The paper's Mede database is not public, so the verdicts apply to other data: {data}. It has "
+        f"{len(dataset.files)} views and {len(dataset.listed)} image pairs. The first {half} image pairs are "
+        f"held out; they share {len(held_out & training) or 'no'} views with those used for training.",
     ]
     if plan.learning.iterations < Plan().learning.iterations:
         paragraphs.append(

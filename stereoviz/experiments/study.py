@@ -1,4 +1,4 @@
-"""What the experiments share: learning at each ρ and seed, and the curves of every dictionary."""
+"""The work that the experiments share: learning at each ρ and random seed, and every dictionary's curves."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,8 +9,8 @@ from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.coding.limits import REFERENCE_BPP
 from stereoviz.executor import Executor
 from stereoviz.experiments import published
-from stereoviz.experiments.curve_plots import Line, subset
-from stereoviz.experiments.plots import GREY, INK, RHO_COLOURS
+from stereoviz.experiments.curves import CurveGroup, subset
+from stereoviz.experiments.plots import BLACK, GREY, RHO_COLOURS
 from stereoviz.experiments.published import RHOS
 from stereoviz.learning.curves import Curves, CurveSettings
 from stereoviz.learning.em import continue_run
@@ -26,17 +26,20 @@ from stereoviz.sphere.patches import PatchPairs
 
 @dataclass(frozen=True)
 class CodingPlan:
-    """How many of the shortest held-out pairs are coded, how many of middling length, and at which rates."""
+    """For Fig. 8: the numbers of image pairs with the shortest and with median baselines, and the rates."""
 
     shortest: int = 10
-    middling: int = 6
+    median: int = 6
     rates: tuple[float, ...] = (0.02, 0.03, 0.05, 0.08, 0.12)
     reference_bpp: float = REFERENCE_BPP
 
 
 @dataclass(frozen=True)
 class Plan:
-    """How much is done. `views` and `rows` are the stand-in's; `pose_trials` count for each axis."""
+    """The size of a run. `views` and `rows` describe the synthetic data set.
+
+    `seeds` is the number of learning runs at each ρ, and `pose_pairs` the number of image pairs per axis.
+    """
 
     views: int = 54
     rows: int = 256
@@ -44,7 +47,7 @@ class Plan:
     learning: LearnSettings = field(default_factory=lambda: LearnSettings(held_out=1))
     random_dictionaries: int = 100
     curves: CurveSettings = field(default_factory=CurveSettings)
-    pose_trials: int = 20
+    pose_pairs: int = 20
     coding: CodingPlan = field(default_factory=CodingPlan)
     seed: int = 0
 
@@ -59,16 +62,16 @@ class Plan:
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """`scales` holds, for each ρ, (seeds, iterations + 1, sides, scales, 2): α and β as learning went on.
+    """`scales[ρ]` is the history of α and β, with shape (seeds, iterations + 1, sides, scales, 2).
 
-    `lines` has the curves of "initial", "random", "log-spaced", "learned ρ" and "published ρ" for each ρ.
+    `curves` has the keys "initial", "random", "log-spaced", and "learned ρ" and "published ρ" for each ρ.
     """
 
     plan: Plan
     held_out: Sequence[StereoPair]
     executor: Executor
     scales: dict[int, Array]
-    lines: dict[str, Line]
+    curves: dict[str, CurveGroup]
 
     def learned(self, rho: int) -> list[Dictionary]:
         return _final(self.scales[rho])
@@ -79,26 +82,28 @@ def study_steps(
 ) -> Job[Study]:
     scales = yield from as_part(_learning_steps(training, plan, executor), 0, 0.25)
     seeds = plan.rng("random").integers(2**31, size=plan.random_dictionaries)
-    groups = {
+    dictionaries = {
         "initial": [Dictionary.paper()],
         "random": [Dictionary.random(seed) for seed in seeds],
         "log-spaced": [Dictionary.log_spaced()],
         **{f"learned {rho}": _final(scales[rho]) for rho in RHOS},
         **{f"published {rho}": [published.dictionary(rho)] for rho in RHOS},
     }
-    named = {key: {f"{key} #{i}": one for i, one in enumerate(group)} for key, group in groups.items()}
-    everyone = {name: one for group in named.values() for name, one in group.items()}
-    measuring = curves_steps(held_out, everyone, replace(plan.curves, seed=plan.seed), executor)
+    named = {
+        key: {f"{key} #{i}": each for i, each in enumerate(group)} for key, group in dictionaries.items()
+    }
+    all_dictionaries = {name: each for group in named.values() for name, each in group.items()}
+    measuring = curves_steps(held_out, all_dictionaries, replace(plan.curves, seed=plan.seed), executor)
     curves = yield from as_part(measuring, 0.25, 1)
-    lines = {key: line_of(key, subset(curves, list(group))) for key, group in named.items()}
-    yield Progress(1.0, "Measuring", Study(plan, held_out, executor, scales, lines))
+    groups = {key: curve_group(key, subset(curves, list(group))) for key, group in named.items()}
+    yield Progress(1.0, "Measuring", Study(plan, held_out, executor, scales, groups))
 
 
-def line_of(key: str, curves: Curves) -> Line:
+def curve_group(key: str, curves: Curves) -> CurveGroup:
     kind, _, rho = key.partition(" ")
     if rho:
-        return Line(f"{kind}, ρ = {rho}", curves, RHO_COLOURS[int(rho)])
-    return Line(key, curves, INK, "--") if key == "log-spaced" else Line(key, curves, GREY)
+        return CurveGroup(f"{kind}, ρ = {rho}", curves, RHO_COLOURS[int(rho)])
+    return CurveGroup(key, curves, BLACK, "--") if key == "log-spaced" else CurveGroup(key, curves, GREY)
 
 
 def _final(scales: Array) -> list[Dictionary]:
@@ -106,7 +111,7 @@ def _final(scales: Array) -> list[Dictionary]:
 
 
 def _learning_steps(pairs: Sequence[StereoPair], plan: Plan, executor: Executor) -> Job[dict[int, Array]]:
-    """Workers get patches, not images. The runs of one seed see the same patches at every ρ."""
+    """Minimise equation 33 at each ρ, on the same patches for one seed. Workers get patches, not images."""
     settings, rng = plan.learning, plan.rng("learning")
     sampler = PatchSampler(pairs, settings.placement, Dictionary.paper().pitch, settings.patch_size)
 
@@ -121,7 +126,7 @@ def _learning_steps(pairs: Sequence[StereoPair], plan: Plan, executor: Executor)
         runs.append(run)
         yield Progress(len(runs) / (plan.seeds * len(RHOS) + 1), "Learning")
     for reason in sampler.skipped.values():
-        yield Progress(1.0, "Learning", warning=f"A pair is left out. {reason}")
+        yield Progress(1.0, "Learning", warning=f"An image pair is left out. {reason}")
     yield Progress(1.0, "Learning", {rho: np.array(runs[i :: len(RHOS)]) for i, rho in enumerate(RHOS)})
 
 

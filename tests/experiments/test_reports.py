@@ -11,7 +11,7 @@ from stereoviz.api.datasets import open_dataset, render_dataset_steps
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.cli.app import run
 from stereoviz.executor import LocalExecutor
-from stereoviz.experiments import pose_tables, pose_trials, reproduction
+from stereoviz.experiments import reproduction, table2_table3_pose
 from stereoviz.experiments.study import CodingPlan, Plan, Study
 from stereoviz.io.results.dictionary import write_run
 from stereoviz.learning.curves import CurveSettings
@@ -29,7 +29,7 @@ SECTIONS = ["fig3", "table1", "fig4", "fig5", "fig6", "fig7", "fig8", "table2", 
 
 @pytest.fixture(scope="module")
 def dataset(tmp_path_factory):
-    return finish(render_dataset_steps(tmp_path_factory.mktemp("stand-in"), TINY.views, TINY.rows))
+    return finish(render_dataset_steps(tmp_path_factory.mktemp("synthetic"), TINY.views, TINY.rows))
 
 
 @pytest.fixture(autouse=True)
@@ -70,13 +70,13 @@ def test_an_interrupted_run_leaves_nothing(dataset, tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
-def test_pose_trials_use_pairs_along_their_axis(dataset):
-    scales = {pose_trials.RHO: np.tile([Dictionary.paper().left], (1, 1, 2, 1, 1))}
+def test_the_pose_tables_use_image_pairs_along_their_axis(dataset):
+    scales = {table2_table3_pose.RHO: np.tile([Dictionary.paper().left], (1, 1, 2, 1, 1))}
     study = Study(TINY, open_dataset(dataset).pairs, LocalExecutor(), scales, {})
-    trials = finish(pose_trials.trials_steps(study, "z"))
-    np.testing.assert_allclose(np.abs(trials.true), [[0, 0, 1]], atol=1e-9)
-    assert trials.errors("SIFT").max() < 0.5
-    none = finish(pose_tables.steps(replace(study, held_out=[]), "x"))
+    estimates = finish(table2_table3_pose.translation_steps(study, "z"))
+    np.testing.assert_allclose(np.abs(estimates.ground_truth), [[0, 0, 1]], atol=1e-9)
+    assert estimates.errors("SIFT").max() < 0.5
+    none = finish(table2_table3_pose.section_steps(replace(study, held_out=[]), "x"))
     assert {claim.verdict for claim in none.claims} == {"unclear"}
 
 

@@ -1,24 +1,20 @@
-"""Every claim is put to made-up data in which it is true, in which it is false, and which is too noisy."""
+"""Every claim is tested on three simulated data sets: where it is true, false, and lost in noise."""
 
 import numpy as np
 import pytest
 from scipy import stats
 
 from stereoviz.experiments import (
-    against_initial,
-    against_random,
-    anisotropy,
-    atom_shapes,
-    example_patches,
-    learned_scales,
-    pose_tables,
+    fig3_patches,
+    fig6_fig7_curves,
     published,
+    table1_fig4_fig5_scales,
+    table2_table3_pose,
 )
-from stereoviz.experiments.claims import Claim, Inequality
-from stereoviz.experiments.intervals import Estimate, difference, mean_of
-from stereoviz.experiments.pose_trials import Trials
+from stereoviz.experiments.claims import Claim, Estimate, Inequality, difference_interval, mean_interval
 from stereoviz.experiments.published import RHOS
-from stereoviz.experiments.study import Plan, Study, line_of
+from stereoviz.experiments.study import Plan, Study, curve_group
+from stereoviz.experiments.table2_table3_pose import TranslationEstimates
 from stereoviz.learning.curves import THRESHOLDS, Curves, CurveSettings
 
 
@@ -26,12 +22,12 @@ def scales_of(rho, true):
     """(iterations, sides, scales, 2)"""
     if true:
         return np.tile(published.SCALES[rho], (10, 1, 1, 1))
-    # Of one size and never at rest; larger and longer along the ridge as ρ rises; unlike on the two sides.
+    # One size, no convergence, larger and longer along the ridge as ρ rises, and different on the two sides.
     shape = np.array([12.0, 16.0 / (1 + rho)]) * np.array([1, 1.5])[:, None, None]
     return np.geomspace(0.2, 1, 10)[:, None, None, None] * np.tile(shape, (1, 5, 1))
 
 
-def pairs_and_energy(key, true):
+def correspondences_and_energy(key, true):
     rho = key.partition(" ")[2]
     if not rho:
         return 3, 0.5
@@ -48,8 +44,8 @@ def all_claims(true, noise):
         return np.multiply.outer([-noise, noise], rng.uniform(0.5, 1, shape))
 
     def curves(key):
-        pairs, energy = pairs_and_energy(key, true)
-        counts = pairs + 3 * scatter(1, len(THRESHOLDS)).swapaxes(0, 1)
+        correspondences, energy = correspondences_and_energy(key, true)
+        counts = correspondences + 3 * scatter(1, len(THRESHOLDS)).swapaxes(0, 1)
         return Curves((key,), counts, counts, energy + scatter(1, 3).swapaxes(0, 1), CurveSettings())
 
     def directions(error):
@@ -64,19 +60,25 @@ def all_claims(true, noise):
     ]
     scales = {}
     for rho in RHOS:
-        wander = np.zeros((2, 10, 2, 5, 2))
-        wander[0] = 2 * noise * rng.normal(size=wander.shape[1:])
-        scales[rho] = scales_of(rho, true) * np.exp(wander)
-    study = Study(Plan(), [], None, scales, {key: line_of(key, curves(key)) for key in keys})
+        perturbation = np.zeros((2, 10, 2, 5, 2))
+        perturbation[0] = 2 * noise * rng.normal(size=perturbation.shape[1:])
+        scales[rho] = scales_of(rho, true) * np.exp(perturbation)
+    study = Study(Plan(), [], None, scales, {key: curve_group(key, curves(key)) for key in keys})
     errors = {"learned": [0.2 if true else 0.7, 0.5], "initial": [0.5, 0.5], "SIFT": [0.5, 0.5]}
-    trials = Trials(
+    estimates = TranslationEstimates(
         np.ones(2), np.eye(3)[[0, 0]], {name: directions(np.array(e)) for name, e in errors.items()}
     )
-    on_study = (learned_scales, atom_shapes, anisotropy, against_initial, against_random)
+    on_study = (
+        table1_fig4_fig5_scales.table1_claims,
+        table1_fig4_fig5_scales.fig4_claims,
+        table1_fig4_fig5_scales.fig5_claims,
+        fig6_fig7_curves.fig6_claims,
+        fig6_fig7_curves.fig7_claims,
+    )
     return [
-        *example_patches.claims((0.7 if true else 0.3) + scatter()),
-        *(claim for module in on_study for claim in module.claims(study)),
-        *(claim for axis in "xz" for claim in pose_tables.claims(trials, axis)),
+        *fig3_patches.claims((0.7 if true else 0.3) + scatter()),
+        *(claim for claims_of in on_study for claim in claims_of(study)),
+        *(claim for axis in "xz" for claim in table2_table3_pose.claims(estimates, axis)),
     ]
 
 
@@ -84,33 +86,35 @@ def all_claims(true, noise):
     ("true", "noise", "verdict"),
     [(True, 1e-5, "holds"), (False, 1e-5, "does not hold"), (True, 1, "unclear")],
 )
-def test_every_claim_can_come_out_each_way(true, noise, verdict):
+def test_every_claim_can_get_each_verdict(true, noise, verdict):
     claims = all_claims(true, noise)
     assert len(claims) == 25
     assert [claim.statement for claim in claims if claim.verdict != verdict] == []
 
 
-def test_one_refuted_part_refutes_a_claim_and_one_open_part_leaves_it_open():
-    sure, open_, wrong = (Inequality("", Estimate(x, x - 1, x + 1), ">", 0) for x in (2, 0.5, -2))
-    verdicts = [Claim("", parts).verdict for parts in ([sure, sure], [sure, open_], [open_, wrong], [])]
+def test_one_refuted_part_refutes_a_claim_and_one_unclear_part_leaves_it_unclear():
+    sure, unclear, wrong = (Inequality("", Estimate(x, x - 1, x + 1), ">", 0) for x in (2, 0.5, -2))
+    verdicts = [Claim("", parts).verdict for parts in ([sure, sure], [sure, unclear], [unclear, wrong], [])]
     assert verdicts == ["holds", "unclear", "does not hold", "unclear"]
 
 
 @pytest.mark.parametrize("samples", [[], [5.0]])
-def test_under_two_samples_decide_nothing(samples):
-    assert Inequality("", mean_of(np.array(samples)), ">", 0).verdict == "unclear"
+def test_fewer_than_two_samples_decide_nothing(samples):
+    assert Inequality("", mean_interval(np.array(samples)), ">", 0).verdict == "unclear"
 
 
-def test_intervals_equal_scipys_and_cover_the_truth():
+def test_intervals_equal_scipys_and_cover_the_true_mean():
     rng = np.random.default_rng(0)
     samples = rng.normal(size=5)
-    assert mean_of(samples)[1:] == pytest.approx(stats.ttest_1samp(samples, 0).confidence_interval())
+    assert mean_interval(samples)[1:] == pytest.approx(stats.ttest_1samp(samples, 0).confidence_interval())
 
     def group(count, patches):
         return patches + 0.3 * rng.normal(size=(count, 1)) + rng.normal(size=(count, len(patches)))
 
-    gaps = [difference(group(5, shared), group(20, shared)) for shared in 5 * rng.normal(size=(500, 50))]
-    assert 0.93 < np.mean([gap.low < 0 < gap.high for gap in gaps]) < 0.995
+    intervals = [
+        difference_interval(group(5, shared), group(20, shared)) for shared in 5 * rng.normal(size=(500, 50))
+    ]
+    assert 0.93 < np.mean([interval.low < 0 < interval.high for interval in intervals]) < 0.995
 
 
 def test_the_published_errors_follow_from_the_published_directions():
