@@ -26,7 +26,7 @@ def rays_of(lens, pixels):
 
 
 def save_through(lens, view, path, *, sideways=False):
-    """`sideways` stores it turned, with EXIF orientation 6: upright (u, v) is stored at (v, SIDE − 1 − u)."""
+    """`sideways` rotates it, with EXIF orientation 6: upright (u, v) is stored at (v, SIDE − 1 − u)."""
     x, y, z = np.moveaxis(rays_of(lens, np.stack(np.meshgrid(*[np.arange(SIDE)] * 2), axis=-1)), -1, 0)
     rows = view.image.rows
     where = (np.arctan2(x, z) / np.pi + 1) * rows - 0.5, (np.arcsin(y) / np.pi + 0.5) * rows - 0.5

@@ -164,7 +164,7 @@ def fig4_steps(study: Study) -> Job[Section]:
     )
     title, data = "Fig. 4: the atoms", ReportTable(["dictionary", "side", "alpha", "beta"], rows)
     yield Progress(
-        1.0, title, Section("fig4", title, text, data, _fig4_figure(shown), fig4_claims=fig4_claims(study))
+        1.0, title, Section("fig4", title, text, data, _fig4_figure(shown), claims=fig4_claims(study))
     )
 
 
@@ -231,7 +231,7 @@ def fig5_steps(study: Study) -> Job[Section]:
     )
     title, data = "Fig. 5: anisotropy", ReportTable(["rho", "rank", "mean", "low", "high", "published"], rows)
     yield Progress(
-        1.0, title, Section("fig5", title, text, data, _fig5_figure(points), fig5_claims=fig5_claims(study))
+        1.0, title, Section("fig5", title, text, data, _fig5_figure(points), claims=fig5_claims(study))
     )
 
 

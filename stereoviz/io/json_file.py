@@ -4,6 +4,7 @@ A model whose fields `format` and `version` have defaults refuses other kinds of
 """
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from itertools import chain
 from pathlib import Path
@@ -38,26 +39,35 @@ def parse_json(text: str, model: type[Model]) -> Model:
     try:
         return model.model_validate(data)
     except ValidationError as error:
-        raise InputError(_first_fault(error)) from error
+        raise InputError(_first_error(error)) from error
 
 
 def with_known_names(data: dict[str, Any], model: type[BaseModel]) -> dict[str, Any]:
     """The fields, with the model's spelling for names that differ from it only in letter case."""
     names = {name.lower(): name for name in model.model_fields}
-    return _unique([(names.get(key.strip().lower()) or key, value) for key, value in data.items()])
+    return _without_duplicates(
+        [(names.get(key.strip().lower()) or key, value) for key, value in data.items()]
+    )
+
+
+def refuse_booleans(value: Any) -> Any:
+    """A validator for a number or nested lists of numbers, where Python would read true as 1."""
+    if isinstance(value, bool) or (isinstance(value, list) and re.search("True|False|None", repr(value))):
+        raise ValueError("It holds true, false or null, which is not a number. Give a number")
+    return value
 
 
 def write_json(path: Path, data: Mapping[str, Any] | BaseModel) -> None:
-    """Write a field a line, and a list of records a record a line. NaN and infinity become null.
+    """Write one field per line, and one line per record of a list. NaN and infinity become null.
 
     An iterator of records is written as a list, without being held in memory.
     """
     fields = data.model_dump() if isinstance(data, BaseModel) else data
-    with atomic_write(path) as draft, draft.open("wb") as file:
+    with atomic_write(path) as temporary, temporary.open("wb") as file:
         file.write(b"{")
         for number, (name, value) in enumerate(fields.items()):
             file.write(b"%s\n  %s: " % (b"," if number else b"", _compact(name)))
-            file.writelines(_laid_out(value))
+            file.writelines(_formatted(value))
         file.write(b"\n}\n")
 
 
@@ -65,7 +75,7 @@ def _compact(value: Any) -> bytes:
     return to_json(value, inf_nan_mode="null", fallback=lambda array: array.tolist())
 
 
-def _laid_out(value: Any) -> Iterator[bytes]:
+def _formatted(value: Any) -> Iterator[bytes]:
     if isinstance(value, Iterator) or (
         isinstance(value, list) and value and isinstance(value[0], dict | list)
     ):
@@ -79,7 +89,7 @@ def _laid_out(value: Any) -> Iterator[bytes]:
 
 def load_json(text: str) -> Any:
     try:
-        data = json.loads(text, object_pairs_hook=_unique, parse_int=_whole_number)
+        data = json.loads(text, object_pairs_hook=_without_duplicates, parse_int=_parse_integer)
     except json.JSONDecodeError as error:
         raise InputError(
             f"Line {error.lineno}, column {error.colno} is not valid JSON ({error.msg}). "
@@ -87,7 +97,7 @@ def load_json(text: str) -> Any:
         ) from error
     except RecursionError as error:
         raise InputError(_TOO_DEEP) from error
-    # What only just fits Python's stack here would overflow it in a later check or message.
+    # Nesting that only just fits Python's stack here would overflow it in a later check or message.
     level = [data] if type(data) in (dict, list) else []
     for _ in range(MAX_DEPTH):
         inner = chain.from_iterable(each.values() if type(each) is dict else each for each in level)
@@ -97,12 +107,12 @@ def load_json(text: str) -> Any:
     return data
 
 
-def _whole_number(digits: str) -> int | float:
+def _parse_integer(digits: str) -> int | float:
     # Python refuses very long integers; as floats they fail the field's own check.
     return int(digits) if len(digits) < 20 else float(digits)
 
 
-def _unique(items: list[tuple[str, Any]]) -> dict[str, Any]:
+def _without_duplicates(items: list[tuple[str, Any]]) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for name, value in items:
         if name in fields:
@@ -126,12 +136,12 @@ def _check_kind(data: dict[str, Any], model: type[BaseModel]) -> None:
         )
 
 
-def _first_fault(error: ValidationError) -> str:
-    fault = error.errors()[0]
-    place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"])[1:]
-    if fault["type"] == "missing":
+def _first_error(error: ValidationError) -> str:
+    detail = error.errors()[0]
+    place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in detail["loc"])[1:]
+    if detail["type"] == "missing":
         return f"The field {place} is missing. Add it, or check that this is the right file."
-    cause = fault["msg"].removeprefix("Value error, ").rstrip(".")
+    cause = detail["msg"].removeprefix("Value error, ").rstrip(".")
     if not place:
         return f"{cause}."
-    return f"The field {place} is {fault['input']!r:.40}. {cause}."
+    return f"The field {place} is {detail['input']!r:.40}. {cause}."

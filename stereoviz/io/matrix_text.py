@@ -13,20 +13,21 @@ _PUNCTUATION = str.maketrans('[]"−', "   -")
 
 
 def parse_rows(text: str, columns: int) -> list[list[float]]:
-    """One row a line. Blank lines, comments after # or %, and title lines above the rows are skipped."""
+    """One row per line. Blank lines, comments after # or %, and title lines above the rows are skipped."""
     rows: list[list[float]] = []
     if re.fullmatch(r"\s*\[\s*\[[-+.,\deE\s\[\]]*", text):
         # In nested lists the brackets end the rows, wherever the lines break.
         text = " ".join(text.split()).replace("]", "]\n")
-    for number, whole_line in enumerate(text.splitlines(), 1):
-        line = re.split("[#%]", whole_line)[0].translate(_PUNCTUATION).strip().strip(",;")
+    for number, raw_line in enumerate(text.splitlines(), 1):
+        line = re.split("[#%]", raw_line)[0].translate(_PUNCTUATION).strip().strip(",;")
         words = re.findall(r"[^\s,;]+", line)
-        others = [word for word in words if not NUMBER.fullmatch(word)]
-        if not words or (not rows and 2 * len(others) > len(words)):
+        non_numbers = [word for word in words if not NUMBER.fullmatch(word)]
+        if not words or (not rows and 2 * len(non_numbers) > len(words)):
             continue
-        if others:
+        if non_numbers:
             raise InputError(
-                f"Line {number} holds {others[0]!r:.30}, not a number. Mend it, or put # before a comment."
+                f"Line {number} holds {non_numbers[0]!r:.30}, not a number. "
+                "Fix it, or put # before a comment."
             )
         # Between digits, a comma can only separate numbers if nothing else on the line does.
         if re.search(r"\d,\d", line) and re.search(r";|\d\s+[-+\d]", line):
@@ -40,7 +41,7 @@ def parse_rows(text: str, columns: int) -> list[list[float]]:
 
 
 def pose_of_matrix(matrix: Array, unit: DepthUnit | None = None) -> Pose:
-    """From [R | t], with or without the row 0 0 0 1."""
+    """The pose of [R | t], with or without the row 0 0 0 1."""
     if len(matrix) == 4 and not np.allclose(matrix[3], [0, 0, 0, 1], atol=1e-6):
         raise InputError("The last row is not 0 0 0 1. If it holds t, transpose the matrix.")
     return Pose(matrix[:3, :3], matrix[:3, 3], unit)

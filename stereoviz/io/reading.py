@@ -23,7 +23,7 @@ def natural_order(path: Path) -> list[str | int]:
 
 
 def require_reachable(path: Path) -> None:
-    """Refuse a path in a locked folder, or one too long, of which even `Path.exists` raises an error."""
+    """Refuse a path for which even `Path.exists` raises an error: too long, or in a locked folder."""
     try:
         path.exists()
     except OSError as error:
@@ -46,7 +46,8 @@ def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
         data = file.read(max_bytes + 1)
     if len(data) > max_bytes:
         raise InputError(
-            f"{path} is over {max_bytes // 2**20} MB, its kind's limit. Check that it is the right file."
+            f"{path} is over {max_bytes // 2**20} MB, the limit for its format. "
+            "Check that it is the right file."
         )
     try:
         text = data.decode("utf-8-sig")
@@ -61,7 +62,7 @@ def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
 
 @contextmanager
 def naming(path: Path) -> Iterator[None]:
-    """Put a file's name before the errors of code that does not know it."""
+    """Prefix the file's name to any InputError raised in the block."""
     try:
         yield
     except InputError as error:

@@ -51,7 +51,7 @@ def exported_model(source):
     return model
 
 
-def test_rejected_pairs_are_marked_in_the_table_and_in_no_other_format(room, capsys):
+def test_rejected_correspondences_are_marked_in_the_table_and_in_no_other_format(room, capsys):
     pairs = json.loads(Path("pairs.json").read_bytes())["pairs"]
     rows, verified = exported_table("pairs.json"), sum(pair["verified"] for pair in pairs)
     assert [(row["verified"] == "1", row["reason"]) for row in rows] == [
@@ -120,7 +120,7 @@ def test_tracks_export_in_every_format(dataset_file):
     assert Path("a.pto").read_text().count("\nc ") == len(seen) - len(tracks)
 
 
-def test_colmap_agrees_with_the_turned_room(shared_data):
+def test_colmap_agrees_with_the_rotated_room(shared_data):
     left, right, pose = (
         shared_data / "room-turned" / name for name in ("left.png", "right.png", "pose.json")
     )
@@ -144,7 +144,7 @@ def test_colmap_agrees_with_the_turned_room(shared_data):
         ("a.stereoviz -o a.csv", "Export the pairs"),
     ],
 )
-def test_a_refusal_names_the_cause_and_changes_nothing(capsys, words, cause):
+def test_an_error_names_the_cause_and_changes_nothing(capsys, words, cause):
     before = {path: path.read_bytes() for path in Path().iterdir()}
     command("export", *words.split(), code=2)
     assert cause in capsys.readouterr().err

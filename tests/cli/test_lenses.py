@@ -1,4 +1,4 @@
-"""Matching what is not a panorama: the pairs are true, and keep off the black."""
+"""Matching fisheye, mirror and pinhole images: the correspondences are correct, and avoid black borders."""
 
 import json
 import struct
@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 import stereoviz as sv
-from stereoviz.api import inputs as opening
+from stereoviz.api import inputs
 from stereoviz.cli.app import run
 from stereoviz.geometry.pose import pose_difference
 from stereoviz.sphere.ground_truth import CORRECT_WITHIN, ground_truth_error
@@ -24,7 +24,7 @@ def pixels(path, side):
 
 
 @pytest.mark.parametrize("lens", OPTIONS)
-def test_the_pixels_are_true_and_no_atom_is_on_an_edge(room, room_files, tmp_path, lens):
+def test_the_pixels_are_correct_and_no_atom_is_on_the_border(room, room_files, tmp_path, lens):
     images = [save_through(lens, getattr(room, side), tmp_path / f"{side}.jpg") for side in ("left", "right")]
     given = ("--lens", lens, "--fov", OPTIONS[lens], "--pose", room_files / "pose.json", "--rows", 256)
     path = tmp_path / "pairs.json"
@@ -36,17 +36,17 @@ def test_the_pixels_are_true_and_no_atom_is_on_an_edge(room, room_files, tmp_pat
     assert np.mean(errors < CORRECT_WITHIN) > 0.96
     both = np.concatenate([left, right])
     radii = np.hypot(*(both - CENTRE).T)
-    clear = np.minimum(both, SIDE - 1 - both) if lens == "pinhole" else RIM - radii
-    assert clear.min() > 2
+    margin = np.minimum(both, SIDE - 1 - both) if lens == "pinhole" else RIM - radii
+    assert margin.min() > 2
     assert lens != "mirror" or radii.min() > MIRROR_HOLE + 2
 
 
 def test_an_unknown_lens_exits_2_and_names_the_options(room, tmp_path, capsys):
     image = save_through("fisheye", room.left, tmp_path / "a.jpg")
     assert command("match", image, image, "-o", tmp_path / "pairs.json") == 2
-    said = capsys.readouterr().err
+    message = capsys.readouterr().err
     options = ("a.jpg", "--calibration", "--lens", "--fov", "--circle", "--inner-radius", "--outer-radius")
-    assert all(option in said for option in options)
+    assert all(option in message for option in options)
     assert list(tmp_path.iterdir()) == [image]
 
 
@@ -65,7 +65,7 @@ def test_an_oversized_header_is_refused_before_either_image_is_decoded(
     Image.new("RGB", (640, 320)).save(path := tmp_path / "huge.jpg")
     sizes = struct.pack(">HH", 320, 640), struct.pack(">HH", 30_000, 60_000)
     path.write_bytes(path.read_bytes().replace(*sizes, 1))
-    monkeypatch.setattr(opening, "read_image", pytest.fail)
+    monkeypatch.setattr(inputs, "read_image", pytest.fail)
     assert command("match", room_files / "left.png", path, "-o", tmp_path / "pairs.json") == 2
     assert "huge.jpg is 60000×30000, over the limit" in capsys.readouterr().err
 
@@ -84,6 +84,8 @@ def test_the_fisheye_sample(shared_data):
     folder = shared_data / "fisheye-rig"
     pair = sv.open_pair(*sorted(folder.glob("*.png")), calibration=sorted(folder.glob("*.yaml")))
     assert len(sv.match(pair, rows=512)) >= 500
-    turn, travel = np.degrees(pose_difference(sv.estimate_pose(pair.with_pose(None)), pair.pose))
-    assert turn < 0.5
-    assert travel < 3
+    rotation_error, translation_error = np.degrees(
+        pose_difference(sv.estimate_pose(pair.with_pose(None)), pair.pose)
+    )
+    assert rotation_error < 0.5
+    assert translation_error < 3

@@ -13,8 +13,8 @@ from stereoviz.geometry.pose import Pose
 from stereoviz.io.calibration.read import read_calibration
 
 IMAGES = (Path("left.png"), Path("right.png"))
-TURN, T = np.array([0.1, -0.25, 0.05]), np.array([-0.125, 0.02, 1e-05])
-POSE = Pose(cv2.Rodrigues(TURN)[0], T)
+ROTATION_VECTOR, T = np.array([0.1, -0.25, 0.05]), np.array([-0.125, 0.02, 1e-05])
+POSE = Pose(cv2.Rodrigues(ROTATION_VECTOR)[0], T)
 # The left camera in a world or on a body, and the right one in the same.
 LEFT_FROM_WORLD = Pose(cv2.Rodrigues(np.array([0.7, 0.2, -1.1]))[0], [1.5, -2.25, 0.5])
 RIGHT_FROM_WORLD = Pose(POSE.R @ LEFT_FROM_WORLD.R, POSE.R @ LEFT_FROM_WORLD.t + T)
@@ -175,7 +175,7 @@ def all_samples(folder):
     ]
     write_colmap(folder, images)
     write_colmap(folder, images, binary=True)
-    omnidir = {"extrinsic_parameters": (*TURN, *T)} | SIZE
+    omnidir = {"extrinsic_parameters": (*ROTATION_VECTOR, *T)} | SIZE
     for number, lens in ((1, LEFT), (2, RIGHT)):
         omnidir |= {f"camera_matrix_{number}": matrix(lens, 0.25), f"distortion_coefficients_{number}": D}
         omnidir[f"xi_{number}"] = 0.95

@@ -20,7 +20,7 @@ from tests.io.calibration_samples import LEFT_FROM_WORLD, kalibr, shot
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
-TURN = cv2.Rodrigues(np.array([0.0, 0.3, 0.1]))[0]
+ROTATION = cv2.Rodrigues(np.array([0.0, 0.3, 0.1]))[0]
 FISHEYE = (200, 160, 60.0, 60.0, 99.5, 79.5)
 NO_DISTORTION = (0.0, 0.0, 0.0, 0.0)
 
@@ -64,18 +64,18 @@ def save(tmp_path):
     return saved
 
 
-def assert_shows_the_sky(view, rays, share=1.0, turn=None):
+def assert_shows_the_sky(view, rays, coverage=1.0, rotation=None):
     """`rays` are those of the file's stored pixels, NaN where this view has none. 3 levels are 1.7°."""
     sphere = pixel_rays(Equirectangular(2 * view.image.rows, view.image.rows))
     valid = np.ones(sphere.shape[:2], bool) if view.image.valid is None else view.image.valid
-    expected = sky(sphere if turn is None else sphere @ turn)
+    expected = sky(sphere if rotation is None else sphere @ rotation)
     assert np.abs(view.image.colour.astype(int) - expected)[valid].max() <= 3
-    assert view.image.share == pytest.approx(share, rel=0.08)
+    assert view.image.share == pytest.approx(coverage, rel=0.08)
     seen = np.isfinite(rays[..., 0])
     np.testing.assert_allclose(pixel_rays(view.camera)[seen], rays[seen], atol=1e-6)
 
 
-def band_share(across, top, bottom):
+def band_coverage(across, top, bottom):
     return across / 360 * (np.sin(np.radians(top)) - np.sin(np.radians(bottom))) / 2
 
 
@@ -103,7 +103,7 @@ def crop(width=2000, height=1000, left=1000, top=500):
 def test_a_gpano_crop_is_placed_and_nothing_outside_it_is_used(save, elements, left, lon):
     rays = panorama_rays(200, 100, lon, (45, -45))
     view = read_view(save(rays, "a.webp", xmp=xmp(elements, **crop(left=left))))
-    assert_shows_the_sky(view, rays, band_share(180, 45, -45))
+    assert_shows_the_sky(view, rays, band_coverage(180, 45, -45))
 
 
 @pytest.mark.parametrize(("width", "corner"), [(2000, (-89.955, 44.955)), (1000, (-89.91, 44.91))])
@@ -121,7 +121,7 @@ def test_a_gpano_crop_may_have_been_resized(width, corner):
         (crop(left="?"), "lacks CroppedAreaLeftPixels"),
     ],
 )
-def test_a_gpano_crop_that_cannot_hold_is_ignored_with_a_warning(save, tags, cause):
+def test_a_gpano_crop_that_is_inconsistent_is_ignored_with_a_warning(save, tags, cause):
     path = save(panorama_rays(64, 32), "a.jpg", xmp=xmp(**tags))
     with pytest.warns(UserWarning, match=f"{cause}.*ignored"):
         assert sv.open_pair(path, path).left.camera == Equirectangular(64, 32)
@@ -134,27 +134,26 @@ def test_other_xmp_counts_as_untagged(save, packet):
     assert read_view(save(panorama_rays(64, 32), "a.jpg", xmp=packet)).camera == Equirectangular(64, 32)
 
 
-def test_a_gpano_heading_orients_the_camera_but_moves_no_pixel(save):
+def test_a_gpano_heading_moves_no_pixel(save):
     rays = panorama_rays(128, 64)
     view = read_view(save(rays, "a.webp", xmp=xmp(PoseHeadingDegrees=90, PosePitchDegrees=30)))
-    np.testing.assert_allclose(view.enu_from_camera[:, [2, 0]].T, [[0.866, 0, 0.5], [0, -1, 0]], atol=1e-3)
     assert_shows_the_sky(view, rays)
 
 
 def test_damaged_xmp_gives_a_crop_none_or_a_message():
-    chance, packet, outcomes = random.Random(0), xmp(**crop()), set()
+    rng, packet, outcomes = random.Random(0), xmp(**crop()), set()
     for _ in range(500):
-        start = chance.randrange(len(packet))
-        noise = chance.choice([b"", b"0", b"-", b"e9", b"nan", b"<", b"\xff", b"\0", b"&a;"])
+        start = rng.randrange(len(packet))
+        noise = rng.choice([b"", b"0", b"-", b"e9", b"nan", b"<", b"\xff", b"\0", b"&a;"])
         try:
-            tags = gpano_tags(packet[:start] + noise + packet[start + chance.randrange(5) :])
+            tags = gpano_tags(packet[:start] + noise + packet[start + rng.randrange(5) :])
             outcomes.add(cropped_camera(tags, 200, 100) is None)
         except sv.InputError:
             outcomes.add("message")
     assert outcomes == {True, False, "message"}
 
 
-def test_an_untagged_strip_is_asked_about_and_not_stretched(save):
+def test_an_untagged_strip_needs_its_lens_and_is_not_stretched(save):
     rays = panorama_rays(300, 50, lat=(30, -30))
     with pytest.raises(sv.InputError, match=r"300×50, not 2:1.*--lens and --fov"):
         sv.open_pair(save(rays), save(rays))
@@ -181,15 +180,15 @@ def test_cube_maps(save, rows):
 
 
 @pytest.mark.parametrize(("split", "join"), [("top-bottom", np.vstack), ("side-by-side", np.hstack)])
-def test_two_eyes_in_one_file_are_offered_split_and_warned_of(save, split, join):
-    rays, turn = panorama_rays(128, 64), cv2.Rodrigues(np.array([0, 0.1, 0]))[0]
-    path = save(join([rays, rays @ turn]))
+def test_two_eyes_in_one_file_bring_a_hint_to_split_and_a_warning(save, split, join):
+    rays, rotation = panorama_rays(128, 64), cv2.Rodrigues(np.array([0, 0.1, 0]))[0]
+    path = save(join([rays, rays @ rotation]))
     with pytest.raises(sv.InputError, match=f"--split {split}"):
         sv.open_pair(path, path)
     with pytest.warns(UserWarning, match="no single centre"):
         pair = sv.open_pair(path, path, split=split)
     assert_shows_the_sky(pair.left, join([rays, np.nan * rays]))
-    assert_shows_the_sky(pair.right, join([np.nan * rays, rays]), turn=turn)
+    assert_shows_the_sky(pair.right, join([np.nan * rays, rays]), rotation=rotation)
 
 
 def test_the_top_of_the_sample_stereo_panorama_is_the_left_eye(shared_data):
@@ -243,14 +242,14 @@ def test_a_mirrors_black_centre_and_surround_are_found_and_ignored(save):
 def test_two_different_cameras_in_one_pair(save):
     x, y = plane(120, 90)
     pinhole = unit(np.dstack([x, y, np.full_like(x, 70)]))
-    right = kalibr(1, (120, 90, 70, 70, 59.5, 44.5), Pose(TURN, [1, 0, 0]), distortion="none", k=())
+    right = kalibr(1, (120, 90, 70, 70, 59.5, 44.5), Pose(ROTATION, [1, 0, 0]), distortion="none", k=())
     chain = save(kalibr(0, FISHEYE, k=NO_DISTORTION) + right, "chain.yaml")
-    pair = sv.open_pair(save(fisheye_rays()), save(pinhole @ TURN, "b.png"), calibration=chain)
+    pair = sv.open_pair(save(fisheye_rays()), save(pinhole @ ROTATION, "b.png"), calibration=chain)
     assert_shows_the_sky(pair.left, fisheye_rays(), 0.55)
     assert_shows_the_sky(
-        pair.right, pinhole, np.arcsin(60 * 45 / np.hypot(60, 70) / np.hypot(45, 70)) / np.pi, TURN
+        pair.right, pinhole, np.arcsin(60 * 45 / np.hypot(60, 70) / np.hypot(45, 70)) / np.pi, ROTATION
     )
-    np.testing.assert_allclose(pair.pose.R, TURN)
+    np.testing.assert_allclose(pair.pose.R, ROTATION)
 
 
 def test_a_panorama_beside_a_calibrated_lens(save):
@@ -269,7 +268,7 @@ def test_a_calibration_is_of_the_stored_pixels_and_the_view_opens_upright(save):
     assert (view.camera.width, view.camera.height) == (200, 160)
     rays = fisheye_rays()[20:-20, 20:-20].reshape(-1, 3)
     assert np.abs(view.image.colour_at(rays).astype(int) - sky(rays)).max() <= 5
-    # Turned clockwise, the stored image's left edge is on top.
+    # Rotated clockwise, the stored image's left edge is on top.
     np.testing.assert_allclose(view.upright @ [0, -1, 0], [-1, 0, 0])
 
 

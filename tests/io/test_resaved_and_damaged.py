@@ -52,16 +52,16 @@ def written(folder, content):
 
 def damaged(content, count):
     """Seeded: cut short, or with a stretch, a number or a line replaced."""
-    data, chance = content.encode() if isinstance(content, str) else content, random.Random(0)
+    data, rng = content.encode() if isinstance(content, str) else content, random.Random(0)
     numbers, lines = ([found.span() for found in re.finditer(each, data)] for each in (rb"[\d.]+", rb".+\n?"))
     for _ in range(count):
-        start = chance.randrange(len(data))
-        spans = [(start, start + chance.randrange(4)), chance.choice(numbers or lines), chance.choice(lines)]
-        start, end = chance.choice([*spans, *spans, (start, len(data))])
-        yield data[:start] + b"".join(chance.choices(NOISE, k=chance.choice([0, 1, 1, 2]))) + data[end:]
+        start = rng.randrange(len(data))
+        spans = [(start, start + rng.randrange(4)), rng.choice(numbers or lines), rng.choice(lines)]
+        start, end = rng.choice([*spans, *spans, (start, len(data))])
+        yield data[:start] + b"".join(rng.choices(NOISE, k=rng.choice([0, 1, 1, 2]))) + data[end:]
 
 
-def refusals(read, content, folder, count):
+def count_errors(read, content, folder, count):
     refused = 0
     for each in damaged(content, count):
         try:
@@ -150,7 +150,7 @@ def test_utf_16_is_refused_as_such(samples, tmp_path, name):
         ("images.txt", "\n1 0", "\n1 9", "quaternion has length"),
     ],
 )
-def test_a_refusal_names_the_cause(samples, tmp_path, name, old, new, cause):
+def test_an_error_names_the_cause(samples, tmp_path, name, old, new, cause):
     with pytest.raises(InputError, match=cause):
         samples[name].read(tmp_path, re.sub(old, new, samples[name].content, count=1))
 
@@ -166,7 +166,7 @@ def test_a_damaged_calibration_gives_usable_cameras_or_a_message(samples, tmp_pa
             assert np.isnan(length) or np.isclose(length, 1)
         assert found.pose is None or np.isclose(np.linalg.det(found.pose.R), 1)
 
-    assert refusals(read, samples[name].content, tmp_path, 40) > 5
+    assert count_errors(read, samples[name].content, tmp_path, 40) > 5
 
 
 @pytest.mark.filterwarnings("error")
@@ -176,7 +176,7 @@ def test_a_damaged_calibration_gives_usable_cameras_or_a_message(samples, tmp_pa
     ids=["pose", "matrix", "data set"],
 )
 def test_a_damaged_pose_or_data_set_gives_a_result_or_a_message(tmp_path, read, text):
-    assert refusals(lambda content: read(written(tmp_path, content)), text, tmp_path, 200) > 50
+    assert count_errors(lambda content: read(written(tmp_path, content)), text, tmp_path, 200) > 50
 
 
 @pytest.mark.parametrize("name", ["cameras.bin", "images.bin"])

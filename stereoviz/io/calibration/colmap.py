@@ -16,15 +16,15 @@ from stereoviz.errors import InputError
 from stereoviz.geometry.cameras import Camera
 from stereoviz.geometry.pose import Pose
 from stereoviz.io.calibration.colmap_cameras import MODELS, ColmapCamera, parameter_count
-from stereoviz.io.calibration.rig import Entry, Hints, Rig, require_few
+from stereoviz.io.calibration.rig import CameraHints, Rig, RigCamera, require_camera_count
 from stereoviz.io.calibration.values import (
-    Word,
+    Token,
     data_lines,
+    in_part,
+    integer,
     lines_of,
     numbers,
-    whole,
-    within,
-    words_of,
+    tokens_of,
 )
 from stereoviz.io.reading import naming, open_input, read_text
 
@@ -35,8 +35,8 @@ SUFFIXES = (".bin", ".txt")
 _MAX_CAMERAS_BYTES = 64 * 2**20
 _MAX_NAME_BYTES = 4096
 _NUMBERS_ONLY = re.compile(r"[-+.,\deE\s]*")
-# The place for messages, the quaternion and t, the camera's id, and the name.
-_Image = tuple[str, list[float], int, str]
+# Its location for error messages, the quaternion and t, the camera's id, and the image's name.
+_ImageRecord = tuple[str, list[float], int, str]
 
 
 def model_files(path: Path) -> tuple[Path, Path] | None:
@@ -57,17 +57,17 @@ def read_model(cameras_path: Path, images_path: Path) -> Rig:
         text = read_text(cameras_path, _MAX_CAMERAS_BYTES)
         with naming(cameras_path):
             cameras = _by_id(_text_cameras(text))
-    entries: dict[str, Entry] = {}
+    entries: dict[str, RigCamera] = {}
     with open_input(images_path) as file, naming(images_path):
-        for place, pose, camera, name in _binary_images(file) if binary else _text_images(file):
-            require_few(len(entries) + 1)
-            with within(place):
+        for location, pose, camera, name in _binary_images(file) if binary else _text_images(file):
+            require_camera_count(len(entries) + 1)
+            with in_part(location):
                 if camera not in cameras:
                     raise InputError(f"The camera {camera} is not in {cameras_path.name}. Export both again.")
                 if name in entries:
                     raise InputError(f"{name:.80} is listed twice. Keep one.")
-                entries[name] = Entry(name, partial(_camera, cameras[camera]), _pose(pose))
-        return Rig(tuple(entries.values()), project=True, scaleless=True)
+                entries[name] = RigCamera(name, partial(_camera, cameras[camera]), _pose(pose))
+        return Rig(tuple(entries.values()), project=True, unit_unknown=True)
 
 
 def is_camera_list(text: str) -> bool:
@@ -77,60 +77,60 @@ def is_camera_list(text: str) -> bool:
 def parse_camera_list(text: str) -> Rig:
     """A cameras.txt with no images beside it."""
     cameras = _by_id(_text_cameras(text))
-    return Rig(tuple(Entry(f"cam{key}", partial(_camera, cameras[key])) for key in sorted(cameras)))
+    return Rig(tuple(RigCamera(f"cam{key}", partial(_camera, cameras[key])) for key in sorted(cameras)))
 
 
-def _camera(stored: ColmapCamera, _: Hints) -> Camera:
+def _camera(stored: ColmapCamera, _: CameraHints) -> Camera:
     return stored.camera()
 
 
 def _by_id(cameras: Iterable[tuple[int, ColmapCamera]]) -> dict[int, ColmapCamera]:
     found: dict[int, ColmapCamera] = {}
     for key, camera in cameras:
-        require_few(len(found) + 1)
+        require_camera_count(len(found) + 1)
         if found.setdefault(key, camera) is not camera:
             raise InputError(f"The camera {key} is listed twice. Keep one.")
     return found
 
 
-def _pose(seven: list[float]) -> Pose:
-    if not abs((length := math.hypot(*seven[:4])) - 1) < 0.02:
+def _pose(quaternion_and_t: list[float]) -> Pose:
+    if not abs((length := math.hypot(*quaternion_and_t[:4])) - 1) < 0.02:
         raise InputError(f"The quaternion has length {length:.3g}, not 1. Give qw qx qy qz, then t.")
-    w, *axis = np.array(seven[:4]) / length
+    w, *axis = np.array(quaternion_and_t[:4]) / length
     cross = np.cross(np.eye(3), axis)
-    return Pose(np.eye(3) + 2 * w * cross + 2 * cross @ cross, seven[4:], "metres")
+    return Pose(np.eye(3) + 2 * w * cross + 2 * cross @ cross, quaternion_and_t[4:], "metres")
 
 
 def _text_cameras(text: str) -> Iterator[tuple[int, ColmapCamera]]:
     for line in data_lines(lines_of(text)):
-        words = words_of(line)
-        if len(words) < 4 or (model := words[1].upper()) not in MODELS:
+        tokens = tokens_of(line)
+        if len(tokens) < 4 or (model := tokens[1].upper()) not in MODELS:
             raise InputError(
                 f"Line {line.line} is not an id, a known model, a width, a height and parameters. "
-                "Mend it, or put # before a comment."
+                "Fix it, or put # before a comment."
             )
-        parameters = tuple(numbers(words[4:], f"{model}'s parameters", [parameter_count(model)]))
-        size = whole(words[2], "the width"), whole(words[3], "the height")
-        yield whole(words[0], "the id"), ColmapCamera(model, *size, parameters)
+        parameters = tuple(numbers(tokens[4:], f"{model}'s parameters", [parameter_count(model)]))
+        size = integer(tokens[2], "the width"), integer(tokens[3], "the height")
+        yield integer(tokens[0], "the id"), ColmapCamera(model, *size, parameters)
 
 
-def _text_images(file: BinaryIO) -> Iterator[_Image]:
-    """Keypoints are told by their content, as editors add and drop the empty lines that stand for none."""
+def _text_images(file: BinaryIO) -> Iterator[_ImageRecord]:
+    """Keypoint lines are recognised by content, because editors add and drop the empty ones."""
     after_pose = False
     for line in data_lines(_lines(file)):
-        words = [Word(word, line.line) for word in line.split(maxsplit=9)]
-        numeric_name = len(words) == 10 and len(words[9].split(maxsplit=1)) == 1
+        tokens = [Token(token, line.line) for token in line.split(maxsplit=9)]
+        numeric_name = len(tokens) == 10 and len(tokens[9].split(maxsplit=1)) == 1
         if after_pose and not numeric_name and _NUMBERS_ONLY.fullmatch(line):
             after_pose = False
             continue
-        if len(words) < 10:
+        if len(tokens) < 10:
             raise InputError(
                 f"Line {line.line} is not an id, a quaternion, t, a camera and a name. "
-                "Mend it, or put # before a comment."
+                "Fix it, or put # before a comment."
             )
-        whole(words[0], "the id")
-        after_pose, pose = True, numbers(words[1:8], "the pose", [7])
-        yield f"line {line.line}", pose, whole(words[8], "the camera"), str(words[9])
+        integer(tokens[0], "the id")
+        after_pose, pose = True, numbers(tokens[1:8], "the pose", [7])
+        yield f"line {line.line}", pose, integer(tokens[8], "the camera"), str(tokens[9])
 
 
 def _lines(file: BinaryIO) -> Iterator[str]:
@@ -145,7 +145,7 @@ def _lines(file: BinaryIO) -> Iterator[str]:
 
 
 def _binary_cameras(file: BinaryIO) -> Iterator[tuple[int, ColmapCamera]]:
-    for _ in _counted(file):
+    for _ in _record_numbers(file):
         key, model, width, height = _unpack(file, "IiQQ")
         if not 0 <= model < len(MODELS):
             raise InputError(f"The camera {key} has the unknown model {model}. Use OPENCV or OPENCV_FISHEYE.")
@@ -153,10 +153,10 @@ def _binary_cameras(file: BinaryIO) -> Iterator[tuple[int, ColmapCamera]]:
         yield key, ColmapCamera(MODELS[model], width, height, parameters)
 
 
-def _binary_images(file: BinaryIO) -> Iterator[_Image]:
+def _binary_images(file: BinaryIO) -> Iterator[_ImageRecord]:
     size = file.seek(0, io.SEEK_END)
     file.seek(0)
-    for _ in _counted(file):
+    for _ in _record_numbers(file):
         key, *pose, camera = _unpack(file, "I7dI")
         start = file.tell()
         name = file.read(_MAX_NAME_BYTES).partition(b"\0")[0]
@@ -168,9 +168,9 @@ def _binary_images(file: BinaryIO) -> Iterator[_Image]:
         yield f"image {key}", pose, camera, name.decode(errors="replace")
 
 
-def _counted(file: BinaryIO) -> Iterator[int]:
+def _record_numbers(file: BinaryIO) -> Iterator[int]:
     (count,) = _unpack(file, "Q")
-    require_few(count)
+    require_camera_count(count)
     yield from range(count)
     if file.read(1):
         raise _damaged()

@@ -1,4 +1,4 @@
-"""Kalibr's camchain: cam0, cam1, …, each placed from the one before."""
+"""Kalibr's camchain, with each camera posed relative to the one before, and EuRoC's sensor.yaml."""
 
 import re
 from functools import partial
@@ -8,43 +8,47 @@ from stereoviz.errors import InputError
 from stereoviz.geometry import lenses
 from stereoviz.geometry.cameras import Camera
 from stereoviz.geometry.pose import Pose
-from stereoviz.io.calibration.rig import Entry, Hints, Rig
+from stereoviz.io.calibration.rig import BODY, CameraHints, Rig, RigCamera
 from stereoviz.io.calibration.values import (
     distortion,
     field,
+    in_part,
     numbers,
     optional,
     size_of,
     transform,
-    within,
 )
 
 # How many intrinsics come before fx fy cx cy.
-_LEADING = {"pinhole": 0, "omni": 1, "ds": 2, "eucm": 2}
+_EXTRA_INTRINSICS = {"pinhole": 0, "omni": 1, "ds": 2, "eucm": 2}
 _COEFFICIENTS = {"none": [0, 1, 4, 5], "radtan": [4, 5], "equidistant": [4], "fov": [1]}
 _SPELLINGS = {"radial-tangential": "radtan", "plumb_bob": "radtan", "equi": "equidistant"}
 
 
 def is_camchain(fields: dict[str, Any]) -> bool:
-    return any(isinstance(fields[f"cam{number}"], dict) for number in _numbered(fields))
+    return any(isinstance(fields[f"cam{number}"], dict) for number in _camera_numbers(fields))
 
 
 def parse_camchain(fields: dict[str, Any]) -> Rig:
-    entries: list[Entry] = []
-    for number in _numbered(fields):
+    entries: list[RigCamera] = []
+    for number in _camera_numbers(fields):
         name = f"cam{number}"
         follows = bool(entries) and entries[-1].name == f"cam{number - 1}"
-        with within(name):
-            pose, frame = _place(fields[name], entries[-1] if follows else None, number)
-        entries.append(Entry(name, partial(_named_camera, name, fields[name]), pose, frame))
+        with in_part(name):
+            pose, frame = _camera_pose(fields[name], entries[-1] if follows else None, number)
+        entries.append(RigCamera(name, partial(_named_camera, name, fields[name]), pose, frame))
     return Rig(tuple(entries))
 
 
-def kalibr_camera(fields: Any) -> Camera:
+def _camera(fields: Any) -> Camera:
     model = str(field(fields, "camera_model")).strip().lower()
-    if model not in _LEADING:
-        raise InputError(f"The camera_model {model!r:.40} is unknown. Give one of {', '.join(_LEADING)}.")
-    *leading, fx, fy, cx, cy = numbers(field(fields, "intrinsics"), "intrinsics", [_LEADING[model] + 4])
+    if model not in _EXTRA_INTRINSICS:
+        raise InputError(
+            f"The camera_model {model!r:.40} is unknown. Give one of {', '.join(_EXTRA_INTRINSICS)}."
+        )
+    *extra, fx, fy, cx, cy = numbers(
+        field(fields, "intrinsics"), "intrinsics", [_EXTRA_INTRINSICS[model] + 4]
+    )
     lens = (*size_of(field(fields, "resolution"), "resolution"), fx, fy, cx, cy)
     kind, k = _distortion(fields)
     match model, kind:
@@ -55,11 +59,11 @@ def kalibr_camera(fields: Any) -> Camera:
         case "pinhole", "fov":
             return lenses.FieldOfView(*lens, k[0])
         case "omni", "none" | "radtan":
-            return lenses.Unified(*lens, leading[0], k)
+            return lenses.Unified(*lens, extra[0], k)
         case "ds", "none":
-            return lenses.DoubleSphere(*lens, leading[0], leading[1])
+            return lenses.DoubleSphere(*lens, extra[0], extra[1])
         case "eucm", "none":
-            return lenses.Eucm(*lens, leading[0], leading[1])
+            return lenses.Eucm(*lens, extra[0], extra[1])
     raise InputError(f"Kalibr has no {model} camera with {kind} distortion. Check both fields.")
 
 
@@ -78,11 +82,11 @@ def _distortion(fields: Any) -> tuple[str, tuple[float, ...]]:
     return kind, () if kind == "none" else k
 
 
-def _numbered(fields: dict[str, Any]) -> list[int]:
+def _camera_numbers(fields: dict[str, Any]) -> list[int]:
     return sorted(int(key[3:]) for key in fields if re.fullmatch(r"cam(0|[1-9][0-9]{0,3})", key))
 
 
-def _place(fields: Any, previous: Entry | None, number: int) -> tuple[Pose, int | str]:
+def _camera_pose(fields: Any, previous: RigCamera | None, number: int) -> tuple[Pose, int | str]:
     if previous and previous.camera_from_world and (link := optional(fields, "T_cn_cnm1")) is not None:
         step, before = transform(link, "T_cn_cnm1"), previous.camera_from_world
         return Pose(step.R @ before.R, step.R @ before.t + step.t, "metres"), previous.frame
@@ -91,6 +95,17 @@ def _place(fields: Any, previous: Entry | None, number: int) -> tuple[Pose, int 
     return Pose([[1, 0, 0], [0, 1, 0], [0, 0, 1]], [0, 0, 0], "metres"), number
 
 
-def _named_camera(name: str, fields: Any, _: Hints) -> Camera:
-    with within(name):
-        return kalibr_camera(fields)
+def _named_camera(name: str, fields: Any, _: CameraHints) -> Camera:
+    with in_part(name):
+        return _camera(fields)
+
+
+def is_euroc_sensor(fields: dict[str, Any]) -> bool:
+    return "intrinsics" in fields or "t_bs" in fields
+
+
+def parse_euroc_sensor(fields: dict[str, Any]) -> Rig:
+    """One camera with Kalibr's fields. Its pose is in a body frame that the other cameras' files share."""
+    to_body = optional(fields, "T_BS")
+    pose = None if to_body is None else transform(to_body, "T_BS").inverse()
+    return Rig((RigCamera("cam0", lambda _: _camera(fields), pose, BODY),))

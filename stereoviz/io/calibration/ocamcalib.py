@@ -5,15 +5,15 @@ from collections.abc import Iterator
 
 from stereoviz.errors import InputError
 from stereoviz.geometry.lenses import Ocam
-from stereoviz.io.calibration.rig import Entry, Rig
+from stereoviz.io.calibration.rig import Rig, RigCamera
 from stereoviz.io.calibration.values import (
-    Word,
+    Token,
     data_lines,
+    integer,
     lines_of,
     numbers,
     size_of,
-    whole,
-    words_of,
+    tokens_of,
 )
 
 _MAX_TERMS = 64
@@ -37,14 +37,14 @@ def parse_ocamcalib(text: str) -> Rig:
     height, width = size_of(rows[4], "the image size")
     direct, inverse = _polynomial(rows[0], "the direct polynomial"), _polynomial(rows[1], "the inverse one")
     camera = Ocam(width, height, direct, inverse, row, column, *numbers(rows[3], "c, d and e", [3]))
-    return Rig((Entry("cam0", lambda _: camera),))
+    return Rig((RigCamera("cam0", lambda _: camera),))
 
 
-def _rows(text: str) -> Iterator[list[Word]]:
+def _rows(text: str) -> Iterator[list[Token]]:
     """Lines of words alone are titles."""
-    return (words_of(line) for line in data_lines(lines_of(text)) if not line[0].isalpha())
+    return (tokens_of(line) for line in data_lines(lines_of(text)) if not line[0].isalpha())
 
 
-def _polynomial(words: list[Word], name: str) -> tuple[float, ...]:
-    count = min(max(whole(words[0], name), 0), _MAX_TERMS)
-    return tuple(numbers(words, name, [count + 1])[1:])
+def _polynomial(tokens: list[Token], name: str) -> tuple[float, ...]:
+    count = min(max(integer(tokens[0], name), 0), _MAX_TERMS)
+    return tuple(numbers(tokens, name, [count + 1])[1:])

@@ -9,8 +9,9 @@ from stereoviz.errors import InputError, require_range
 from stereoviz.geometry import lenses
 from stereoviz.geometry.cameras import Camera, Equirectangular
 from stereoviz.geometry.layouts import CroppedPanorama
-from stereoviz.io.calibration.rig import Entry, Hints, Rig, require_few
-from stereoviz.io.calibration.values import field, number, numbers, pose_of_vector, whole, within
+from stereoviz.io.calibration.rig import CameraHints, Rig, RigCamera, require_camera_count
+from stereoviz.io.calibration.values import field, in_part, integer, number, numbers, pose_of_vector
+from stereoviz.io.images.frame import is_two_to_one
 from stereoviz.io.json_file import load_json
 
 MAX_BYTES = 2**29
@@ -33,34 +34,36 @@ def is_reconstruction(start: bytes) -> bool:
 
 def parse_reconstruction(text: str) -> Rig:
     """An image that is in several reconstructions belongs to the first, which OpenSfM makes the largest."""
-    entries: dict[str, Entry] = {}
+    entries: dict[str, RigCamera] = {}
     for frame, reconstruction in enumerate(load_json(text)):
         cameras, shots = (field(_fields(reconstruction), name) for name in ("cameras", "shots"))
         if not isinstance(cameras, dict) or not isinstance(shots, dict):
             raise InputError("The cameras and shots are not objects. Give OpenSfM's reconstruction.json.")
-        require_few(len(entries) + len(shots))
+        require_camera_count(len(entries) + len(shots))
         for name, written in shots.items():
-            with within(f"the shot {name}"):
+            with in_part(f"the shot {name}"):
                 shot = _fields(written)
                 if (key := str(field(shot, "camera"))) not in cameras:
                     raise InputError(f"The camera {key!r:.60} is not listed. Reconstruct again.")
-                turn, t = (numbers(field(shot, part), part, [3]) for part in ("rotation", "translation"))
+                rotation_vector, t = (
+                    numbers(field(shot, part), part, [3]) for part in ("rotation", "translation")
+                )
                 camera = partial(_camera, _fields(cameras[key]))
-                entries.setdefault(name, Entry(name, camera, pose_of_vector(turn, t), frame))
-    return Rig(tuple(entries.values()), project=True, scaleless=True)
+                entries.setdefault(name, RigCamera(name, camera, pose_of_vector(rotation_vector, t), frame))
+    return Rig(tuple(entries.values()), project=True, unit_unknown=True)
 
 
 def _fields(value: Any) -> dict[str, Any]:
     return {name.lower(): each for name, each in value.items()} if isinstance(value, dict) else {}
 
 
-def _camera(fields: dict[str, Any], _: Hints) -> Camera:
+def _camera(fields: dict[str, Any], _: CameraHints) -> Camera:
     kind = str(fields.get("projection_type", "perspective")).strip().lower()
-    width, height = whole(field(fields, "width"), "width"), whole(field(fields, "height"), "height")
+    width, height = integer(field(fields, "width"), "width"), integer(field(fields, "height"), "height")
     if kind in ("spherical", "equirectangular"):
         require_range("The panorama's width", width, 2, lenses.MAX_SIDE)
         require_range("The panorama's height", height, 1, (width + 1) // 2)
-        if abs(width - 2 * height) <= 1:
+        if is_two_to_one(width, height):
             return Equirectangular(width, height)
         # A pixel spans the same angle both ways, so a flatter image is a band around the equator.
         return CroppedPanorama(width, height, 0.0, 0.5 - height / width, 1.0, 2 * height / width)

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from stereoviz.errors import InputError
 from stereoviz.io.calibration.recognise import read_rig
-from stereoviz.io.calibration.rig import some_names
-from stereoviz.io.links import path_from
+from stereoviz.io.calibration.rig import name_list
+from stereoviz.io.paths import path_from
 from stereoviz.io.reading import natural_order
 from stereoviz.io.results.dataset import Listing
 from stereoviz.sphere.dataset import ViewFiles
 
-# From project/sparse/0, the images are two folders up.
+# How many parent folders are searched for the images: from project/sparse/0, they are two up.
 _LEVELS = 3
 
 
@@ -32,12 +32,12 @@ def list_project(model: Path) -> Listing:
     )
     entries.sort(key=lambda entry: natural_order(Path(entry.name)))
     present = {entry: path for entry in entries if isfile(path := path_from(folder, entry.name))}  # noqa: PTH113
-    absent = some_names([entry.name for entry in entries if entry not in present])
+    absent = name_list([entry.name for entry in entries if entry not in present])
     if len(present) < 2:
         raise InputError(
             f"{model} names images that are not there: {absent}. Put them into {folder}."
             if absent
-            else f"{model} places only one image. Give a project of at least two."
+            else f"{model} has a pose for only one image. Give a project of at least two."
         )
     if absent:
         warnings.append(f"These images of {model} are not in {folder}, and are left out: {absent}.")

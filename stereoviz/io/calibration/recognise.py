@@ -1,4 +1,4 @@
-"""Which format a calibration is in, by its content."""
+"""Recognising the format of a calibration file by its content."""
 
 import re
 from functools import lru_cache
@@ -6,7 +6,7 @@ from os.path import isdir, isfile
 from pathlib import Path
 
 from stereoviz.errors import InputError
-from stereoviz.io.calibration import colmap, euroc, kalibr, middlebury, ocamcalib, opencv, opensfm
+from stereoviz.io.calibration import colmap, kalibr, middlebury, ocamcalib, opencv, opensfm
 from stereoviz.io.calibration.rig import Rig
 from stereoviz.io.reading import naming, open_input, read_text
 
@@ -63,17 +63,19 @@ def parse_rig(text: str) -> Rig | None:
             return None
         if text.lstrip().startswith(("//", "/*")):
             raise InputError("It starts with a comment that neither JSON nor YAML allows. Remove it.")
-    from stereoviz.io.calibration.documents import parse_xml, parse_yaml
+    from stereoviz.io.calibration.yaml_xml import parse_xml, parse_yaml
 
     fields = parse_xml(text) if is_xml else parse_yaml(text)
     if kalibr.is_camchain(fields):
         return kalibr.parse_camchain(fields)
-    return opencv.parse_storage(fields) or (euroc.parse_sensor(fields) if euroc.is_sensor(fields) else None)
+    return opencv.parse_storage(fields) or (
+        kalibr.parse_euroc_sensor(fields) if kalibr.is_euroc_sensor(fields) else None
+    )
 
 
 @lru_cache(maxsize=2)
 def _read_project(files: tuple[Path, ...], _stamps: tuple[tuple[int, int], ...]) -> Rig:
-    """Kept until the files change, as each view of a data set asks for its camera."""
+    """Cached until the files change, because each view of a data set asks for its camera."""
     if len(files) == 2:
         return colmap.read_model(*files)
     text = read_text(files[0], opensfm.MAX_BYTES)

@@ -1,4 +1,4 @@
-"""What every calibration format is read into: named cameras, placed where the file places them."""
+"""The form that every calibration format is read into: named cameras, with any poses that the file gives."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -11,49 +11,49 @@ from stereoviz.geometry.cameras import Camera
 from stereoviz.geometry.pose import Pose
 
 MAX_CAMERAS = 100_000
-# The one frame that separate files share.
+# EuRoC's body frame, the only one that separate files share.
 BODY = "body"
 
 
 @dataclass(frozen=True)
-class Hints:
-    """What a file may leave open: the size of the image, and which lens four coefficients describe."""
+class CameraHints:
+    """Supplies what a file may omit: the image size, and the lens model that four coefficients describe."""
 
     image: Path
     model: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
-    """One camera of a rig, or one photograph of a project. Only poses in the same `frame` compare.
+class RigCamera:
+    """One camera of a rig, or one photograph of a project. Only poses in one `frame` are comparable.
 
-    The camera is built on demand, so that a lens that cannot be used costs neither the pose nor the others.
+    The camera is built on demand, so that an unsupported lens does not block the pose or other cameras.
     """
 
     name: str
-    camera: Callable[[Hints], Camera] | None
+    camera: Callable[[CameraHints], Camera] | None
     camera_from_world: Pose | None = None
     frame: int | str = 0
 
 
 @dataclass(frozen=True, eq=False)
 class Rig:
-    """In a `project`, the entries are named for image files. `scaleless` lengths are in an unknown unit.
+    """The cameras of one file. In a COLMAP or OpenSfM `project`, they are named after the image files.
 
     `shared_lens_pose` reads the `right_from_left` of a file that gives one lens for both cameras.
     """
 
-    entries: tuple[Entry, ...]
+    entries: tuple[RigCamera, ...]
     project: bool = False
-    scaleless: bool = False
-    sizeless: bool = False
+    unit_unknown: bool = False
+    size_unknown: bool = False
     shared_lens_pose: Callable[[], Pose | None] | None = None
 
     def __post_init__(self) -> None:
         if not self.entries:
             raise InputError("There is no camera in it. Check that it is the right file.")
 
-    def named(self, name: str) -> Entry:
+    def named(self, name: str) -> RigCamera:
         """A bare number stands for the camera whose name ends in it."""
         if self.project:
             namesakes = self._by_file_name.get(written_path(name).name.casefold(), [])
@@ -65,12 +65,12 @@ class Rig:
                 return entry
         raise InputError(f"There is no camera {name!r:.60}. Choose among {self.listing}.")
 
-    def of_image(self, image: Path) -> Entry:
-        """The entry with the image's file name; among several, the one whose folders agree the furthest."""
-        ours = image.absolute().parts[::-1]
+    def of_image(self, image: Path) -> RigCamera:
+        """The entry with the image's file name; among several, the one whose folders match best."""
+        own_parts = image.absolute().parts[::-1]
 
-        def agreement(entry: Entry) -> tuple[int, int]:
-            both = list(zip(written_path(entry.name).parts[::-1], ours, strict=False))
+        def agreement(entry: RigCamera) -> tuple[int, int]:
+            both = list(zip(written_path(entry.name).parts[::-1], own_parts, strict=False))
             folded = [theirs.casefold() == own.casefold() for theirs, own in both]
             return (len(both) if all(folded) else 0), sum(theirs == own for theirs, own in both)
 
@@ -85,10 +85,10 @@ class Rig:
 
     @property
     def listing(self) -> str:
-        return some_names([entry.name for entry in self.entries])
+        return name_list([entry.name for entry in self.entries])
 
     @cached_property
-    def _by_file_name(self) -> dict[str, list[Entry]]:
+    def _by_file_name(self) -> dict[str, list[RigCamera]]:
         index = defaultdict(list)
         for entry in self.entries:
             index[written_path(entry.name).name.casefold()].append(entry)
@@ -99,11 +99,11 @@ def written_path(name: str) -> PurePosixPath:
     return PurePosixPath(name.replace("\\", "/"))
 
 
-def some_names(names: list[str]) -> str:
+def name_list(names: list[str]) -> str:
     more = f" and {len(names) - 4:,} more" if len(names) > 4 else ""
     return ", ".join(f"{name:.80}" for name in names[:4]) + more
 
 
-def require_few(count: int) -> None:
+def require_camera_count(count: int) -> None:
     if count > MAX_CAMERAS:
         raise InputError(f"It claims over {MAX_CAMERAS:,} cameras or images, the limit. Split the project.")

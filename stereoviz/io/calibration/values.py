@@ -1,4 +1,4 @@
-"""Numbers, matrices and poses from the words of a calibration file, with errors that name the line."""
+"""Numbers, matrices and poses from the tokens of a calibration file, with errors that name the line."""
 
 import math
 import re
@@ -14,22 +14,22 @@ from stereoviz.geometry.pose import Pose
 from stereoviz.io.matrix_text import NUMBER, pose_of_matrix
 
 
-class Word(str):
-    """A value as it is written, and its line."""
+class Token(str):
+    """A value as it is written in the file, with its line number."""
 
     line: int
 
     def __new__(cls, text: str, line: int = 0) -> Self:
-        word = super().__new__(cls, text)
-        word.line = line
-        return word
+        token = super().__new__(cls, text)
+        token.line = line
+        return token
 
 
-def data_lines(lines: Iterable[str]) -> Iterator[Word]:
+def data_lines(lines: Iterable[str]) -> Iterator[Token]:
     """The lines that are neither blank nor comments."""
     for count, line in enumerate(lines, 1):
         if (text := line.strip()) and not text.startswith("#"):
-            yield Word(text, count)
+            yield Token(text, count)
 
 
 def lines_of(text: str) -> list[str]:
@@ -37,15 +37,15 @@ def lines_of(text: str) -> list[str]:
     return re.split(r"\r\n?|\n", text)
 
 
-def words_of(line: Word) -> list[Word]:
-    """Up to any comment."""
-    return [Word(text, line.line) for text in line.partition("#")[0].split()]
+def tokens_of(line: Token) -> list[Token]:
+    """The tokens before any comment."""
+    return [Token(text, line.line) for text in line.partition("#")[0].split()]
 
 
 def field(fields: Any, *names: str) -> Any:
-    """The first of `names` that is there, in any letter case."""
+    """The first of `names` that is present, in any letter case."""
     if (value := optional(fields, *names)) is None:
-        raise InputError(f"The field {names[0]} is missing. Add it, or check that the file is whole.")
+        raise InputError(f"The field {names[0]} is missing. Add it, or check that the file is complete.")
     return value
 
 
@@ -57,9 +57,9 @@ def optional(fields: Any, *names: str) -> Any:
 def number(value: Any, name: str) -> float:
     text = str(value).replace("−", "-")
     if re.fullmatch(r"[-+]?\d*,\d+([eE][-+]?\d+)?,?", text):
-        raise InputError(f"{_where(value, name)} has a decimal comma in {text:.30}. Write 0.5 for 0,5.")
+        raise InputError(f"{_location(value, name)} has a decimal comma in {text:.30}. Write 0.5 for 0,5.")
     if not NUMBER.fullmatch(text) or not abs(float(text)) < 1e15:
-        raise InputError(f"{_where(value, name)} holds {text!r:.30}. Give a finite number.")
+        raise InputError(f"{_location(value, name)} holds {text!r:.30}. Give a finite number.")
     return float(text)
 
 
@@ -70,34 +70,34 @@ def numbers(value: Any, name: str, counts: Collection[int]) -> list[float]:
         shape = _leaves(value.get("sizes", [value.get("rows", 1), value.get("cols", len(leaves))]))
         channels = re.sub(r"[^1-9]", "", str(value.get("dt")))[:1] or "1"
         counts = [round(min(1e9, abs(math.prod(number(side, name) for side in shape)))) * int(channels)]
-    # Decimal commas make too many numbers, which says more than any one of the pieces.
+    # Decimal commas give too many numbers. Reporting that is more useful than reporting one fragment.
     found = [] if len(leaves) > max(counts) else [number(leaf, name) for leaf in leaves]
     if len(leaves) not in counts:
         wanted = " or ".join(map(str, counts))
         raise InputError(
-            f"{_where(leaves[0] if leaves else None, name)} has {len(leaves)} numbers. "
+            f"{_location(leaves[0] if leaves else None, name)} has {len(leaves)} numbers. "
             f"Give {wanted}, with decimal points, not decimal commas."
         )
     return found
 
 
 def distortion(value: Any, name: str, counts: Collection[int]) -> tuple[float, ...]:
-    """In a list, decimal commas make more numbers, all whole, and so may pass for a longer model."""
+    """In a list, decimal commas give more numbers, all integers, which could pass for a longer model."""
     found = numbers(value, name, counts)
     if len(found) > 4 and any(found) and all(each.is_integer() for each in found):
         raise InputError(f"{name} seems to have decimal commas. Write 0.5 for 0,5.")
     return tuple(found)
 
 
-def whole(value: Any, name: str) -> int:
+def integer(value: Any, name: str) -> int:
     if not (found := number(value, name)).is_integer():
-        raise InputError(f"{_where(value, name)} is {found:g}. Give a whole number.")
+        raise InputError(f"{_location(value, name)} is {found:g}. Give a whole number.")
     return int(found)
 
 
 def size_of(value: Any, name: str) -> tuple[int, int]:
     first, second = numbers(value, name, [2])
-    return whole(first, name), whole(second, name)
+    return integer(first, name), integer(second, name)
 
 
 def camera_matrix(value: Any, name: str) -> tuple[float, float, float, float, float]:
@@ -110,7 +110,7 @@ def camera_matrix(value: Any, name: str) -> tuple[float, float, float, float, fl
 
 def transform(value: Any, name: str) -> Pose:
     matrix = np.reshape(numbers(value, name, [16, 12]), (-1, 4))
-    with within(name):
+    with in_part(name):
         return pose_of_matrix(matrix, "metres")
 
 
@@ -119,7 +119,8 @@ def pose_of_vector(rotation_vector: list[float], t: list[float]) -> Pose:
 
 
 @contextmanager
-def within(part: str) -> Iterator[None]:
+def in_part(part: str) -> Iterator[None]:
+    """Prefix the name of a part of the file to any InputError raised in the block."""
     try:
         yield
     except InputError as error:
@@ -130,11 +131,11 @@ def _leaves(value: Any) -> Iterator[Any]:
     """XML separates a list's items by spaces."""
     for row in value if isinstance(value, list) else [value]:
         for item in row if isinstance(row, list) else [row]:
-            if isinstance(item, Word):
-                yield from (Word(text, item.line) for text in item.split())
+            if isinstance(item, Token):
+                yield from (Token(text, item.line) for text in item.split())
             else:
                 yield item
 
 
-def _where(value: Any, name: str) -> str:
-    return f"Line {value.line} ({name})" if isinstance(value, Word) else f"The field {name}"
+def _location(value: Any, name: str) -> str:
+    return f"Line {value.line} ({name})" if isinstance(value, Token) else f"The field {name}"

@@ -1,1 +1,1 @@
-"""Pairs and tracks for other tools: one module per format."""
+"""Correspondences, tracks and figures for other tools: one module per format."""

@@ -1,5 +1,7 @@
 """Our cameras as COLMAP's: exactly where it has the model, and otherwise fitted to the rays in use."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from stereoviz.geometry import lenses
@@ -7,12 +9,13 @@ from stereoviz.geometry.cameras import Camera, Equirectangular
 from stereoviz.geometry.layouts import inside
 from stereoviz.geometry.rays import even_rays
 from stereoviz.io.calibration.colmap_cameras import ColmapCamera, parameter_count
+from stereoviz.io.images.orientation import SIDEWAYS, Reoriented, upright_from_stored
 from stereoviz.records import Array
 
-# COLMAP itself drops observations that are further off.
+# COLMAP itself drops observations with a larger reprojection error.
 MAX_FIT_PIXELS = 4.0
 
-_CLOSE_PIXELS = 0.25
+_GOOD_FIT_PIXELS = 0.25
 _FITTED_RAYS = 4000
 _MIN_RAYS = 50
 
@@ -41,46 +44,67 @@ def exact_camera(camera: Camera) -> ColmapCamera | None:
     return ColmapCamera(model, *size, values[: parameter_count(model)])
 
 
-def fitted_camera(camera: lenses.Calibrated, widest: float) -> tuple[ColmapCamera, float]:
-    """The nearest fisheye out to `widest` radians off axis, and its worst error in pixels."""
+def fitted_camera(camera: lenses.Calibrated, max_angle: float) -> tuple[ColmapCamera, float]:
+    """The best-fitting fisheye up to `max_angle` radians off axis, and its largest error in pixels."""
     rays = even_rays(_FITTED_RAYS)[:, [0, 2, 1]]
-    # The whole sphere is squeezed into the cone.
-    angle = np.arccos(rays[:, 2]) * widest / np.pi
-    around = rays[:, :2] / np.hypot(rays[:, 0], rays[:, 1])[:, None]
-    pixels = camera.pixel_from_ray(np.column_stack([around * np.sin(angle)[:, None], np.cos(angle)]))
-    seen = inside(camera, pixels)
-    planar, pixels = (around * angle[:, None])[seen], pixels[seen] + 0.5
+    # Compress the rays of the whole sphere into that cone.
+    angle = np.arccos(rays[:, 2]) * max_angle / np.pi
+    azimuth = rays[:, :2] / np.hypot(rays[:, 0], rays[:, 1])[:, None]
+    pixels = camera.pixel_from_ray(np.column_stack([azimuth * np.sin(angle)[:, None], np.cos(angle)]))
+    visible = inside(camera, pixels)
+    planar, pixels = (azimuth * angle[:, None])[visible], pixels[visible] + 0.5
     size = camera.width, camera.height
     if len(pixels) < _MIN_RAYS:
         return ColmapCamera("OPENCV_FISHEYE", *size, ()), np.inf
     a, b = planar.T
-    square, none = a * a + b * b, np.zeros(len(a))
+    square, zeros = a * a + b * b, np.zeros(len(a))
     k1, k2, k3, k4 = (planar * square[:, None] ** power for power in range(1, 5))
     radial, error = _fit(planar, [k1, k2, k3, k4], pixels)
-    if error > _CLOSE_PIXELS:
+    if error > _GOOD_FIT_PIXELS:
         # Few other tools read the model that has tangential terms, so it has to be clearly better.
         terms = (
             (2 * a * b, square + 2 * b * b),
             (square + 2 * a * a, 2 * a * b),
-            (square, none),
-            (none, square),
+            (square, zeros),
+            (zeros, square),
         )
         p1, p2, sx, sy = map(np.column_stack, terms)
-        full, less = _fit(planar, [k1, k2, p1, p2, k3, k4, sx, sy], pixels)
-        if less < 0.7 * error:
-            return ColmapCamera("THIN_PRISM_FISHEYE", *size, full), less
+        full, full_error = _fit(planar, [k1, k2, p1, p2, k3, k4, sx, sy], pixels)
+        if full_error < 0.7 * error:
+            return ColmapCamera("THIN_PRISM_FISHEYE", *size, full), full_error
     return ColmapCamera("OPENCV_FISHEYE", *size, radial), error
 
 
 def _fit(planar: Array, terms: list[Array], pixels: Array) -> tuple[tuple[float, ...], float]:
-    """fx fy cx cy and a factor for each term that is added to `planar`; and the worst error."""
+    """Fit fx, fy, cx, cy and a coefficient for each distortion term; also return the largest error."""
     from scipy.optimize import least_squares
 
     stacked = np.stack(terms, axis=-1)
 
-    def misses(values: Array) -> Array:
+    def residuals(values: Array) -> Array:
         return ((planar + stacked @ values[4:]) * values[:2] + values[2:4] - pixels).ravel()
 
     start = np.concatenate([pixels.std(axis=0) / planar.std(axis=0), pixels.mean(axis=0), [0] * len(terms)])
-    best = least_squares(misses, start, method="lm", x_scale="jac")
+    best = least_squares(residuals, start, method="lm", x_scale="jac")
     return tuple(best.x.tolist()), float(np.hypot(*best.fun.reshape(-1, 2).T).max())
+
+
+def stored_camera(camera: Camera) -> Camera:
+    """The same lens without its EXIF orientation. A camera with no such equivalent is returned as it is."""
+    if not isinstance(camera, Reoriented):
+        return camera
+    upright, sideways = camera.upright, camera.orientation in SIDEWAYS
+    if isinstance(upright, Equirectangular) and not sideways:
+        return upright
+    skewed = isinstance(upright, lenses.Unified) and upright.skew != 0
+    if not isinstance(upright, lenses.Lens) or (sideways and skewed):
+        return camera
+    fx, fy = (upright.fy, upright.fx) if sideways else (upright.fx, upright.fy)
+    cx, cy = camera.pixel_from_ray(np.array([0.0, 0.0, 1.0])).tolist()
+    lens = replace(upright, width=camera.width, height=camera.height, fx=fx, fy=fy, cx=cx, cy=cy)
+    if isinstance(lens, lenses.Pinhole | lenses.Unified) and len(lens.distortion) > 2:
+        # The tangential terms rotate as the vector (p2, p1) does.
+        k1, k2, p1, p2, *rest = (*lens.distortion, 0.0)[: max(len(lens.distortion), 4)]
+        p2, p1 = (np.array([p2, p1]) @ upright_from_stored(camera.orientation)[:2, :2]).tolist()
+        return replace(lens, distortion=(k1, k2, p1, p2, *rest))
+    return lens

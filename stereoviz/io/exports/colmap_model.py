@@ -20,29 +20,28 @@ from stereoviz.geometry.pose import Pose
 from stereoviz.io.atomic import staged_files
 from stereoviz.io.calibration.colmap import PARTS, SUFFIXES
 from stereoviz.io.calibration.colmap_cameras import MODELS, ColmapCamera
-from stereoviz.io.exports.colmap_lens import MAX_FIT_PIXELS, exact_camera, fitted_camera
-from stereoviz.io.exports.source import ExportSource
-from stereoviz.io.exports.stored_pixels import stored_axes, stored_camera
+from stereoviz.io.exports.colmap_lens import MAX_FIT_PIXELS, exact_camera, fitted_camera, stored_camera
+from stereoviz.io.exports.source import ExportSource, stored_axes
 from stereoviz.io.reading import open_input
 from stereoviz.io.results.tracks import TrackedView, pixels_of
 from stereoviz.records import Array
 from stereoviz.tracks.tracks import Tracks, rows_by_view
 
-_MARK = "# Written by stereoviz."
+_SIGNATURE = "# Written by stereoviz."
 _HEADINGS = {
     "cameras": "CAMERA_ID MODEL WIDTH HEIGHT PARAMS[]",
     "images": "IMAGE_ID QW QX QY QZ TX TY TZ CAMERA_ID NAME, then a line of (X Y POINT3D_ID)[]",
     "points3D": "POINT3D_ID X Y Z R G B ERROR (IMAGE_ID POINT2D_IDX)[]",
 }
-# COLMAP's lenses project only what lies before the camera.
-_MIN_FORWARD = 1e-3
+# COLMAP's lenses project only points in front of the camera.
+_MIN_RAY_Z = 1e-3
 
 # An item of a model, as text and as bytes.
 _Record: TypeAlias = tuple[str, bytes]
 
 
 @dataclass(frozen=True, eq=False)
-class _Image:
+class _ModelImage:
     view: int
     name: str
     camera: Camera
@@ -50,14 +49,14 @@ class _Image:
     rows: Array
 
 
-def write_colmap(folder: Path, subject: ExportSource) -> list[str]:
-    _require_ours(folder)
-    placed, notes = subject.placed()
-    views, placed = _as_stored(subject.views, placed)
-    tracks = _in_front(placed, views)
+def write_colmap(folder: Path, source: ExportSource) -> list[str]:
+    _require_replaceable(folder)
+    triangulated, notes = source.triangulated()
+    views, triangulated = _as_stored(source.views, triangulated)
+    tracks = _in_front(triangulated, views)
     if not len(tracks):
-        raise NoAnswerError(f"COLMAP's lenses see up to 90° off axis, and all of {subject.name} is beyond.")
-    if behind := len(placed) - len(tracks):
+        raise NoAnswerError(f"COLMAP's lenses see up to 90° off axis, and all of {source.name} is beyond.")
+    if behind := len(triangulated) - len(tracks):
         notes.append(f"Left out {behind:,} that lie over 90° off axis, where COLMAP's lenses end.")
     root, images = _images(views, tracks)
     cameras = _cameras(images, tracks, notes)
@@ -68,21 +67,21 @@ def write_colmap(folder: Path, subject: ExportSource) -> list[str]:
         "images": (len(images), (_image_record(each, ids[each.camera], keypoints) for each in images)),
         "points3D": (len(tracks), _point_records(tracks, images, pixels)),
     }
-    with staged_files(folder) as drafts:
+    with staged_files(folder) as staging:
         for name, (count, records) in parts.items():
-            _write_part(drafts / name, count, records)
-    where = [f"The images' names start at {root}."] if subject.has_files else []
+            _write_part(staging / name, count, records)
+    where = [f"The images' names start at {root}."] if source.has_files else []
     return [f"Wrote {len(images):,} images and {len(tracks):,} points to {folder}.", *notes, *where]
 
 
-def _require_ours(folder: Path) -> None:
+def _require_replaceable(folder: Path) -> None:
     """Only an earlier export is replaced. COLMAP adds rigs and frames when it saves a model."""
-    there = {name for name in PARTS for suffix in SUFFIXES if os.path.exists(folder / f"{name}{suffix}")}  # noqa: PTH110
-    if not there:
+    present = {name for name in PARTS for suffix in SUFFIXES if os.path.exists(folder / f"{name}{suffix}")}  # noqa: PTH110
+    if not present:
         return
-    if there <= _HEADINGS.keys() and (folder / "cameras.txt").is_file():
+    if present <= _HEADINGS.keys() and (folder / "cameras.txt").is_file():
         with open_input(folder / "cameras.txt") as file:
-            if file.read(len(_MARK)) == _MARK.encode():
+            if file.read(len(_SIGNATURE)) == _SIGNATURE.encode():
                 return
     raise InputError(f"{folder} holds a model that stereoviz did not write. Give a new or an empty folder.")
 
@@ -94,20 +93,22 @@ def _as_stored(views: tuple[TrackedView, ...], tracks: Tracks) -> tuple[tuple[Tr
         if view.camera and (pose := view.camera_from_world):
             camera = stored_camera(view.camera)
             if camera is not view.camera:
-                turned = Pose(axes.T @ pose.R, axes.T @ pose.t, pose.unit)
-                stored[number], rays[rows] = TrackedView(view.image, camera, turned), rays[rows] @ axes
+                rotated = Pose(axes.T @ pose.R, axes.T @ pose.t, pose.unit)
+                stored[number], rays[rows] = TrackedView(view.image, camera, rotated), rays[rows] @ axes
     return tuple(stored), replace(tracks, ray=rays)
 
 
 def _in_front(tracks: Tracks, views: tuple[TrackedView, ...]) -> Tracks:
-    all_round = np.array([isinstance(view.camera, Equirectangular) for view in views])
-    seen = all_round[tracks.view] | (tracks.ray[:, 2] > _MIN_FORWARD)
-    seen &= np.isfinite(pixels_of(tracks, views)).all(axis=1)
-    lengths = np.bincount(tracks.track[seen], minlength=len(tracks))
-    return replace(tracks, length=lengths, view=tracks.view[seen], ray=tracks.ray[seen]).where(lengths > 1)
+    is_panorama = np.array([isinstance(view.camera, Equirectangular) for view in views])
+    visible = is_panorama[tracks.view] | (tracks.ray[:, 2] > _MIN_RAY_Z)
+    visible &= np.isfinite(pixels_of(tracks, views)).all(axis=1)
+    lengths = np.bincount(tracks.track[visible], minlength=len(tracks))
+    return replace(tracks, length=lengths, view=tracks.view[visible], ray=tracks.ray[visible]).where(
+        lengths > 1
+    )
 
 
-def _images(views: tuple[TrackedView, ...], tracks: Tracks) -> tuple[Path, list[_Image]]:
+def _images(views: tuple[TrackedView, ...], tracks: Tracks) -> tuple[Path, list[_ModelImage]]:
     """Names start at the deepest folder that holds all the images."""
     paths = [view.image.parent.resolve() / view.image.name for view in views]
     if len({path.drive for path in paths}) > 1:
@@ -116,7 +117,9 @@ def _images(views: tuple[TrackedView, ...], tracks: Tracks) -> tuple[Path, list[
         )
     root = Path(os.path.commonpath([path.parent for path in paths]))
     images = [
-        _Image(number, paths[number].relative_to(root).as_posix(), view.camera, view.camera_from_world, rows)
+        _ModelImage(
+            number, paths[number].relative_to(root).as_posix(), view.camera, view.camera_from_world, rows
+        )
         for number, (view, rows) in enumerate(zip(views, rows_by_view(tracks.view, len(views)), strict=True))
         if view.camera and view.camera_from_world
     ]
@@ -125,20 +128,20 @@ def _images(views: tuple[TrackedView, ...], tracks: Tracks) -> tuple[Path, list[
     return root, images
 
 
-def _cameras(images: list[_Image], tracks: Tracks, notes: list[str]) -> dict[Camera, ColmapCamera]:
+def _cameras(images: list[_ModelImage], tracks: Tracks, notes: list[str]) -> dict[Camera, ColmapCamera]:
     cameras: dict[Camera, ColmapCamera] = {}
-    widest = float(np.arccos(np.clip(tracks.ray[:, 2].min(), _MIN_FORWARD, 0.99)))
+    max_angle = float(np.arccos(np.clip(tracks.ray[:, 2].min(), _MIN_RAY_Z, 0.99)))
     fit_errors = []
     for image in images:
         if image.camera in cameras:
             continue
         found, error = exact_camera(image.camera), 0.0
         if found is None and isinstance(image.camera, Calibrated):
-            found, error = fitted_camera(image.camera, widest)
+            found, error = fitted_camera(image.camera, max_angle)
             fit_errors.append(error)
         if found is None or not error <= MAX_FIT_PIXELS:
             why = (
-                f": its nearest is {error:.1f} pixels off"
+                f": the best fit is {error:.1f} pixels off"
                 if found
                 else ", which is cropped, split, stored sideways, a cube map or a dual fisheye"
             )
@@ -155,7 +158,7 @@ def _camera_record(number: int, camera: ColmapCamera) -> _Record:
     return _line(number, camera.model, *rest), struct.pack(layout, number, MODELS.index(camera.model), *rest)
 
 
-def _image_record(image: _Image, camera: int, keypoints: Array) -> _Record:
+def _image_record(image: _ModelImage, camera: int, keypoints: Array) -> _Record:
     from scipy.spatial.transform import Rotation
 
     quaternion = Rotation.from_matrix(image.pose.R.copy()).as_quat(canonical=True, scalar_first=True)
@@ -166,19 +169,19 @@ def _image_record(image: _Image, camera: int, keypoints: Array) -> _Record:
     return f"{_line(*head, one_line)}\n{listed}", packed + own.tobytes()
 
 
-def _point_records(tracks: Tracks, images: list[_Image], pixels: Array) -> Iterator[_Record]:
+def _point_records(tracks: Tracks, images: list[_ModelImage], pixels: Array) -> Iterator[_Record]:
     index, errors, track = np.zeros(len(pixels), int), np.zeros(len(pixels)), tracks.track
     for image in images:
         index[image.rows] = np.arange(len(image.rows))
         local = tracks.point[track[image.rows]] @ image.pose.R.T + image.pose.t
-        miss = np.abs(image.camera.pixel_from_ray(local) - pixels[image.rows])
+        residual = np.abs(image.camera.pixel_from_ray(local) - pixels[image.rows])
         if isinstance(image.camera, Equirectangular):
-            miss[:, 0] = np.minimum(miss[:, 0], image.camera.width - miss[:, 0])
-        errors[image.rows] = np.linalg.norm(miss, axis=1)
+            residual[:, 0] = np.minimum(residual[:, 0], image.camera.width - residual[:, 0])
+        errors[image.rows] = np.linalg.norm(residual, axis=1)
     # COLMAP's −1 stands for an unknown error.
     means = np.nan_to_num(np.bincount(track, errors) / tracks.length, nan=-1).round(4)
-    seen = np.split(np.column_stack([tracks.view + 1, index]), np.cumsum(tracks.length)[:-1])
-    for number, own in enumerate(seen):
+    observations = np.split(np.column_stack([tracks.view + 1, index]), np.cumsum(tracks.length)[:-1])
+    for number, own in enumerate(observations):
         head = (
             number + 1,
             *tracks.point[number].tolist(),
@@ -195,7 +198,7 @@ def _line(*values: object) -> str:
 
 def _write_part(stem: Path, count: int, records: Iterable[_Record]) -> None:
     with stem.with_suffix(".txt").open("wb") as text, stem.with_suffix(".bin").open("wb") as binary:
-        text.write(f"{_MARK}\n# {_HEADINGS[stem.name]}\n".encode())
+        text.write(f"{_SIGNATURE}\n# {_HEADINGS[stem.name]}\n".encode())
         binary.write(struct.pack("<Q", count))
         for line, packed in records:
             text.write(f"{line}\n".encode())

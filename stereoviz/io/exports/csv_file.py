@@ -1,4 +1,4 @@
-"""CSV: a row for each pair, or for each observation of a track. A value that is unknown is empty."""
+"""CSV: a row for each correspondence, or for each observation of a track. Unknown values are empty."""
 
 import csv
 from collections.abc import Iterable
@@ -10,21 +10,21 @@ import numpy as np
 from stereoviz import parallel
 from stereoviz.io.atomic import atomic_write
 from stereoviz.io.exports.source import ExportSource
-from stereoviz.io.links import relative_path
+from stereoviz.io.paths import relative_path
 from stereoviz.io.results.pairs import StoredPairs
 from stereoviz.records import Array
 
 _RGB = ("red", "green", "blue")
 
 
-def write_csv(path: Path, subject: ExportSource) -> list[str]:
-    names = [_as_text(view.image, path) if subject.has_files else "" for view in subject.views]
-    if subject.pairs is None:
-        columns, noun = _track_columns(subject, np.array(names, object)), "observations"
+def write_csv(path: Path, source: ExportSource) -> list[str]:
+    names = [_as_text(view.image, path) if source.has_files else "" for view in source.views]
+    if source.pairs is None:
+        columns, noun = _track_columns(source, np.array(names, object)), "observations"
     else:
-        columns, noun = _pair_columns(subject.pairs, names), "pairs"
+        columns, noun = _pair_columns(source.pairs, names), "correspondences"
     count = len(next(iter(columns.values())))
-    with atomic_write(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+    with atomic_write(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerow(columns)
         # Text is always quoted, as some spreadsheets split at semicolons and tabs too.
         writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
@@ -54,12 +54,12 @@ def _pair_columns(pairs: StoredPairs, names: list[str]) -> dict[str, Array]:
     return columns | {"reason": pairs.reason, "left_image": left, "right_image": right}
 
 
-def _track_columns(subject: ExportSource, names: Array) -> dict[str, Array]:
-    tracks, track = subject.tracks, subject.tracks.track
+def _track_columns(source: ExportSource, names: Array) -> dict[str, Array]:
+    tracks, track = source.tracks, source.tracks.track
     return {
         "track": track,
         "view": tracks.view,
-        **_named("uv", subject.pixels.round(4)),
+        **_named("uv", source.pixels.round(4)),
         **_named("xyz", tracks.point[track]),
         **_named(_RGB, tracks.colour[track]),
         **_named(("ray_x", "ray_y", "ray_z"), tracks.ray),

@@ -31,7 +31,7 @@ _STYLE = {
     "svg.fonttype": "none",
     "svg.hashsalt": "stereoviz",
 }
-_EDGE = (0, 0, 0, 0.6)
+_EDGE_COLOUR = (0, 0, 0, 0.6)
 _DASHES = (0, (2.5, 1.5))
 _KEY_WIDTH_INCHES = 1.05
 # matplotlib's style is global.
@@ -40,23 +40,23 @@ _DRAWING = threading.Lock()
 
 def write_figure(path: Path, figure: Figure, inches: tuple[float, float], dpi: float = 300) -> None:
     """The suffix gives the format."""
-    with _DRAWING, mpl.rc_context(_STYLE), atomic_write(path) as draft:  # type: ignore[arg-type]
+    with _DRAWING, mpl.rc_context(_STYLE), atomic_write(path) as temporary:  # type: ignore[arg-type]
         page = matplotlib.figure.Figure(inches, dpi, facecolor="white", layout="compressed")
         count = len(figure.plots)
         axes = list(page.subplots(*((count, 1) if figure.stacked else (1, count)), squeeze=False).flat)
         for each, plot in zip(axes, figure.plots, strict=True):
             _draw_plot(each, plot)
         if figure.links and figure.stacked:
-            # The links would run through it.
+            # The links would cross this label.
             axes[0].set_xlabel("")
         for links in figure.links:
             _draw_links(page, axes, links)
         if figure.ramp:
-            _draw_ramp(page, axes, figure.ramp)
+            _draw_colour_bar(page, axes, figure.ramp)
         _draw_legend(page, figure)
         if figure.caveat:
             page.suptitle(figure.caveat, color="#b83a28", size="medium", wrap=True)
-        page.savefig(draft, format=path.suffix[1:].lower(), dpi=dpi, facecolor="white")
+        page.savefig(temporary, format=path.suffix[1:].lower(), dpi=dpi, facecolor="white")
 
 
 def _draw_plot(axes: Axes, plot: Plot) -> None:
@@ -81,7 +81,7 @@ def _draw_plot(axes: Axes, plot: Plot) -> None:
         axes.yaxis.set_major_formatter("{x:g}")
         axes.yaxis.set_minor_formatter(NullFormatter())
     for outlines in plot.outlines:
-        for colours, width in (([_EDGE], outlines.width + 0.5), (outlines.colours, outlines.width)):
+        for colours, width in (([_EDGE_COLOUR], outlines.width + 0.5), (outlines.colours, outlines.width)):
             lines = LineCollection(list(outlines.points), colors=colours, linewidths=width, capstyle="round")
             axes.add_collection(lines, autolim=False)
     for x, y, name in plot.tags:
@@ -104,7 +104,7 @@ def _draw_photograph(axes: Axes, photograph: Photograph) -> None:
     axes.imshow(photograph.pixels, extent=photograph.extent, interpolation="none")
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(6, steps=[1, 1.5, 3, 6, 10]))
-    # The picture may be centred anywhere.
+    # The image may be centred on any longitude.
     axes.xaxis.set_major_formatter(
         FuncFormatter(lambda lon, _: f"{lon - 360 * round(lon / 360):.4g}".replace("-", "−"))
     )
@@ -123,7 +123,7 @@ def _draw_tag(axes: Axes, x: float, y: float, name: str) -> None:
         va="top" if up > 0.5 else "bottom",
         size=6.5,
         color="white",
-        bbox={"boxstyle": "round,pad=0.2", "facecolor": _EDGE, "linewidth": 0},
+        bbox={"boxstyle": "round,pad=0.2", "facecolor": _EDGE_COLOUR, "linewidth": 0},
     ).set_in_layout(False)
 
 
@@ -134,7 +134,7 @@ def _draw_links(page: matplotlib.figure.Figure, axes: list[Axes], links: Outline
         page.add_artist(line)
 
 
-def _draw_ramp(page: matplotlib.figure.Figure, axes: list[Axes], ramp: Ramp) -> None:
+def _draw_colour_bar(page: matplotlib.figure.Figure, axes: list[Axes], ramp: Ramp) -> None:
     colours = ScalarMappable(Normalize(0, 1), LinearSegmentedColormap.from_list("ramp", ramp.colours))
     bar = page.colorbar(colours, ax=axes, label=ramp.title, shrink=0.6, aspect=30, pad=0.02)
     bar.set_ticks(list(np.linspace(0, 1, len(ramp.labels))), labels=ramp.labels)

@@ -1,4 +1,4 @@
-"""What a figure for a paper holds, as frozen records. `figure_file` draws them."""
+"""The contents of a publication figure, as frozen records. `figure_file` draws them."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -10,7 +10,7 @@ SUFFIXES = (".pdf", ".svg", ".png")
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """NaN leaves a gap. With `markers` and no `width` it is dots alone. A `label` enters the legend."""
+    """NaN leaves a gap. With `markers` and no `width` it is a scatter plot. A `label` enters the legend."""
 
     x: Array
     y: Array
@@ -57,7 +57,7 @@ class Plot:
 
 @dataclass(frozen=True)
 class Key:
-    """An entry of the legend, for what no single series stands for."""
+    """An extra legend entry that belongs to no single series."""
 
     label: str
     colour: str

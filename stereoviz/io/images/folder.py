@@ -13,11 +13,11 @@ from stereoviz.io.results.dataset import MAX_VIEWS, Listing
 from stereoviz.progress import Job, Progress
 from stereoviz.sphere.dataset import ViewFiles
 
-_NO_PHOTOGRAPH = re.compile(r"(^|[\W_])(mask|range-mm)([\W_\d]|$)", re.IGNORECASE)
+_MASK_OR_RANGE_NAME = re.compile(r"(^|[\W_])(mask|range-mm)([\W_\d]|$)", re.IGNORECASE)
 
 
 def list_folder_steps(folder: Path, *, calibrated: bool = False) -> Job[Listing]:
-    """Only the files' headers are read. Each image that cannot serve is left out, with a warning.
+    """Only the files' headers are read. Each unusable image is left out, with a warning.
 
     `calibrated` images may have any shape.
     """
@@ -31,17 +31,17 @@ def list_folder_steps(folder: Path, *, calibrated: bool = False) -> Job[Listing]
         raise InputError(
             f"{folder} has {len(images):,} images. Split it into folders of up to {MAX_VIEWS:,}."
         )
-    files, faults = [], []
+    files, reasons = [], []
     for number, path in enumerate(sorted(images, key=lambda path: (natural_order(path), path.name))):
         yield Progress(number / len(images), "Listing the panoramas")
-        if fault := _fault(path, calibrated):
-            faults.append(fault)
+        if reason := _why_unusable(path, calibrated):
+            reasons.append(reason)
         else:
             files.append(ViewFiles(path))
     if len(files) < 2:
-        remedy = faults[0] if faults else "Give a folder with two or more, or a data set file."
+        remedy = reasons[0] if reasons else "Give a folder with two or more, or a data set file."
         raise InputError(f"{folder} has {'only one' if files else 'no'} panorama. {remedy}")
-    warnings = tuple(f"One file is left out. {fault}" for fault in faults)
+    warnings = tuple(f"One file is left out. {reason}" for reason in reasons)
     yield Progress(1.0, "Listing the panoramas", Listing(tuple(files), warnings=warnings))
 
 
@@ -49,15 +49,15 @@ def _is_image(path: Path) -> bool:
     return path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".") and path.is_file()
 
 
-def _fault(path: Path, calibrated: bool) -> str | None:
-    if _NO_PHOTOGRAPH.search(path.stem):
+def _why_unusable(path: Path, calibrated: bool) -> str | None:
+    if _MASK_OR_RANGE_NAME.search(path.stem):
         return f"{path} is, by its name, a mask or a range image. A data set file can give it to a view."
     try:
         with opened_image(path) as image:
             size, tags = image.size, gpano_tags(xmp_of(image))
     except InputError as error:
         return str(error)
-    # Either way up, as its EXIF orientation may turn it.
+    # Either way up, as its EXIF orientation may rotate it.
     if calibrated or is_two_to_one(max(size), min(size)):
         return None
     with suppress(InputError):

@@ -1,14 +1,17 @@
-"""An image in its camera's own pixels, before it goes to the sphere: turning and halving it."""
+"""An image in its camera's own pixels, before it is mapped to the sphere."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
-from stereoviz.io.images.optics import Split
 from stereoviz.io.images.orientation import SIDEWAYS, as_stored
 from stereoviz.records import Array
 from stereoviz.sphere.image_circle import Ring, find_ring
+
+if TYPE_CHECKING:
+    from stereoviz.io.images.optics import Split
 
 
 def is_two_to_one(width: int, height: int) -> bool:
@@ -18,7 +21,7 @@ def is_two_to_one(width: int, height: int) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """Pixels, perhaps reduced, of an image that is `width` by `height` in its file."""
+    """The pixels, perhaps downsampled, of an image that is `width` by `height` in its file."""
 
     colour: Array
     usable: Array | None
@@ -38,7 +41,7 @@ class Frame:
         usable = None if self.usable is None else as_stored(self.usable, orientation)
         return Frame(as_stored(self.colour, orientation), usable, *size)
 
-    def half(self, split: Split | None, which: int) -> "Frame":
+    def half(self, split: "Split | None", which: int) -> "Frame":
         if split is None:
             return self
         axis = int(split == "side-by-side")
@@ -49,14 +52,14 @@ class Frame:
         return Frame(np.ascontiguousarray(self.colour[part]), usable, *size)
 
     def ring(self) -> Ring:
-        """The circle that a dark surround leaves, or else the largest that fits."""
+        """The image circle inside a dark border, or else the largest circle that fits."""
         if found := find_ring(self.colour):
             u, v = ((each + 0.5) / self.scale - 0.5 for each in found.centre)
             return Ring((u, v), found.inner / self.scale, found.outer / self.scale)
         return Ring(((self.width - 1) / 2, (self.height - 1) / 2), 0.0, min(self.width, self.height) / 2)
 
-    def looks_split(self, split: Split) -> bool:
-        """Whether both halves show nearly the same."""
+    def looks_split(self, split: "Split") -> bool:
+        """Whether the two halves are nearly the same image."""
         small = (
             cv2.resize(self.half(split, eye).colour, (32, 16), interpolation=cv2.INTER_AREA) for eye in (0, 1)
         )

@@ -1,14 +1,13 @@
-"""Google's GPano tags in XMP: where an image lies in a whole panorama, and which way the camera faced."""
+"""Google's GPano tags in XMP, which say where a cropped image lies in the full panorama."""
 
 from contextlib import suppress
 
-import cv2
 import numpy as np
 from defusedxml import ElementTree
 
 from stereoviz.errors import InputError
 from stereoviz.geometry.layouts import CroppedPanorama
-from stereoviz.records import Array
+from stereoviz.io.images.frame import is_two_to_one
 
 _NAMESPACE = "{http://ns.google.com/photos/1.0/panorama/}"
 _CROP = (
@@ -40,10 +39,10 @@ def gpano_tags(xmp: bytes | str | None) -> dict[str, float]:
 
 
 def cropped_camera(tags: dict[str, float], width: int, height: int) -> CroppedPanorama | None:
-    """None if the tags tell of no crop. The image may have been resized since they were written."""
+    """None if the tags describe no crop. The image may have been resized since they were written."""
     if missing := [name for name in _CROP if name not in tags]:
         sides = zip(_CROP[:2], _CROP[2:4], strict=True)
-        if any(tags.get(part, np.inf) < tags.get(whole, 0) for whole, part in sides):
+        if any(tags.get(part, np.inf) < tags.get(full, 0) for full, part in sides):
             raise InputError(f"Its GPano crop lacks {missing[0]}, so the tags are ignored.")
         return None
     full_width, full_height, across, down, left, top = (tags[name] for name in _CROP)
@@ -54,18 +53,7 @@ def cropped_camera(tags: dict[str, float], width: int, height: int) -> CroppedPa
             f"Its GPano crop is {across:g}×{down:g}, another shape than its {width}×{height} pixels, "
             "so the tags are ignored."
         )
-    if (across, down) == (full_width, full_height) and abs(width - 2 * height) <= 1:
+    if (across, down) == (full_width, full_height) and is_two_to_one(width, height):
         return None
-    shares = left / full_width, top / full_height, across / full_width, down / full_height
-    return CroppedPanorama(width, height, *shares)
-
-
-def enu_from_camera(tags: dict[str, float]) -> Array | None:
-    """The rotation from the camera's axes to east, north and up."""
-    if "PoseHeadingDegrees" not in tags:
-        return None
-    heading, pitch, roll = (
-        np.radians(tags.get(f"Pose{name}Degrees", 0)) for name in ("Heading", "Pitch", "Roll")
-    )
-    turns = [(0, 0, -heading), (pitch, 0, 0), (0, roll, 0), (-np.pi / 2, 0, 0)]
-    return np.linalg.multi_dot([cv2.Rodrigues(np.array(turn, float))[0] for turn in turns])
+    fractions = left / full_width, top / full_height, across / full_width, down / full_height
+    return CroppedPanorama(width, height, *fractions)

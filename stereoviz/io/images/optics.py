@@ -1,4 +1,4 @@
-"""What a user says of the cameras: calibration files, or a kind of lens and a few measures."""
+"""The user's description of the cameras: calibration files, or a kind of lens and a few measurements."""
 
 import math
 from dataclasses import dataclass, replace
@@ -11,6 +11,7 @@ from stereoviz.errors import InputError, require_choice, require_range
 from stereoviz.geometry.cameras import Camera, Equirectangular
 from stereoviz.geometry.layouts import CUBE_GRIDS, CroppedPanorama, CubeMap, DualLens, Inset
 from stereoviz.geometry.lenses import Fisheye, Pinhole, Unified
+from stereoviz.io.images.frame import is_two_to_one
 from stereoviz.records import Array
 from stereoviz.sphere.image_circle import Ring
 
@@ -33,12 +34,12 @@ FACING_BACK = np.diag([-1.0, 1.0, -1.0])
 
 
 class UnknownLensError(InputError):
-    """An image that cannot be put on the sphere until the user says what took it."""
+    """An image that cannot be mapped to the sphere until the user describes its lens."""
 
 
 @dataclass(frozen=True)
 class Optics:
-    """Holds for both images. With nothing given, they are panoramas.
+    """Applies to both images. With the defaults, they are equirectangular panoramas.
 
     `fov_deg` spans the circle of `outer_radius` about `circle`, or the width of a panorama or pinhole
     image. All three are in pixels of the upright image, or of one half of a split or dual one.
@@ -59,7 +60,9 @@ class Optics:
             if (value := getattr(self, name)) is not None:
                 require_choice(name.replace("_", " "), value, kind)
         if len(self.calibration) > 2:
-            raise InputError("There are over two calibrations. Give one for both cameras, or one for each.")
+            raise InputError(
+                "There are more than two calibrations. Give one for both cameras, or one for each."
+            )
         if not self.calibration and (self.calibration_model or self.cameras):
             raise InputError("--calibration-model and --cameras describe a calibration. Add --calibration.")
         if self.cameras is not None:
@@ -71,11 +74,11 @@ class Optics:
                 "A calibration describes the lens. Leave out --lens and --fov, or the calibration."
             )
         if self.has_ring and not self.calibration and self.lens not in ROUND_LENSES:
-            raise InputError("A circle and its radii belong to a fisheye or a mirror. Say which with --lens.")
+            raise InputError("Only a fisheye or a mirror has a circle and radii. Say which with --lens.")
         if self.split and self.lens in ("cube", "dual-fisheye"):
             raise InputError(f"A {self.lens} image cannot be split as well. Give a file for each eye.")
         if self.fov_deg is not None and self.lens not in FOV_RANGES_DEG:
-            raise InputError("A field of view belongs to a lens that has one. Say which with --lens.")
+            raise InputError("A field of view needs a kind of lens that has one. Give it with --lens.")
         if self.lens in FOV_RANGES_DEG and not self.calibration:
             if self.fov_deg is None:
                 raise InputError(
@@ -90,12 +93,12 @@ class Optics:
             require_range("The circle's centre in pixels", value, -1e6, 1e6)
         if self.circle is not None:
             object.__setattr__(self, "circle", tuple(map(float, self.circle)))
-        for name, radius, least in (("inner", self.inner_radius, 0), ("outer", self.outer_radius, 4)):
+        for name, radius, minimum in (("inner", self.inner_radius, 0), ("outer", self.outer_radius, 4)):
             if radius is not None:
-                require_range(f"The {name} radius in pixels", radius, least, 1e6)
+                require_range(f"The {name} radius in pixels", radius, minimum, 1e6)
 
     def __bool__(self) -> bool:
-        """Whether anything was said."""
+        """Whether any field is set."""
         return self != Optics()
 
     @property
@@ -103,7 +106,7 @@ class Optics:
         return any(given is not None for given in (self.circle, self.inner_radius, self.outer_radius))
 
     def ring(self, found: Ring) -> Ring:
-        """What was given of the circle, and the rest as it was found."""
+        """The detected image circle, with any values that the user gave in place of the detected ones."""
         given = {"centre": self.circle, "inner": self.inner_radius, "outer": self.outer_radius}
         ring = replace(found, **{name: value for name, value in given.items() if value is not None})  # type: ignore[arg-type]
         if ring.inner >= ring.outer:
@@ -114,12 +117,14 @@ class Optics:
 
 
 def ideal_camera(optics: Optics, width: int, height: int, ring: Ring) -> Camera:
-    """The textbook lens of the kind that the user named: an equidistant fisheye, a paraboloid mirror."""
+    """The ideal model of the named lens, such as an equidistant fisheye or a parabolic mirror."""
     if optics.lens == "cube":
         for layout, (across, down) in CUBE_GRIDS.items():
             if width * down == height * across and width % across == 0:
                 return CubeMap(width, height, layout)
-        raise InputError(f"At {width}×{height} it is no cube map. Give a 4:3 or 3:4 cross, or a 6:1 strip.")
+        raise InputError(
+            f"At {width}×{height} it is not a cube map. Give a 4:3 or 3:4 cross, or a 6:1 strip."
+        )
     assert optics.fov_deg is not None
     half = math.radians(optics.fov_deg) / 2
     if optics.lens == "panorama":
@@ -140,7 +145,7 @@ def dual_lens(width: int, height: int, front: Camera, back: Camera, back_from_fr
 
 def _panorama(width: int, height: int, across: float) -> Camera:
     """Square pixels, with the horizon in the middle."""
-    if across == 1 and abs(width - 2 * height) <= 1:
+    if across == 1 and is_two_to_one(width, height):
         return Equirectangular(width, height)
     down = 2 * across * height / width
     if down > 1 + 1e-9:

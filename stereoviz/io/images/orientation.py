@@ -1,4 +1,4 @@
-"""A photograph is shown upright, as its EXIF orientation asks, while its pixels are those that are stored."""
+"""EXIF orientation: an image is shown upright, but its pixel coordinates refer to the image as stored."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""Photographs and masks: JPEG, PNG, TIFF, WebP and HEIC, read upright and no larger than is of use."""
+"""Photographs and masks: JPEG, PNG, TIFF, WebP and HEIC, read upright and downsampled if very large."""
 
 import os
 import threading
@@ -23,7 +23,7 @@ MAX_KEPT_SIDE = 8192
 _FORMATS = ("JPEG", "MPO", "PNG", "TIFF", "WEBP", "HEIF")
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".heic", ".heif")
 _REMEDY = "Give a JPEG, PNG, TIFF or WebP image."
-_SIGNATURES = {
+_UNSUPPORTED_SIGNATURES = {
     b"ftypavi": "AVIF",
     b"ftyp": "video or camera raw",
     b"v/1\x01": "OpenEXR",
@@ -32,9 +32,9 @@ _SIGNATURES = {
     b"JXL ": "JPEG XL",
     b"%PDF": "PDF",
 }
-_OUR_SIGNATURES = (b"\xff\xd8", b"\x89PNG", b"II*\0", b"MM\0*", b"RIFF")
+_SUPPORTED_SIGNATURES = (b"\xff\xd8", b"\x89PNG", b"II*\0", b"MM\0*", b"RIFF")
 _HEIC_BRANDS = (b"ftyphei", b"ftyphev", b"ftypmif")
-_TURNS = {
+_TRANSPOSES = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
     4: Image.Transpose.FLIP_TOP_BOTTOM,
@@ -49,7 +49,7 @@ _pillow_limit = threading.Lock()
 
 @dataclass(frozen=True, eq=False)
 class DecodedImage:
-    """An upright image, perhaps reduced. `width` and `height` are its size, upright, before reduction.
+    """An upright image, perhaps downsampled. `width` and `height` are its original, upright size.
 
     `colour` is RGB in bytes; `opaque` is None if no pixel is transparent.
     """
@@ -62,30 +62,30 @@ class DecodedImage:
     xmp: bytes | str | None = None
 
 
-def read_image(path: Path, *, keep_faint: bool = False) -> DecodedImage:
-    """`keep_faint` scales 16-bit grey by its brightest pixel, so that a mask of 0 and 1 survives."""
+def read_image(path: Path, *, normalise: bool = False) -> DecodedImage:
+    """`normalise` scales 16-bit grey by its brightest pixel, so that a mask of 0 and 1 survives."""
     with opened_image(path) as image:
         _check_header(path, image)
         width, height = image.size
         tag = image.getexif().get(ExifTags.Base.Orientation)
-        orientation = tag if isinstance(tag, int) and tag in _TURNS else 1
-        # Pillow turns a TIFF by itself, and states its upright size from the start.
-        turn = 1 if image.format == "TIFF" else orientation
+        orientation = tag if isinstance(tag, int) and tag in _TRANSPOSES else 1
+        # Pillow rotates a TIFF by itself, and states its upright size from the start.
+        to_apply = 1 if image.format == "TIFF" else orientation
         shrink = min(1.0, MAX_KEPT_SIDE / max(width, height))
         size = (max(1, round(width * shrink)), max(1, round(height * shrink)))
-        drafted = image.draft(None, size)
+        reduced = image.draft(None, size)
         image.load()
 
-    def fitted(bands: Image.Image) -> Image.Image:
+    def downsampled_upright(bands: Image.Image) -> Image.Image:
         if shrink < 1:
-            bands = bands.resize(size, Image.Resampling.BILINEAR, drafted[1] if drafted else None)
-        return bands.transpose(_TURNS[turn]) if turn in _TURNS else bands
+            bands = bands.resize(size, Image.Resampling.BILINEAR, reduced[1] if reduced else None)
+        return bands.transpose(_TRANSPOSES[to_apply]) if to_apply in _TRANSPOSES else bands
 
-    colour, alpha = _colour_and_alpha(image, keep_faint)
-    colour = fitted(colour)
-    if turn in SIDEWAYS:
+    colour, alpha = _colour_and_alpha(image, normalise)
+    colour = downsampled_upright(colour)
+    if to_apply in SIDEWAYS:
         width, height = height, width
-    opaque = None if alpha is None else np.asarray(fitted(alpha)) > 127
+    opaque = None if alpha is None else np.asarray(downsampled_upright(alpha)) > 127
     return DecodedImage(
         np.array(colour if colour.mode == "RGB" else colour.convert("RGB")),
         None if opaque is None or opaque.all() else opaque,
@@ -101,17 +101,17 @@ def xmp_of(image: Image.Image) -> bytes | str | None:
 
 
 def upright_size(path: Path) -> tuple[int, int]:
-    """From the header alone, which is refused as `read_image` would refuse it."""
+    """Reads only the header, and applies the same checks to it as `read_image`."""
     with opened_image(path) as image:
         _check_header(path, image)
         # PNG's own getexif would decode the image, to look for tags after it.
-        turn = 1 if image.format == "TIFF" else Image.Image.getexif(image).get(ExifTags.Base.Orientation)
-        return image.size[::-1] if turn in SIDEWAYS else image.size
+        to_apply = 1 if image.format == "TIFF" else Image.Image.getexif(image).get(ExifTags.Base.Orientation)
+        return image.size[::-1] if to_apply in SIDEWAYS else image.size
 
 
 @contextmanager
 def opened_image(path: Path) -> Iterator[Image.Image]:
-    """Pillow's own size limit, which is global and lower than ours, is lifted only meanwhile."""
+    """Pillow's own size limit, which is global and lower than ours, is lifted only within the block."""
     with open_input(path) as file, _pillow_limit:
         limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
         start = file.peek(16)[:16]
@@ -128,10 +128,12 @@ def opened_image(path: Path) -> Iterator[Image.Image]:
             raise InputError(f"{path} does not fit in memory. Reduce it, or save it as JPEG.") from error
         # Pillow's decoders raise errors of many types on a damaged file.
         except Exception as error:
-            if isinstance(error, UnidentifiedImageError) and not (heic or start.startswith(_OUR_SIGNATURES)):
+            if isinstance(error, UnidentifiedImageError) and not (
+                heic or start.startswith(_SUPPORTED_SIGNATURES)
+            ):
                 raise _not_an_image(path, start) from error
             raise InputError(
-                f"{path} is truncated, damaged or of a rare kind. Copy it again, or save it anew as PNG."
+                f"{path} is truncated, damaged or of a rare kind. Copy it again, or save it as PNG."
             ) from error
         finally:
             Image.MAX_IMAGE_PIXELS = limit
@@ -149,7 +151,7 @@ def _enable_heic(path: Path) -> None:
 
 
 def _not_an_image(path: Path, start: bytes) -> InputError:
-    for signature, name in _SIGNATURES.items():
+    for signature, name in _UNSUPPORTED_SIGNATURES.items():
         if signature in start:
             return _other_format(path, name)
     return InputError(f"{path} is {'not an image' if start else 'empty'}. {_REMEDY}")
@@ -170,11 +172,11 @@ def _check_header(path: Path, image: Image.Image) -> None:
         raise InputError(f"{path} has signed or 32-bit pixels. Save it with 8 or 16 bits, unsigned.")
 
 
-def _colour_and_alpha(image: Image.Image, keep_faint: bool) -> tuple[Image.Image, Image.Image | None]:
+def _colour_and_alpha(image: Image.Image, normalise: bool) -> tuple[Image.Image, Image.Image | None]:
     if image.mode.startswith("I;16"):
         # Pillow's own conversion clips at 255.
         grey = np.asarray(image)
-        white = max(int(grey.max()), 1) if keep_faint else 65535
+        white = max(int(grey.max()), 1) if normalise else 65535
         in_bytes = np.rint(np.arange(white + 1) * (255 / white)).astype(np.uint8)
         return Image.fromarray(in_bytes[grey]), None
     if image.has_transparency_data:

@@ -1,4 +1,4 @@
-"""Range images: the true distance along each ray of a panorama, as a 16-bit PNG of millimetres."""
+"""Range images: the ground-truth distance along each ray of a panorama, as a 16-bit PNG of millimetres."""
 
 from pathlib import Path
 
@@ -14,7 +14,7 @@ MAX_RANGE_ROWS = 8192
 
 
 def ranges_beside(image: Path) -> Path | None:
-    """Where the ranges of an image named `left.*` would be."""
+    """The conventional path of the range image for an image named `left.*`."""
     return image.with_name("left-range-mm.png") if image.stem.lower() == "left" else None
 
 
@@ -22,7 +22,7 @@ def read_ranges(path: Path) -> Array:
     """Metres, zero where unknown."""
     with opened_image(path) as image:
         if not image.mode.startswith("I;16"):
-            raise InputError(f"{path} is not 16-bit grey. Save the ranges so, in millimetres.")
+            raise InputError(f"{path} is not 16-bit grey. Save the ranges as 16-bit grey, in millimetres.")
         if image.width != 2 * image.height or image.height > MAX_RANGE_ROWS:
             raise InputError(
                 f"{path} is {image.width}×{image.height}. Give a 2:1 image of up to {MAX_RANGE_ROWS:,} rows."

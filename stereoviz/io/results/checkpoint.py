@@ -1,4 +1,4 @@
-"""Keeping a run's file up to date while it learns."""
+"""Checkpoints: saving a learning run while it is in progress."""
 
 import time
 from collections.abc import Generator, Iterable
@@ -9,11 +9,11 @@ from stereoviz.learning.records import LearnStep, Run
 
 _MIN_SECONDS = 1.0
 # A long history takes a while to write; saving stays under a tenth of the time.
-_REST_PER_WRITE = 10
+_WAIT_PER_WRITE_SECOND = 10
 
 
 def saving(path: Path, run: Run, steps: Iterable[LearnStep]) -> Generator[LearnStep, None, None]:
-    """Pass on the steps that extend `run`. It is saved about every second, and however they end."""
+    """Yield the steps that extend `run`, saving it about once a second and when they end for any reason."""
     saved, due = run, 0.0
     try:
         for step in steps:
@@ -22,7 +22,7 @@ def saving(path: Path, run: Run, steps: Iterable[LearnStep]) -> Generator[LearnS
                 started = time.monotonic()
                 write_run(path, run)
                 saved, now = run, time.monotonic()
-                due = now + max(_MIN_SECONDS, _REST_PER_WRITE * (now - started))
+                due = now + max(_MIN_SECONDS, _WAIT_PER_WRITE_SECOND * (now - started))
             yield step
     finally:
         if saved is not run:

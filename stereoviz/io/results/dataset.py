@@ -1,4 +1,4 @@
-"""Data set files: views, each with its pose and any ranges, mask and calibration, and a list of pairs."""
+"""Data set files: views, each with its pose and any ranges, mask and calibration, and the image pairs."""
 
 import re
 from collections.abc import Sequence
@@ -13,22 +13,21 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_valida
 from stereoviz.errors import InputError
 from stereoviz.geometry.pose import Pose
 from stereoviz.io.calibration.recognise import model_file
-from stereoviz.io.json_file import parse_json, with_known_names, write_json
-from stereoviz.io.links import path_from, relative_path
+from stereoviz.io.json_file import parse_json, refuse_booleans, with_known_names, write_json
+from stereoviz.io.paths import path_from, relative_path
 from stereoviz.io.reading import naming, open_input, read_text
-from stereoviz.io.results.pose import refuse_truth_values
 from stereoviz.sphere.dataset import ViewFiles
 
 MAX_VIEWS = 100_000
 MAX_PAIRS = 1_000_000
 MAX_BYTES = 128 * 2**20
 
-_Numbers = Annotated[Any, BeforeValidator(refuse_truth_values)]
-_Index = Annotated[int, BeforeValidator(refuse_truth_values)]
+_Numbers = Annotated[Any, BeforeValidator(refuse_booleans)]
+_Index = Annotated[int, BeforeValidator(refuse_booleans)]
 _FILE_FIELDS = ("image", "range", "mask", "calibration")
 
 
-class _View(BaseModel):
+class _ViewEntry(BaseModel):
     model_config = ConfigDict(extra="allow", str_strip_whitespace=True)
 
     image: str = Field(min_length=1)
@@ -53,23 +52,23 @@ class _DataSetFile(BaseModel):
     format: str = "stereoviz-dataset"
     version: int = 1
     description: str | None = None
-    views: list[_View]
+    views: list[_ViewEntry]
     pairs: list[tuple[_Index, _Index]] | None = None
 
     @field_validator("views", "pairs", mode="before")
     @classmethod
-    def _within_limits(cls, value: Any, about: Any) -> Any:
-        most = MAX_VIEWS if about.field_name == "views" else MAX_PAIRS
-        if isinstance(value, list) and len(value) > most:
+    def _within_limits(cls, value: Any, info: Any) -> Any:
+        limit = MAX_VIEWS if info.field_name == "views" else MAX_PAIRS
+        if isinstance(value, list) and len(value) > limit:
             raise ValueError(
-                f"It has {len(value):,} entries; split the data set into parts of up to {most:,}"
+                f"It has {len(value):,} entries; split the data set into parts of up to {limit:,}"
             )
         return value
 
 
 @dataclass(frozen=True, eq=False)
 class Listing:
-    """What a data set consists of. Poses are known for all views or none; `pairs` is None if left open."""
+    """The files and poses of a data set. All views have poses or none do; `pairs` is None if not listed."""
 
     files: tuple[ViewFiles, ...]
     camera_from_world: tuple[Pose, ...] | None = None
@@ -78,7 +77,7 @@ class Listing:
 
 
 def lists_views(path: Path) -> bool:
-    """Whether a JSON file looks like a data set rather than a pose, by a glance at its start."""
+    """Whether a JSON file looks like a data set rather than a pose, judging by its start."""
     with suppress(InputError), open_input(path) as file:
         return bool(re.search(rb'"(views|stereoviz-dataset)"', file.read(2**20), re.IGNORECASE))
     return False
@@ -99,7 +98,7 @@ def read_dataset(path: Path) -> Listing:
             f"{path} has fields that are not used: {', '.join(unknown):.200}. Check their spelling."
         )
     if repeats := len(content.pairs or ()) - len(pairs or ()):
-        warnings.append(f"{path} repeats {repeats:,} of its pairs. Each is used once, as it is first listed.")
+        warnings.append(f"{path} repeats {repeats:,} image pairs. Each is used once, as it is first listed.")
     return Listing(files, poses, pairs, tuple(warnings))
 
 
@@ -115,13 +114,13 @@ def write_dataset(path: Path, listing: Listing, description: str) -> None:
     write_json(path, vars(_DataSetFile(description=description, views=[])) | {"views": views, "pairs": pairs})
 
 
-def _files(view: _View, folder: Path) -> ViewFiles:
+def _files(view: _ViewEntry, folder: Path) -> ViewFiles:
     named = {name: getattr(view, name) for name in _FILE_FIELDS}
     paths = {name: model_file(path_from(folder, text)) for name, text in named.items() if text}
     return ViewFiles(**paths, camera=None if view.camera is None else str(view.camera))
 
 
-def _poses(views: Sequence[_View]) -> tuple[Pose, ...] | None:
+def _poses(views: Sequence[_ViewEntry]) -> tuple[Pose, ...] | None:
     if all(view.R is None and view.t is None for view in views):
         return None
     poses = []
@@ -145,7 +144,7 @@ def _pairs(listed: list[tuple[int, int]] | None, views: int) -> tuple[tuple[int,
         raise InputError(
             "The list of pairs is empty. Fill it, or remove it to pair each view with its nearest."
         )
-    once: dict[frozenset[int], tuple[int, int]] = {}
+    unique: dict[frozenset[int], tuple[int, int]] = {}
     for number, pair in enumerate(listed):
         if min(pair) < 0 or max(pair) >= views:
             raise InputError(
@@ -154,8 +153,8 @@ def _pairs(listed: list[tuple[int, int]] | None, views: int) -> tuple[tuple[int,
             )
         if pair[0] == pair[1]:
             raise InputError(f"pairs[{number}] pairs view {pair[0]} with itself. Give two different views.")
-        once.setdefault(frozenset(pair), pair)
-    return tuple(once.values())
+        unique.setdefault(frozenset(pair), pair)
+    return tuple(unique.values())
 
 
 def _require_present(files: Sequence[ViewFiles]) -> None:

@@ -10,20 +10,13 @@ from pydantic import BaseModel, BeforeValidator, Field, FiniteFloat, field_valid
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.atoms.functions import PAPER_FUNCTION
 from stereoviz.errors import InputError
-from stereoviz.io.json_file import read_json, write_json
+from stereoviz.io.json_file import read_json, refuse_booleans, write_json
 from stereoviz.io.reading import naming
 from stereoviz.learning.records import LearnStep, Run
 from stereoviz.learning.settings import MAX_ITERATIONS, LearnSettings
 from stereoviz.pursuit.energy import Energy, Variances
 
-
-def _not_boolean(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise ValueError("Give a number")
-    return value
-
-
-_Number: TypeAlias = Annotated[FiniteFloat, BeforeValidator(_not_boolean)]
+_Number: TypeAlias = Annotated[FiniteFloat, BeforeValidator(refuse_booleans)]
 _Count: TypeAlias = Annotated[int, Field(ge=0, lt=2**31)]
 
 
@@ -31,7 +24,7 @@ class _Scales(BaseModel):
     left: list[tuple[_Number, _Number]]
     right: list[tuple[_Number, _Number]]
 
-    def like(self, dictionary: Dictionary) -> Dictionary:
+    def applied_to(self, dictionary: Dictionary) -> Dictionary:
         if (len(self.left), len(self.right)) != (len(dictionary.left), len(dictionary.right)):
             raise InputError(
                 "The number of scales changes within the history. Start a new run from this file."
@@ -39,7 +32,9 @@ class _Scales(BaseModel):
         return replace(dictionary, left=np.array(self.left), right=np.array(self.right))
 
 
-class _Terms(BaseModel):
+class _EnergyTerms(BaseModel):
+    """The four terms of equation 33."""
+
     fidelity: _Number
     epipolar: _Number
     coefficient: _Number
@@ -49,17 +44,17 @@ class _Terms(BaseModel):
         return Energy(**self.model_dump())
 
 
-class _Step(_Scales):
+class _IterationEntry(_Scales):
     iteration: int
-    energy_before: _Terms
-    energy: _Terms
-    spread: _Terms
-    held_out: _Terms
+    energy_before: _EnergyTerms
+    energy: _EnergyTerms
+    spread: _EnergyTerms
+    held_out: _EnergyTerms
     uses: tuple[list[_Count], list[_Count]]
 
 
-class _Start(_Scales):
-    held_out: _Terms | None = None
+class _StartEntry(_Scales):
+    held_out: _EnergyTerms | None = None
     variances: Variances | None = None
 
 
@@ -69,11 +64,11 @@ class DictionaryFile(_Scales):
     function: Annotated[str, Field(max_length=200)] = PAPER_FUNCTION
     # Scales mean nothing without their pitch, so it has no default.
     pitch: _Number
-    orientations: Annotated[int, BeforeValidator(_not_boolean)] = 4
+    orientations: Annotated[int, BeforeValidator(refuse_booleans)] = 4
 
     @field_validator("function")
     @classmethod
-    def _as_we_spell_it(cls, name: str) -> str:
+    def _normalise_spelling(cls, name: str) -> str:
         return PAPER_FUNCTION if name.strip().lower() == PAPER_FUNCTION else name
 
     def dictionary(self) -> Dictionary:
@@ -84,19 +79,19 @@ class DictionaryFile(_Scales):
 
 class RunFile(DictionaryFile):
     settings: LearnSettings | None = None
-    start: _Start | None = None
-    history: Annotated[list[_Step], Field(max_length=MAX_ITERATIONS)] = []
+    start: _StartEntry | None = None
+    history: Annotated[list[_IterationEntry], Field(max_length=MAX_ITERATIONS)] = []
 
     def run(self) -> Run:
         if self.settings is None or self.start is None:
             raise InputError("This dictionary has no record of a run. Start a new run from it instead.")
         final = self.dictionary()
-        run = Run(self.settings, self.start.like(final), tuple(self._steps(self.start, final)))
+        run = Run(self.settings, self.start.applied_to(final), tuple(self._steps(self.start, final)))
         if _scale_fields(run.dictionary) != _scale_fields(final):
             raise InputError("The scales are not those at which the history ends. Start a new run from them.")
         return run
 
-    def _steps(self, start: _Start, final: Dictionary) -> list[LearnStep]:
+    def _steps(self, start: _StartEntry, final: Dictionary) -> list[LearnStep]:
         steps, before = [], start.held_out
         for iteration, step in enumerate(self.history, 1):
             counted = (len(step.uses[0]), len(step.uses[1])) == (len(step.left), len(step.right))
@@ -110,7 +105,7 @@ class RunFile(DictionaryFile):
             steps.append(
                 LearnStep(
                     iteration,
-                    step.like(final),
+                    step.applied_to(final),
                     batch_before,
                     energy,
                     spread,

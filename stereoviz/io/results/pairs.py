@@ -1,4 +1,4 @@
-"""Pairs files: atom pairs, with the images, cameras, pose and settings that they belong to."""
+"""Pairs files: correspondences, with the images, cameras, pose and settings that they belong to."""
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -14,7 +14,7 @@ from stereoviz.geometry.cameras import Camera
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import require_rays
 from stereoviz.io.json_file import parse_json, write_json
-from stereoviz.io.links import path_from, relative_path
+from stereoviz.io.paths import path_from, relative_path
 from stereoviz.io.reading import naming, read_text
 from stereoviz.io.results.cameras import camera_fields, camera_from_fields
 from stereoviz.io.results.pose import PoseFile, pose_fields
@@ -35,7 +35,7 @@ ImageName = Annotated[str, Field(min_length=1, max_length=4096, pattern=r"^[^\x0
 
 @dataclass(frozen=True, eq=False)
 class StoredPairs(Rows):
-    """What other tools need of a pairs file. `rays` is (n, 2, 3), left first; an unknown number is NaN."""
+    """The part of a pairs file that exports need. `rays` is (n, 2, 3), left first; unknown values are NaN."""
 
     MEASURES: ClassVar = ("depth_sigma", "W", "error_deg", "ncc")
 
@@ -74,13 +74,13 @@ class StoredPairs(Rows):
         return self.rays[:, 0] * np.where(self.depth > 0, self.depth, np.nan)[:, None]
 
 
-class _Side(TypedDict):
+class _AtomEntry(TypedDict):
     ray: Triple
 
 
-class _Pair(TypedDict):
-    left: _Side
-    right: _Side
+class _CorrespondenceEntry(TypedDict):
+    left: _AtomEntry
+    right: _AtomEntry
     verified: bool
     reason: NotRequired[str | None]
     added: NotRequired[bool]
@@ -92,12 +92,12 @@ class _Pair(TypedDict):
     ncc: NotRequired[_Finite | None]
 
 
-class _Images(BaseModel):
+class _ImagePaths(BaseModel):
     left: ImageName | None
     right: ImageName | None
 
 
-class _Cameras(BaseModel):
+class _CameraEntries(BaseModel):
     left: Any
     right: Any
 
@@ -105,20 +105,20 @@ class _Cameras(BaseModel):
 class _PairsFile(BaseModel):
     format: str = "stereoviz-pairs"
     version: int = 1
-    images: _Images
-    cameras: _Cameras
+    images: _ImagePaths
+    cameras: _CameraEntries
     pose: PoseFile
-    pairs: list[_Pair]
+    pairs: list[_CorrespondenceEntry]
 
 
 def read_pairs(path: Path) -> StoredPairs:
-    """Pixels follow from the rays and the cameras."""
+    """The file's pixel coordinates are not read, as they follow from the rays and the cameras."""
     text, folder = read_text(path, MAX_BYTES), path.resolve().parent
     with naming(path):
         content = parse_json(text, _PairsFile)
         rows = content.pairs
         rays = np.array([(row["left"]["ray"], row["right"]["ray"]) for row in rows]).reshape(-1, 2, 3)
-        require_rays("A pair", rays.reshape(-1, 3))
+        require_rays("A correspondence", rays.reshape(-1, 3))
         reasons = [row.get("reason") or "" for row in rows]
         if unknown := sorted(set(reasons) - _REASONS):
             raise InputError(f"The reason {unknown[0]!r:.40} is unknown. Update stereoviz, or match again.")

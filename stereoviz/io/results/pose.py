@@ -11,13 +11,13 @@ from stereoviz.errors import InputError
 from stereoviz.geometry.pose import DepthUnit, Pose
 from stereoviz.io.calibration.read import pose_in
 from stereoviz.io.calibration.recognise import MAX_BYTES, parse_rig, project_files, read_rig
-from stereoviz.io.json_file import parse_json, write_json
+from stereoviz.io.json_file import parse_json, refuse_booleans, write_json
 from stereoviz.io.matrix_text import parse_rows, pose_of_matrix
 from stereoviz.io.reading import naming, read_text
 from stereoviz.pose.result import PoseEstimate
 
-# Without one of these, a file that is no pose keeps the message about its JSON or its matrix.
-_ANOTHER_TOOL = re.compile(
+# A file that fails to parse as a pose is tried as a calibration only if it has one of these markers.
+_CALIBRATION_MARKERS = re.compile(
     r"(?i)opencv[-_]|\bcam\d\s*[:=]|t_bs|mapping function|^[ \t]*t[ \t]*:", re.MULTILINE
 )
 _SPELLINGS = {"m": "metres", "meters": "metres", "meter": "metres", "metre": "metres"}
@@ -34,7 +34,7 @@ class PoseFile(BaseModel):
 
     @field_validator("status", "unit", mode="before")
     @classmethod
-    def _as_we_spell_it(cls, value: Any) -> Any:
+    def _normalise_spelling(cls, value: Any) -> Any:
         if not isinstance(value, str):
             return value
         word = "-".join(value.lower().replace("_", " ").split())
@@ -42,8 +42,8 @@ class PoseFile(BaseModel):
 
     @field_validator("R", "t")
     @classmethod
-    def _no_truth_values(cls, value: Any) -> Any:
-        return refuse_truth_values(value)
+    def _no_booleans(cls, value: Any) -> Any:
+        return refuse_booleans(value)
 
     def pose(self) -> Pose:
         if self.t is None and self.status != "rotation-only":
@@ -56,17 +56,10 @@ class PoseFile(BaseModel):
         return pose
 
 
-def refuse_truth_values(value: Any) -> Any:
-    """A validator for numbers, which Python would take true and false to be."""
-    if re.search("True|False|None", repr(value)) and value is not None:
-        raise ValueError("It holds true, false or null, which is not a number")
-    return value
-
-
 def read_pose(
     path: Path, images: tuple[Path, Path] | None = None, cameras: tuple[str, str] | None = None
 ) -> Pose:
-    """Also from any calibration that holds a pose; `images` and `cameras` are as in `read_calibration`."""
+    """Read a pose file or a calibration's pose; `images` and `cameras` are as in `read_calibration`."""
     if project_files(path):
         return pose_in(path, read_rig(path), images, cameras)
     text = read_text(path, MAX_BYTES)
@@ -74,7 +67,7 @@ def read_pose(
         try:
             return parse_pose(text)
         except InputError:
-            if not _ANOTHER_TOOL.search(text) or (rig := parse_rig(text)) is None:
+            if not _CALIBRATION_MARKERS.search(text) or (rig := parse_rig(text)) is None:
                 raise
     return pose_in(path, rig, images, cameras)
 

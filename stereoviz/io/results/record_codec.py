@@ -76,7 +76,11 @@ class Decoder:
     def _decode(self, data: Any, kind: Any, place: str) -> Any:
         origin, arguments = get_origin(kind) or kind, get_args(kind)
         if kind == Array:
-            array = self.load_array(data["array"]) if isinstance(data, dict) else np.array(_of(data, list))
+            array = (
+                self.load_array(data["array"])
+                if isinstance(data, dict)
+                else np.array(_require_type(data, list))
+            )
             return _require(array, array.dtype.kind in "biuf")
         if isinstance(kind, TypeVar):
             return self._first_that_fits(data, kind.__constraints__, place)
@@ -87,22 +91,22 @@ class Decoder:
         if origin is Literal:
             return _require(data, data in arguments)
         if kind is float:
-            return float(data) if data in _NOT_FINITE else float(_of(data, float, int))
+            return float(data) if data in _NOT_FINITE else float(_require_type(data, float, int))
         if kind in (bool, int, str):
-            return _of(data, kind)
+            return _require_type(data, kind)
         if kind is Path:
             return self.load_path(data["file"])
         if is_dataclass(origin):
-            return self._record(_of(data, dict), origin, place)
+            return self._record(_require_type(data, dict), origin, place)
         if issubclass(origin, Enum):
             return origin(data)
         if issubclass(origin, Mapping):
             return {
                 self.decode(key, arguments[0], place): self.decode(item, arguments[1], f"{place}.{key:.40}")
-                for key, item in _of(data, dict).items()
+                for key, item in _require_type(data, dict).items()
             }
         kinds = arguments if origin is tuple and ... not in arguments else arguments[:1] * len(data)
-        items = enumerate(zip(_of(data, list), kinds, strict=True))
+        items = enumerate(zip(_require_type(data, list), kinds, strict=True))
         return origin(self.decode(item, each, f"{place}[{index}]") for index, (item, each) in items)
 
     def _record(self, data: dict[str, Any], kind: Any, place: str) -> Any:
@@ -123,11 +127,11 @@ def _field_types(kind: Any) -> dict[str, Any]:
     return {field.name: types[field.name] for field in fields(kind) if field.init}
 
 
-def _of(data: Any, *kinds: type) -> Any:
+def _require_type(data: Any, *kinds: type) -> Any:
     return _require(data, type(data) in kinds)
 
 
-def _require(value: Any, sound: bool) -> Any:
-    if not sound:
+def _require(value: Any, valid: bool) -> Any:
+    if not valid:
         raise TypeError
     return value

@@ -15,7 +15,7 @@ from stereoviz.geometry.cameras import Camera
 from stereoviz.geometry.pose import DepthUnit, Pose
 from stereoviz.geometry.rays import require_rays
 from stereoviz.io.json_file import parse_json, write_json
-from stereoviz.io.links import path_from, relative_path
+from stereoviz.io.paths import path_from, relative_path
 from stereoviz.io.reading import naming, read_text
 from stereoviz.io.results.cameras import camera_fields, camera_from_fields
 from stereoviz.io.results.dataset import MAX_VIEWS
@@ -28,7 +28,34 @@ MAX_BYTES = 2**30
 
 @dataclass(frozen=True, eq=False)
 class TrackedView:
-    """A view of which no pair was matched has no camera, and one outside the common frame no pose."""
+    """One view of a `Reconstruction`: its image file, its camera model and its pose.
+
+    Attributes
+    ----------
+    image : pathlib.Path
+        The view's image file.
+    camera : Camera or None
+        Its camera model. ``camera.pixel_from_ray(rays)`` maps rays of shape (..., 3) in the camera's frame
+        (x right, y down, z forward) to (u, v) of shape (..., 2) in the original image file, where (0, 0) is
+        the centre of the top-left pixel. ``camera.ray_from_pixel`` is the inverse. None if no image pair with
+        this view was matched.
+    camera_from_world : Pose or None
+        X_camera = R X_world + t, with t in the reconstruction's `unit`. None if the view could not be
+        registered in the common frame.
+
+    Examples
+    --------
+    Project the first track's point into a view that observes it.
+
+    >>> reconstruction = sv.match_dataset(sv.open_dataset("room"), rows=96)
+    >>> tracks = reconstruction.tracks
+    >>> view = reconstruction.views[tracks.view[0]]
+    >>> point = view.camera_from_world.R @ tracks.point[0] + view.camera_from_world.t
+    >>> bool(np.allclose(point / np.linalg.norm(point), tracks.ray[0], atol=0.03))
+    True
+    >>> view.camera.pixel_from_ray(point).shape
+    (2,)
+    """
 
     image: Path
     camera: Camera | None
@@ -37,7 +64,36 @@ class TrackedView:
 
 @dataclass(frozen=True, eq=False)
 class Reconstruction:
-    """`pairs` names the pairs file of each (left, right) that was matched."""
+    """The result of `match_dataset`: the views of a data set in one world frame, and the tracks through them.
+
+    Attributes
+    ----------
+    views : tuple of TrackedView
+        Every view of the data set, in its order.
+    pairs : dict of (int, int) to pathlib.Path
+        The pairs file of each matched image pair, by the indices of its left and right views.
+    tracks : Tracks
+        n scene points with m observations in all. ``point``, shape (n, 3), is in the world frame and in
+        `unit`. ``colour``, shape (n, 3), is RGB from 0 to 255. ``length``, shape (n,), counts each track's
+        observations. The observations are listed track by track: ``track`` and ``view``, shape (m,), are
+        their indices, and ``ray``, shape (m, 3), holds unit vectors in the observing camera's frame
+        (x right, y down, z forward).
+    unit : {"metres", "baselines"}
+        The unit of points and translations. If the poses were estimated, it is the baseline of the first
+        registered image pair, and the world frame is that pair's left camera.
+
+    Examples
+    --------
+    >>> reconstruction = sv.match_dataset(sv.open_dataset("room"), rows=96)
+    >>> len(reconstruction.views), reconstruction.unit
+    (3, 'metres')
+    >>> tracks = reconstruction.tracks
+    >>> in_all_views = tracks.point[tracks.length == 3]
+    >>> in_all_views.shape[1]
+    3
+    >>> int(tracks.length.sum()) == len(tracks.ray)
+    True
+    """
 
     views: tuple[TrackedView, ...]
     pairs: dict[tuple[int, int], Path]
@@ -45,54 +101,69 @@ class Reconstruction:
     unit: DepthUnit
 
 
-class _Pose(BaseModel):
+class _PoseEntry(BaseModel):
     R: Any
     t: Any
 
 
-class _View(BaseModel):
+class _TrackedViewEntry(BaseModel):
     image: ImageName
     camera: Any
-    pose: _Pose | None
+    pose: _PoseEntry | None
 
 
-class _Pair(BaseModel):
+class _ImagePairEntry(BaseModel):
     views: tuple[int, int]
     file: str
 
 
-class _Observation(TypedDict):
+class _ObservationEntry(TypedDict):
     view: Annotated[int, Field(ge=0, lt=MAX_VIEWS)]
     ray: Triple
 
 
-class _Track(TypedDict):
+class _TrackEntry(TypedDict):
     point: Triple
     colour: Colour
-    observations: Annotated[list[_Observation], Field(min_length=2)]
+    observations: Annotated[list[_ObservationEntry], Field(min_length=2)]
 
 
 class _TracksFile(BaseModel):
     format: str = "stereoviz-tracks"
     version: int = 1
     unit: DepthUnit
-    views: list[_View]
-    pairs: list[_Pair]
-    tracks: list[_Track]
+    views: list[_TrackedViewEntry]
+    pairs: list[_ImagePairEntry]
+    tracks: list[_TrackEntry]
 
 
-def write_tracks(path: Path, found: Reconstruction) -> None:
+def write_tracks(path: Path, reconstruction: Reconstruction) -> None:
     views = [
         {
             "image": relative_path(view.image, path),
             "camera": view.camera and camera_fields(view.camera),
             "pose": (pose := view.camera_from_world) and {"R": pose.R, "t": pose.t},
         }
-        for view in found.views
+        for view in reconstruction.views
     ]
-    pairs = [{"views": both, "file": relative_path(file, path)} for both, file in found.pairs.items()]
-    head = {"format": "stereoviz-tracks", "version": 1, "unit": found.unit, "views": views, "pairs": pairs}
-    write_json(path, {**head, "tracks": _records(found.tracks, pixels_of(found.tracks, found.views))})
+    pairs = [
+        {"views": numbers, "file": relative_path(file, path)}
+        for numbers, file in reconstruction.pairs.items()
+    ]
+    head = {
+        "format": "stereoviz-tracks",
+        "version": 1,
+        "unit": reconstruction.unit,
+        "views": views,
+        "pairs": pairs,
+    }
+    write_json(
+        path,
+        {
+            **head,
+            "tracks": _records(reconstruction.tracks, pixels_of(reconstruction.tracks, reconstruction.views)),
+        },
+    )
 
 
 def read_tracks(path: Path) -> Reconstruction:
@@ -108,13 +179,13 @@ def read_tracks(path: Path) -> Reconstruction:
             )
             for view in content.views
         )
-        seen = [observation for track in content.tracks for observation in track["observations"]]
+        all_observations = [observation for track in content.tracks for observation in track["observations"]]
         tracks = Tracks(
             np.array([track["point"] for track in content.tracks]).reshape(-1, 3),
             np.array([track["colour"] for track in content.tracks], np.uint8).reshape(-1, 3),
             np.array([len(track["observations"]) for track in content.tracks], int),
-            np.array([observation["view"] for observation in seen], int),
-            np.array([observation["ray"] for observation in seen]).reshape(-1, 3),
+            np.array([observation["view"] for observation in all_observations], int),
+            np.array([observation["ray"] for observation in all_observations]).reshape(-1, 3),
         )
         require_rays("A track", tracks.ray)
         for number in np.unique(tracks.view):
@@ -140,10 +211,11 @@ def _records(tracks: Tracks, pixels: Array) -> Iterator[dict[str, Any]]:
     for part in parallel.chunks(len(tracks), 4096):
         rows = slice(starts[part.start], starts[part.stop])
         columns = (tracks.view[rows], tracks.ray[rows].round(7), pixels[rows].round(3))
-        seen = zip(*(column.tolist() for column in columns), strict=True)
-        heads = (tracks.point[part].round(7), tracks.colour[part], tracks.length[part])
-        for point, colour, length in zip(*(column.tolist() for column in heads), strict=True):
+        all_observations = zip(*(column.tolist() for column in columns), strict=True)
+        per_track = (tracks.point[part].round(7), tracks.colour[part], tracks.length[part])
+        for point, colour, length in zip(*(column.tolist() for column in per_track), strict=True):
             observations = [
-                dict(zip(("view", "ray", "pixel"), next(seen), strict=True)) for _ in range(length)
+                dict(zip(("view", "ray", "pixel"), next(all_observations), strict=True))
+                for _ in range(length)
             ]
             yield {"point": point, "colour": colour, "observations": observations}

@@ -1,4 +1,4 @@
-"""The container of a workspace: a zip of one JSON file and `.npy` arrays, which lists the files it needs."""
+"""The container of a workspace: a zip of one JSON file and `.npy` arrays, with a list of its input files."""
 
 import json
 import zipfile
@@ -15,7 +15,7 @@ from pydantic import BaseModel
 from stereoviz.errors import InputError
 from stereoviz.io.atomic import atomic_write
 from stereoviz.io.json_file import parse_json
-from stereoviz.io.links import relative_path
+from stereoviz.io.paths import relative_path
 from stereoviz.io.reading import open_input
 from stereoviz.io.results.record_codec import Encoder
 from stereoviz.progress import Job, Progress
@@ -28,17 +28,17 @@ MAX_MEMBERS = 100_000
 
 _INDEX = "workspace.json"
 _KIND = "stereoviz-workspace"
-_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, KeyError, RuntimeError)
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, KeyError, RuntimeError)
 
 
 class Needed(BaseModel):
-    """A file of the user's: its path from the workspace's folder, and the SHA-256 of its content."""
+    """An input file: its path from the workspace's folder, and the SHA-256 of its content."""
 
     path: str
     sha256: str
 
 
-class _Index(BaseModel):
+class _ArchiveIndex(BaseModel):
     format: str = _KIND
     version: int = 1
     files: list[Needed]
@@ -64,13 +64,13 @@ def write_archive_steps(path: Path, content: Mapping[str, Any], digest: Callable
     stage = f"Saving {path.name}"
     arrays: list[Array] = []
     paths: list[Path] = []
-    encoded = Encoder(_appending(arrays), _appending(paths)).encode(content)
+    encoded = Encoder(_numbering(arrays), _numbering(paths)).encode(content)
     files = [Needed(path=relative_path(each, path), sha256=digest(each)) for each in paths]
-    index = _Index(files=files, arrays=len(arrays), content=encoded).model_dump_json().encode()
+    index = _ArchiveIndex(files=files, arrays=len(arrays), content=encoded).model_dump_json().encode()
     total = len(index) + sum(array.nbytes + 256 for array in arrays)
-    if excess := _excess(len(index), total, len(arrays) + 1):
+    if excess := _exceeded_limit(len(index), total, len(arrays) + 1):
         raise InputError(f"{path} would have {excess}. Match at fewer rows, or keep fewer runs or edits.")
-    with atomic_write(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+    with atomic_write(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
         # Members carry no date, so the same content gives the same bytes.
         archive.writestr(zipfile.ZipInfo(_INDEX), index, zipfile.ZIP_DEFLATED)
         for number, array in enumerate(arrays):
@@ -82,15 +82,15 @@ def write_archive_steps(path: Path, content: Mapping[str, Any], digest: Callable
 
 
 def read_archive(path: Path, *, arrays: bool = True) -> Archive:
-    """Without `arrays` it is quick at any size."""
+    """With `arrays=False`, only the JSON is read, which is quick at any size."""
     with open_input(path) as file:
         if file.read(2) != b"PK":
-            raise _foreign(path)
-        with _blaming_damage(path), zipfile.ZipFile(file) as archive:
+            raise _not_a_workspace(path)
+        with _reporting_damage(path), zipfile.ZipFile(file) as archive:
             sizes = {member.filename: member.file_size for member in archive.infolist()}
             if _INDEX not in sizes:
-                raise _foreign(path)
-            if excess := _excess(sizes[_INDEX], sum(sizes.values()), len(sizes)):
+                raise _not_a_workspace(path)
+            if excess := _exceeded_limit(sizes[_INDEX], sum(sizes.values()), len(sizes)):
                 raise InputError(f"{path} has {excess}. Check that it is the right file.")
             index = _parse_index(path, archive.read(_INDEX).decode("utf-8-sig"))
             loaded = [_read_array(archive, _member(number)) for number in range(index.arrays * arrays)]
@@ -102,21 +102,21 @@ def damaged(path: Path, cause: object) -> InputError:
 
 
 @contextmanager
-def _blaming_damage(path: Path) -> Iterator[None]:
+def _reporting_damage(path: Path) -> Iterator[None]:
     try:
         yield
     except InputError:
         raise
-    except (*_ZIP_FAULTS, MemoryError) as error:
+    except (*_ZIP_ERRORS, MemoryError) as error:
         raise damaged(path, "a part of it is missing or has been altered") from error
 
 
-def _parse_index(path: Path, text: str) -> _Index:
+def _parse_index(path: Path, text: str) -> _ArchiveIndex:
     data = json.loads(text)
     if not isinstance(data, dict) or "format" not in data:
-        raise _foreign(path)
+        raise _not_a_workspace(path)
     try:
-        return parse_json(text, _Index)
+        return parse_json(text, _ArchiveIndex)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 
@@ -130,7 +130,7 @@ def _read_array(archive: zipfile.ZipFile, name: str) -> Array:
     return array
 
 
-def _excess(json_bytes: int, all_bytes: int, members: int) -> str:
+def _exceeded_limit(json_bytes: int, all_bytes: int, members: int) -> str:
     if json_bytes > MAX_JSON_BYTES:
         return f"over {MAX_JSON_BYTES // 2**20} MB of JSON, a workspace's limit"
     if all_bytes > MAX_BYTES:
@@ -138,7 +138,7 @@ def _excess(json_bytes: int, all_bytes: int, members: int) -> str:
     return f"over {MAX_MEMBERS:,} arrays, a workspace's limit" if members > MAX_MEMBERS else ""
 
 
-def _foreign(path: Path) -> InputError:
+def _not_a_workspace(path: Path) -> InputError:
     return InputError(f"{path} is not a stereoviz workspace. Give a file that stereoviz saved as {SUFFIX}.")
 
 
@@ -146,8 +146,8 @@ def _member(number: int) -> str:
     return f"arrays/{number}.npy"
 
 
-def _appending(items: list[Any]) -> Callable[[Any], int]:
-    """A function that numbers things in the order met; one that is met again keeps its number."""
+def _numbering(items: list[Any]) -> Callable[[Any], int]:
+    """A function that appends each new item to `items`, and returns the index of any item."""
     numbers: dict[object, int] = {}
 
     def number_of(item: Any) -> int:

@@ -1,4 +1,4 @@
-"""Known points, seen through any camera, as a subject to export."""
+"""Known points, seen through any camera, as the source of an export."""
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -8,12 +8,12 @@ from stereoviz.geometry.pose import Pose
 from stereoviz.io.exports.source import ExportSource
 from stereoviz.io.results.pairs import StoredPairs
 
-TURN = Rotation.from_rotvec([0.05, -0.12, 0.08]).as_matrix()
-MOVED, TURNED = Pose(TURN, [0.3, -0.05, 0.1], "metres"), Pose(TURN, np.zeros(3))
+ROTATION = Rotation.from_rotvec([0.05, -0.12, 0.08]).as_matrix()
+TRANSLATED, ROTATED = Pose(ROTATION, [0.3, -0.05, 0.1], "metres"), Pose(ROTATION, np.zeros(3))
 
 
-def seen_through(folder, left, right=None, pose=MOVED, names=("left.jpg", "right.jpg")):
-    """The subject, its points in the left camera's frame, and their pixels as (n, 2, 2)."""
+def seen_through(folder, left, right=None, pose=TRANSLATED, names=("left.jpg", "right.jpg")):
+    """The source, its points in the left camera's frame, and their pixels as (n, 2, 2)."""
     rng, right = np.random.default_rng(0), right or left
     first = rng.uniform(0, (left.width - 1, left.height - 1), (300, 2))
     depth = rng.uniform(2, 5, len(first))

@@ -15,13 +15,13 @@ from stereoviz.io.exports import colmap_model
 from stereoviz.io.exports.colmap_model import write_colmap
 from stereoviz.io.exports.source import ExportSource
 from stereoviz.io.images.orientation import Reoriented
-from tests.io.exports.scenes import TURNED, seen_through
+from tests.io.exports.scenes import ROTATED, seen_through
 
 PANORAMA = Equirectangular(1024, 512)
 BASE = (640, 480, 400, 410, 325, 232)
 RADTAN = lenses.Pinhole(*BASE, (-0.2, 0.05, 0.003, -0.002))
 FISHEYE = lenses.Fisheye(*BASE, (0.02, -0.01, 0.003, 0.0))
-# Each camera, COLMAP's model for it, and the most pixels that it may be off.
+# Each camera, COLMAP's model for it, and the largest error allowed in pixels.
 CAMERAS = [
     (PANORAMA, "EQUIRECTANGULAR", 1e-3),
     (lenses.Pinhole(*BASE), "PINHOLE", 1e-3),
@@ -49,16 +49,16 @@ def read(folder, form="binary"):
 
 @pytest.mark.parametrize("form", ["binary", "text"])
 @pytest.mark.parametrize(("camera", "name", "within"), CAMERAS)
-def test_colmap_projects_the_points_onto_the_original_pixels(tmp_path, camera, name, within, form):
-    subject, points, pixels = seen_through(tmp_path, camera)
-    stated = re.search(r"within (.*) pixels", " ".join(write_colmap(tmp_path / "model", subject)))
+def test_colmap_projects_the_points_onto_the_original_pixels(tmp_path, camera, name, tolerance, form):
+    source, points, pixels = seen_through(tmp_path, camera)
+    stated = re.search(r"within (.*) pixels", " ".join(write_colmap(tmp_path / "model", source)))
     model = read(tmp_path / "model", form)
-    assert bool(stated) == (within > 1e-3)
-    within = min(within, float(stated[1]) + 0.01) if stated else within
+    assert bool(stated) == (tolerance > 1e-3)
+    tolerance = min(tolerance, float(stated[1]) + 0.01) if stated else tolerance
     assert [(each.model.name, each.width) for each in model.cameras.values()] == [(name, camera.width)]
     assert np.allclose([model.points3D[number + 1].xyz for number in range(len(points))], points)
-    assert np.array_equal(model.points3D[1].color, subject.pairs.colour[0])
-    assert max(point.error for point in model.points3D.values()) < within
+    assert np.array_equal(model.points3D[1].color, source.pairs.colour[0])
+    assert max(point.error for point in model.points3D.values()) < tolerance
     for side, file in enumerate(["left.jpg", "right.jpg"]):
         keypoints = [each.xy for each in model.find_image_with_name(file).points2D]
         assert np.allclose(keypoints, pixels[:, side] + 0.5, atol=1e-3)
@@ -66,12 +66,12 @@ def test_colmap_projects_the_points_onto_the_original_pixels(tmp_path, camera, n
 
 def test_two_cameras_and_awkward_names(tmp_path):
     names = ("é 图/a b.jpg", "other/a (2).jpg")
-    said = write_colmap(tmp_path / "model", seen_through(tmp_path, FISHEYE, PANORAMA, names=names)[0])
+    notes = write_colmap(tmp_path / "model", seen_through(tmp_path, FISHEYE, PANORAMA, names=names)[0])
     model = read(tmp_path / "model")
     assert [model.images[number].name for number in (1, 2)] == list(names)
     assert model.num_cameras() == 2
     assert model.compute_mean_reprojection_error() < 1e-3
-    assert f"start at {tmp_path.resolve()}" in said[-1]
+    assert f"start at {tmp_path.resolve()}" in notes[-1]
 
 
 def test_an_error_across_the_seam_wraps(tmp_path):
@@ -86,11 +86,11 @@ def test_an_error_across_the_seam_wraps(tmp_path):
 
 
 def test_points_behind_a_mirror_are_left_out_and_counted(tmp_path):
-    subject, points, _ = seen_through(tmp_path, lenses.Unified(900, 900, 260, 260, 449.5, 449.5, 0.9))
-    before = (subject.pairs.rays[..., 2] > 1e-3).all(axis=1).sum()
-    said = write_colmap(tmp_path / "model", subject)
-    assert read(tmp_path / "model").num_points3D() == before < len(points)
-    assert f"Left out {len(points) - before} " in said[1]
+    source, points, _ = seen_through(tmp_path, lenses.Unified(900, 900, 260, 260, 449.5, 449.5, 0.9))
+    in_front = (source.pairs.rays[..., 2] > 1e-3).all(axis=1).sum()
+    notes = write_colmap(tmp_path / "model", source)
+    assert read(tmp_path / "model").num_points3D() == in_front < len(points)
+    assert f"Left out {len(points) - in_front} " in notes[1]
 
 
 @pytest.mark.parametrize(
@@ -100,17 +100,17 @@ def test_points_behind_a_mirror_are_left_out_and_counted(tmp_path):
         (lenses.Unified(*BASE, 1.0, skew=40), {}, InputError, "pixels off"),
         (Reoriented(RADTAN, 2), {}, InputError, "mirrors"),
         (PANORAMA, {"names": ("a.jpg", "a.jpg")}, InputError, "a file for each view"),
-        (PANORAMA, {"pose": TURNED}, NoAnswerError, "one centre"),
+        (PANORAMA, {"pose": ROTATED}, NoAnswerError, "one centre"),
     ],
 )
-def test_a_refusal_leaves_nothing(tmp_path, camera, more, error, cause):
+def test_a_refused_export_leaves_nothing(tmp_path, camera, more, error, cause):
     with pytest.raises(error, match=cause):
         write_colmap(tmp_path / "model", seen_through(tmp_path, camera, **more)[0])
     assert not list(tmp_path.iterdir())
 
 
-def test_only_our_own_model_is_replaced_and_only_by_a_whole_one(tmp_path, monkeypatch):
-    folder, subject = tmp_path / "model", seen_through(tmp_path, PANORAMA)[0]
+def test_only_our_own_model_is_replaced_and_only_by_a_complete_one(tmp_path, monkeypatch):
+    folder, source = tmp_path / "model", seen_through(tmp_path, PANORAMA)[0]
     write_colmap(folder, seen_through(tmp_path, FISHEYE)[0])
     write_colmap(folder, seen_through(tmp_path, RADTAN)[0])
 
@@ -120,10 +120,10 @@ def test_only_our_own_model_is_replaced_and_only_by_a_whole_one(tmp_path, monkey
 
     monkeypatch.setattr(colmap_model, "_point_records", full_disk)
     with pytest.raises(InputError, match="disk is full"):
-        write_colmap(folder, subject)
+        write_colmap(folder, source)
     assert list(tmp_path.iterdir()) == [folder]
     model = read(folder)
     assert model.cameras[1].model.name == "OPENCV"
     model.write(folder)
     with pytest.raises(InputError, match="did not write"):
-        write_colmap(folder, subject)
+        write_colmap(folder, source)

@@ -7,7 +7,7 @@ import trimesh
 from stereoviz.geometry.cameras import Equirectangular
 from stereoviz.io.exports.csv_file import write_csv
 from stereoviz.io.exports.ply_file import write_ply
-from tests.io.exports.scenes import TURNED, seen_through
+from tests.io.exports.scenes import ROTATED, seen_through
 
 PANORAMA = Equirectangular(20_000, 10_000)
 
@@ -18,11 +18,11 @@ def table(path):
 
 
 def test_trimesh_reads_the_coloured_points(tmp_path):
-    subject, points, _ = seen_through(tmp_path, PANORAMA)
-    write_ply(tmp_path / "a.ply", subject)
+    source, points, _ = seen_through(tmp_path, PANORAMA)
+    write_ply(tmp_path / "a.ply", source)
     cloud = trimesh.load(tmp_path / "a.ply")
     assert np.allclose(cloud.vertices, points, atol=1e-6)
-    assert np.array_equal(cloud.colors[:, :3], subject.pairs.colour)
+    assert np.array_equal(cloud.colors[:, :3], source.pairs.colour)
     header, body = (tmp_path / "a.ply").read_bytes().split(b"end_header\n")
     assert header.startswith(b"ply\nformat binary_little_endian 1.0\ncomment stereoviz, in metres")
     assert b"x right, y down, z forward" in header
@@ -30,15 +30,15 @@ def test_trimesh_reads_the_coloured_points(tmp_path):
 
 
 def test_the_table_holds_the_original_pixels_and_the_points(tmp_path):
-    subject, points, pixels = seen_through(tmp_path, PANORAMA)
-    write_csv(tmp_path / "a.csv", subject)
+    source, points, pixels = seen_through(tmp_path, PANORAMA)
+    write_csv(tmp_path / "a.csv", source)
     names = ("left_u", "left_v", "right_u", "right_v", "x", "y", "z")
     values = np.array([[row[name] for name in names] for row in table(tmp_path / "a.csv")], float)
     assert np.allclose(values, np.column_stack([pixels.reshape(-1, 4), points]), rtol=0, atol=1e-4)
 
 
 def test_an_unknown_depth_is_an_empty_cell(tmp_path):
-    write_csv(tmp_path / "a.csv", seen_through(tmp_path, PANORAMA, pose=TURNED)[0])
+    write_csv(tmp_path / "a.csv", seen_through(tmp_path, PANORAMA, pose=ROTATED)[0])
     assert {row[name] for row in table(tmp_path / "a.csv") for name in ("x", "depth")} == {""}
 
 

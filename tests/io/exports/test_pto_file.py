@@ -13,7 +13,7 @@ from stereoviz.geometry.cameras import Equirectangular
 from stereoviz.geometry.pose import Pose
 from stereoviz.io.exports.pto_file import write_pto
 from stereoviz.io.images.orientation import Reoriented
-from tests.io.exports.scenes import TURNED, seen_through
+from tests.io.exports.scenes import ROTATED, seen_through
 
 PANORAMA = Equirectangular(1920, 960)
 PINHOLE = lenses.Pinhole(640, 480, 320, 320, 329.5, 234.5)
@@ -40,15 +40,15 @@ def lines(path, kind):
 
 @pytest.mark.parametrize(("cameras", "image"), CASES)
 def test_lenses_and_control_points(tmp_path, cameras, image):
-    subject, _, pixels = seen_through(tmp_path, *cameras)
-    write_pto(path := tmp_path / "a.pto", subject)
+    source, _, pixels = seen_through(tmp_path, *cameras)
+    write_pto(path := tmp_path / "a.pto", source)
     assert [lines(path, "i")[1][key] for key in "whfvde"] == pytest.approx(image)
     points = np.array([[line[key] for key in "nNxyXYt"] for line in lines(path, "c")])
     assert (points[:, [0, 1, 6]] == (0, 1, 0)).all()
     assert np.allclose(points[:, 2:6], pixels.reshape(-1, 4), atol=1e-3)
 
 
-def test_a_camera_that_turned_right_has_a_positive_yaw(tmp_path):
+def test_a_camera_rotated_to_the_right_has_a_positive_yaw(tmp_path):
     pose = Pose(Rotation.from_euler("y", -30, degrees=True).as_matrix(), np.zeros(3))
     names = ("é 图/a b.jpg", "right.jpg")
     write_pto(tmp_path / "a.pto", seen_through(tmp_path, PANORAMA, pose=pose, names=names)[0])
@@ -62,10 +62,10 @@ def test_a_camera_that_turned_right_has_a_positive_yaw(tmp_path):
 @pytest.mark.skipif(not shutil.which("pano_trafo"), reason="Hugin's tools are not installed")
 @pytest.mark.parametrize("cameras", [case[0] for case in CASES])
 def test_hugin_takes_both_ends_of_a_control_point_to_one_place(tmp_path, cameras):
-    subject, _, pixels = seen_through(tmp_path, *cameras, pose=TURNED, names=("é 图 a.jpg", "b.jpg"))
-    for view in subject.views:
+    source, _, pixels = seen_through(tmp_path, *cameras, pose=ROTATED, names=("é 图 a.jpg", "b.jpg"))
+    for view in source.views:
         Image.new("L", (view.camera.width, view.camera.height)).save(view.image)
-    write_pto(tmp_path / "ours.pto", subject)
+    write_pto(tmp_path / "ours.pto", source)
 
     def hugin(*command, text=""):
         options = {"cwd": tmp_path, "capture_output": True, "text": True, "check": True}
@@ -73,11 +73,11 @@ def test_hugin_takes_both_ends_of_a_control_point_to_one_place(tmp_path, cameras
 
     hugin("pto_var", "--opt=y1", "-o", "saved.pto", "ours.pto")
     assert f"{len(pixels)} control points" in hugin("checkpto", "saved.pto")
-    asked = "".join(f"{side} {u} {v}\n" for both in pixels for side, (u, v) in enumerate(both))
-    landed = np.array(hugin("pano_trafo", "saved.pto", text=asked).split(), float).reshape(-1, 2, 2)
+    queries = "".join(f"{side} {u} {v}\n" for both in pixels for side, (u, v) in enumerate(both))
+    mapped = np.array(hugin("pano_trafo", "saved.pto", text=queries).split(), float).reshape(-1, 2, 2)
     (output,) = lines(tmp_path / "ours.pto", "p")
-    rays = Equirectangular(int(output["w"]), int(output["h"])).ray_from_pixel(landed)
-    assert np.abs(rays - subject.pairs.rays[:, :1]).max() < 1e-4
+    rays = Equirectangular(int(output["w"]), int(output["h"])).ray_from_pixel(mapped)
+    assert np.abs(rays - source.pairs.rays[:, :1]).max() < 1e-4
 
 
 @pytest.mark.parametrize(
@@ -89,7 +89,7 @@ def test_hugin_takes_both_ends_of_a_control_point_to_one_place(tmp_path, cameras
         (PANORAMA, 'a".jpg', "Rename"),
     ],
 )
-def test_a_refusal_keeps_the_older_file(tmp_path, camera, name, cause):
+def test_a_refused_export_keeps_the_older_file(tmp_path, camera, name, cause):
     (tmp_path / "a.pto").write_text("older")
     with pytest.raises(InputError, match=cause):
         write_pto(tmp_path / "a.pto", seen_through(tmp_path, camera, names=(name, "b.jpg"))[0])

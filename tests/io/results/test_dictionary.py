@@ -25,7 +25,7 @@ def saved(tmp_path, fields):
     return path
 
 
-def test_a_run_comes_back_to_the_bit(run, tmp_path):
+def test_a_run_reads_back_exactly(run, tmp_path):
     path = tmp_path / "run.json"
     write_run(path, run)
     fields, back = json.loads(path.read_text()), read_run(path)

@@ -1,4 +1,4 @@
-"""Photographs with something odd about them, followed from the file to the pairs."""
+"""Photographs with something odd about them, followed from the file to the correspondences."""
 
 import base64
 import locale

@@ -24,8 +24,8 @@ from tests.io.calibration_samples import (
     RECONSTRUCTION,
     RIGHT,
     RIGHT_FROM_WORLD,
+    ROTATION_VECTOR,
     SIZE,
-    TURN,
     D,
     T,
     assert_same_rays,
@@ -47,9 +47,9 @@ def read(tmp_path):
     return written
 
 
-def assert_pose(pose, turn, t, within=1e-6):
-    np.testing.assert_allclose(cv2.Rodrigues(pose.R)[0][:, 0], turn, atol=1e-6)
-    np.testing.assert_allclose(pose.t, t, atol=within)
+def assert_pose(pose, rotation, t, tolerance=1e-6):
+    np.testing.assert_allclose(cv2.Rodrigues(pose.R)[0][:, 0], rotation, atol=1e-6)
+    np.testing.assert_allclose(pose.t, t, atol=tolerance)
 
 
 def assert_ray(camera, pixel, ray):
@@ -64,7 +64,7 @@ def test_each_format_gives_its_cameras_and_pose(samples, tmp_path, name):
 @pytest.mark.parametrize("name", ["kalibr", "opencv-yml", "opencv-json", "omnidir", "opensfm", "images.bin"])
 def test_a_calibration_serves_as_a_pose_file(samples, tmp_path, name):
     samples[name].read(tmp_path)
-    assert_pose(read_pose(tmp_path / samples[name].given[0], IMAGES), TURN, T)
+    assert_pose(read_pose(tmp_path / samples[name].given[0], IMAGES), ROTATION_VECTOR, T)
 
 
 @pytest.mark.parametrize(
@@ -115,7 +115,7 @@ def test_opencv_4s_header_and_matrix_tags(read):
     assert read(text).left == PINHOLES[0]
 
 
-def test_four_opencv_coefficients_are_asked_about(read):
+def test_four_opencv_coefficients_need_their_lens_model(read):
     text = storage(".yml", K=matrix(LEFT), D=D, **SIZE)
     with pytest.raises(InputError, match="--calibration-model pinhole or fisheye"):
         read(text)
@@ -125,13 +125,16 @@ def test_four_opencv_coefficients_are_asked_about(read):
     assert read(text + "distortion_model: plumb_bob\n").left == Pinhole(*LEFT, D)
 
 
-def test_one_opencv_lens_with_r_and_t_is_a_pair_but_with_a_boards_pose_is_not(read):
+def test_one_opencv_lens_with_r_and_t_gives_a_pose_but_a_boards_pose_does_not(read):
     lens = {"K": matrix(LEFT), "D": D, "xi": 0.9, **SIZE}
     found = read(storage(".yml", **lens, R=POSE.R, T=T))
     assert found.left == found.right == Unified(*LEFT, 0.9, D)
-    assert_pose(found.pose, TURN, T)
+    assert_pose(found.pose, ROTATION_VECTOR, T)
     assert "states no unit" in found.notices[0]
-    assert read(storage(".yml", **lens, rvec=TURN, tvec=T, extrinsic_parameters=np.ones((9, 6)))).pose is None
+    assert (
+        read(storage(".yml", **lens, rvec=ROTATION_VECTOR, tvec=T, extrinsic_parameters=np.ones((9, 6)))).pose
+        is None
+    )
 
 
 def test_one_xi_holds_for_both_cameras(read):
@@ -174,7 +177,7 @@ def test_colmap_names_with_spaces_and_no_keypoints_are_found_in_any_order(tmp_pa
     poses = [POSE, RIGHT_FROM_WORLD, POSE.inverse(), LEFT_FROM_WORLD]
     images = [colmap_image(name, LEFT, pose) for name, pose in zip(names, poses, strict=True)]
     write_colmap(tmp_path, images, binary, keypoints=0)
-    assert_pose(read_pose(tmp_path, (tmp_path / "17", tmp_path / "a (2).jpg")), TURN, T)
+    assert_pose(read_pose(tmp_path, (tmp_path / "17", tmp_path / "a (2).jpg")), ROTATION_VECTOR, T)
     with pytest.raises(InputError, match=r"no image called b.jpg.*z.jpg, a \(2\).jpg, a.jpg, 17"):
         read_pose(tmp_path, (tmp_path / "a.jpg", tmp_path / "b.jpg"))
 
@@ -207,7 +210,7 @@ def test_ros_camera_info(read):
 def test_an_opensfm_pair_may_be_in_any_one_reconstruction(read):
     other = RECONSTRUCTION | {"shots": {"other.png": shot("a", Pose(np.eye(3), [0, 0, 0]))}}
     text = json.dumps([other, RECONSTRUCTION])
-    assert_pose(read(text).pose, TURN, T)
+    assert_pose(read(text).pose, ROTATION_VECTOR, T)
     with pytest.raises(InputError, match="separate reconstructions"):
         read(text, (IMAGES[0], IMAGES[0].with_stem("other")))
 
@@ -215,7 +218,7 @@ def test_an_opensfm_pair_may_be_in_any_one_reconstruction(read):
 @pytest.mark.parametrize(
     ("kind", "lens"), [({}, Pinhole), ({"projection_type": "fisheye"}, Fisheye)], ids=["default", "fisheye"]
 )
-def test_opensfms_focal_is_a_share_of_the_longer_side(read, kind, lens):
+def test_opensfms_focal_is_a_fraction_of_the_longer_side(read, kind, lens):
     camera = kind | {"width": 480, "height": 640, "focal": 0.5, "k1": 0.1}
     found = read(json.dumps([RECONSTRUCTION | {"cameras": {"a": camera, "b": camera}}]))
     assert found.left == lens(480, 640, 320, 320, 239.5, 319.5, (0.1, 0))
@@ -241,7 +244,7 @@ def test_the_sample_opensfm_reconstructions_known_values(shared_data):
 def test_the_sample_fisheye_rigs_known_values(shared_data):
     paths = [shared_data / "fisheye-rig" / f"{side}_sensor_fisheye.yaml" for side in ("left", "right")]
     found = read_calibration(paths, IMAGES)
-    assert_pose(found.pose, (0.002728, -0.003083, 0.002992), (-0.12031, -0.00139, -0.00047), within=1e-5)
+    assert_pose(found.pose, (0.002728, -0.003083, 0.002992), (-0.12031, -0.00139, -0.00047), tolerance=1e-5)
     assert_ray(found.left, (100, 50), (-0.676407, -0.424798, 0.601682))
 
 

@@ -80,12 +80,12 @@ def test_every_spelling_gives_the_same_pose(tmp_path, text):
         (str(Pose(R, T).matrix.T), "transpose"),
     ],
 )
-def test_a_refusal_names_the_file_and_the_cause(tmp_path, text, cause):
+def test_an_error_names_the_file_and_the_cause(tmp_path, text, cause):
     with pytest.raises(InputError, match=f"given.txt.*{cause}"):
         read(tmp_path, text)
 
 
-def test_a_rounded_rotation_snaps(tmp_path):
+def test_a_rounded_rotation_becomes_the_nearest_rotation(tmp_path):
     half = np.sqrt(0.5)
     pose = read(tmp_path, ".707 -.707 0 1\n.707 .707 0 0\n0 0 1 0")
     np.testing.assert_allclose(pose.R, [[half, -half, 0], [half, half, 0], [0, 0, 1]], atol=1e-12)

@@ -10,7 +10,7 @@ from PIL import Image
 
 from stereoviz.errors import InputError
 from stereoviz.geometry.cameras import Equirectangular, pixel_rays
-from stereoviz.io.images import photograph as image_file
+from stereoviz.io.images import photograph
 from stereoviz.io.images.view import read_mask, read_view
 
 ROWS, COLUMNS = np.mgrid[:32, :64]
@@ -63,7 +63,7 @@ def test_a_palette_gives_its_colours_and_its_transparency(tmp_path):
     assert (sphere.valid == EASTERN).all()
 
 
-def test_alpha_and_a_mask_both_hide(tmp_path):
+def test_alpha_and_a_mask_both_exclude_pixels(tmp_path):
     path = saved(tmp_path / "a.png", np.dstack([RAMPS, 255 * EASTERN]).astype(np.uint8))
     view = read_view(path, saved(tmp_path / "mask.png", ROWS < 16))
     assert (view.image.valid == EASTERN & (ROWS < 16)).all()
@@ -120,7 +120,7 @@ def test_exif_orientation_shows_upright_and_keeps_stored_pixels(tmp_path, suffix
 @pytest.mark.parametrize("name", ["a.jpg", "a.png"])
 def test_a_huge_image_opens_reduced_and_keeps_its_own_pixels(tmp_path, monkeypatch, name):
     path = saved(tmp_path / name, Image.fromarray(RAMPS).resize((602, 301)), quality=95)
-    monkeypatch.setattr(image_file, "MAX_KEPT_SIDE", 64)
+    monkeypatch.setattr(photograph, "MAX_KEPT_SIDE", 64)
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 1000)
     view = read_view(path)
     assert view.camera == Equirectangular(602, 301)
@@ -150,13 +150,13 @@ REFUSED = {
     "OpenEXR format": b"v/1\x01" + bytes(32),
     "32-bit": encoded("TIFF", ROWS.astype(np.float32)),
     "64×20, not 2:1": encoded("PNG", RAMPS[:20]),
-    "transparent all over": encoded("PNG", np.zeros((4, 8, 4), np.uint8)),
+    "entirely transparent": encoded("PNG", np.zeros((4, 8, 4), np.uint8)),
     "over the limit": png_claiming(40_000, 20_000),
 }
 
 
 @pytest.mark.parametrize("cause", REFUSED)
-def test_a_refusal_names_the_file_and_the_cause(tmp_path, cause):
+def test_an_error_names_the_file_and_the_cause(tmp_path, cause):
     (tmp_path / "photo").write_bytes(REFUSED[cause])
     with pytest.raises(InputError, match=f"photo .*{cause}"):
         read_view(tmp_path / "photo")
@@ -164,9 +164,9 @@ def test_a_refusal_names_the_file_and_the_cause(tmp_path, cause):
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP"])
 @pytest.mark.parametrize("share", [0.1, 0.8])
-def test_a_cut_off_file_is_called_so(tmp_path, kind, share):
+def test_a_truncated_file_is_reported_as_truncated(tmp_path, kind, fraction):
     data = encoded(kind)
-    (tmp_path / "photo").write_bytes(data[: int(share * len(data))])
+    (tmp_path / "photo").write_bytes(data[: int(fraction * len(data))])
     with pytest.raises(InputError, match="photo is truncated"):
         read_view(tmp_path / "photo")
 

@@ -1,4 +1,4 @@
-"""YAML and XML as plain dicts, lists and `Word`s, within limits. Keys are in lower case; tags are ignored."""
+"""YAML and XML as plain dicts, lists and `Token`s, within limits. Keys are lower case; tags are ignored."""
 
 import re
 import warnings
@@ -10,7 +10,7 @@ from defusedxml import DefusedXmlException, sax
 from ruamel.yaml import YAML, YAMLError, events
 
 from stereoviz.errors import InputError
-from stereoviz.io.calibration.values import Word, lines_of
+from stereoviz.io.calibration.values import Token, lines_of
 
 MAX_DEPTH = 32
 MAX_VALUES = 20_000
@@ -34,7 +34,7 @@ def parse_yaml(text: str) -> dict[str, Any]:
                     _add(fields, key, value)
     except InputError:
         raise
-    # The scanner lets a few faults through as built-in errors, such as an escape beyond Unicode.
+    # The scanner lets a few errors through as built-in errors, such as an escape beyond Unicode.
     except (YAMLError, ValueError, OverflowError, AssertionError) as error:
         mark = getattr(error, "problem_mark", None)
         line = min(mark.line, len(lines) - 1) if mark else None
@@ -42,7 +42,7 @@ def parse_yaml(text: str) -> dict[str, Any]:
             raise InputError(f"Line {line + 1} is indented with a tab. YAML takes only spaces.") from error
         place = "It" if line is None else f"Line {line + 1}"
         cause = getattr(error, "problem", None) or "a character is not allowed"
-        raise InputError(f"{place} is not valid YAML ({cause:.80}). Mend it, or calibrate again.") from error
+        raise InputError(f"{place} is not valid YAML ({cause:.80}). Fix it, or calibrate again.") from error
     return fields
 
 
@@ -55,7 +55,7 @@ def parse_xml(text: str) -> dict[str, Any]:
         sax.parseString(body.encode(), builder, forbid_dtd=True)
     except SAXParseException as error:
         raise InputError(
-            f"Line {error.getLineNumber()} is not valid XML ({error.getMessage()}). Mend it."
+            f"Line {error.getLineNumber()} is not valid XML ({error.getMessage()}). Fix it."
         ) from error
     except DefusedXmlException as error:
         raise InputError("The XML has a DOCTYPE, which OpenCV never writes. Remove it.") from error
@@ -63,18 +63,18 @@ def parse_xml(text: str) -> dict[str, Any]:
     return root if isinstance(root, dict) else {}
 
 
-def _add(fields: dict[str, Any], key: Word, value: Any) -> None:
+def _add(fields: dict[str, Any], key: Token, value: Any) -> None:
     if key.lower() in fields:
         raise InputError(f"Line {key.line} repeats the field {key!s:.40}. Keep one.")
-    fields[Word(key.lower(), key.line)] = value
+    fields[Token(key.lower(), key.line)] = value
 
 
-def _require_shallow(depth: int, line: int) -> None:
+def _require_depth(depth: int, line: int) -> None:
     if depth > MAX_DEPTH:
         raise InputError(f"Line {line} is nested over {MAX_DEPTH} deep. Check that it is the right file.")
 
 
-def _require_few(values: int, line: int) -> None:
+def _require_value_count(values: int, line: int) -> None:
     if values > MAX_VALUES:
         raise InputError(
             f"By line {line} it has over {MAX_VALUES:,} values, the limit, with any aliases written out. "
@@ -98,13 +98,13 @@ class _YamlBuilder:
         line = event.start_mark.line + 1
         if isinstance(event, events.AliasEvent):
             return self._alias(event.anchor, depth, line)
-        _require_shallow(depth, line)
+        _require_depth(depth, line)
         before, deepest = self._values, self._deepest
         self._count(1, line)
         self._deepest = depth
         value: Any
         if isinstance(event, events.ScalarEvent):
-            value = Word(event.value, line)
+            value = Token(event.value, line)
         else:
             value = []
             while not isinstance(inner := next(self._stream), events.CollectionEndEvent):
@@ -122,21 +122,21 @@ class _YamlBuilder:
                 f"Line {line} refers to *{anchor:.40}, which is not defined above. Write it out."
             )
         value, size, height = self._anchors[anchor]
-        _require_shallow(depth + height, line)
+        _require_depth(depth + height, line)
         self._count(size, line)
         self._deepest = max(self._deepest, depth + height)
         return value
 
     def _count(self, values: int, line: int) -> None:
         self._values += values
-        _require_few(self._values, line)
+        _require_value_count(self._values, line)
 
 
 def _mapping(items: list[Any], line: int) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for key, value in zip(items[::2], items[1::2], strict=True):
-        if not isinstance(key, Word):
-            raise InputError(f"The fields from line {line} on have a name that is not a word. Mend it.")
+        if not isinstance(key, Token):
+            raise InputError(f"The fields from line {line} on have a name that is not a word. Fix it.")
         _add(fields, key, value)
     merged = fields.pop("<<", [])
     for inherited in merged if isinstance(merged, list) else [merged]:
@@ -148,24 +148,24 @@ class _XmlBuilder(ContentHandler):
     def __init__(self) -> None:
         super().__init__()
         # The children and the pieces of text of each open element.
-        self.open: list[tuple[dict[str, Any], list[Word]]] = [({}, [])]
+        self.open: list[tuple[dict[str, Any], list[Token]]] = [({}, [])]
         self._elements = 0
 
     def setDocumentLocator(self, locator: Any) -> None:
         self._line = locator.getLineNumber
 
     def startElement(self, name: str, attrs: Any) -> None:
-        _require_shallow(len(self.open), self._line())
+        _require_depth(len(self.open), self._line())
         self._elements += 1
-        _require_few(self._elements, self._line())
+        _require_value_count(self._elements, self._line())
         self.open.append(({}, []))
 
     def characters(self, content: str) -> None:
-        self.open[-1][1].append(Word(content, self._line()))
+        self.open[-1][1].append(Token(content, self._line()))
 
     def endElement(self, name: str) -> None:
         children, pieces = self.open.pop()
         line = next((piece.line for piece in pieces if piece.strip()), self._line())
         # OpenCV calls every item of a sequence "_".
         key = f"_{len(self.open[-1][0])}" if name == "_" else name
-        _add(self.open[-1][0], Word(key, self._line()), children or Word("".join(pieces).strip(), line))
+        _add(self.open[-1][0], Token(key, self._line()), children or Token("".join(pieces).strip(), line))

@@ -19,7 +19,7 @@ def files(room, room_files, tmp_path):
     return [folder / name for name in ("left.png", "right.png", "pose.json")]
 
 
-def test_ranges_beside_the_left_image_make_the_file_s_pose_true(files, room):
+def test_ranges_beside_the_left_image_give_ground_truth_with_the_file_s_pose(files, room):
     pair = open_pair(*files, baseline=2.0)
     np.testing.assert_allclose(pair.left.ranges, room.left.ranges, atol=6e-4)
     np.testing.assert_allclose(pair.true_pose.t, room.pose.t)
@@ -42,16 +42,16 @@ def test_a_bad_range_image_is_a_warning_and_the_pair_still_opens(files, pixels, 
     assert not has_ground_truth(records[-1].value)
 
 
-def test_the_demo_s_ranges_carry_its_left_image_onto_its_right():
+def test_the_demo_s_ranges_warp_its_left_image_onto_its_right():
     pair, rays = open_pair(*DEMO_FILES), even_rays(3000)
 
     def colours(view, directions):
         u, v = np.rint(Equirectangular(2048, 1024).pixel_from_ray(directions)).astype(int).T
         return view.image.colour[v.clip(0, 1023), u % 2048].astype(float)
 
-    def difference(stretch):
-        points = stretch * range_along(pair.left.ranges, rays)[:, None] * rays
-        landed = colours(pair.right, points @ pair.true_pose.R.T + pair.true_pose.t)
-        return np.abs(colours(pair.left, rays) - landed).mean()
+    def difference(scale):
+        points = scale * range_along(pair.left.ranges, rays)[:, None] * rays
+        projected = colours(pair.right, points @ pair.true_pose.R.T + pair.true_pose.t)
+        return np.abs(colours(pair.left, rays) - projected).mean()
 
     assert difference(1) < 0.8 * min(difference(0.95), difference(1.05))

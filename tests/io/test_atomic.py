@@ -9,7 +9,7 @@ import pytest
 from stereoviz.errors import InputError
 from stereoviz.io.atomic import atomic_write, require_writable
 from stereoviz.io.json_file import write_json
-from stereoviz.io.links import relative_path
+from stereoviz.io.paths import relative_path
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs links, modes or pipes")
 
@@ -28,8 +28,8 @@ def older(tmp_path):
     ],
 )
 def test_a_failed_write_leaves_the_older_file_and_nothing_else(older, failure, raised, message):
-    with pytest.raises(raised, match=message), atomic_write(older) as draft:
-        draft.write_text("half")
+    with pytest.raises(raised, match=message), atomic_write(older) as temporary:
+        temporary.write_text("half")
         raise failure
     assert [path.read_text() for path in older.parent.iterdir()] == ["older"]
 
