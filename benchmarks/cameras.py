@@ -34,7 +34,7 @@ from stereoviz.synthetic.demo import DEMO_FILES
 from stereoviz.synthetic.lighting import Quality, light_steps
 from stereoviz.synthetic.pairs import place_cameras
 from stereoviz.synthetic.render import panorama_steps, photograph_steps
-from stereoviz.synthetic.rooms import furnish
+from stereoviz.synthetic.rooms import furnished_room
 
 HUGE = (20_000, 10_000)
 _SEEDS = (700, 701)
@@ -112,7 +112,7 @@ def _samples() -> dict[str, StereoPair]:
 
 def _rendered(rig: _Rig, seed: int, folder: Path) -> StereoPair:
     """The photographs go through JPEG files and a camchain, as a user's do."""
-    room, tilt = furnish(seed), Rotation.from_euler("x", rig.pitch_deg, degrees=True).as_matrix()
+    room, tilt = furnished_room(seed), Rotation.from_euler("x", rig.pitch_deg, degrees=True).as_matrix()
     level = place_cameras(room, np.random.default_rng(seed), rig.baseline, rig.rotation_deg)
     poses = [Pose(tilt @ each.R, tilt @ each.t, "metres") for each in level]
     lit_room = finish(light_steps(room, Quality()))

@@ -1,4 +1,4 @@
-"""Render the demo pair and its ranges into resources/demo. It takes about 90 seconds of processor time."""
+"""Render the demo image pair and its ranges into resources/demo. It takes about 90 CPU seconds."""
 
 import argparse
 from dataclasses import replace
@@ -16,12 +16,12 @@ from stereoviz.synthetic.demo import DEMO_FILES
 from stereoviz.synthetic.lighting import Quality, light_steps
 from stereoviz.synthetic.pairs import camera_at
 from stereoviz.synthetic.render import panorama_steps
-from stereoviz.synthetic.rooms import Style, furnish
-from stereoviz.synthetic.solids import GRAINED, Material, Room, Texture, turned
+from stereoviz.synthetic.rooms import RoomStyle, furnished_room
+from stereoviz.synthetic.solids import GRAINED, Material, Room, Texture, euler_rotation
 
 SEED = 1
 RANGE_ROWS = 512
-STYLE = Style(
+STYLE = RoomStyle(
     size=(5.7, 3.0, 5.6),
     sides=(0, 3, 2, 1),
     walls=(
@@ -38,28 +38,30 @@ STYLE = Style(
     beams=6,
 )
 CAMERAS = (
-    camera_at(np.array([-0.12, -1.35, 0.55]), turned()),
-    camera_at(np.array([0.22, -1.37, 0.63]), turned(*np.radians([-9, 1.5, 1]))),
+    camera_at(np.array([-0.12, -1.35, 0.55]), euler_rotation()),
+    camera_at(np.array([0.22, -1.37, 0.63]), euler_rotation(*np.radians([-9, 1.5, 1]))),
 )
 FINAL = Quality(spacing=0.025, light_rays=60, bounces=3, texels=1024, pixel_rays=13)
 
 
 def demo_room() -> Room:
     """With a blue rug, and the sun falling in front of the sign."""
-    room = furnish(SEED, style=STYLE)
+    room = furnished_room(SEED, style=STYLE)
     textures = tuple(Texture("rug", 4) if texture.kind == "rug" else texture for texture in room.textures)
     return replace(room, textures=textures, sun_direction=unit([-1, -0.56, -0.42]))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--draft", type=Path, metavar="DIR", help="render quickly, into this folder instead")
-    draft = parser.parse_args().draft
-    *images, pose_path = (draft / path.name if draft else path for path in DEMO_FILES)
+    parser.add_argument(
+        "--preview", type=Path, metavar="DIR", help="render quickly, into this folder instead"
+    )
+    preview = parser.parse_args().preview
+    *images, pose_path = (preview / path.name if preview else path for path in DEMO_FILES)
     pose_path.parent.mkdir(parents=True, exist_ok=True)
-    lit = finish(light_steps(demo_room(), Quality(bounces=3) if draft else FINAL))
+    lit = finish(light_steps(demo_room(), Quality(bounces=3) if preview else FINAL))
     for seed, (path, camera) in enumerate(zip(images, CAMERAS, strict=True)):
-        view = finish(panorama_steps(lit, camera, 512 if draft else 1024, seed=seed, noise=0.5))
+        view = finish(panorama_steps(lit, camera, 512 if preview else 1024, seed=seed, noise=0.5))
         Image.fromarray(view.image.colour).save(path, quality=88, optimize=True)
     if ranges_path := ranges_beside(images[0]):
         write_ranges(ranges_path, finish(panorama_steps(lit, CAMERAS[0], RANGE_ROWS)).ranges)

@@ -1,1 +1,1 @@
-"""The ray tracer: furnished rooms with exact poses and ranges."""
+"""The ray tracer: furnished rooms with ground-truth poses and ranges."""

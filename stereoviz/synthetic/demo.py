@@ -1,4 +1,4 @@
-"""Where the pre-rendered demo pair is. scripts/render_demo.py makes it."""
+"""The files of the demo image pair, which scripts/render_demo.py renders. This module loads no numba."""
 
 from stereoviz.assets import RESOURCES
 

@@ -1,4 +1,4 @@
-"""Rendered stereo pairs, with their exact pose and ranges."""
+"""Rendered image pairs, with their ground-truth pose and ranges."""
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -11,29 +11,29 @@ from stereoviz.records import Array
 from stereoviz.sphere.pair import StereoPair
 from stereoviz.synthetic.lighting import Quality, light_steps
 from stereoviz.synthetic.render import panorama_steps
-from stereoviz.synthetic.rooms import furnish
-from stereoviz.synthetic.solids import Room, turned
+from stereoviz.synthetic.rooms import furnished_room
+from stereoviz.synthetic.solids import Room, euler_rotation
 
-LONGEST_BASELINE = 1.5
-CLEARANCE = 0.5
+MAX_BASELINE = 1.5
+MIN_CLEARANCE = 0.5
 
 
-def camera_at(place: Array, world_from_camera: Array) -> Pose:
-    """`camera_from_world` of a camera at a place."""
-    return Pose(world_from_camera.T, -world_from_camera.T @ place, "metres")
+def camera_at(position: Array, world_from_camera: Array) -> Pose:
+    """`camera_from_world` of a camera at a world position."""
+    return Pose(world_from_camera.T, -world_from_camera.T @ position, "metres")
 
 
 def room_pair(seed: int, baseline: float = 0.3, rotation_deg: float = 0.0, rows: int = 512) -> StereoPair:
     """Two views of the seed's room, `baseline` metres apart in a random direction.
 
-    The left camera is level; the right one is turned by `rotation_deg` about a random axis.
+    The left camera is level; the right one is rotated by `rotation_deg` about a random axis.
     """
     return finish(room_pair_steps(seed, baseline, rotation_deg, rows))
 
 
 def room_pair_steps(seed: int, baseline: float, rotation_deg: float, rows: int) -> Job[StereoPair]:
     require_range("The number of rows", rows, 16, 8192)
-    room = furnish(seed)
+    room = furnished_room(seed)
     cameras = place_cameras(room, np.random.default_rng([seed, 1]), baseline, rotation_deg)
     lit = yield from as_part(light_steps(room, Quality()), 0, 0.3)
     left = yield from as_part(panorama_steps(lit, cameras[0], rows, seed=2 * seed), 0.3, 0.65)
@@ -45,13 +45,13 @@ def room_pair_steps(seed: int, baseline: float, rotation_deg: float, rows: int) 
 def place_cameras(
     room: Room, rng: np.random.Generator, baseline: float, rotation_deg: float
 ) -> tuple[Pose, Pose]:
-    """Both cameras' `camera_from_world`, each at least `CLEARANCE` from everything."""
-    require_range("The baseline in metres", baseline, 0, LONGEST_BASELINE)
-    require_range("The turn in degrees", rotation_deg, -360, 360)
-    heading = turned(rng.uniform(0, 2 * np.pi))
-    turn = Rotation.from_rotvec(np.radians(rotation_deg) * random_rays(rng, 1)[0]).as_matrix()
+    """Both cameras' `camera_from_world`, each at least `MIN_CLEARANCE` from everything."""
+    require_range("The baseline in metres", baseline, 0, MAX_BASELINE)
+    require_range("The rotation in degrees", rotation_deg, -360, 360)
+    heading = euler_rotation(rng.uniform(0, 2 * np.pi))
+    rotation = Rotation.from_rotvec(np.radians(rotation_deg) * random_rays(rng, 1)[0]).as_matrix()
     while True:
         middle = rng.uniform((-0.9, -1.6, -0.9), (0.9, -1.1, 0.9))
         step = random_rays(rng, 1)[0] * baseline / 2
-        if min(room.clearance(middle - step), room.clearance(middle + step)) >= CLEARANCE:
-            return camera_at(middle - step, heading), camera_at(middle + step, heading @ turn)
+        if min(room.clearance(middle - step), room.clearance(middle + step)) >= MIN_CLEARANCE:
+            return camera_at(middle - step, heading), camera_at(middle + step, heading @ rotation)

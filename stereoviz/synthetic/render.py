@@ -1,4 +1,4 @@
-"""Photographs of a lit room through any camera model, with the exact range of every pixel."""
+"""Photographs of a lit room through any camera model, with the ground-truth range of every pixel."""
 
 import math
 from typing import Any, NamedTuple
@@ -13,9 +13,17 @@ from stereoviz.kernels import kernel
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.records import Array
 from stereoviz.sphere.pair import View
-from stereoviz.synthetic.lighting import LIFT, LitRoom, light_at, sunshine
+from stereoviz.synthetic.lighting import SURFACE_OFFSET, LitRoom, light_at, sun_irradiance
 from stereoviz.synthetic.solids import FITTED, GRAINED, Triple
-from stereoviz.synthetic.tracing import FAR, along, first_hit, inner, into_solid, normalised, out_of_axes
+from stereoviz.synthetic.tracing import (
+    FAR,
+    add_scaled,
+    direction_to_world,
+    dot,
+    first_hit,
+    normalised,
+    point_to_local,
+)
 
 SENSOR_NOISE = 1.0  # grey levels of 255
 _PIXELS_PER_CHUNK = 16_384
@@ -23,8 +31,8 @@ _PIXELS_PER_CHUNK = 16_384
 _LATTICE_STEPS = {1: 0, 5: 2, 13: 5}
 
 
-class Photograph(NamedTuple):
-    """RGB bytes, and the metres along each pixel's centre ray (zero where the camera has no ray)."""
+class RenderedImage(NamedTuple):
+    """RGB bytes, and the range in metres along each pixel's centre ray (zero where the camera has no ray)."""
 
     colour: Array
     ranges: Array
@@ -35,13 +43,13 @@ def panorama_steps(
 ) -> Job[View]:
     """An equirectangular view with its ranges."""
     steps = photograph_steps(lit, camera_from_world, Equirectangular(2 * rows, rows), seed=seed, noise=noise)
-    photograph = yield from as_part(steps, 0, 1)
-    yield Progress(1, "Rendering", View.from_panorama(*photograph))
+    image = yield from as_part(steps, 0, 1)
+    yield Progress(1, "Rendering", View.from_panorama(*image))
 
 
 def photograph_steps(
     lit: LitRoom, camera_from_world: Pose, camera: Camera, *, seed: int = 0, noise: float = SENSOR_NOISE
-) -> Job[Photograph]:
+) -> Job[RenderedImage]:
     """Render through any camera; `seed` is that of the sensor's noise. Pixels with NaN rays are black."""
     count = lit.quality.pixel_rays
     offsets = (np.outer(np.arange(count), [1, _LATTICE_STEPS[count]]) / count + 0.5) % 1 - 0.5
@@ -53,14 +61,16 @@ def photograph_steps(
         rays = camera.ray_from_pixel(pixels[:, :, None] + offsets)
         pitch = angle_between(rays[:, :, 0], camera.ray_from_pixel(pixels + np.array([0, 0.25]))) * 4
         shades, distances = shade_rays(lit, camera_from_world, rays, pitch[..., None] / np.sqrt(count))
-        grain = np.random.default_rng([seed, band.start]).standard_normal((*pitch.shape, 3), np.float32)
-        colour[band] = np.clip(np.rint(255 * shades.mean(axis=2) + noise * grain), 0, 255)
+        sensor_noise = np.random.default_rng([seed, band.start]).standard_normal(
+            (*pitch.shape, 3), np.float32
+        )
+        colour[band] = np.clip(np.rint(255 * shades.mean(axis=2) + noise * sensor_noise), 0, 255)
         ranges[band] = distances[:, :, 0]
         return band.stop
 
     for done in parallel.imap(render, parallel.chunks(camera.height, -(-_PIXELS_PER_CHUNK // camera.width))):
         yield Progress(done / camera.height, "Rendering")
-    yield Progress(1, "Rendering", Photograph(colour, ranges))
+    yield Progress(1, "Rendering", RenderedImage(colour, ranges))
 
 
 def shade_rays(lit: LitRoom, camera_from_world: Pose, rays: Array, widths: Array) -> tuple[Array, Array]:
@@ -76,8 +86,8 @@ def shade_rays(lit: LitRoom, camera_from_world: Pose, rays: Array, widths: Array
 
 
 @kernel
-def _texture_place(solid: Any, local: Triple, normal: Triple) -> tuple[float, float, float]:
-    """(u, v) in a solid's texture, which reads rightly from the front, and its repeats in a metre."""
+def _texture_coordinates(solid: Any, local: Triple, normal: Triple) -> tuple[float, float, float]:
+    """(u, v) in a solid's texture, not mirrored from the front, and its repeats per metre."""
     u, v, width, height = local[0], local[1], solid.half[0], solid.half[1]
     if abs(normal[1]) > max(abs(normal[0]), abs(normal[2])):
         v, height = -local[2], solid.half[2]
@@ -103,7 +113,9 @@ def _texel(textures: Array, index: int, texels: int, level: int, u: float, v: fl
     for corner in range(4):
         at = start + ((row + (corner >> 1)) & (side - 1)) * side + ((column + (corner & 1)) & (side - 1))
         weight = (x if corner & 1 else 1 - x) * (y if corner >> 1 else 1 - y) / 255
-        total = along(total, (textures[index, at, 0], textures[index, at, 1], textures[index, at, 2]), weight)
+        total = add_scaled(
+            total, (textures[index, at, 0], textures[index, at, 1], textures[index, at, 2]), weight
+        )
     return total
 
 
@@ -127,25 +139,33 @@ def _shade(
         direction = (directions[ray, 0], directions[ray, 1], directions[ray, 2])
         if math.isnan(direction[0]):
             continue
-        found, distance, facing = first_hit(nodes, solids, origin, direction, FAR)
+        found, distance, local_normal = first_hit(nodes, solids, origin, direction, FAR)
         if found < 0:
             continue
         ranges[ray] = distance
-        solid, point = solids[found], along(origin, direction, distance)
-        local, normal = into_solid(solid, point), out_of_axes(solid, normalised(facing))
+        solid, point = solids[found], add_scaled(origin, direction, distance)
+        local, normal = point_to_local(solid, point), direction_to_world(solid, normalised(local_normal))
 
-        u, v, repeats = _texture_place(solid, local, facing)
-        slant = math.sqrt(max(-inner(normal, direction), 0.02))
-        covered = min(texels, max(1.0, widths[ray] * distance * repeats * texels / slant))
+        u, v, repeats = _texture_coordinates(solid, local, local_normal)
+        slant = math.sqrt(max(-dot(normal, direction), 0.02))
+        footprint = min(texels, max(1.0, widths[ray] * distance * repeats * texels / slant))
         level = 0
-        while covered >= 2 << level:
+        while footprint >= 2 << level:
             level += 1
-        paint = _texel(textures, solid.texture, texels, level, u, v)
+        texture_colour = _texel(textures, solid.texture, texels, level, u, v)
 
         stored = light_at(faces, light, found, solid, local)
-        shine = sunshine(nodes, solids, along(point, normal, LIFT), normal, (sun[0, 0], sun[0, 1], sun[0, 2]))
+        sunlight = sun_irradiance(
+            nodes,
+            solids,
+            add_scaled(point, normal, SURFACE_OFFSET),
+            normal,
+            (sun[0, 0], sun[0, 1], sun[0, 2]),
+        )
         for c in range(3):
-            falling = solid.glow if solid.glow > 0 else exposure * (stored[c] + shine * sun[1, c])
-            value = (paint[c] * solid.tint[c]) ** 2 * falling
-            # A film-like shoulder, then a gamma of 2.
+            irradiance = (
+                solid.emission if solid.emission > 0 else exposure * (stored[c] + sunlight * sun[1, c])
+            )
+            value = (texture_colour[c] * solid.tint[c]) ** 2 * irradiance
+            # Tone mapping that compresses the highlights, then a gamma of 2.
             shades[ray, c] = math.sqrt(value / math.sqrt(1 + value * value))

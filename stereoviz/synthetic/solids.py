@@ -22,14 +22,14 @@ SOLID = np.dtype(
         ("axes", "f8", (3, 3)),  # its own axes, as rows
         ("half", "f8", 3),
         ("kind", "i8"),
-        ("form", "f8"),  # a box's corner radius; a cone's top radius less its bottom's, over the larger
+        ("form", "f8"),  # a box's corner radius; a cone's (top − bottom) radius over the larger one
         ("texture", "i8"),
         ("layout", "i8"),
         ("span", "f8"),
         ("start", "f8"),
         ("tint", "f8", 3),
-        ("glow", "f8"),
-        ("clear", "i8"),
+        ("emission", "f8"),
+        ("transparent", "i8"),
     ]
 )
 
@@ -42,8 +42,8 @@ class Texture(NamedTuple):
 class Material(NamedTuple):
     """`tint` multiplies the texture, as screen values from 0 to 1.
 
-    `span` is the metres after which the texture repeats or, if fitted, the share of its width shown
-    from `start`. A glowing material shines and casts no shadow; the sun enters by `clear` ones.
+    `span` is the metres after which the texture repeats or, if `FITTED`, the fraction of its width shown
+    from `start`. An emissive material casts no shadow from lamps; sunlight enters through `transparent` ones.
     """
 
     texture: Texture
@@ -51,8 +51,8 @@ class Material(NamedTuple):
     layout: int = TILED
     span: float = 1.0
     start: float = 0.0
-    glow: float = 0.0
-    clear: bool = False
+    emission: float = 0.0
+    transparent: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +72,7 @@ class Room:
         return float(np.linalg.norm(np.maximum(np.abs(local) - self.solids["half"], 0), axis=1).min())
 
 
-def turned(yaw: float = 0, pitch: float = 0, roll: float = 0) -> Array:
+def euler_rotation(yaw: float = 0, pitch: float = 0, roll: float = 0) -> Array:
     """The rotation about z by `roll`, then about x by `pitch`, then about y by `yaw`."""
     (cy, cp, cr), (sy, sp, sr) = np.cos([yaw, pitch, roll]), np.sin([yaw, pitch, roll])
     about_y = np.array([[cy, 0, sy], [0, 1, 0], [-sy, 0, cy]])
@@ -80,8 +80,8 @@ def turned(yaw: float = 0, pitch: float = 0, roll: float = 0) -> Array:
 
 
 @dataclass(frozen=True, eq=False)
-class Site:
-    """A place to build at. Its points are (right, up, out towards whoever faces the work)."""
+class SceneBuilder:
+    """Adds solids and lights to a room, in a local frame whose axes are (right, up, out to the viewer)."""
 
     origin: Array = field(default_factory=lambda: np.zeros(3))
     rotation: Array = field(default_factory=lambda: np.eye(3))
@@ -89,22 +89,24 @@ class Site:
     textures: dict[Texture, int] = field(default_factory=dict)
     lights: list[Array] = field(default_factory=list)
 
-    def at(self, right: float = 0, up: float = 0, out: float = 0, rotation: Array | None = None) -> "Site":
-        """A site within this one; both add to the same room."""
+    def at(
+        self, right: float = 0, up: float = 0, out: float = 0, rotation: Array | None = None
+    ) -> "SceneBuilder":
+        """A builder whose frame is relative to this one's; both add to the same room."""
         rotation = self.rotation if rotation is None else self.rotation @ rotation
         return replace(self, origin=self._world((right, up, out)), rotation=rotation)
 
-    def box(self, material: Material, foot: Triple, size: Triple, rounding: float = 0) -> None:
-        """`foot` is the middle of the underside, for every shape."""
-        self._add(BOX, material, foot, size, min(rounding, min(size) / 2))
+    def box(self, material: Material, base: Triple, size: Triple, rounding: float = 0) -> None:
+        """`base` is the middle of the underside, for every shape."""
+        self._add(BOX, material, base, size, min(rounding, min(size) / 2))
 
-    def ellipsoid(self, material: Material, foot: Triple, size: Triple) -> None:
-        self._add(ELLIPSOID, material, foot, size, 0)
+    def ellipsoid(self, material: Material, base: Triple, size: Triple) -> None:
+        self._add(ELLIPSOID, material, base, size, 0)
 
-    def cone(self, material: Material, foot: Triple, height: float, bottom: float, top: float) -> None:
-        """A cut cone with these two radii."""
+    def cone(self, material: Material, base: Triple, height: float, bottom: float, top: float) -> None:
+        """A truncated cone with these two radii."""
         widest = max(bottom, top)
-        self._add(CONE, material, foot, (2 * widest, height, 2 * widest), (top - bottom) / widest)
+        self._add(CONE, material, base, (2 * widest, height, 2 * widest), (top - bottom) / widest)
 
     def light(self, centre: Triple, size: Triple, power: Triple, outwards: bool = False) -> None:
         half = np.abs(self.rotation) @ size / 2
@@ -118,9 +120,9 @@ class Site:
     def _world(self, point: Triple) -> Array:
         return self.origin + self.rotation @ (point[0], -point[1], -point[2])
 
-    def _add(self, shape: int, material: Material, foot: Triple, size: Triple, form: float) -> None:
-        centre = self._world((foot[0], foot[1] + size[1] / 2, foot[2]))
+    def _add(self, shape: int, material: Material, base: Triple, size: Triple, form: float) -> None:
+        centre = self._world((base[0], base[1] + size[1] / 2, base[2]))
         texture = self.textures.setdefault(material.texture, len(self.textures))
         surface = (texture, material.layout, material.span, material.start)
-        finish = (material.tint, material.glow, material.clear)
+        finish = (material.tint, material.emission, material.transparent)
         self.solids.append((centre, self.rotation.T, np.divide(size, 2), shape, form, *surface, *finish))

@@ -1,4 +1,4 @@
-"""Painted surfaces, as square RGB images from 0 to 1. Those that repeat have no seam."""
+"""Procedural textures, as square RGB images from 0 to 1. Those that repeat tile without a seam."""
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -30,15 +30,15 @@ PALETTE = np.array(
 _RUST, _OCHRE, _TEAL, _NAVY, _CREAM = PALETTE[:5]
 
 
-def pyramids(textures: Sequence[Texture], texels: int) -> Array:
-    """Each texture's bytes at every halving from `texels` a side down to one: (textures, all texels, 3)."""
-    return np.stack(list(parallel.imap(lambda texture: _pyramid(texture, texels), textures)))
+def mipmaps(textures: Sequence[Texture], texels: int) -> Array:
+    """Every mipmap level in bytes, from `texels` a side down to one: (textures, all texels, 3)."""
+    return np.stack(list(parallel.imap(lambda texture: _mipmap(texture, texels), textures)))
 
 
 @lru_cache(maxsize=48)
-def _pyramid(texture: Texture, texels: int) -> Array:
+def _mipmap(texture: Texture, texels: int) -> Array:
     rng = np.random.default_rng([texture.variant, *texture.kind.encode()])
-    painted = np.clip(255 * _PAINTERS[texture.kind](rng, texels), 0, 255).astype(np.uint8)
+    painted = np.clip(255 * _GENERATORS[texture.kind](rng, texels), 0, 255).astype(np.uint8)
     levels: list[Array] = [cv2.cvtColor(painted, cv2.COLOR_GRAY2RGB) if painted.ndim == 2 else painted]
     while len(levels[-1]) > 1:
         levels.append(cv2.resize(levels[-1], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
@@ -54,7 +54,7 @@ def _noise(rng: Generator, n: int, slope: float = 1.0, lowest: float = 3, stretc
     return (field - field.mean()) / field.std()
 
 
-def _places(n: int) -> tuple[Array, Array]:
+def _texel_coordinates(n: int) -> tuple[Array, Array]:
     line = (np.arange(n, dtype=np.float32) + 0.5) / n
     return np.tile(line, (n, 1)), np.tile(line[:, None], (1, n))
 
@@ -66,7 +66,7 @@ def _mix(under: ArrayLike, over: ArrayLike, share: Array) -> Array:
 
 def _courses(n: int, columns: int, shifts: Array) -> tuple[Array, Array]:
     """Rows of blocks, each row shifted: every texel's block, and its distance from a joint."""
-    u, v = _places(n)
+    u, v = _texel_coordinates(n)
     rows = len(shifts)
     row = (v * rows).astype(int)
     x = u * columns + shifts.astype(np.float32)[row]
@@ -112,7 +112,7 @@ def _tiles(rng: Generator, n: int) -> Array:
 
 def _motifs(rng: Generator, n: int, cells: int) -> Array:
     """Woven diamonds, each in colours of its own."""
-    u, v = _places(n)
+    u, v = _texel_coordinates(n)
     x, y = (u + v) * cells, (u - v + 1) * cells
     ring = (np.maximum(np.abs(x % 1 - 0.5), np.abs(y % 1 - 0.5)) * 9.99).astype(int)
     threads = rng.integers(0, len(PALETTE), (2 * cells + 1, 2 * cells + 1, 5))
@@ -125,12 +125,12 @@ def _weave(rng: Generator, n: int) -> Array:
 
 
 def _rug(rng: Generator, n: int) -> Array:
-    u, v = _places(n)
-    rim = 0.5 - np.maximum(np.abs(u - 0.5), np.abs(v - 0.5))
-    rug = np.where((rim > 0.13)[..., None], _motifs(rng, n, 11), _motifs(rng, n, 20))
+    u, v = _texel_coordinates(n)
+    border = 0.5 - np.maximum(np.abs(u - 0.5), np.abs(v - 0.5))
+    rug = np.where((border > 0.13)[..., None], _motifs(rng, n, 11), _motifs(rng, n, 20))
     for middle, width, colour in ((0, 0.025, _RUST), (0.03, 0.005, _CREAM), (0.125, 0.016, _CREAM)):
-        rug[np.abs(rim - middle) < width] = colour
-    rug[np.abs(rim - 0.125) < 0.007] = _NAVY
+        rug[np.abs(border - middle) < width] = colour
+    rug[np.abs(border - 0.125) < 0.007] = _NAVY
     return _mix(rug, (0.62, 0.45, 0.36), 0.3 + 0.09 * _noise(rng, n, 0.9)) * _fabric(rng, n)[..., None]
 
 
@@ -149,7 +149,7 @@ def _spines(rng: Generator, n: int) -> Array:
 
 
 def _hills(rng: Generator, n: int, sky: ArrayLike, haze: ArrayLike, land: ArrayLike) -> Array:
-    _, v = _places(n)
+    _, v = _texel_coordinates(n)
     rough = _noise(rng, n, 1.2, 14)
     view = _mix(_mix(sky, haze, v * 1.9), (1, 0.98, 0.94), 0.6 * _noise(rng, n, 1.6, 4, 2.5) - 0.2)
     for ridge, outline in enumerate(_noise(rng, n, 2.1, 2)[:: n // 4]):
@@ -159,13 +159,13 @@ def _hills(rng: Generator, n: int, sky: ArrayLike, haze: ArrayLike, land: ArrayL
 
 
 def _landscape(rng: Generator, n: int) -> Array:
-    u, v = _places(n)
+    u, v = _texel_coordinates(n)
     view = _hills(rng, n, PALETTE[rng.choice([0, 2, 3, 7])], (0.98, 0.82, 0.58), PALETTE[rng.choice([2, 3])])
     return _mix(view, (1, 0.95, 0.78), (0.07 - np.hypot(u - rng.uniform(0.2, 0.8), v - 0.24)) * n)
 
 
 def _garden(rng: Generator, n: int) -> Array:
-    u, v = _places(n)
+    u, v = _texel_coordinates(n)
     view = _hills(rng, n, (0.42, 0.62, 0.92), (0.80, 0.87, 0.92), (0.33, 0.45, 0.19))
     leaves = _noise(rng, n, 1.2, 22)
     crowns = _mix((0.13, 0.25, 0.12), (0.56, 0.62, 0.26), 0.45 + 0.25 * leaves)
@@ -179,9 +179,9 @@ def _abstract(rng: Generator, n: int) -> Array:
     for size in np.geomspace(0.3, 0.04, 26) * n:
         x, y = (int(place) for place in rng.uniform(0.12, 0.88, 2) * n)
         colour = (255 * PALETTE[rng.integers(len(PALETTE))]).tolist()
-        turn, sweep = 45 * int(rng.integers(8)), int(rng.choice([90, 180, 360]))
+        angle, sweep = 45 * int(rng.integers(8)), int(rng.choice([90, 180, 360]))
         stroke = -1 if rng.random() < 0.75 else n // 80 + 1
-        cv2.ellipse(canvas, (x, y), (int(size), int(size)), turn, 0, sweep, colour, stroke, cv2.LINE_AA)
+        cv2.ellipse(canvas, (x, y), (int(size), int(size)), angle, 0, sweep, colour, stroke, cv2.LINE_AA)
     return canvas / 255 * (_fabric(rng, n) / 2 + 0.55)[..., None]
 
 
@@ -203,7 +203,7 @@ def _sign(rng: Generator, n: int) -> Array:
     return _mix(_wood(rng, n)[..., None] * (0.13, 0.27, 0.31), (1, 0.93, 0.76), ink)
 
 
-_PAINTERS: dict[str, Callable[[Generator, int], Array]] = {
+_GENERATORS: dict[str, Callable[[Generator, int], Array]] = {
     "plaster": _plaster,
     "fabric": _fabric,
     "wood": _wood,

@@ -1,4 +1,4 @@
-"""Where rays meet solids. Vectors are tuples, so that the kernels allocate nothing."""
+"""Ray–solid intersection. Vectors are tuples, so that the kernels allocate nothing."""
 
 import math
 from typing import Any
@@ -14,10 +14,10 @@ NODE = np.dtype([("low", "f8", 3), ("high", "f8", 3), ("solid", "i8"), ("after",
 _MISS = (FAR, (0.0, 0.0, 0.0))
 
 
-def bounding_tree(solids: Array) -> Array:
-    """Nested bounding boxes, depth first; a ray that misses a node goes on at its `after`."""
-    reach = np.einsum("nij,ni->nj", np.abs(solids["axes"]), solids["half"])
-    low, high = solids["centre"] - reach, solids["centre"] + reach
+def build_bvh(solids: Array) -> Array:
+    """A bounding volume hierarchy in depth-first order. A ray that misses a node skips to its `after`."""
+    extent = np.einsum("nij,ni->nj", np.abs(solids["axes"]), solids["half"])
+    low, high = solids["centre"] - extent, solids["centre"] + extent
     nodes = np.zeros(2 * len(solids) - 1, NODE)
     pending = [(0, np.arange(len(solids)))]
     while pending:
@@ -27,38 +27,38 @@ def bounding_tree(solids: Array) -> Array:
             nodes[index] = (low[members[0]], high[members[0]], members[0], index + 1)
             continue
         nodes[index] = (low[members].min(axis=0), high[members].max(axis=0), -1, index + 2 * count - 1)
-        # Cut where a ray's expected work is least: each side's surface times its number of solids.
+        # Split by the surface area heuristic: each side costs its area times its number of solids.
         orders = members[np.argsort(solids["centre"][members], axis=0, kind="stable")]
-        before = _growing_cost(low[orders], high[orders])
-        behind = _growing_cost(low[orders[::-1]], high[orders[::-1]])[::-1]
+        before = _cumulative_cost(low[orders], high[orders])
+        behind = _cumulative_cost(low[orders[::-1]], high[orders[::-1]])[::-1]
         last, axis = divmod(int(np.argmin(before + behind)), 3)
         pending += [(index + 1, orders[: last + 1, axis]), (index + 2 * last + 2, orders[last + 1 :, axis])]
     return nodes
 
 
-def _growing_cost(low: Array, high: Array) -> Array:
+def _cumulative_cost(low: Array, high: Array) -> Array:
     x, y, z = (np.maximum.accumulate(high[:-1]) - np.minimum.accumulate(low[:-1])).T
     return ((x * y + y * z + z * x) * np.arange(1, len(low))).T
 
 
 @kernel
-def inner(a: Any, b: Any) -> float:
+def dot(a: Any, b: Any) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
 @kernel
-def along(start: Any, step: Any, distance: float) -> Triple:
+def add_scaled(start: Any, step: Any, distance: float) -> Triple:
     return start[0] + distance * step[0], start[1] + distance * step[1], start[2] + distance * step[2]
 
 
 @kernel
 def normalised(a: Triple) -> Triple:
-    scale = 1 / math.sqrt(inner(a, a))
+    scale = 1 / math.sqrt(dot(a, a))
     return a[0] * scale, a[1] * scale, a[2] * scale
 
 
 @kernel
-def into_axes(solid: Any, a: Triple) -> Triple:
+def direction_to_local(solid: Any, a: Triple) -> Triple:
     m = solid.axes
     return (
         m[0, 0] * a[0] + m[0, 1] * a[1] + m[0, 2] * a[2],
@@ -68,7 +68,7 @@ def into_axes(solid: Any, a: Triple) -> Triple:
 
 
 @kernel
-def out_of_axes(solid: Any, a: Triple) -> Triple:
+def direction_to_world(solid: Any, a: Triple) -> Triple:
     m = solid.axes
     return (
         m[0, 0] * a[0] + m[1, 0] * a[1] + m[2, 0] * a[2],
@@ -78,27 +78,27 @@ def out_of_axes(solid: Any, a: Triple) -> Triple:
 
 
 @kernel
-def into_solid(solid: Any, point: Triple) -> Triple:
+def point_to_local(solid: Any, point: Triple) -> Triple:
     centre = solid.centre
-    return into_axes(solid, (point[0] - centre[0], point[1] - centre[1], point[2] - centre[2]))
+    return direction_to_local(solid, (point[0] - centre[0], point[1] - centre[1], point[2] - centre[2]))
 
 
 @kernel
-def _slab(low: float, high: float, start: float, slowness: float) -> tuple[float, float]:
-    first, second = (low - start) * slowness, (high - start) * slowness
+def _slab(low: float, high: float, start: float, inverse_direction: float) -> tuple[float, float]:
+    first, second = (low - start) * inverse_direction, (high - start) * inverse_direction
     return min(first, second), max(first, second)
 
 
 @kernel
-def _slowness(step: float) -> float:
+def _safe_inverse(step: float) -> float:
     return 1 / step if abs(step) > 1e-12 else 1e12
 
 
 @kernel
-def _enter_box(half: Triple, radius: float, o: Triple, d: Triple) -> tuple[float, Triple]:
-    x, x_out = _slab(-half[0], half[0], o[0], _slowness(d[0]))
-    y, y_out = _slab(-half[1], half[1], o[1], _slowness(d[1]))
-    z, z_out = _slab(-half[2], half[2], o[2], _slowness(d[2]))
+def _intersect_box(half: Triple, radius: float, o: Triple, d: Triple) -> tuple[float, Triple]:
+    x, x_out = _slab(-half[0], half[0], o[0], _safe_inverse(d[0]))
+    y, y_out = _slab(-half[1], half[1], o[1], _safe_inverse(d[1]))
+    z, z_out = _slab(-half[2], half[2], o[2], _safe_inverse(d[2]))
     t = max(x, y, z)
     if max(t, 0.0) > min(x_out, y_out, z_out):
         return _MISS
@@ -113,16 +113,16 @@ def _enter_box(half: Triple, radius: float, o: Triple, d: Triple) -> tuple[float
     # The distance to a rounded box is convex along the ray, so Newton's steps never overshoot.
     t = max(t, 0.0)
     for _ in range(24):
-        p = along(o, d, t)
+        p = add_scaled(o, d, t)
         away = (
             math.copysign(max(abs(p[0]) - half[0] + radius, 0.0), p[0]),
             math.copysign(max(abs(p[1]) - half[1] + radius, 0.0), p[1]),
             math.copysign(max(abs(p[2]) - half[2] + radius, 0.0), p[2]),
         )
-        length = math.sqrt(inner(away, away))
+        length = math.sqrt(dot(away, away))
         if length - radius < 1e-7:
             return (t, away) if t > 0 else _MISS
-        slope = inner(away, d) / length
+        slope = dot(away, d) / length
         if slope >= 0:
             break
         t -= (length - radius) / slope
@@ -130,17 +130,19 @@ def _enter_box(half: Triple, radius: float, o: Triple, d: Triple) -> tuple[float
 
 
 @kernel
-def _enter_quadric(half: Triple, ball: bool, taper: float, o: Triple, d: Triple) -> tuple[float, Triple]:
+def _intersect_quadric(
+    half: Triple, is_ellipsoid: bool, taper: float, o: Triple, d: Triple
+) -> tuple[float, Triple]:
     """In units of the half size, the unit ball, or x² + z² = (middle + slope·y)² cut at y = ±1."""
     o = (o[0] / half[0], o[1] / half[1], o[2] / half[2])
     d = (d[0] / half[0], d[1] / half[1], d[2] / half[2])
     middle, slope = 1 - abs(taper) / 2, -taper / 2
-    if ball:
-        a, b, c = inner(d, d), inner(o, d), inner(o, o) - 1
+    if is_ellipsoid:
+        a, b, c = dot(d, d), dot(o, d), dot(o, o) - 1
     else:
         side = -math.copysign(1.0, d[1])
-        t = (side - o[1]) * _slowness(d[1])
-        p = along(o, d, t)
+        t = (side - o[1]) * _safe_inverse(d[1])
+        p = add_scaled(o, d, t)
         if t > 0 and p[0] ** 2 + p[2] ** 2 <= (middle + slope * side) ** 2:
             return t, (0.0, side, 0.0)
         radius, growth = middle + slope * o[1], slope * d[1]
@@ -150,41 +152,43 @@ def _enter_quadric(half: Triple, ball: bool, taper: float, o: Triple, d: Triple)
     if b * b <= a * c:
         return _MISS
     t = c / (math.sqrt(b * b - a * c) - b)
-    p = along(o, d, t)
+    p = add_scaled(o, d, t)
     if not (t > 0 and abs(p[1]) <= 1):
         return _MISS
-    rise = p[1] if ball else -slope * (middle + slope * p[1])
+    rise = p[1] if is_ellipsoid else -slope * (middle + slope * p[1])
     return t, (p[0] / half[0], rise / half[1], p[2] / half[2])
 
 
 @kernel
-def enter(solid: Any, origin: Triple, direction: Triple) -> tuple[float, Triple]:
-    """How far along a ray, given in the solid's axes, it enters (FAR if never), and the unscaled normal."""
+def intersect(solid: Any, origin: Triple, direction: Triple) -> tuple[float, Triple]:
+    """For a ray in the solid's axes: the distance to the hit (FAR if none), and the unscaled normal."""
     half = (solid.half[0], solid.half[1], solid.half[2])
     if solid.kind in (ELLIPSOID, CONE):
-        return _enter_quadric(half, solid.kind == ELLIPSOID, solid.form, origin, direction)
-    return _enter_box(half, solid.form, origin, direction)
+        return _intersect_quadric(half, solid.kind == ELLIPSOID, solid.form, origin, direction)
+    return _intersect_box(half, solid.form, origin, direction)
 
 
 @kernel
 def first_hit(
-    nodes: Array, solids: Array, origin: Triple, direction: Triple, reach: float
+    nodes: Array, solids: Array, origin: Triple, direction: Triple, max_distance: float
 ) -> tuple[int, float, Triple]:
-    """The first solid within reach (-1 if none), its distance, and the unscaled normal in its axes."""
-    slow = (_slowness(direction[0]), _slowness(direction[1]), _slowness(direction[2]))
+    """The first solid within `max_distance` (-1 if none), its distance, and its unscaled local normal."""
+    inverse = (_safe_inverse(direction[0]), _safe_inverse(direction[1]), _safe_inverse(direction[2]))
     found, normal, index = -1, (0.0, 0.0, 0.0), 0
     while index < len(nodes):
         node = nodes[index]
-        x, x_out = _slab(node.low[0], node.high[0], origin[0], slow[0])
-        y, y_out = _slab(node.low[1], node.high[1], origin[1], slow[1])
-        z, z_out = _slab(node.low[2], node.high[2], origin[2], slow[2])
-        if max(x, y, z, 0.0) > min(x_out, y_out, z_out, reach):
+        x, x_out = _slab(node.low[0], node.high[0], origin[0], inverse[0])
+        y, y_out = _slab(node.low[1], node.high[1], origin[1], inverse[1])
+        z, z_out = _slab(node.low[2], node.high[2], origin[2], inverse[2])
+        if max(x, y, z, 0.0) > min(x_out, y_out, z_out, max_distance):
             index = node.after
             continue
         index += 1
         if node.solid >= 0:
             solid = solids[node.solid]
-            distance, facing = enter(solid, into_solid(solid, origin), into_axes(solid, direction))
-            if distance < reach:
-                found, reach, normal = node.solid, distance, facing
-    return found, reach, normal
+            distance, local_normal = intersect(
+                solid, point_to_local(solid, origin), direction_to_local(solid, direction)
+            )
+            if distance < max_distance:
+                found, max_distance, normal = node.solid, distance, local_normal
+    return found, max_distance, normal

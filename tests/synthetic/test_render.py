@@ -11,15 +11,15 @@ from stereoviz.synthetic.lighting import Quality, light_steps
 from stereoviz.synthetic.ornaments import PAINT, fitted
 from stereoviz.synthetic.pairs import camera_at
 from stereoviz.synthetic.render import panorama_steps, photograph_steps, shade_rays
-from stereoviz.synthetic.solids import Site, turned
+from stereoviz.synthetic.solids import SceneBuilder, euler_rotation
 
 QUICK = Quality(spacing=0.1, light_rays=6, texels=256)
 LOW, HIGH = np.array([-2, -3, -2]), np.array([2, 0, 2])
-PLACE = np.array([0.0, -1.5, 0.0])
+POSITION = np.array([0.0, -1.5, 0.0])
 
 
 @dataclass(frozen=True)
-class Pinhole:
+class SimplePinhole:
     width: int = 240
     height: int = 80
 
@@ -28,32 +28,32 @@ class Pinhole:
         return unit(np.concatenate([centred, np.ones_like(centred[..., :1])], axis=-1))
 
 
-def bare_room(fit=lambda site: None):
-    site = Site()
-    site.box(PAINT, (0, -0.2, 0), (4, 0.2, 4))
-    site.box(PAINT, (0, 3, 0), (4, 0.2, 4))
+def bare_room(fit=lambda builder: None):
+    builder = SceneBuilder()
+    builder.box(PAINT, (0, -0.2, 0), (4, 0.2, 4))
+    builder.box(PAINT, (0, 3, 0), (4, 0.2, 4))
     for side in range(4):
-        site.at(rotation=turned(side * np.pi / 2)).box(PAINT, (0, 0, -2.1), (4, 3, 0.2))
-    site.light((0, 2.5, 0), (0.1, 0.1, 0.1), (1, 1, 1))
-    fit(site)
-    return finish(light_steps(site.room((4, 3, 4), np.array([0, -1.0, 0]), (0, 0, 0)), QUICK))
+        builder.at(rotation=euler_rotation(side * np.pi / 2)).box(PAINT, (0, 0, -2.1), (4, 3, 0.2))
+    builder.light((0, 2.5, 0), (0.1, 0.1, 0.1), (1, 1, 1))
+    fit(builder)
+    return finish(light_steps(builder.room((4, 3, 4), np.array([0, -1.0, 0]), (0, 0, 0)), QUICK))
 
 
 def test_ranges_are_the_distances_to_the_walls_along_pixel_centres():
-    place, rotation = np.array([0.7, -1.1, -0.4]), turned(1, 0.5, -2)
-    view = finish(panorama_steps(bare_room(), camera_at(place, rotation), 64))
+    position, rotation = np.array([0.7, -1.1, -0.4]), euler_rotation(1, 0.5, -2)
+    view = finish(panorama_steps(bare_room(), camera_at(position, rotation), 64))
     rays = pixel_rays(Equirectangular(128, 64)) @ rotation.T
-    expected = ((np.where(rays > 0, HIGH, LOW) - place) / rays).min(axis=-1)
+    expected = ((np.where(rays > 0, HIGH, LOW) - position) / rays).min(axis=-1)
     np.testing.assert_allclose(view.ranges, expected, rtol=1e-6)
 
 
 @pytest.mark.parametrize("side", range(4))
 def test_the_sign_reads_the_right_way_round_on_every_wall(side):
-    heading = turned(side * np.pi / 2)
+    heading = euler_rotation(side * np.pi / 2)
     lit = bare_room(
-        lambda site: site.at(rotation=heading).box(fitted("sign"), (0, 1.2, -1.85), (1.8, 0.6, 0.1))
+        lambda builder: builder.at(rotation=heading).box(fitted("sign"), (0, 1.2, -1.85), (1.8, 0.6, 0.1))
     )
-    seen = finish(photograph_steps(lit, camera_at(PLACE, heading), Pinhole())).colour[..., 0]
+    seen = finish(photograph_steps(lit, camera_at(POSITION, heading), SimplePinhole())).colour[..., 0]
     # Only the t, second of "stereoviz", and the dot of the i, second to last, rise above the other letters.
     ink = seen[:, 14:-14] > seen.max() * 0.65
     risers = np.flatnonzero(ink[12:22].any(axis=0))
@@ -69,7 +69,7 @@ def test_a_table_top_shades_the_floor_beneath_it():
         camera = camera_at(np.array([0, -0.3, -1.5]), np.eye(3))
         return shade_rays(lit, camera, rays, np.array(0.01))[0].mean(axis=1)
 
-    kept = floor_grey(bare_room(lambda site: site.box(PAINT, (0, 0.6, 0), (1, 0.04, 1)))) / floor_grey(
+    kept = floor_grey(bare_room(lambda builder: builder.box(PAINT, (0, 0.6, 0), (1, 0.04, 1)))) / floor_grey(
         bare_room()
     )
     assert 0.1 < kept[0] < 0.7
@@ -78,19 +78,19 @@ def test_a_table_top_shades_the_floor_beneath_it():
 
 def test_directions_that_a_camera_lacks_are_black_and_have_no_range():
     rays = np.array([[np.nan] * 3, [0, 0, 1]])
-    shades, ranges = shade_rays(bare_room(), camera_at(PLACE, np.eye(3)), rays, np.array(0.01))
+    shades, ranges = shade_rays(bare_room(), camera_at(POSITION, np.eye(3)), rays, np.array(0.01))
     assert ranges == pytest.approx([0, 2])
     assert not shades[0].any() and shades[1].all()
 
 
-def test_the_picture_does_not_depend_on_the_number_of_threads():
-    before, pictures = parallel._threads, []
+def test_the_image_does_not_depend_on_the_number_of_threads():
+    before, images = parallel._threads, []
     try:
         for threads in (1, 3):
             parallel.set_threads(threads)
-            pictures.append(
-                finish(panorama_steps(bare_room(), camera_at(PLACE, np.eye(3)), 128)).image.colour
+            images.append(
+                finish(panorama_steps(bare_room(), camera_at(POSITION, np.eye(3)), 128)).image.colour
             )
     finally:
         parallel.set_threads(before)
-    np.testing.assert_array_equal(*pictures)
+    np.testing.assert_array_equal(*images)
