@@ -1,1 +1,1 @@
-"""Speed, memory and accuracy, each measured beside a peer in the same run."""
+"""Speed, memory and accuracy, each measured beside a baseline method in the same run."""

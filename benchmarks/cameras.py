@@ -18,8 +18,7 @@ from scipy.spatial.transform import Rotation
 
 import stereoviz as sv
 from benchmarks.report import report
-from benchmarks.samples import sample_pairs
-from benchmarks.timing import SAMPLE_DATA
+from benchmarks.samples import SAMPLE_DATA, sample_pairs
 from stereoviz.geometry.cameras import pixel_rays
 from stereoviz.geometry.lenses import Fisheye, Lens, Pinhole, Unified
 from stereoviz.geometry.pose import Pose, pose_difference, relative_pose
@@ -41,37 +40,37 @@ _SEEDS = (700, 701)
 
 
 @dataclass(frozen=True)
-class _Rig:
-    """`seen_deg` is how far off axis the image is lit; `kalibr` holds the lens as that tool writes it."""
+class _SimulatedCamera:
+    """`visible_deg` is the imaged range of angles off axis; `kalibr` is the lens in Kalibr's terms."""
 
     lens: Lens
     kalibr: tuple[str, list[float], str, list[float]]
-    seen_deg: tuple[float, float]
+    visible_deg: tuple[float, float]
     baseline: float
     rotation_deg: float
     pitch_deg: float = 0.0
 
 
-_RIGS = {
-    "mirror": _Rig(
+_CAMERAS = {
+    "mirror": _SimulatedCamera(
         Unified(960, 900, 250, 250, 485, 446, 0.95),
         ("omni", [0.95, 250, 250, 485, 446], "none", []),
-        seen_deg=(30, 115),
+        visible_deg=(30, 115),
         baseline=0.4,
         rotation_deg=20,
         pitch_deg=90,
     ),
-    "200° fisheye": _Rig(
+    "200° fisheye": _SimulatedCamera(
         Fisheye(900, 900, 260, 260, 452, 447, (-0.01, 0, 0, 0)),
         ("pinhole", [260, 260, 452, 447], "equidistant", [-0.01, 0, 0, 0]),
-        seen_deg=(0, 100),
+        visible_deg=(0, 100),
         baseline=0.3,
         rotation_deg=15,
     ),
-    "40° pinhole": _Rig(
+    "40° pinhole": _SimulatedCamera(
         Pinhole(800, 600, 1100, 1100, 403, 296, (-0.1, 0.02, 0, 0)),
         ("pinhole", [1100, 1100, 403, 296], "radtan", [-0.1, 0.02, 0, 0]),
-        seen_deg=(0, 90),
+        visible_deg=(0, 90),
         baseline=0.2,
         rotation_deg=4,
         pitch_deg=15,
@@ -84,14 +83,15 @@ def main() -> None:
         folder = Path(name)
         limits = limit_rows(folder)
         rows = [
-            "| Pair | Rows | Verified | True | Estimated pose: rotation, direction | COLMAP's error |",
+            "| Image pair | Rows | Verified | Precision | Pose error: rotation, translation "
+            "| COLMAP's reprojection error |",
             "|---" * 6 + "|",
             *(_row(label, pair, folder) for label, pair in _samples().items()),
         ]
         for seed in _SEEDS:
             rows += [
-                _row(f"rendered room {seed}, {label}", _rendered(rig, seed, folder), folder)
-                for label, rig in _RIGS.items()
+                _row(f"rendered room {seed}, {label}", _rendered(simulated, seed, folder), folder)
+                for label, simulated in _CAMERAS.items()
             ]
     report("cameras", [*rows, "", *limits])
 
@@ -110,20 +110,23 @@ def _samples() -> dict[str, StereoPair]:
     }
 
 
-def _rendered(rig: _Rig, seed: int, folder: Path) -> StereoPair:
+def _rendered(simulated: _SimulatedCamera, seed: int, folder: Path) -> StereoPair:
     """The photographs go through JPEG files and a camchain, as a user's do."""
-    room, tilt = furnished_room(seed), Rotation.from_euler("x", rig.pitch_deg, degrees=True).as_matrix()
-    level = place_cameras(room, np.random.default_rng(seed), rig.baseline, rig.rotation_deg)
+    room, tilt = furnished_room(seed), Rotation.from_euler("x", simulated.pitch_deg, degrees=True).as_matrix()
+    level = place_cameras(room, np.random.default_rng(seed), simulated.baseline, simulated.rotation_deg)
     poses = [Pose(tilt @ each.R, tilt @ each.t, "metres") for each in level]
     lit_room = finish(light_steps(room, Quality()))
-    off_axis = np.degrees(np.arccos(pixel_rays(rig.lens)[..., 2]))
-    seen = (off_axis >= rig.seen_deg[0]) & (off_axis <= rig.seen_deg[1])
+    off_axis = np.degrees(np.arccos(pixel_rays(simulated.lens)[..., 2]))
+    visible = (off_axis >= simulated.visible_deg[0]) & (off_axis <= simulated.visible_deg[1])
     left, right = folder / "left.jpg", folder / "right.jpg"
     for number, path in enumerate((left, right)):
-        colour = finish(photograph_steps(lit_room, poses[number], rig.lens, seed=number)).colour
-        Image.fromarray(colour * seen[..., None]).save(path, quality=92)
+        colour = finish(photograph_steps(lit_room, poses[number], simulated.lens, seed=number)).colour
+        Image.fromarray(colour * visible[..., None]).save(path, quality=92)
     names = ("camera_model", "intrinsics", "distortion_model", "distortion_coeffs")
-    camera = {**dict(zip(names, rig.kalibr, strict=True)), "resolution": [rig.lens.width, rig.lens.height]}
+    camera = {
+        **dict(zip(names, simulated.kalibr, strict=True)),
+        "resolution": [simulated.lens.width, simulated.lens.height],
+    }
     (folder / "camchain.yaml").write_text(f"cam0: {json.dumps(camera)}\n")
     pair = sv.open_pair(left, right, relative_pose(*poses), calibration=folder / "camchain.yaml")
     ranges = finish(panorama_steps(lit_room, poses[0], 512)).ranges
@@ -131,13 +134,15 @@ def _rendered(rig: _Rig, seed: int, folder: Path) -> StereoPair:
 
 
 def _row(label: str, pair: StereoPair, folder: Path) -> str:
-    pairs, true = sv.match(pair), "unknown"
+    pairs, correct = sv.match(pair), "unknown"
     if has_ground_truth(pair):
-        true = f"{np.mean(ground_truth_error(pair, pairs.left.ray, pairs.right.ray) < CORRECT_WITHIN):.1%}"
-    turn, travel = np.degrees(pose_difference(sv.estimate_pose(pair.with_pose(None)), pair.known_pose))
+        correct = f"{np.mean(ground_truth_error(pair, pairs.left.ray, pairs.right.ray) < CORRECT_WITHIN):.1%}"
+    rotation, translation = np.degrees(
+        pose_difference(sv.estimate_pose(pair.with_pose(None)), pair.known_pose)
+    )
     return (
-        f"| {label} | {pairs.settings.rows:,} | {len(pairs):,} | {true} | {turn:.3f}°, {travel:.2f}° "
-        f"| {_colmap_error(pair, pairs, folder / 'model'):.3f} px |"
+        f"| {label} | {pairs.settings.rows:,} | {len(pairs):,} | {correct} | "
+        f"{rotation:.3f}°, {translation:.2f}° | {_colmap_error(pair, pairs, folder / 'model'):.3f} px |"
     )
 
 
@@ -145,14 +150,14 @@ def _colmap_error(pair: StereoPair, pairs: Pairs, folder: Path) -> float:
     """By pycolmap's own projection, not from the errors in the file."""
     import pycolmap
 
-    write_colmap(folder, ExportSource.of_pairs("the pairs", StoredPairs.of(pair, pairs)))
+    write_colmap(folder, ExportSource.of_pairs("the correspondences", StoredPairs.of(pair, pairs)))
     model = pycolmap.Reconstruction(folder)
     model.update_point_3d_errors()
     return model.compute_mean_reprojection_error()
 
 
 def limit_rows(folder: Path) -> list[str]:
-    # A child starts from its parent's peak of memory, so this one must never hold a huge image.
+    # A child starts from its parent's peak memory, so this one must never hold a huge image.
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         pool.submit(_write_huge_files, folder).result()
     rows = ["| `stereoviz match` on | Result | Time | Peak memory |", "|---|---|---|---|"]
@@ -164,7 +169,9 @@ def limit_rows(folder: Path) -> list[str]:
     }.items():
         images, output = [folder / f"{kind}-{side}.jpg" for side in (0, 1)], folder / "pairs.json"
         code, seconds, peak = _run("match", *images, "-o", output, "--quiet")
-        result = f"exit {code}" if code else f"{len(json.loads(output.read_bytes())['pairs']):,} pairs"
+        result = (
+            f"exit {code}" if code else f"{len(json.loads(output.read_bytes())['pairs']):,} correspondences"
+        )
         rows.append(f"| {label} | {result} | {seconds:.1f} s | {peak:.2f} GB |")
     return rows
 

@@ -17,7 +17,7 @@ from PIL import Image
 import stereoviz as sv
 from benchmarks.report import report
 from benchmarks.samples import PHOTOGRAPHS, ROOMS, sample_pairs
-from benchmarks.sift_peer import sift_matches
+from benchmarks.sift_baseline import sift_matches
 from benchmarks.timing import HEADER, THREADS, best_times, row
 from stereoviz import parallel
 from stereoviz.coding import measures
@@ -32,15 +32,15 @@ from stereoviz.synthetic.pairs import room_pair
 
 SIDE_BPP = 0.05
 RATES = (0.025, SIDE_BPP, 0.1, REFERENCE_BPP)
-# Each baseline in metres, with the gain in dB over `alone` that `depth` aims at.
-GOALS = {0.1: 3.0, 0.3: 2.0, 0.6: 2.0, 1.2: 0.0}
-SAMPLE_GOALS = {"room-near": 2.0, "room-turned": 2.0, "room-wide": 0.0, "hall": 1.5, "stairs": 1.5}
-TURNS = (0, 30, 90, 170)
+# Each baseline in metres, with the gain in dB over `alone` that is the target for `depth`.
+TARGETS = {0.1: 3.0, 0.3: 2.0, 0.6: 2.0, 1.2: 0.0}
+SAMPLE_TARGETS = {"room-near": 2.0, "room-turned": 2.0, "room-wide": 0.0, "hall": 1.5, "stairs": 1.5}
+ROTATIONS_DEG = (0, 30, 90, 170)
 FIRST_SEED = 700
 
 
-class Trial:
-    """One pair at `SIDE_BPP`, and its right image alone at all `RATES`."""
+class CodedImagePair:
+    """One image pair at `SIDE_BPP`, and its right image alone at all `RATES`."""
 
     def __init__(self, pair: StereoPair) -> None:
         left, self.right = (working_grey(view.image, ROWS) for view in (pair.left, pair.right))
@@ -54,15 +54,13 @@ class Trial:
         )
         self.warped = measures.warped_psnr(self.right, self.reference, self.pose)
 
-    def loss_with(self, other: "Trial") -> float:
-        """What another scene's reference costs, against the same atoms alone."""
+    def loss_with(self, other: "CodedImagePair") -> float:
+        """The PSNR lost with another scene's reference, against decoding the same atoms without one."""
         stream = self.depth.encoded.stream
-        misled = finish(decode_steps(stream, other.reference, self.pose))
-        return measures.psnr(self.right, decoded_alone(stream).image) - measures.psnr(
-            self.right, misled.image
-        )
+        misled, alone = finish(decode_steps(stream, other.reference, self.pose)), decoded_alone(stream)
+        return measures.psnr(self.right, alone.image) - measures.psnr(self.right, misled.image)
 
-    def coset_refuses(self, other: "Trial") -> bool:
+    def coset_refuses(self, other: "CodedImagePair") -> bool:
         try:
             finish(decode_steps(self.coset.encoded.stream, other.reference, self.pose))
         except sv.NoAnswerError:
@@ -71,71 +69,84 @@ class Trial:
 
 
 def _quality_lines() -> list[str]:
-    groups = {name: [Trial(pair)] for name, pair in sample_pairs(ROOMS + PHOTOGRAPHS).items()}
-    goals = dict(SAMPLE_GOALS)
-    for index, (baseline, goal) in enumerate(GOALS.items()):
-        name, first = f"{len(TURNS)} rendered, {baseline} m", FIRST_SEED + index * len(TURNS)
-        groups[name] = [Trial(room_pair(first + n, baseline, turn, 2 * ROWS)) for n, turn in enumerate(TURNS)]
-        goals[name] = goal
-    return [*_side_lines(groups, goals), "", *_alone_lines(groups), "", _unrelated_line(groups)]
+    groups = {name: [CodedImagePair(pair)] for name, pair in sample_pairs(ROOMS + PHOTOGRAPHS).items()}
+    targets = dict(SAMPLE_TARGETS)
+    for index, (baseline, target_db) in enumerate(TARGETS.items()):
+        name, first = f"{len(ROTATIONS_DEG)} rendered, {baseline} m", FIRST_SEED + index * len(ROTATIONS_DEG)
+        groups[name] = [
+            CodedImagePair(room_pair(first + n, baseline, rotation, 2 * ROWS))
+            for n, rotation in enumerate(ROTATIONS_DEG)
+        ]
+        targets[name] = target_db
+    return [*_side_lines(groups, targets), "", *_alone_lines(groups), "", _wrong_reference_line(groups)]
 
 
-def _side_lines(groups: dict[str, list[Trial]], goals: dict[str, float]) -> list[str]:
+def _side_lines(groups: dict[str, list[CodedImagePair]], targets: dict[str, float]) -> list[str]:
     lines = [
-        "| Pair | `alone`, dB | `depth` − `alone` | Goal | Goal met | `depth` − one depth "
-        "| `coset` − `alone` | Cosets right |",
+        "| Image pair | Independent coding, dB | `depth`: gain over independent coding | Target | Target met "
+        "| `depth`: gain over a constant-depth warp | `coset`: gain over independent coding "
+        "| Cosets decoded correctly |",
         "|---|---|---|---|---|---|---|---|",
     ]
-    for name, trials in groups.items():
-        gains = [each.depth.psnr - each.alone[SIDE_BPP] for each in trials]
-        answered = [each for each in trials if each.coset.decoded]
-        refused = f", {len(trials) - len(answered)} refused" if answered != trials else ""
+    for name, results in groups.items():
+        gains = [each.depth.psnr - each.alone[SIDE_BPP] for each in results]
+        decoded = [each for each in results if each.coset.decoded]
+        refused = f", {len(results) - len(decoded)} refused" if decoded != results else ""
         cells = (
             name,
-            f"{np.mean([each.alone[SIDE_BPP] for each in trials]):.1f}",
-            _spread(gains),
-            f"{goals[name]:+.1f}" if name in goals else "",
-            f"{sum(gain >= goals[name] for gain in gains)} of {len(gains)}" if name in goals else "",
-            _spread([each.depth.psnr - each.warped for each in trials]),
-            _spread([each.coset.psnr - each.alone[SIDE_BPP] for each in answered]) + refused
-            if answered
+            f"{np.mean([each.alone[SIDE_BPP] for each in results]):.1f}",
+            _mean_and_range(gains),
+            f"{targets[name]:+.1f}" if name in targets else "",
+            f"{sum(gain >= targets[name] for gain in gains)} of {len(gains)}" if name in targets else "",
+            _mean_and_range([each.depth.psnr - each.warped for each in results]),
+            _mean_and_range([each.coset.psnr - each.alone[SIDE_BPP] for each in decoded]) + refused
+            if decoded
             else "refused",
-            f"{np.mean([each.coset.correct_fraction for each in answered]):.0%}" if answered else "",
+            f"{np.mean([each.coset.correct_fraction for each in decoded]):.0%}" if decoded else "",
         )
         lines.append(f"| {' | '.join(cells)} |")
     return lines
 
 
-def _alone_lines(groups: dict[str, list[Trial]]) -> list[str]:
-    lines = [f"| `alone` / JPEG 2000, dB | {' | '.join(f'{bpp} bpp' for bpp in RATES)} |", "|---" * 5 + "|"]
-    for name, trials in groups.items():
-        means = (np.mean([(each.alone[bpp], each.jpeg2000[bpp]) for each in trials], axis=0) for bpp in RATES)
+def _alone_lines(groups: dict[str, list[CodedImagePair]]) -> list[str]:
+    lines = [
+        f"| Independent coding / JPEG 2000, dB | {' | '.join(f'{bpp} bpp' for bpp in RATES)} |",
+        "|---" * 5 + "|",
+    ]
+    for name, results in groups.items():
+        means = (
+            np.mean([(each.alone[bpp], each.jpeg2000[bpp]) for each in results], axis=0) for bpp in RATES
+        )
         lines.append(f"| {name} | {' | '.join(f'{ours:.1f} / {theirs:.1f}' for ours, theirs in means)} |")
-    trials = [each for group in groups.values() for each in group]
-    wins = (sum(each.alone[bpp] > each.jpeg2000[bpp] for each in trials) for bpp in RATES)
-    return [*lines, f"| `alone` wins on | {' | '.join(f'{count} of {len(trials)}' for count in wins)} |"]
+    results = [each for group in groups.values() for each in group]
+    wins = (sum(each.alone[bpp] > each.jpeg2000[bpp] for each in results) for bpp in RATES)
+    return [
+        *lines,
+        f"| Independent coding wins on | {' | '.join(f'{count} of {len(results)}' for count in wins)} |",
+    ]
 
 
-def _unrelated_line(groups: dict[str, list[Trial]]) -> str:
-    trials = [each for group in groups.values() for each in group]
+def _wrong_reference_line(groups: dict[str, list[CodedImagePair]]) -> str:
+    results = [each for group in groups.values() for each in group]
     # The first three samples show one room, so each takes a reference from further on.
-    crossed = list(zip(trials, trials[len(ROOMS) :] + trials[: len(ROOMS)], strict=True))
+    crossed = list(zip(results, results[len(ROOMS) :] + results[: len(ROOMS)], strict=True))
     refused = sum(each.coset_refuses(other) for each, other in crossed)
     worst = max(each.loss_with(other) for each, other in crossed)
     return (
         f"With another scene's reference, `depth` loses at most {worst:.2f} dB against the same atoms "
-        f"alone, and `coset` refuses {refused} of {len(trials)} streams. "
-        f"With the right one, `depth` falls back on {sum(each.depth.decoded.fell_back for each in trials)}."
+        f"with no reference, and `coset` refuses {refused} of {len(results)} streams. "
+        f"With the correct reference, `depth` falls back on "
+        f"{sum(each.depth.decoded.fell_back for each in results)}."
     )
 
 
-def _spread(gains: list[float]) -> str:
+def _mean_and_range(gains: list[float]) -> str:
     mean = f"{np.mean(gains):+.2f}"
     return mean if len(gains) == 1 else f"{mean} ({min(gains):+.2f} to {max(gains):+.2f})"
 
 
 def _speed_lines(folder: Path) -> list[str]:
-    """In a process of its own, so that the peak of memory is the encoder's."""
+    """In a process of its own, so that the peak memory is the encoder's."""
     parallel.set_threads(THREADS)
     cv2.setNumThreads(THREADS)
     left, right, pose = folder / "left.png", folder / "right.png", DEMO_FILES[2]
@@ -154,7 +165,7 @@ def _speed_lines(folder: Path) -> list[str]:
     sift, work = times["sift"].wall, f"`encode` at {REFERENCE_BPP} bpp"
     return [
         HEADER,
-        row(work, times["encode"].wall, "SIFT, a 1024×512 pair", sift, "s", "at most 10"),
+        row(work, times["encode"].wall, "SIFT, a 1024×512 image pair", sift, "s", "at most 10"),
         row(f"{work}, peak memory", peak, "the limit", 1, "GB", "under 1"),
         row(f"`decode`, `depth` at {SIDE_BPP} bpp", times["decode"].wall, "SIFT", sift, "s"),
     ]

@@ -1,4 +1,4 @@
-"""Fifty random verified pairs side by side, to judge by eye where there is no truth.
+"""Fifty random verified correspondences side by side, for inspection where there is no ground truth.
 
 `python -m benchmarks.contact_sheet LEFT RIGHT SHEET.png`
 """

@@ -1,4 +1,4 @@
-"""The shipped dictionary on pairs that it was not learned from: `python -m benchmarks.default_dictionary`."""
+"""The default dictionary on held-out image pairs: `python -m benchmarks.default_dictionary`."""
 
 import numpy as np
 
@@ -18,7 +18,7 @@ SETTINGS = CurveSettings(patches=600, patch_size=28, atoms=10)
 
 def main() -> None:
     dictionaries = {
-        "Table I's start": Dictionary.paper(),
+        "Table I's initial scales": Dictionary.paper(),
         "`log-spaced`": Dictionary.log_spaced(),
         "default": Dictionary.default(),
     }
@@ -28,22 +28,25 @@ def main() -> None:
         "rendered": rendered_pairs(3),
     }
     rows = [
-        "| Pairs | Dictionary | Pairs with d_A ≤ 1e-4 | Energy left | True pairs in `match` |",
+        "| Image pairs | Dictionary | Correspondences with d_A ≤ 1e-4 | Residual energy "
+        "| Correct correspondences from `match` |",
         "|---" * 5 + "|",
     ]
     for group, named in groups.items():
         if pairs := list(named.values()):
             curves = finish(curves_steps(pairs, dictionaries, SETTINGS))
             for index, (name, dictionary) in enumerate(dictionaries.items()):
-                close, energy = at_threshold(curves.found[index]).mean(), curves.energy[index, :, -1].mean()
-                true = (
-                    f"{sum(_true_pairs(pair, dictionary) for pair in pairs):,}" if pairs[0].true_pose else ""
+                count, energy = at_threshold(curves.found[index]).mean(), curves.energy[index, :, -1].mean()
+                correct = (
+                    f"{sum(_correct_count(pair, dictionary) for pair in pairs):,}"
+                    if pairs[0].true_pose
+                    else ""
                 )
-                rows.append(f"| {group} | {name} | {close:.2f} | {energy:.3f} | {true} |")
+                rows.append(f"| {group} | {name} | {count:.2f} | {energy:.3f} | {correct} |")
     report("default_dictionary", rows)
 
 
-def _true_pairs(pair: StereoPair, dictionary: Dictionary) -> int:
+def _correct_count(pair: StereoPair, dictionary: Dictionary) -> int:
     pairs = finish(match_steps(pair, dictionary, MatchSettings()))
     pairs = pairs[pairs.verified]
     return int(np.sum(ground_truth_error(pair, pairs.left.ray, pairs.right.ray) < CORRECT_WITHIN))

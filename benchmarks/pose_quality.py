@@ -1,4 +1,4 @@
-"""Pose accuracy against the SIFT peer, and the degenerate cases, as rows of a Markdown table."""
+"""Pose accuracy against the SIFT baseline, and the degenerate cases, as rows of a Markdown table."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -7,7 +7,8 @@ from typing import get_args
 
 import numpy as np
 
-from benchmarks.sift_peer import sift_pose
+from benchmarks.samples import without_cache
+from benchmarks.sift_baseline import sift_pose
 from benchmarks.timing import best_times
 from stereoviz.errors import NoAnswerError
 from stereoviz.geometry.cameras import Equirectangular, pixel_rays
@@ -20,7 +21,7 @@ from stereoviz.sphere.image import SphereImage
 from stereoviz.sphere.pair import StereoPair, View
 from stereoviz.synthetic.pairs import room_pair
 
-HEADER = "| Pose | Ours | Peer's | Target |\n|---|---|---|---|"
+HEADER = "| Pose | Ours | SIFT baseline | Target |\n|---|---|---|---|"
 
 
 def pose_rows(
@@ -28,15 +29,17 @@ def pose_rows(
 ) -> list[str]:
     """The rows to go under `HEADER`.
 
-    `rooms` are at least two pairs with a `true_pose`; the last one's scene differs from the first one's.
+    `rooms` are at least two image pairs with a `true_pose`; the first and last show different scenes.
     `photographs` have their file's pose in `pose`, and each shows another place.
     """
     photographs = photographs or {}
     pairs = list(rooms.values())
     found = [_estimate(pair, "auto") for pair in pairs]
-    truths = [pair.true_pose for pair in pairs]
-    auto, atoms, sift, peer = (
-        np.array([error_deg(pose, truth) for pose, truth in zip(poses, truths, strict=True)])
+    true_poses = [pair.true_pose for pair in pairs]
+    auto, atoms, sift, baseline = (
+        np.array(
+            [error_deg(pose, ground_truth) for pose, ground_truth in zip(poses, true_poses, strict=True)]
+        )
         for poses in (
             found,
             [_estimate(pair, "atoms") for pair in pairs],
@@ -46,34 +49,39 @@ def pose_rows(
     )
     rows = [
         _row(
-            f"`auto`, median error on {len(pairs)} rooms", np.median(auto), np.median(peer), "half the peer's"
+            f"`auto`, median error on {len(pairs)} rooms",
+            np.median(auto),
+            np.median(baseline),
+            "half the baseline's",
         ),
-        _row("`auto`, largest error", auto.max(), peer.max(), "0.1°"),
-        _row("`atoms`, median error", np.median(atoms), np.median(peer)),
-        _row("`atoms`, largest error", atoms.max(), peer.max(), "1°"),
-        _row("`sift`, median error", np.median(sift), np.median(peer)),
+        _row("`auto`, largest error", auto.max(), baseline.max(), "0.1°"),
+        _row("`atoms`, median error", np.median(atoms), np.median(baseline)),
+        _row("`atoms`, largest error", atoms.max(), baseline.max(), "1°"),
+        _row("`sift`, median error", np.median(sift), np.median(baseline)),
     ]
     for name, pair in photographs.items():
         ours, theirs = (error_deg(pose, pair.pose) for pose in (_estimate(pair, "auto"), sift_pose(pair)))
-        rows.append(_row(f"`{name}`, from its file's estimate", ours, theirs, "1°"))
-    for reach_deg in (30, 70):
+        rows.append(_row(f"`{name}`, difference from its file's pose", ours, theirs, "1°"))
+    for radius_deg in (30, 70):
         moved = max(
-            error_deg(_estimate(with_tripod(pair, reach_deg), "auto"), pose)
+            error_deg(_estimate(with_tripod(pair, radius_deg), "auto"), pose)
             for pair, pose in zip(pairs, found, strict=True)
         )
-        rows.append(_row(f"Largest move by a tripod patch of radius {reach_deg}°", moved, None, "0.1°"))
+        rows.append(
+            _row(f"Largest change caused by a tripod patch of radius {radius_deg}°", moved, None, "0.1°")
+        )
     return rows + _degenerate_rows(pairs, list(photographs.values())) + _time_rows(pairs[0])
 
 
-def error_deg(pose: Pose | None, truth: Pose | None) -> float:
-    """The larger of the errors in rotation and in the direction of travel; 180° for no or another status."""
-    if pose is None or truth is None or pose.status != truth.status:
+def error_deg(pose: Pose | None, ground_truth: Pose | None) -> float:
+    """The larger of the errors in rotation and in translation direction; 180° if the statuses differ."""
+    if pose is None or ground_truth is None or pose.status != ground_truth.status:
         return 180.0
-    return float(np.degrees(max(pose_difference(pose, truth))))
+    return float(np.degrees(max(pose_difference(pose, ground_truth))))
 
 
-def with_tripod(pair: StereoPair, reach_deg: float) -> StereoPair:
-    """The pair with one richly textured patch at the same pixels of both images, round the nadir."""
+def with_tripod(pair: StereoPair, radius_deg: float) -> StereoPair:
+    """The image pair with one richly textured patch at the same pixels of both images, around the nadir."""
 
     def pasted(view: View) -> View:
         rays = pixel_rays(Equirectangular(2 * view.image.rows, view.image.rows))
@@ -83,7 +91,7 @@ def with_tripod(pair: StereoPair, reach_deg: float) -> StereoPair:
             layer[((x + 1) * count).astype(int), ((z + 1) * count).astype(int)] // 2
             for layer, count in zip(tiles, (31, 11), strict=True)
         )
-        colour = np.where(rays[..., 1:2] > np.cos(np.radians(reach_deg)), fine + coarse, view.image.colour)
+        colour = np.where(rays[..., 1:2] > np.cos(np.radians(radius_deg)), fine + coarse, view.image.colour)
         return replace(view, image=SphereImage(colour, view.image.valid))
 
     return replace(pair, left=pasted(pair.left), right=pasted(pair.right))
@@ -92,40 +100,36 @@ def with_tripod(pair: StereoPair, reach_deg: float) -> StereoPair:
 def _degenerate_rows(rooms: Sequence[StereoPair], photographs: Sequence[StereoPair]) -> list[str]:
     view = rooms[0].left
     blank = View.from_panorama(np.full_like(view.image.colour, 128))
-    strangers = [(rooms[0], rooms[-1]), *pairwise(photographs)]
+    unrelated = [(rooms[0], rooms[-1]), *pairwise(photographs)]
     cases = [
         ("Pure rotation", [room_pair(0, 0.0, 70.0)], "rotation-only"),
         ("Identical images", [StereoPair(view, view)], "rotation-only"),
-        ("Unrelated images", [StereoPair(one.left, other.right) for one, other in strangers], "no answer"),
+        ("Unrelated images", [StereoPair(one.left, other.right) for one, other in unrelated], "no answer"),
         ("Blank images", [StereoPair(blank, blank), StereoPair(view, blank)], "no answer"),
     ]
     rows = []
     for name, pairs, wanted in cases:
         poses = [_estimate(pair, method) for pair in pairs for method in get_args(PoseMethod)]
-        named = sum(("no answer" if pose is None else pose.status) == wanted for pose in poses)
-        rows.append(f"| {name}, by every method | {wanted} in {named} of {len(poses)} | | all |")
+        correct = sum(("no answer" if pose is None else pose.status) == wanted for pose in poses)
+        rows.append(f"| {name}, by every method | {wanted} in {correct} of {len(poses)} | | all |")
     return rows
 
 
 def _time_rows(pair: StereoPair) -> list[str]:
-    def fresh() -> StereoPair:
-        """The pair without its cached levels, which the peer does not have either."""
-        left, right = (replace(view, image=replace(view.image)) for view in (pair.left, pair.right))
-        return StereoPair(left, right, pair.true_pose)
-
+    posed = StereoPair(pair.left, pair.right, pair.true_pose)
     times = best_times(
         {
-            "peer": lambda: sift_pose(pair),
-            "auto": lambda: _estimate(fresh(), "auto"),
-            "check": lambda: finish(check_pose_steps(fresh())),
+            "baseline": lambda: sift_pose(pair),
+            "auto": lambda: _estimate(without_cache(posed), "auto"),
+            "check": lambda: finish(check_pose_steps(without_cache(posed))),
         },
         rounds=3,
     )
     return [
-        f"| {work}, processor time | {times[name].cpu:.2f} s | {times['peer'].cpu:.2f} s | {target} |"
+        f"| {work}, CPU time | {times[name].cpu:.2f} s | {times['baseline'].cpu:.2f} s | {target} |"
         for work, name, target in (
-            ("`auto`", "auto", "4 times the peer's"),
-            ("Checking a sound pose", "check", "a fifth of the peer's"),
+            ("`auto`", "auto", "4 times the baseline's"),
+            ("Checking a valid pose", "check", "a fifth of the baseline's"),
         )
     ]
 

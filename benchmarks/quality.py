@@ -1,11 +1,11 @@
-"""How many pairs are true, and how good the poses are, beside SIFT: `python -m benchmarks.quality`."""
+"""The precision of the correspondences and poses, beside SIFT: `python -m benchmarks.quality`."""
 
 import numpy as np
 
 from benchmarks import pose_quality
 from benchmarks.report import report
 from benchmarks.samples import PHOTOGRAPHS, ROOMS, rendered_pairs, sample_pairs
-from benchmarks.sift_peer import INLIER_WITHIN, sift_matches
+from benchmarks.sift_baseline import INLIER_WITHIN, sift_matches
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.geometry.epipolar import epipolar_error
 from stereoviz.geometry.rays import lonlat_from_ray
@@ -40,7 +40,7 @@ def room_rows(rooms: dict[str, StereoPair]) -> list[str]:
         name: [ground_truth_error(pair, *rays) for rays in _each_step(pair)] for name, pair in rooms.items()
     }
     errors["**All**"] = [np.concatenate(step) for step in zip(*errors.values(), strict=True)]
-    rows = [f"| Room | {' | '.join(STEPS)} | True pairs / SIFT's |", "|---" * (len(STEPS) + 2) + "|"]
+    rows = [f"| Room | {' | '.join(STEPS)} | Correct, ours / SIFT's |", "|---" * (len(STEPS) + 2) + "|"]
     for name, steps in errors.items():
         cells = [
             f"{len(e):,} · {np.mean(e < CORRECT_WITHIN):.1%} · {np.degrees(np.median(e)):.3f}°" for e in steps
@@ -56,7 +56,7 @@ def photograph_rows(photographs: dict[str, StereoPair]) -> list[str]:
         pair = given.with_pose(finish(estimate_pose_steps(given.with_pose(None))))
         pairs = _match(pair, "guided")
         ours = _count(name, pairs.left.ray[pairs.verified])
-        # There is no true pose, so the peer gets whichever estimate keeps more of its matches.
+        # There is no ground-truth pose, so SIFT gets whichever estimate keeps more of its matches.
         theirs = max(_count(name, _sift(posed)[0]) for posed in (pair, given))
         label = f"{name}, without the sky" if name == "plaza" else name
         rows.append(f"| {label} | {ours:,} | {theirs:,} | {ours / theirs:.1f} |")

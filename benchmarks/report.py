@@ -1,10 +1,10 @@
-"""Putting a benchmark's tables into docs/figures.md, between the comments that carry its name."""
+"""Putting a benchmark's tables into docs/benchmarks.md, between the comments that carry its name."""
 
 import re
 import sys
 from pathlib import Path
 
-FIGURES = Path(__file__).resolve().parents[1] / "docs" / "figures.md"
+PAGE = Path(__file__).resolve().parents[1] / "docs" / "benchmarks.md"
 
 
 def report(name: str, lines: list[str]) -> None:
@@ -13,7 +13,7 @@ def report(name: str, lines: list[str]) -> None:
     print(text)
     if "--write" in sys.argv:
         section = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- /{name} -->)", re.DOTALL)
-        page, found = section.subn(lambda _: text + "\n", FIGURES.read_text("utf-8"))
+        page, found = section.subn(lambda _: text + "\n", PAGE.read_text("utf-8"))
         if not found:
-            sys.exit(f"{FIGURES} has no section named {name}.")
-        FIGURES.write_text(page, "utf-8")
+            sys.exit(f"{PAGE} has no section named {name}.")
+        PAGE.write_text(page, "utf-8")

@@ -1,37 +1,47 @@
-"""Every speed figure beside its peer, in one run on two threads: `python -m benchmarks.speed`.
+"""Every speed figure beside its baseline, in one run on two threads: `python -m benchmarks.speed`.
 
 The launch row needs a display; without one, run it under `xvfb-run -a`.
 """
 
+import os
 import resource
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
+from importlib import import_module
 from multiprocessing import get_context
+from types import ModuleType
 
 import cv2
 import numpy as np
+from threadpoolctl import threadpool_info
 
 import stereoviz as sv
 from benchmarks.launch import launch_times
-from benchmarks.mvmp_speed import PAIRS, contenders, same_centre_patches, stereo_pairs
 from benchmarks.report import report
-from benchmarks.samples import sample_pairs
-from benchmarks.sift_peer import INLIER_WITHIN, sift_matches, sift_pose
+from benchmarks.samples import PHOTOGRAPHS, SAMPLE_DATA, sample_pairs, without_cache
+from benchmarks.sift_baseline import INLIER_WITHIN, sift_matches, sift_pose
 from benchmarks.timing import HEADER, THREADS, best_times, row
 from stereoviz import parallel
-from stereoviz.atoms.dictionary import PAPER_PITCH
+from stereoviz.atoms.dictionary import PAPER_PITCH, Dictionary
+from stereoviz.atoms.table import atom_tables
 from stereoviz.geometry.epipolar import epipolar_error
+from stereoviz.geometry.rays import random_rays, upright_frame
 from stereoviz.learning.em import continue_run
 from stereoviz.learning.records import Run
 from stereoviz.learning.sampler import PatchSampler
 from stereoviz.learning.settings import LearnSettings
+from stereoviz.pursuit.mvmp import mvmp
+from stereoviz.records import Array
 from stereoviz.sphere.ground_truth import CORRECT_WITHIN, ground_truth_error
 from stereoviz.sphere.pair import StereoPair
+from stereoviz.sphere.patches import PatchPairs, cut_patches
 from stereoviz.synthetic.demo import DEMO_FILES
 from stereoviz.synthetic.pairs import room_pair
 
+PATCH_PAIRS = 10_000
+ATOMS = 3
+_PRODUCT_ROWS = 256
 LARGE_ROWS = 1620
 _SPAMS = "SPAMS OMP"
 
@@ -49,24 +59,76 @@ def main() -> None:
 
 
 def _pursuit_rows() -> Iterator[str]:
-    kind, pairs = stereo_pairs()
+    kind, pairs = _image_pairs()
     run = Run(LearnSettings(), sv.Dictionary.paper())
     draw = PatchSampler(pairs, run.settings.placement, PAPER_PITCH).draw
-    work = contenders(same_centre_patches(pairs, PAIRS))
+    work = _pursuit_methods(_same_centre_patches(pairs, PATCH_PAIRS))
     times = _seconds(work | {"EM": lambda: deque(continue_run(run, draw), maxlen=0)})
-    for peer, target in ((_SPAMS, "at least 1.5"), ("bare matrix product", "")):
-        ours, theirs = 2 * PAIRS / times["MVMP"], 2 * PAIRS / times[peer]
-        yield row(f"MVMP, {kind} patches", ours, peer, theirs, "patches/s", target)
-    ours, theirs = times["EM"] / run.settings.iterations, times[_SPAMS] * run.settings.patches / PAIRS
+    for baseline, target in ((_SPAMS, "at least 1.5"), ("bare matrix product", "")):
+        ours, theirs = 2 * PATCH_PAIRS / times["MVMP"], 2 * PATCH_PAIRS / times[baseline]
+        yield row(f"MVMP, {kind} patches", ours, baseline, theirs, "patches/s", target)
+    ours, theirs = times["EM"] / run.settings.iterations, times[_SPAMS] * run.settings.patches / PATCH_PAIRS
     yield row("An EM iteration", 1000 * ours, f"{_SPAMS}, 100 patches", 1000 * theirs, "ms", "at most 5")
+
+
+def _image_pairs() -> tuple[str, list[StereoPair]]:
+    """Real photographs if the sample data is present, and rendered rooms otherwise."""
+    if not SAMPLE_DATA.is_dir():
+        return "rendered", [room_pair(seed) for seed in range(3)]
+    return "real", list(sample_pairs(PHOTOGRAPHS).values())
+
+
+def _same_centre_patches(pairs: list[StereoPair], count: int) -> PatchPairs:
+    rng, parts = np.random.default_rng(0), []
+    while sum(map(len, parts)) < count:
+        for pair in pairs:
+            frames = upright_frame(random_rays(rng, 500))
+            parts.append(cut_patches(pair, frames, pair.known_pose.R @ frames, PAPER_PITCH)[0])
+    return PatchPairs.concatenate(parts)[:count]
+
+
+def _pursuit_methods(patches: PatchPairs) -> dict[str, Callable[[], object]]:
+    """MVMP, SPAMS's OMP and the bare matrix product, with 2,880 atoms per view, on whitened 12×12 patches.
+
+    A patch pair counts as two patches. MVMP (ρ = 1) is timed from the dictionary's scales, including its atom
+    tables and Gram matrices. SPAMS is given the tables, and builds its own Gram matrices.
+    """
+    dictionary, spams = Dictionary.paper(), _import_spams()
+    tables = atom_tables(dictionary, patches.size, patches.pitch)
+    sides = [(patches.left, tables[0].waveforms), (patches.right, tables[1].waveforms)]
+    blocks = [
+        (side[rows], columns)
+        for side, table in sides
+        for columns in [table.T.copy()]
+        for rows in parallel.chunks(len(side), _PRODUCT_ROWS)
+    ]
+
+    def correlate(block: tuple[Array, Array]) -> None:
+        np.matmul(*block)
+
+    return {
+        "MVMP": lambda: mvmp(patches, dictionary, ATOMS, rho=1.0),
+        "SPAMS OMP": lambda: [
+            spams.omp(side.T, table.T, L=ATOMS, numThreads=THREADS) for side, table in sides
+        ],
+        "bare matrix product": lambda: list(parallel.imap(correlate, blocks)),
+    }
+
+
+def _import_spams() -> ModuleType:
+    """SPAMS's old OpenBLAS must be told the processor, or it runs Pentium 4 code at a third of the speed."""
+    for library in threadpool_info():
+        if "numpy.libs" in library["filepath"] and library.get("architecture"):
+            os.environ.setdefault("OPENBLAS_CORETYPE", library["architecture"])
+    return import_module("spams")
 
 
 def _matching_rows(name: str, pair: StereoPair) -> Iterator[str]:
     times = _seconds(
         {
-            "match": lambda: sv.match(_fresh(pair)),
+            "match": lambda: sv.match(without_cache(pair)),
             "sift": lambda: sift_matches(pair),
-            "auto": lambda: sv.estimate_pose(_fresh(pair).with_pose(None)),
+            "auto": lambda: sv.estimate_pose(without_cache(pair).with_pose(None)),
             "ransac": lambda: sift_pose(pair),
         }
     )
@@ -75,18 +137,18 @@ def _matching_rows(name: str, pair: StereoPair) -> Iterator[str]:
     kept = epipolar_error(pair.known_pose, left, right) < INLIER_WITHIN
     theirs = np.sum(kept & (ground_truth_error(pair, left, right) < CORRECT_WITHIN)) / times["sift"]
     yield row(f"`match`, {name}", times["match"], "SIFT", times["sift"], "s", "at most 2")
-    yield row(f"`match`, {name}", ours, "SIFT", theirs, "true pairs/s", "at least 2")
+    yield row(f"`match`, {name}", ours, "SIFT", theirs, "correct correspondences/s", "at least 2")
     yield row(f"`pose`, {name}", times["auto"], "SIFT with RANSAC", times["ransac"], "s", "at most 4")
 
 
 def _scaling_rows() -> list[str]:
-    """In a process of its own, so that the peak of memory is the match's."""
+    """In a process of its own, so that the peak memory is the match's."""
     left, right, pose = DEMO_FILES
     demo = sv.open_pair(left, right, pose=pose)
 
     def match(rows: int, threads: int) -> None:
         parallel.set_threads(threads)
-        sv.match(_fresh(demo), rows=rows)
+        sv.match(without_cache(demo), rows=rows)
 
     usual = _seconds({"two": lambda: match(512, THREADS), "one": lambda: match(512, 1)}, rounds=15)
     large = _seconds({"large": lambda: match(LARGE_ROWS, THREADS)}, rounds=2)["large"]
@@ -100,7 +162,7 @@ def _scaling_rows() -> list[str]:
             1 / usual["two"],
             "one thread",
             1 / usual["one"],
-            "a second",
+            "runs/s",
             "at least 1.6",
         ),
     ]
@@ -108,12 +170,6 @@ def _scaling_rows() -> list[str]:
 
 def _seconds(work: dict[str, Callable[[], object]], rounds: int = 5) -> dict[str, float]:
     return {name: timing.wall for name, timing in best_times(work, rounds).items()}
-
-
-def _fresh(pair: StereoPair) -> StereoPair:
-    """The pair without its cached levels, which the peer does not have either."""
-    left, right = (replace(view, image=replace(view.image)) for view in (pair.left, pair.right))
-    return replace(pair, left=left, right=right)
 
 
 if __name__ == "__main__":

@@ -1,37 +1,44 @@
-"""Timing against a peer. Contenders take turns, so a change in the machine's load hits them alike."""
+"""Timing against a baseline. The methods are interleaved, so a change in load affects them equally."""
 
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
-SAMPLE_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 THREADS = 2
-HEADER = "| Work | Ours | Peer | Peer's | Ours / peer's | Target |\n|---|---|---|---|---|---|"
+HEADER = "| Work | Ours | Baseline | Its result | Ours / baseline | Target |\n|---|---|---|---|---|---|"
 
 
 @dataclass(frozen=True)
 class Timing:
-    """Seconds on the clock, and seconds of processor time over all threads."""
+    """Wall-clock seconds, and CPU seconds over all threads."""
 
     wall: float
     cpu: float
 
 
-def best_times(contenders: Mapping[str, Callable[[], object]], rounds: int = 5) -> dict[str, Timing]:
-    """Each contender's shortest times over `rounds` turns, after one untimed turn to warm it up."""
-    for work in contenders.values():
+def best_times(methods: Mapping[str, Callable[[], object]], rounds: int = 5) -> dict[str, Timing]:
+    """Each method's shortest times over `rounds` runs, after one untimed warm-up run."""
+    for work in methods.values():
         work()
-    turns = [{name: _time(work) for name, work in contenders.items()} for _ in range(rounds)]
+    timings = [{name: _time(work) for name, work in methods.items()} for _ in range(rounds)]
     return {
-        name: Timing(min(turn[name].wall for turn in turns), min(turn[name].cpu for turn in turns))
-        for name in contenders
+        name: Timing(
+            min(timing[name].wall for timing in timings), min(timing[name].cpu for timing in timings)
+        )
+        for name in methods
     }
 
 
-def row(work: str, ours: float, peer: str, theirs: float, unit: str, target: str = "") -> str:
+def row(work: str, ours: float, baseline: str, theirs: float, unit: str, target: str = "") -> str:
     """One Markdown row to go under `HEADER`."""
-    cells = work, f"{_figure(ours)} {unit}", peer, f"{_figure(theirs)} {unit}", f"{ours / theirs:.2f}", target
+    cells = (
+        work,
+        f"{_figure(ours)} {unit}",
+        baseline,
+        f"{_figure(theirs)} {unit}",
+        f"{ours / theirs:.2f}",
+        target,
+    )
     return f"| {' | '.join(cells)} |"
 
 

@@ -1,4 +1,4 @@
-"""How many of the stand-in's tracks are true throughout: `python -m benchmarks.track_quality [--views N]`."""
+"""The precision of tracks on the synthetic data set: `python -m benchmarks.track_quality [--views N]`."""
 
 import argparse
 import tempfile
@@ -42,22 +42,23 @@ def main() -> None:
         tracks = result.found.tracks
         errors = worst_errors(dataset, tracks)
     rows = [
-        "| Views in the track | Tracks | True throughout | Median of the worst error |",
+        "| Views in the track | Tracks | Correct in all views | Median of the largest error |",
         "|---|---|---|---|",
     ]
-    for label, (least, most) in _LENGTHS.items():
-        if len(chosen := errors[(least <= tracks.length) & (tracks.length <= most)]):
-            share, median = np.mean(chosen < CORRECT_WITHIN), np.degrees(np.median(chosen))
-            rows.append(f"| {label} | {len(chosen):,} | {share:.1%} | {median:.3f}° |")
+    for label, (shortest, longest) in _LENGTHS.items():
+        if len(chosen := errors[(shortest <= tracks.length) & (tracks.length <= longest)]):
+            precision, median = np.mean(chosen < CORRECT_WITHIN), np.degrees(np.median(chosen))
+            rows.append(f"| {label} | {len(chosen):,} | {precision:.1%} | {median:.3f}° |")
     about = (
-        f"The stand-in with {options.views} views and {len(dataset.listed)} pairs (seed {options.seed}): "
-        f"{result.verified:,} verified atom pairs; {result.dropped:,} tracks dropped."
+        f"The synthetic data set with {options.views} views and {len(dataset.listed)} image pairs "
+        f"(seed {options.seed}): {result.verified:,} verified correspondences; "
+        f"{result.dropped:,} tracks rejected."
     )
     report("tracks", [about, "", *rows])
 
 
 def worst_errors(dataset: DataSet, tracks: Tracks) -> Array:
-    """Each track's largest true error between any two of its observations, either way round."""
+    """Each track's largest error against the ground truth, over all ordered pairs of its observations."""
     worst, track = np.zeros(len(tracks)), tracks.track
     rows = rows_by_view(tracks.view, len(dataset.files))
     for left, right in permutations(range(len(rows)), 2):

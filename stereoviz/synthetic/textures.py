@@ -59,9 +59,9 @@ def _texel_coordinates(n: int) -> tuple[Array, Array]:
     return np.tile(line, (n, 1)), np.tile(line[:, None], (1, n))
 
 
-def _mix(under: ArrayLike, over: ArrayLike, share: Array) -> Array:
+def _mix(under: ArrayLike, over: ArrayLike, weight: Array) -> Array:
     base = np.asarray(under, np.float32)
-    return base + (np.asarray(over, np.float32) - base) * np.clip(share, 0, 1).astype(np.float32)[..., None]
+    return base + (np.asarray(over, np.float32) - base) * np.clip(weight, 0, 1).astype(np.float32)[..., None]
 
 
 def _courses(n: int, columns: int, shifts: Array) -> tuple[Array, Array]:

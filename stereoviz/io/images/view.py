@@ -168,12 +168,12 @@ def _same_shape(camera: Camera, image: Frame | DecodedImage) -> bool:
 def _full_panorama(path: Path, frame: Frame, orientation: int) -> Camera:
     if frame.is_two_to_one:
         return Equirectangular(frame.width, frame.height)
-    turned = " after its EXIF rotation" if orientation in SIDEWAYS else ""
+    rotated = " after its EXIF rotation" if orientation in SIDEWAYS else ""
     hints = (
         f" It looks like two eyes: give --split {split}." for split in SPLITS if frame.looks_split(split)
     )
     raise UnknownLensError(
-        f"{path} is {frame.width}×{frame.height}{turned}, not 2:1.{next(hints, '')} For another lens give "
+        f"{path} is {frame.width}×{frame.height}{rotated}, not 2:1.{next(hints, '')} For another lens give "
         "--calibration, or --lens and --fov, with --circle, --inner-radius and --outer-radius if need be."
     )
 

@@ -142,7 +142,7 @@ def _pairs(listed: list[tuple[int, int]] | None, views: int) -> tuple[tuple[int,
         return None
     if not listed:
         raise InputError(
-            "The list of pairs is empty. Fill it, or remove it to pair each view with its nearest."
+            "The list of image pairs is empty. Fill it, or remove it to pair each view with its nearest."
         )
     unique: dict[frozenset[int], tuple[int, int]] = {}
     for number, pair in enumerate(listed):

@@ -48,7 +48,7 @@ def read(folder, form="binary"):
 
 
 @pytest.mark.parametrize("form", ["binary", "text"])
-@pytest.mark.parametrize(("camera", "name", "within"), CAMERAS)
+@pytest.mark.parametrize(("camera", "name", "tolerance"), CAMERAS)
 def test_colmap_projects_the_points_onto_the_original_pixels(tmp_path, camera, name, tolerance, form):
     source, points, pixels = seen_through(tmp_path, camera)
     stated = re.search(r"within (.*) pixels", " ".join(write_colmap(tmp_path / "model", source)))

@@ -163,7 +163,7 @@ def test_an_error_names_the_file_and_the_cause(tmp_path, cause):
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP"])
-@pytest.mark.parametrize("share", [0.1, 0.8])
+@pytest.mark.parametrize("fraction", [0.1, 0.8])
 def test_a_truncated_file_is_reported_as_truncated(tmp_path, kind, fraction):
     data = encoded(kind)
     (tmp_path / "photo").write_bytes(data[: int(fraction * len(data))])
