@@ -1,16 +1,30 @@
-from numba.core import caching
+import threading
 
-from stereoviz.kernels import kernel
+import numpy as np  # noqa: F401 (it loads the BLAS)
 
-
-def double(value):
-    return 2 * value
+from stereoviz import parallel
 
 
-def test_a_kernel_runs_where_no_cache_can_be_written(monkeypatch):
-    def refuse(locator):
-        raise PermissionError
+def blas_threads(_=None):
+    return {library["num_threads"] for library in parallel._blas().info()}
 
-    monkeypatch.setattr(caching._CacheLocator, "ensure_cache_path", refuse)
-    compiled = kernel(double)
-    assert compiled(21) == 42 and compiled.stats.cache_path is None
+
+def test_blas_is_limited_and_restored_whichever_threads_enter_and_leave():
+    before, entered, leave = blas_threads(), threading.Event(), threading.Event()
+
+    def other():
+        with parallel.serial_blas():
+            entered.set()
+            leave.wait()
+
+    thread = threading.Thread(target=other)
+    with parallel.serial_blas():
+        thread.start()
+        entered.wait()
+    leave.set()
+    thread.join()
+    assert blas_threads() == before
+    assert all(threads <= {1} for threads in parallel.imap(blas_threads, range(20)))
+    with parallel.serial_blas():
+        assert blas_threads() <= {1}
+    assert blas_threads() == before
