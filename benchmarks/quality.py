@@ -9,7 +9,6 @@ from benchmarks.sift_baseline import INLIER_WITHIN, sift_matches
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.geometry.epipolar import epipolar_error
 from stereoviz.geometry.rays import lonlat_from_ray
-from stereoviz.matching.alignment import Alignment, align
 from stereoviz.matching.match import match_steps
 from stereoviz.matching.pairs import Pairs, Verdict
 from stereoviz.matching.placement import place_steps
@@ -18,6 +17,7 @@ from stereoviz.matching.verification import verify
 from stereoviz.pose.estimate import estimate_pose_steps
 from stereoviz.progress import finish
 from stereoviz.records import Array
+from stereoviz.sphere.alignment import Alignment, align
 from stereoviz.sphere.ground_truth import CORRECT_WITHIN, ground_truth_error
 from stereoviz.sphere.pair import StereoPair
 

@@ -11,7 +11,6 @@ from stereoviz.geometry.epipolar import epipolar_error
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import carry
 from stereoviz.geometry.triangulation import triangulate
-from stereoviz.matching.alignment import Alignment, align
 from stereoviz.matching.pairs import Origin, Pairs, Verdict
 from stereoviz.matching.placement import Places
 from stereoviz.matching.settings import MatchSettings
@@ -19,6 +18,7 @@ from stereoviz.matching.verification import verify
 from stereoviz.pursuit.energy import Variances, Weights
 from stereoviz.pursuit.mvmp import Pursuit
 from stereoviz.records import Array, Rows
+from stereoviz.sphere.alignment import Alignment, align
 from stereoviz.sphere.pair import StereoPair
 from stereoviz.sphere.patches import cut_patches
 

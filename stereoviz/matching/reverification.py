@@ -5,11 +5,11 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from stereoviz.matching.alignment import Alignment, align
 from stereoviz.matching.checks import Check
 from stereoviz.matching.pairs import Pairs
 from stereoviz.matching.verification import DUPLICATE_WITHIN, Verification
 from stereoviz.records import Array, Rows
+from stereoviz.sphere.alignment import Alignment, align
 from stereoviz.sphere.pair import StereoPair
 
 

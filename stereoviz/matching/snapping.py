@@ -9,12 +9,12 @@ from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.atoms.functions import function_named
 from stereoviz.geometry.epipolar import along_circle, epipolar_error, parallax
 from stereoviz.geometry.rays import angle_between, upright_frame
-from stereoviz.matching.alignment import align
 from stereoviz.matching.edits import Addition
 from stereoviz.matching.epipolar_search import MIN_NCC, Outcome
 from stereoviz.matching.profile import circle_profile
 from stereoviz.matching.settings import PARALLAX_RANGE_DEG, MatchSettings
 from stereoviz.records import Array
+from stereoviz.sphere.alignment import align
 from stereoviz.sphere.grid import patch_rays
 from stereoviz.sphere.pair import StereoPair
 from stereoviz.sphere.patches import FLAT_BELOW, PATCH_SIZE, contrast

@@ -9,11 +9,11 @@ from stereoviz.geometry.epipolar import epipolar_error, parallax
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import angle_between
 from stereoviz.kernels import kernel
-from stereoviz.matching.alignment import MIN_NCC, Alignment
 from stereoviz.matching.checks import Check
 from stereoviz.matching.neighbours import MIN_AGREEING, compare_with_neighbours
 from stereoviz.matching.pairs import Verdict
 from stereoviz.records import Array
+from stereoviz.sphere.alignment import MIN_NCC, Alignment
 from stereoviz.sphere.patches import FLAT_BELOW
 
 # Lengths are in pixels: of the pair's own level for these two, and of the finest level for the rest.

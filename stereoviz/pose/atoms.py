@@ -11,12 +11,13 @@ from scipy.spatial import KDTree
 from stereoviz import parallel
 from stereoviz.atoms.dictionary import PAPER_PITCH
 from stereoviz.atoms.functions import PAPER_FUNCTION
+from stereoviz.geometry.matches import Matches
 from stereoviz.geometry.rays import dot
-from stereoviz.matching.alignment import align_affine
-from stereoviz.pose.features import Features, Matches, mutual_best, probe_frames, standardised
+from stereoviz.pose.features import Features, mutual_best, probe_frames, standardised
 from stereoviz.progress import Job, Progress
 from stereoviz.pursuit.mp import matching_pursuit
 from stereoviz.records import Array
+from stereoviz.sphere.alignment import align_affine
 from stereoviz.sphere.image import SphereImage
 from stereoviz.sphere.pair import StereoPair
 from stereoviz.sphere.patches import FLAT_BELOW, PATCH_SIZE, contrast

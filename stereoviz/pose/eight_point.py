@@ -12,10 +12,11 @@ from stereoviz.atoms.atom import Atom
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.atoms.distance import facing, nodes
 from stereoviz.errors import NoAnswerError, require_range
+from stereoviz.geometry.matches import Matches, motion_errors
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import angle_between, dot
-from stereoviz.pose.features import FEATURES_RANGE, Matches, probe_frames
-from stereoviz.pose.inliers import inliers_of, motion_errors
+from stereoviz.pose.features import FEATURES_RANGE, probe_frames
+from stereoviz.pose.inliers import inliers_of
 from stereoviz.pose.ransac import MIN_MATCHES, with_cheirality
 from stereoviz.pursuit.mp import matching_pursuit
 from stereoviz.records import Array

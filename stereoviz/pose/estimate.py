@@ -4,10 +4,11 @@ import numpy as np
 
 from stereoviz.atoms.dictionary import PAPER_PITCH, Dictionary
 from stereoviz.errors import MAX_SEED, InputError, NoAnswerError, require_choice, whole_number
+from stereoviz.geometry.matches import Matches
 from stereoviz.geometry.pose import pose_difference
 from stereoviz.pose import eight_point
 from stereoviz.pose.atoms import atom_match_steps
-from stereoviz.pose.features import FEATURES_RANGE, Matches, seen_share, working_rows
+from stereoviz.pose.features import FEATURES_RANGE, seen_share, working_rows
 from stereoviz.pose.guided import MIN_EXPLAINED, explained_share, polish_steps
 from stereoviz.pose.inliers import support_of
 from stereoviz.pose.result import PoseEstimate, PoseMethod

@@ -28,24 +28,6 @@ class Features(Rows):
     descriptors: Array
 
 
-@dataclass(frozen=True, eq=False)
-class Matches(Rows):
-    """Rays that seem to show the same points, found at a level whose pixels are `pitch` apart."""
-
-    left: Array
-    right: Array
-    pitch: float
-
-    @property
-    def rows(self) -> int:
-        return round(np.pi / self.pitch)
-
-    def distinct(self) -> "Matches":
-        """One match for each point, as a point found twice is no more evidence than one."""
-        _, first = np.unique(np.round(self.left / self.pitch), axis=0, return_index=True)
-        return self[np.sort(first)]
-
-
 def seen_share(pair: StereoPair) -> float:
     """The share of the sphere that the narrower view shows."""
     return min(_shares(pair))

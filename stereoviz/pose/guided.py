@@ -5,19 +5,20 @@ from collections.abc import Callable
 import numpy as np
 
 from stereoviz import parallel
+from stereoviz.geometry.matches import Matches
 from stereoviz.geometry.pose import Pose, pose_difference
+from stereoviz.geometry.pose_refinement import refined
 from stereoviz.geometry.rays import upright_frame
-from stereoviz.matching.alignment import Alignment, align
 from stereoviz.matching.pairs import Verdict
 from stereoviz.matching.placement import SPACING, Places, placement_tasks
 from stereoviz.matching.settings import MatchSettings
 from stereoviz.matching.verification import verify_windows
-from stereoviz.pose.features import Matches, seen_share
+from stereoviz.pose.features import seen_share
 from stereoviz.pose.inliers import coverage, inliers_of
-from stereoviz.pose.refine import refined
 from stereoviz.pose.select import NO_MOTION, Fit, moving
 from stereoviz.progress import Job, Progress, as_part, finish
 from stereoviz.records import Array
+from stereoviz.sphere.alignment import Alignment, align
 from stereoviz.sphere.pair import StereoPair
 from stereoviz.sphere.sampling import sample_windows
 

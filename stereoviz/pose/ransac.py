@@ -4,11 +4,11 @@ import numpy as np
 import poselib
 
 from stereoviz.geometry.epipolar import epipolar_frames, parallax
+from stereoviz.geometry.matches import INLIER_WITHIN, Matches, match_errors, motion_errors
 from stereoviz.geometry.pose import Pose
+from stereoviz.geometry.pose_refinement import best_rotations, refined
 from stereoviz.geometry.rays import dot, unit
-from stereoviz.pose.features import Matches
-from stereoviz.pose.inliers import INLIER_WITHIN, inliers_of, match_errors, motion_errors
-from stereoviz.pose.refine import best_rotations, refined
+from stereoviz.pose.inliers import inliers_of
 from stereoviz.records import Array
 
 MIN_MATCHES = 8

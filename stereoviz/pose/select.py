@@ -7,10 +7,11 @@ from scipy.special import bdtrc, comb
 
 from stereoviz import parallel
 from stereoviz.errors import NoAnswerError
+from stereoviz.geometry.matches import INLIER_WITHIN, Matches
 from stereoviz.geometry.pose import Pose, pose_difference
 from stereoviz.geometry.rays import angle_between, dot
-from stereoviz.pose.features import Matches, probe_frames, seen_share, standardised
-from stereoviz.pose.inliers import INLIER_WITHIN, inliers_of, support_of
+from stereoviz.pose.features import probe_frames, seen_share, standardised
+from stereoviz.pose.inliers import inliers_of, support_of
 from stereoviz.pose.ransac import MIN_MATCHES, robust_pose
 from stereoviz.pose.result import Support
 from stereoviz.records import Array

@@ -6,8 +6,9 @@ import cv2
 import numpy as np
 
 from stereoviz import parallel
+from stereoviz.geometry.matches import Matches
 from stereoviz.geometry.rays import ray_from_plane, upright_frame
-from stereoviz.pose.features import Features, Matches, mutual_best
+from stereoviz.pose.features import Features, mutual_best
 from stereoviz.progress import Job, Progress
 from stereoviz.records import Array
 from stereoviz.sphere.image import Level

@@ -10,11 +10,12 @@ import numpy as np
 
 from stereoviz.errors import NoAnswerError
 from stereoviz.geometry.epipolar import parallax
+from stereoviz.geometry.matches import Matches, match_errors
 from stereoviz.geometry.pose import Pose, pose_difference
 from stereoviz.pose.estimate import fit_steps
-from stereoviz.pose.features import Matches, seen_share, working_rows
+from stereoviz.pose.features import seen_share, working_rows
 from stereoviz.pose.guided import MIN_EXPLAINED, explained_share, sparse_centres
-from stereoviz.pose.inliers import inliers_of, match_errors, support_of
+from stereoviz.pose.inliers import inliers_of, support_of
 from stereoviz.pose.ransac import vote
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.sphere.pair import StereoPair

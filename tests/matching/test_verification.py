@@ -5,12 +5,12 @@ import pytest
 from stereoviz.geometry.epipolar import epipolar_error
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import angle_between, ray_from_lonlat, unit
-from stereoviz.matching.alignment import align
 from stereoviz.matching.neighbours import compare_with_neighbours
 from stereoviz.matching.pairs import Verdict
 from stereoviz.matching.verification import verify_windows
 from stereoviz.pose.guided import verified_centres
 from stereoviz.progress import finish
+from stereoviz.sphere.alignment import align
 from stereoviz.sphere.pair import StereoPair, View
 
 ROWS = 256

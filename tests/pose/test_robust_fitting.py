@@ -3,12 +3,12 @@ import pytest
 from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 
+from stereoviz.geometry.matches import Matches, match_errors
 from stereoviz.geometry.pose import Pose, pose_difference
+from stereoviz.geometry.pose_refinement import refined
 from stereoviz.geometry.rays import random_rays, unit
-from stereoviz.pose.features import Matches
-from stereoviz.pose.inliers import match_errors, support_of
+from stereoviz.pose.inliers import support_of
 from stereoviz.pose.ransac import robust_pose, with_cheirality
-from stereoviz.pose.refine import refined
 
 PITCH = np.pi / 512
 

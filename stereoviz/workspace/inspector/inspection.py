@@ -221,8 +221,8 @@ def _of_correspondence(target: InspectionTarget, correspondences: Pairs) -> Iter
 
 
 def _images_and_profile(image_pair: StereoPair, correspondence: Pairs) -> Inspection:
-    from stereoviz.matching.alignment import WINDOW, align, window_frames
     from stereoviz.matching.profile import circle_profile
+    from stereoviz.sphere.alignment import WINDOW, align, window_frames
     from stereoviz.sphere.patches import PATCH_SIZE
 
     images, origin, pose = (

@@ -8,10 +8,9 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from stereoviz import parallel
+from stereoviz.geometry.matches import INLIER_WITHIN, Matches, match_errors
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import dot, unit, upright_frame
-from stereoviz.pose.features import Matches
-from stereoviz.pose.inliers import INLIER_WITHIN, match_errors
 from stereoviz.records import Array
 
 _MAX_STEPS = 30
