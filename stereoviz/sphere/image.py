@@ -98,9 +98,18 @@ class SphereImage:
             seen[~(all_valid(self.valid[source], size) if alike else resize_mask(self.valid, rows))] = np.nan
         grey[target] = seen
         _smooth_polar_rows(grey, target[0])
-        padded[[0, -1], 1:-1] = np.roll(grey[[0, -1]], rows, axis=1)
-        padded[:, [0, -1]] = padded[:, [-2, 1]]
-        return Level(padded)
+        return _wrapped(padded)
+
+    def chroma(self, rows: int) -> tuple[Level, Level]:
+        """Red and blue less grey, without regard to masks. They are not kept."""
+        source, target = self._seen_boxes(rows)
+        padded = np.zeros((2, rows + 2, 2 * rows + 2), np.float32)
+        inner = padded[:, 1:-1, 1:-1][:, *target]
+        red, green, blue = cv2.split(_resize(self.colour[source], inner.shape[:0:-1]))
+        for out, own, other, weight in ((inner[0], red, blue, 0.114), (inner[1], blue, red, 0.299)):
+            rest = cv2.addWeighted(green, 0.587 / 255, other, weight / 255, 0, dtype=cv2.CV_32F)
+            out[:] = cv2.addWeighted(own, (0.587 + weight) / 255, rest, -1, 0, dtype=cv2.CV_32F)
+        return _wrapped(padded[0]), _wrapped(padded[1])
 
     def _seen_boxes(self, rows: int) -> list[tuple[slice, slice]]:
         """One box round all that is not ignored, in this image's pixels and in a level's."""
@@ -125,6 +134,12 @@ def resize_mask(valid: Array, rows: int) -> Array:
 
 def all_valid(valid: Array, size: tuple[int, ...]) -> Array:
     return cv2.resize(~valid * np.uint8(255), size, interpolation=cv2.INTER_AREA) == 0
+
+
+def _wrapped(padded: Array) -> Level:
+    padded[[0, -1], 1:-1] = np.roll(padded[[1, -2], 1:-1], len(padded) - 2, axis=1)
+    padded[:, [0, -1]] = padded[:, [-2, 1]]
+    return Level(padded)
 
 
 def _resize(image: Array, size: tuple[int, ...]) -> Array:

@@ -11,7 +11,7 @@ f32 = np.float32
 
 
 @kernel
-def _arctan2(y: np.float32, x: np.float32) -> np.float32:
+def arctan2(y: np.float32, x: np.float32) -> np.float32:
     """Within 2e-6 rad, and unlike the library's it compiles to vector instructions."""
     high, low = max(abs(x), abs(y)), min(abs(x), abs(y))
     ratio = low / max(high, f32(1e-30))
@@ -41,8 +41,8 @@ def read_rays(padded: Array, frame: Array, rays: Array, scratch: Array, out: Arr
         x = xx * first[i] + xy * second[i] + xz * third[i]
         y = yx * first[i] + yy * second[i] + yz * third[i]
         z = zx * first[i] + zy * second[i] + zz * third[i]
-        us[i] = middle_column + per_radian * _arctan2(x, z)
-        vs[i] = middle_row + per_radian * _arctan2(y, np.sqrt(x * x + z * z))
+        us[i] = middle_column + per_radian * arctan2(x, z)
+        vs[i] = middle_row + per_radian * arctan2(y, np.sqrt(x * x + z * z))
     flat = padded.reshape(-1)
     one, stride = np.uint32(1), np.uint32(columns)
     for i in range(len(out)):
