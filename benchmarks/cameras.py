@@ -30,7 +30,7 @@ from stereoviz.progress import finish
 from stereoviz.sphere.ground_truth import CORRECT_WITHIN, ground_truth_error, has_ground_truth
 from stereoviz.sphere.pair import StereoPair
 from stereoviz.synthetic.demo import DEMO_FILES
-from stereoviz.synthetic.lighting import Quality, light_steps
+from stereoviz.synthetic.lighting import RenderSettings, light_steps
 from stereoviz.synthetic.pairs import place_cameras
 from stereoviz.synthetic.render import panorama_steps, photograph_steps
 from stereoviz.synthetic.rooms import furnished_room
@@ -115,7 +115,7 @@ def _rendered(simulated: _SimulatedCamera, seed: int, folder: Path) -> StereoPai
     room, tilt = furnished_room(seed), Rotation.from_euler("x", simulated.pitch_deg, degrees=True).as_matrix()
     level = place_cameras(room, np.random.default_rng(seed), simulated.baseline, simulated.rotation_deg)
     poses = [Pose(tilt @ each.R, tilt @ each.t, "metres") for each in level]
-    lit_room = finish(light_steps(room, Quality()))
+    lit_room = finish(light_steps(room, RenderSettings()))
     off_axis = np.degrees(np.arccos(pixel_rays(simulated.lens)[..., 2]))
     visible = (off_axis >= simulated.visible_deg[0]) & (off_axis <= simulated.visible_deg[1])
     left, right = folder / "left.jpg", folder / "right.jpg"

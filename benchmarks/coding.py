@@ -20,11 +20,11 @@ from benchmarks.samples import PHOTOGRAPHS, ROOMS, sample_pairs
 from benchmarks.sift_baseline import sift_matches
 from benchmarks.timing import HEADER, THREADS, best_times, row
 from stereoviz import parallel
-from stereoviz.coding import measures
+from stereoviz.coding import metrics
 from stereoviz.coding.decoder import decode_steps, decoded_alone
 from stereoviz.coding.grid import working_grey
-from stereoviz.coding.limits import REFERENCE_BPP, ROWS
 from stereoviz.coding.pursuit import pursuit_steps
+from stereoviz.coding.settings import REFERENCE_BPP, ROWS
 from stereoviz.progress import finish
 from stereoviz.sphere.pair import StereoPair
 from stereoviz.synthetic.demo import DEMO_FILES
@@ -44,21 +44,21 @@ class CodedImagePair:
 
     def __init__(self, pair: StereoPair) -> None:
         left, self.right = (working_grey(view.image, ROWS) for view in (pair.left, pair.right))
-        self.pose, self.reference = pair.known_pose, finish(measures.reference_steps(left))
+        self.pose, self.reference = pair.known_pose, finish(metrics.reference_steps(left))
         pursuit = finish(pursuit_steps(self.right, max(RATES)))
-        self.alone = {bpp: finish(measures.rate_point_steps(pursuit, bpp, "alone")).psnr for bpp in RATES}
-        self.jpeg2000 = {bpp: measures.jpeg2000_psnr(self.right, bpp) for bpp in RATES}
+        self.alone = {bpp: finish(metrics.rate_point_steps(pursuit, bpp, "alone")).psnr for bpp in RATES}
+        self.jpeg2000 = {bpp: metrics.jpeg2000_psnr(self.right, bpp) for bpp in RATES}
         self.depth, self.coset = (
-            finish(measures.rate_point_steps(pursuit, SIDE_BPP, kind, self.reference, self.pose))
+            finish(metrics.rate_point_steps(pursuit, SIDE_BPP, kind, self.reference, self.pose))
             for kind in ("depth", "coset")
         )
-        self.warped = measures.warped_psnr(self.right, self.reference, self.pose)
+        self.warped = metrics.warped_psnr(self.right, self.reference, self.pose)
 
     def loss_with(self, other: "CodedImagePair") -> float:
         """The PSNR lost with another scene's reference, against decoding the same atoms without one."""
         stream = self.depth.encoded.stream
         misled, alone = finish(decode_steps(stream, other.reference, self.pose)), decoded_alone(stream)
-        return measures.psnr(self.right, alone.image) - measures.psnr(self.right, misled.image)
+        return metrics.psnr(self.right, alone.image) - metrics.psnr(self.right, misled.image)
 
     def coset_refuses(self, other: "CodedImagePair") -> bool:
         try:

@@ -13,7 +13,7 @@ from stereoviz.io.images.ranges import ranges_beside, write_ranges
 from stereoviz.io.results.pose import write_pose
 from stereoviz.progress import finish
 from stereoviz.synthetic.demo import DEMO_FILES
-from stereoviz.synthetic.lighting import Quality, light_steps
+from stereoviz.synthetic.lighting import RenderSettings, light_steps
 from stereoviz.synthetic.pairs import camera_at
 from stereoviz.synthetic.render import panorama_steps
 from stereoviz.synthetic.rooms import RoomStyle, furnished_room
@@ -41,7 +41,7 @@ CAMERAS = (
     camera_at(np.array([-0.12, -1.35, 0.55]), euler_rotation()),
     camera_at(np.array([0.22, -1.37, 0.63]), euler_rotation(*np.radians([-9, 1.5, 1]))),
 )
-FINAL = Quality(spacing=0.025, light_rays=60, bounces=3, texels=1024, pixel_rays=13)
+FINAL = RenderSettings(spacing=0.025, light_rays=60, bounces=3, texels=1024, pixel_rays=13)
 
 
 def demo_room() -> Room:
@@ -59,7 +59,7 @@ def main() -> None:
     preview = parser.parse_args().preview
     *images, pose_path = (preview / path.name if preview else path for path in DEMO_FILES)
     pose_path.parent.mkdir(parents=True, exist_ok=True)
-    lit = finish(light_steps(demo_room(), Quality(bounces=3) if preview else FINAL))
+    lit = finish(light_steps(demo_room(), RenderSettings(bounces=3) if preview else FINAL))
     for seed, (path, camera) in enumerate(zip(images, CAMERAS, strict=True)):
         view = finish(panorama_steps(lit, camera, 512 if preview else 1024, seed=seed, noise=0.5))
         Image.fromarray(view.image.colour).save(path, quality=88, optimize=True)

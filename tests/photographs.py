@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from PIL import ExifTags, Image
 
-SIDE, RIM, CENTRE = 320, 150, (163.0, 157.0)
-MIRROR_HOLE = RIM * np.tan(np.radians(35 / 2)) / np.tan(np.radians(110 / 2))
+SIDE, CIRCLE_RADIUS, CENTRE = 320, 150, (163.0, 157.0)
+MIRROR_HOLE = CIRCLE_RADIUS * np.tan(np.radians(35 / 2)) / np.tan(np.radians(110 / 2))
 OPTIONS = {"mirror": 220, "fisheye": 190, "pinhole": 80}
 
 
@@ -18,8 +18,12 @@ def rays_of(lens, pixels):
         return rays / np.linalg.norm(rays, axis=-1, keepdims=True)
     offset = (pixels - CENTRE) @ [1, 1j]
     radius, around = np.abs(offset), np.angle(offset)
-    off_axis = half * radius / RIM if lens == "fisheye" else 2 * np.arctan(np.tan(half / 2) * radius / RIM)
-    off_axis[(radius > RIM) | ((radius < MIRROR_HOLE) & (lens == "mirror"))] = np.nan
+    off_axis = (
+        half * radius / CIRCLE_RADIUS
+        if lens == "fisheye"
+        else 2 * np.arctan(np.tan(half / 2) * radius / CIRCLE_RADIUS)
+    )
+    off_axis[(radius > CIRCLE_RADIUS) | ((radius < MIRROR_HOLE) & (lens == "mirror"))] = np.nan
     return np.stack(
         [np.sin(off_axis) * np.cos(around), np.sin(off_axis) * np.sin(around), np.cos(off_axis)], -1
     )

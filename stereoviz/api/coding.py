@@ -9,15 +9,15 @@ from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.coding.decoder import Decoded, decode_steps
 from stereoviz.coding.encoder import Encoded, encode_steps
 from stereoviz.coding.grid import working_grey
-from stereoviz.coding.limits import BYTES_RANGE, ROWS, Role, Scheme, byte_budget, checked_rows, kind_of
 from stereoviz.coding.pursuit import pursuit_steps
+from stereoviz.coding.settings import BYTES_RANGE, ROWS, Role, Scheme, byte_budget, checked_rows, kind_of
 from stereoviz.coding.stream import Stream, read_stream
 from stereoviz.errors import InputError, NoAnswerError
 from stereoviz.geometry.pose import Pose
 from stereoviz.io.images.optics import UnknownLensError
 from stereoviz.io.images.photograph import read_image
 from stereoviz.io.images.view import view_steps
-from stereoviz.io.reading import naming, open_input
+from stereoviz.io.reading import open_input, prefix_errors
 from stereoviz.io.results.pose import read_pose
 from stereoviz.progress import Job, Progress, as_part
 
@@ -49,7 +49,7 @@ def encode_file_steps(
             f"{path} is {picture.width}×{picture.height}, not 2:1. "
             "The coder takes one equirectangular panorama: stitch or convert the image first."
         ) from error
-    with naming(path):
+    with prefix_errors(path):
         grey = working_grey(view.image, rows)
     if view.image.share < 1:
         notice = f"{path} leaves {1 - view.image.share:.0%} of the sphere blank; it is filled in smoothly."
@@ -78,7 +78,7 @@ def decode_file_steps(
             raise InputError(f"{other_name} is a side stream. Give a reference encoded with --role alone.")
     known = pose if pose is None or isinstance(pose, Pose) else read_pose(as_path("pose", pose))
     try:
-        with naming(name):
+        with prefix_errors(name):
             yield from decode_steps(stream, other, known)
     except NoAnswerError as error:
         raise NoAnswerError(f"{name}: {error}") from error
@@ -92,7 +92,7 @@ def _open_stream(argument: str, source: StreamSource, dictionary: Dictionary | N
         name = as_path(argument, source)
         with open_input(name) as file:
             data = file.read(BYTES_RANGE[1] + 1)
-    with naming(name):
+    with prefix_errors(name):
         return name, read_stream(data, dictionary)
 
 

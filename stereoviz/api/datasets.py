@@ -25,7 +25,7 @@ from stereoviz.io.images.photograph import IMAGE_SUFFIXES
 from stereoviz.io.images.ranges import MAX_RANGE_ROWS, read_ranges, write_ranges
 from stereoviz.io.images.view import read_view
 from stereoviz.io.reading import require_reachable
-from stereoviz.io.results.dataset import Listing, read_dataset, write_dataset
+from stereoviz.io.results.dataset import DataSetManifest, read_dataset, write_dataset
 from stereoviz.progress import Job, Progress, as_part, finish
 from stereoviz.sphere.dataset import DataSet, ViewFiles
 from stereoviz.sphere.pair import ROWS_RANGE, StereoPair, View
@@ -132,7 +132,7 @@ def render_dataset_steps(
 ) -> Job[Path]:
     """Render the synthetic data set into a folder. The result is its data set file, which is written last."""
     from stereoviz.synthetic.dataset import plan_dataset
-    from stereoviz.synthetic.lighting import Quality, light_steps
+    from stereoviz.synthetic.lighting import RenderSettings, light_steps
     from stereoviz.synthetic.render import panorama_steps
 
     require_range("The number of rows", rows, ROWS_RANGE[0], MAX_RANGE_ROWS)
@@ -146,7 +146,7 @@ def render_dataset_steps(
                 start, end = number / views, (number + 1) / views
                 if planned.room is not room:
                     room = planned.room
-                    lit = yield from as_part(light_steps(room, Quality()), start, start, stage)
+                    lit = yield from as_part(light_steps(room, RenderSettings()), start, start, stage)
                 job = panorama_steps(lit, planned.camera_from_world, rows, seed=seed * views + number)
                 view = yield from as_part(job, start, end, stage)
                 assert view.ranges is not None
@@ -156,7 +156,7 @@ def render_dataset_steps(
                 write_ranges(staging / ranges, view.ranges)
                 files.append(ViewFiles(folder / "views" / image, folder / "views" / ranges))
         poses = tuple(planned.camera_from_world for planned in plan.views)
-        write_dataset(path, Listing(tuple(files), poses, plan.pairs), _SYNTHETIC_DESCRIPTION)
+        write_dataset(path, DataSetManifest(tuple(files), poses, plan.pairs), _SYNTHETIC_DESCRIPTION)
     yield Progress(1.0, stage, path)
 
 

@@ -7,7 +7,7 @@ import typer
 
 from stereoviz.cli import options
 from stereoviz.cli.reporting import run_job, summarise
-from stereoviz.coding.limits import ROWS, Role, Scheme
+from stereoviz.coding.settings import ROWS, Role, Scheme
 from stereoviz.errors import InputError
 from stereoviz.io.atomic import atomic_write, require_writable
 

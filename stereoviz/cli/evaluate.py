@@ -48,12 +48,12 @@ def evaluate(
     quiet: options.Quiet = False,
 ) -> None:
     """Compare dictionaries on a data set by their correspondence and energy-decay curves."""
-    from stereoviz.experiments.evaluation import LOOKS, evaluate_steps
+    from stereoviz.experiments.evaluation import LINE_STYLES, evaluate_steps
     from stereoviz.experiments.report import REPORT_NAME
 
     settings = CurveSettings(patches, patch_size, atoms, rows, seed)
     names = dictionary or ["paper", "log-spaced", "default"]
-    require_range("The number of dictionaries", len(names), 1, len(LOOKS))
+    require_range("The number of dictionaries", len(names), 1, len(LINE_STYLES))
     dictionaries = {name: open_dictionary(name) for name in names}
     opened = run_job(checked_dataset_steps(dataset, seed, calibration), quiet, logged=False)
     with folder_of_outputs(output):

@@ -33,7 +33,7 @@ def reproduce(
     quiet: options.Quiet = False,
 ) -> None:
     """Rerun the paper's figures and tables, and write a report with a verdict on each of its claims."""
-    from stereoviz.experiments.report import REPORT_NAME, tally
+    from stereoviz.experiments.report import REPORT_NAME, verdict_summary
     from stereoviz.experiments.reproduction import reproduce_steps
     from stereoviz.experiments.study import Plan
 
@@ -45,4 +45,4 @@ def reproduce(
             closing(reproduce_steps(output, dataset, plan, executor)) as job,
         ):
             sections = run_job(job, quiet)
-    summarise(tally(sections), f"The report is {output / REPORT_NAME}.", quiet=quiet)
+    summarise(verdict_summary(sections), f"The report is {output / REPORT_NAME}.", quiet=quiet)

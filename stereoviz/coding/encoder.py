@@ -12,9 +12,9 @@ from stereoviz import parallel
 from stereoviz.atoms.atom import Atom
 from stereoviz.coding.atom_matrix import AtomMatrix
 from stereoviz.coding.grid import pixel_grid
-from stereoviz.coding.limits import Kind, byte_budget
 from stereoviz.coding.local_search import ResidualImage
-from stereoviz.coding.pursuit import Pursuit, candidate_count
+from stereoviz.coding.pursuit import ImagePursuit, candidate_count
+from stereoviz.coding.settings import Kind, byte_budget
 from stereoviz.coding.stream import MAX_LEVEL, STEP_CODES, Stream, index_moduli, quantiser_step, write_stream
 from stereoviz.progress import Job, Progress
 from stereoviz.records import Array
@@ -46,7 +46,7 @@ class Encoded:
         return self.stream.shapes.atoms(self.codes, self.stream.coefficients)
 
 
-def encode_steps(pursuit: Pursuit, bpp: float, kind: Kind = "alone") -> Job[Encoded]:
+def encode_steps(pursuit: ImagePursuit, bpp: float, kind: Kind = "alone") -> Job[Encoded]:
     """Encode the pursuit's image. The result does not depend on how far beyond `bpp` the pursuit went."""
     assert bpp <= pursuit.bpp, "the pursuit stopped at a lower rate"
     budget, stages = byte_budget(bpp, pursuit.shapes.rows), len(_SURPLUS_BY_ROUND) + 1
@@ -70,7 +70,7 @@ def encode_steps(pursuit: Pursuit, bpp: float, kind: Kind = "alone") -> Job[Enco
 class _RankedAtoms:
     """Atoms sorted by energy per bit, so that the best `count` of them can be fitted and encoded quickly."""
 
-    def __init__(self, pursuit: Pursuit, indices: Array, kind: Kind) -> None:
+    def __init__(self, pursuit: ImagePursuit, indices: Array, kind: Kind) -> None:
         self._shapes, self._kind = pursuit.shapes, kind
         self._matrix = AtomMatrix(pursuit.shapes, indices)
         self.mean = self._matrix.grid.mean(pursuit.grey)

@@ -14,8 +14,8 @@ from stereoviz import parallel
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.coding.coarse_search import filter_banks, nearest_atoms
 from stereoviz.coding.grid import pixel_grid
-from stereoviz.coding.limits import byte_budget, checked_rows
 from stereoviz.coding.local_search import ResidualImage
+from stereoviz.coding.settings import byte_budget, checked_rows
 from stereoviz.coding.shapes import Shapes, shapes_for
 from stereoviz.progress import Job, Progress
 from stereoviz.records import Array
@@ -30,7 +30,7 @@ _STAGE = "Choosing atoms"
 
 
 @dataclass(frozen=True, eq=False)
-class Pursuit:
+class ImagePursuit:
     """An image and the `indices` of its atoms in order of selection: enough for any rate up to `bpp`."""
 
     grey: Array
@@ -45,7 +45,7 @@ def candidate_count(budget: int) -> int:
     return 8 * budget // _BITS_PER_ATOM
 
 
-def pursuit_steps(grey: Array, bpp: float, dictionary: Dictionary | None = None) -> Job[Pursuit]:
+def pursuit_steps(grey: Array, bpp: float, dictionary: Dictionary | None = None) -> Job[ImagePursuit]:
     """Decompose an image from `working_grey`. A higher `bpp` only appends atoms.
 
     Without a dictionary, the uniform one is used.
@@ -62,7 +62,7 @@ def pursuit_steps(grey: Array, bpp: float, dictionary: Dictionary | None = None)
         if len(selected) == wanted:
             break
     indices = np.array(selected, np.int64).reshape(-1, 3)
-    yield Progress(1.0, _STAGE, Pursuit(grey, shapes, indices, bpp, dictionary))
+    yield Progress(1.0, _STAGE, ImagePursuit(grey, shapes, indices, bpp, dictionary))
 
 
 def _select_atoms(shapes: Shapes, grey: Array) -> Iterator[Array | None]:

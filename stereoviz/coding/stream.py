@@ -8,7 +8,7 @@ import numpy as np
 
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.coding.entropy import AdaptiveModel, SymbolReader, SymbolWriter
-from stereoviz.coding.limits import BYTES_RANGE, ROWS, ROWS_RANGE, Kind
+from stereoviz.coding.settings import BYTES_RANGE, ROWS, ROWS_RANGE, Kind
 from stereoviz.coding.shapes import GOLDEN_ANGLE, IDENTIFIER_BITS, ORIENTATIONS, Shapes, shapes_for
 from stereoviz.errors import InputError
 from stereoviz.records import Array

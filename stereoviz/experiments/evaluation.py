@@ -22,7 +22,7 @@ from stereoviz.progress import Job, Progress, as_part
 from stereoviz.sphere.dataset import DataSet
 
 # A line style and a colour for each dictionary.
-LOOKS = list(product(["-", "--", ":", "-."], [GREY, *RHO_COLOURS.values(), BLACK]))
+LINE_STYLES = list(product(["-", "--", ":", "-."], [GREY, *RHO_COLOURS.values(), BLACK]))
 
 
 def evaluate_steps(
@@ -32,11 +32,11 @@ def evaluate_steps(
     settings: CurveSettings,
     executor: Executor,
 ) -> Job[Curves]:
-    """Compare up to `len(LOOKS)` dictionaries, and write the report into `folder`."""
+    """Compare up to `len(LINE_STYLES)` dictionaries, and write the report into `folder`."""
     curves = yield from as_part(curves_steps(dataset.pairs, dictionaries, settings, executor), 0, 0.98)
     groups = [
         CurveGroup(printable(name), subset(curves, [name]), colour, linestyle)
-        for name, (linestyle, colour) in zip(curves.names, LOOKS, strict=False)
+        for name, (linestyle, colour) in zip(curves.names, LINE_STYLES, strict=False)
     ]
     title = "Correspondences and energy decay"
     section = Section(

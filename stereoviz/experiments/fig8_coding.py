@@ -17,9 +17,9 @@ from stereoviz import parallel
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.coding.decoder import decoded_alone
 from stereoviz.coding.grid import working_grey
-from stereoviz.coding.limits import ROWS, Kind
-from stereoviz.coding.measures import jpeg2000_psnr, psnr, rate_point_steps, reference_steps, warped_psnr
+from stereoviz.coding.metrics import jpeg2000_psnr, psnr, rate_point_steps, reference_steps, warped_psnr
 from stereoviz.coding.pursuit import pursuit_steps
+from stereoviz.coding.settings import ROWS, Kind
 from stereoviz.errors import InputError, NoAnswerError
 from stereoviz.experiments import published
 from stereoviz.experiments.claims import Claim, Estimate, Inequality, mean_interval

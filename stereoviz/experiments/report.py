@@ -71,7 +71,7 @@ def printable(name: str) -> str:
     return "".join(letter if letter.isprintable() else "\N{REPLACEMENT CHARACTER}" for letter in name)
 
 
-def tally(sections: Sequence[Section]) -> str:
+def verdict_summary(sections: Sequence[Section]) -> str:
     """One sentence that counts the verdicts on the paper's own claims."""
     counts = Counter(
         claim.verdict for section in sections for claim in section.claims if not claim.additional
@@ -103,7 +103,7 @@ def _overview(sections: Sequence[Section]) -> str:
     ]
     return (
         '<section class="overview"><h2>Verdicts</h2>'
-        f"<p><b>{escape(tally(sections))}</b> {escape(VERDICT_RULE)}</p>"
+        f"<p><b>{escape(verdict_summary(sections))}</b> {escape(VERDICT_RULE)}</p>"
         f"{_table(['Claim', 'Evidence', 'Verdict'], rows)}{_links(['verdicts.csv'])}</section>"
     )
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from stereoviz.atoms.dictionary import Dictionary
-from stereoviz.coding.limits import REFERENCE_BPP
+from stereoviz.coding.settings import REFERENCE_BPP
 from stereoviz.executor import Executor
 from stereoviz.experiments import published
 from stereoviz.experiments.curves import CurveGroup, subset

@@ -15,7 +15,7 @@ from pydantic_core import to_json
 
 from stereoviz.errors import InputError
 from stereoviz.io.atomic import atomic_write
-from stereoviz.io.reading import naming, read_text
+from stereoviz.io.reading import prefix_errors, read_text
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -25,7 +25,7 @@ _TOO_DEEP = f"The JSON is nested too deeply, over {MAX_DEPTH} levels. Check that
 
 def read_json(path: Path, model: type[Model]) -> Model:
     text = read_text(path)
-    with naming(path):
+    with prefix_errors(path):
         return parse_json(text, model)
 
 

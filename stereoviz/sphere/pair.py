@@ -33,8 +33,6 @@ class View:
         The share of the sphere that the camera sees, without regard to masks.
     upright : ndarray, shape (3, 3), or None
         The rotation from the axes in which the photograph looks upright to the camera's, if they differ.
-    enu_from_camera : ndarray, shape (3, 3), or None
-        The rotation to east, north and up, if the file gives the camera's heading.
     warnings : tuple of str
         What looked wrong when a data set read the file.
 
@@ -50,7 +48,6 @@ class View:
     ranges: Array | None = None
     share: float = 1.0
     upright: Array | None = None
-    enu_from_camera: Array | None = None
     warnings: tuple[str, ...] = ()
 
     @classmethod

@@ -34,7 +34,7 @@ _RAYS_PER_CHUNK = 100_000
 _BRIGHTNESS = 0.66  # of a well-lit white surface, before tone mapping
 
 
-class Quality(NamedTuple):
+class RenderSettings(NamedTuple):
     """Metres between light samples, rays per sample, bounces, texture size in texels, and rays per pixel."""
 
     spacing: float = 0.09
@@ -58,10 +58,10 @@ class LitRoom:
     textures: Array
     light_map: LightMap
     exposure: float
-    quality: Quality
+    quality: RenderSettings
 
 
-def light_steps(room: Room, quality: Quality) -> Job[LitRoom]:
+def light_steps(room: Room, quality: RenderSettings) -> Job[LitRoom]:
     """Compute a room's light maps, after which it can be rendered from any position."""
     yield Progress(0, "Lighting the room")
     nodes, textures = build_bvh(room.solids), mipmaps(room.textures, quality.texels)

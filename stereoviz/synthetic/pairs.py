@@ -9,7 +9,7 @@ from stereoviz.geometry.rays import random_rays
 from stereoviz.progress import Job, Progress, as_part, finish
 from stereoviz.records import Array
 from stereoviz.sphere.pair import StereoPair
-from stereoviz.synthetic.lighting import Quality, light_steps
+from stereoviz.synthetic.lighting import RenderSettings, light_steps
 from stereoviz.synthetic.render import panorama_steps
 from stereoviz.synthetic.rooms import furnished_room
 from stereoviz.synthetic.solids import Room, euler_rotation
@@ -35,7 +35,7 @@ def room_pair_steps(seed: int, baseline: float, rotation_deg: float, rows: int) 
     require_range("The number of rows", rows, 16, 8192)
     room = furnished_room(seed)
     cameras = place_cameras(room, np.random.default_rng([seed, 1]), baseline, rotation_deg)
-    lit = yield from as_part(light_steps(room, Quality()), 0, 0.3)
+    lit = yield from as_part(light_steps(room, RenderSettings()), 0, 0.3)
     left = yield from as_part(panorama_steps(lit, cameras[0], rows, seed=2 * seed), 0.3, 0.65)
     right = yield from as_part(panorama_steps(lit, cameras[1], rows, seed=2 * seed + 1), 0.65, 1)
     pose = relative_pose(*cameras)

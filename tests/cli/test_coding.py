@@ -9,7 +9,7 @@ from PIL import Image
 import stereoviz as sv
 from stereoviz.cli.app import run
 from stereoviz.coding.grid import working_grey
-from stereoviz.coding.measures import psnr
+from stereoviz.coding.metrics import psnr
 
 SIDE_INFORMATION = "--reference left.sv --pose pose.json"
 

@@ -50,7 +50,7 @@ def pairs_file(room_files, tmp_path_factory):
 def prepare(room_files, dataset_file, pairs_file, tmp_path, monkeypatch):
     shutil.copytree(room_files, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(lighting, "Quality", partial(lighting.Quality, 0.5, 2, 1, 32, 1))
+    monkeypatch.setattr(lighting, "RenderSettings", partial(lighting.RenderSettings, 0.5, 2, 1, 32, 1))
 
     def arguments(name):
         command, earlier = COMMANDS[name]

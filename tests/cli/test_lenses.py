@@ -12,7 +12,7 @@ from stereoviz.api import inputs
 from stereoviz.cli.app import run
 from stereoviz.geometry.pose import pose_difference
 from stereoviz.sphere.ground_truth import CORRECT_WITHIN, ground_truth_error
-from tests.photographs import CENTRE, MIRROR_HOLE, OPTIONS, RIM, SIDE, rays_of, save_through
+from tests.photographs import CENTRE, CIRCLE_RADIUS, MIRROR_HOLE, OPTIONS, SIDE, rays_of, save_through
 
 
 def command(*words):
@@ -36,7 +36,7 @@ def test_the_pixels_are_correct_and_no_atom_is_on_the_border(room, room_files, t
     assert np.mean(errors < CORRECT_WITHIN) > 0.96
     both = np.concatenate([left, right])
     radii = np.hypot(*(both - CENTRE).T)
-    margin = np.minimum(both, SIDE - 1 - both) if lens == "pinhole" else RIM - radii
+    margin = np.minimum(both, SIDE - 1 - both) if lens == "pinhole" else CIRCLE_RADIUS - radii
     assert margin.min() > 2
     assert lens != "mirror" or radii.min() > MIRROR_HOLE + 2
 

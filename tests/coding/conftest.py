@@ -1,7 +1,7 @@
 import pytest
 
 from stereoviz.coding.grid import working_grey
-from stereoviz.coding.measures import reference_steps
+from stereoviz.coding.metrics import reference_steps
 from stereoviz.coding.pursuit import pursuit_steps
 from stereoviz.progress import finish
 

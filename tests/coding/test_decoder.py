@@ -5,7 +5,7 @@ from scipy.spatial.transform import Rotation
 from stereoviz.coding.decoder import decode_steps, decoded_alone
 from stereoviz.coding.encoder import encode_steps
 from stereoviz.coding.grid import pixel_grid, working_grey
-from stereoviz.coding.measures import psnr, rate_point_steps, reference_steps, warped_psnr
+from stereoviz.coding.metrics import psnr, rate_point_steps, reference_steps, warped_psnr
 from stereoviz.coding.pursuit import pursuit_steps
 from stereoviz.errors import NoAnswerError
 from stereoviz.geometry.pose import Pose

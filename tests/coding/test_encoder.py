@@ -6,7 +6,7 @@ from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.coding.atom_matrix import AtomMatrix
 from stereoviz.coding.encoder import encode_steps
 from stereoviz.coding.grid import pixel_grid, working_grey
-from stereoviz.coding.measures import jpeg2000_psnr, psnr, rate_point_steps
+from stereoviz.coding.metrics import jpeg2000_psnr, psnr, rate_point_steps
 from stereoviz.coding.pursuit import pursuit_steps
 from stereoviz.coding.shapes import shapes_for
 from stereoviz.progress import finish

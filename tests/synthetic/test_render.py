@@ -7,13 +7,13 @@ from stereoviz import parallel
 from stereoviz.geometry.cameras import Equirectangular, pixel_rays
 from stereoviz.geometry.rays import unit
 from stereoviz.progress import finish
-from stereoviz.synthetic.lighting import Quality, light_steps
+from stereoviz.synthetic.lighting import RenderSettings, light_steps
 from stereoviz.synthetic.ornaments import PAINT, fitted
 from stereoviz.synthetic.pairs import camera_at
 from stereoviz.synthetic.render import panorama_steps, photograph_steps, shade_rays
 from stereoviz.synthetic.solids import SceneBuilder, euler_rotation
 
-QUICK = Quality(spacing=0.1, light_rays=6, texels=256)
+QUICK = RenderSettings(spacing=0.1, light_rays=6, texels=256)
 LOW, HIGH = np.array([-2, -3, -2]), np.array([2, 0, 2])
 POSITION = np.array([0.0, -1.5, 0.0])
 

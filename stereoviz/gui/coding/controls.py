@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QSlider, QWidget
 
-from stereoviz.coding.limits import ROWS
+from stereoviz.coding.settings import ROWS
 from stereoviz.gui.widgets.controls import SegmentedButtons, label, row, tooltip
 from stereoviz.gui.widgets.panel import watch
 from stereoviz.workspace.coding.results import CURVE_RATES

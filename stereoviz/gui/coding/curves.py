@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt
 from stereoviz.gui.widgets.chart import Chart
 from stereoviz.gui.widgets.figure_panel import FigurePanel, for_print, legend_of
 from stereoviz.gui.widgets.theme import LIGHT, Theme, theme_of
-from stereoviz.io.exports.figures import Figure, Plot, Series
+from stereoviz.io.exports.figures import Figure, PlotSpec, Series
 from stereoviz.workspace.coding.results import CURVE_RATES, CodedView, CurveName, RateCurves
 from stereoviz.workspace.coding.state import CodingOptions, CodingResults, displayed_stream, set_rate
 from stereoviz.workspace.core.state import State
@@ -43,7 +43,7 @@ def curves_figure(curves: RateCurves, theme: Theme) -> Figure | None:
             x, y = np.array(CURVE_RATES)[known], values[known]
             series.append(Series(x, y, theme.series[colour], name, 1.6, markers=len(x) == 1))
     series.append(Series(ends, np.full(2, curves.warped), theme.muted, "left warped", 1.2, dashed=True))
-    plot = Plot("rate (bpp)", "PSNR (dB)", tuple(series))
+    plot = PlotSpec("rate (bpp)", "PSNR (dB)", tuple(series))
     return Figure((plot,), caveat=_UNFINISHED if curves.missing else "")
 
 

@@ -15,7 +15,7 @@ from stereoviz.gui.canvas.scene import SIDES, SphereScene
 from stereoviz.gui.canvas.shapes import circle_rays, rgba, unit_circle
 from stereoviz.gui.canvas.spheres import SphereComposer, fan_normals
 from stereoviz.gui.canvas.thinning import Thinning
-from stereoviz.io.exports.figures import Figure, Key, Outlines, Photograph, Plot, Ramp
+from stereoviz.io.exports.figures import BackgroundImage, ColourBar, Figure, LegendEntry, Outlines, PlotSpec
 from stereoviz.records import Array
 from stereoviz.sphere.image import SphereImage, resize_mask
 from stereoviz.workspace.inspector.close_ups import sample_panorama
@@ -53,7 +53,7 @@ class _MapFrame:
         seen = ((copies.max(axis=1) > (left, bottom)) & (copies.min(axis=1) < (right, top))).all(axis=1)
         return Outlines(copies[seen], np.tile(np.broadcast_to(colours, (len(rays), 4)), (3, 1))[seen], width)
 
-    def photograph(self, image: SphereImage) -> Photograph:
+    def photograph(self, image: SphereImage) -> BackgroundImage:
         left, right, bottom, top = self.extent
         rows = min(image.rows, round(_MAX_PHOTOGRAPH_WIDTH * 180 / (right - left)))
         colour = cv2.resize(image.colour, (2 * rows, rows), interpolation=cv2.INTER_AREA)
@@ -66,7 +66,7 @@ class _MapFrame:
         lon = np.radians(np.linspace(left, right, 2 * across + 1, dtype=np.float32)[1::2])
         lat = np.radians(np.linspace(top, bottom, 2 * down + 1, dtype=np.float32)[1::2])
         rays = ray_from_lonlat(*np.meshgrid(lon, lat)) @ self.base.T.astype(np.float32)
-        return Photograph(sample_panorama(colour, rays), self.extent)
+        return BackgroundImage(sample_panorama(colour, rays), self.extent)
 
 
 def flat_figure(scene: SphereScene, navigation: Navigation, size: tuple[int, int], caveat: str) -> Figure:
@@ -83,16 +83,16 @@ def flat_figure(scene: SphereScene, navigation: Navigation, size: tuple[int, int
     frames = {side: _map_frame(composer, side, getattr(navigation, side)) for side in SIDES}
     plots = tuple(_plot(scene, side, frame, composer.chosen) for side, frame in frames.items())
     legend, ramp = scene.legend, None
-    keys: list[Key] = []
+    keys: list[LegendEntry] = []
     if legend is not None and legend.swatches:
-        keys += map(Key, legend.labels, legend.colours)
+        keys += map(LegendEntry, legend.labels, legend.colours)
     elif legend is not None:
-        ramp = Ramp(legend.title, legend.colours, legend.labels)
+        ramp = ColourBar(legend.title, legend.colours, legend.labels)
     selected = marks is not None and scene.has_selection
     if selected:
-        keys.append(Key("selected correspondence", scene.colours.selection))
+        keys.append(LegendEntry("selected correspondence", scene.colours.selection))
     if scene.epipolar_pose is not None and (selected or scene.fan):
-        keys.append(Key("epipolar circle", scene.colours.epipolar))
+        keys.append(LegendEntry("epipolar circle", scene.colours.epipolar))
     left, right, bottom, top = frames["left"].extent
     links = _links(scene, frames, composer.chosen) if marks is not None else ()
     return Figure(plots, tuple(keys), ramp, links, right - left > 1.5 * (top - bottom), caveat)
@@ -107,7 +107,7 @@ def _map_frame(composer: SphereComposer, side: SideName, camera: ViewCamera) -> 
     return _MapFrame(camera.base, (left, right, bottom, top))
 
 
-def _plot(scene: SphereScene, side: SideName, frame: _MapFrame, rows: Array) -> Plot:
+def _plot(scene: SphereScene, side: SideName, frame: _MapFrame, rows: Array) -> PlotSpec:
     pose, marks, colours = scene.epipolar_pose, scene.marks, scene.colours
     outlines, tags = [], []
     if pose is not None and scene.fan:
@@ -137,7 +137,7 @@ def _plot(scene: SphereScene, side: SideName, frame: _MapFrame, rows: Array) -> 
         if frame.holds(point := frame.coordinates(ray)):
             tags.append((point[0], point[1], name))
     rotated = "" if np.allclose(frame.base, np.eye(3)) else ", in the left camera's frame"
-    return Plot(
+    return PlotSpec(
         f"longitude (°){rotated}",
         "latitude (°)",
         title=getattr(scene, f"{side}_label"),

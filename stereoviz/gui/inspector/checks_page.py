@@ -13,7 +13,7 @@ from stereoviz.gui.widgets.controls import button, column_of, label, row
 from stereoviz.gui.widgets.figure_panel import FigurePanel, for_print, legend_of
 from stereoviz.gui.widgets.panel import Panel
 from stereoviz.gui.widgets.theme import LIGHT, Theme, theme_of
-from stereoviz.io.exports.figures import Figure, Plot, Series
+from stereoviz.io.exports.figures import Figure, PlotSpec, Series
 from stereoviz.records import Array
 from stereoviz.workspace.core.state import State
 from stereoviz.workspace.core.workspace import Workspace
@@ -138,7 +138,7 @@ def profile_figure(inspection: Inspection, theme: Theme) -> Figure | None:
         add_dot("refined", orange, disparities[1:])
     if profile.runner_up is not None:
         add_dot("second best", pink, x[[profile.runner_up]])
-    return Figure((Plot("disparity (°), far to near", "NCC", tuple(series)),))
+    return Figure((PlotSpec("disparity (°), far to near", "NCC", tuple(series)),))
 
 
 def exported_profile(state: State) -> Figure | None:

@@ -47,7 +47,7 @@ PURSUIT_TIP = "How MVMP chose the atoms, step by step, and which candidates lost
 _PAGES: tuple[Page, ...] = get_args(Page)
 _PAGE_TIPS = (
     ("Atoms", "Both patches, the atoms that approximate them, and the numbers of the correspondence."),
-    ("Pursuit", PURSUIT_TIP),
+    ("ImagePursuit", PURSUIT_TIP),
     (
         "Checks",
         "Whether to trust the correspondence: its aligned windows, its epipolar circle, and each check.",

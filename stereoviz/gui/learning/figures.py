@@ -9,7 +9,7 @@ import numpy as np
 from stereoviz.gui.canvas.scene import SIDES
 from stereoviz.gui.learning.run_selection import RunSelection, run_colour, scale_colour, short_name
 from stereoviz.gui.widgets.theme import Theme
-from stereoviz.io.exports.figures import Figure, Key, Plot, Series
+from stereoviz.io.exports.figures import Figure, LegendEntry, PlotSpec, Series
 from stereoviz.learning.curves import THRESHOLDS
 from stereoviz.learning.trace import WINDOW, trace_of
 from stereoviz.records import Array
@@ -27,7 +27,7 @@ def scales_figure(selection: RunSelection, theme: Theme) -> Figure:
             line = _atom_line(selection, theme, entry, row, scales[:, row, axis])
             yield replace(line, dashed=True, label="") if axis else line
 
-    keys = Key("α, across the ridge", theme.text), Key("β, along it", theme.text, dashed=True)
+    keys = LegendEntry("α, across the ridge", theme.text), LegendEntry("β, along it", theme.text, dashed=True)
     return Figure(
         _by_side(selection, "scale (1/rad)", lines, y_scale="log"), _run_keys(selection, theme) or keys
     )
@@ -42,7 +42,7 @@ def ratio_figure(selection: RunSelection, theme: Theme) -> Figure:
         colour = run_colour(theme, entry.number) if selection.compares else theme.text
         yield _line(np.exp(np.log(ratios).mean(axis=1)), colour, width=selection.width(entry) + 0.4)
 
-    keys = _run_keys(selection, theme) or (Key("geometric mean", theme.text),)
+    keys = _run_keys(selection, theme) or (LegendEntry("geometric mean", theme.text),)
     return Figure(
         _by_side(selection, "mean β/α" if selection.compares else "β/α", lines, y_scale="log"), keys
     )
@@ -54,7 +54,7 @@ def usage_figure(selection: RunSelection, theme: Theme) -> Figure:
             sums, counts = (np.convolve(each, np.ones(WINDOW))[: len(uses)] for each in (uses, 1 + 0 * uses))
             yield _atom_line(selection, theme, entry, row, sums / counts, first=1)
 
-    keys = _run_keys(selection, theme) or (Key(f"mean of the last {WINDOW} batches", theme.text),)
+    keys = _run_keys(selection, theme) or (LegendEntry(f"mean of the last {WINDOW} batches", theme.text),)
     return Figure(_by_side(selection, "uses / batch", lines), keys)
 
 
@@ -70,7 +70,7 @@ def trajectories_figure(selection: RunSelection, theme: Theme) -> Figure:
     plots = _by_side(selection, "β (1/rad)", lines, "α (1/rad)", x_scale="log", y_scale="log")
     # The dots are drawn over every run's trajectories.
     ordered = (replace(plot, series=tuple(sorted(plot.series, key=lambda s: s.markers))) for plot in plots)
-    return Figure(tuple(ordered), (*_run_keys(selection, theme), Key("● start", theme.muted)))
+    return Figure(tuple(ordered), (*_run_keys(selection, theme), LegendEntry("● start", theme.muted)))
 
 
 def energy_figure(selection: RunSelection, theme: Theme) -> Figure:
@@ -92,17 +92,17 @@ def energy_figure(selection: RunSelection, theme: Theme) -> Figure:
     small = [name for name in vars(trace.energy) if name != "fidelity"]
     held_out = _line(trace.held_out.total, theme.text, width=2.2)
     plots = (
-        Plot(ITERATION, "energy / patch pair", (term("fidelity"), term("total"), held_out)),
-        Plot(ITERATION, "", tuple(map(term, reversed(small)))),
+        PlotSpec(ITERATION, "energy / patch pair", (term("fidelity"), term("total"), held_out)),
+        PlotSpec(ITERATION, "", tuple(map(term, reversed(small)))),
     )
-    terms = (Key(name, colours.get(name, theme.muted)) for name in ("total", "fidelity", *small))
-    return Figure(plots, (Key("held-out", theme.text), *terms))
+    terms = (LegendEntry(name, colours.get(name, theme.muted)) for name in ("total", "fidelity", *small))
+    return Figure(plots, (LegendEntry("held-out", theme.text), *terms))
 
 
 def correspondence_figure(measured: EvaluationResult, theme: Theme) -> Figure:
     kinds = {"found": measured.curves.found, "correct": measured.curves.true}
     plots = (
-        Plot(
+        PlotSpec(
             "d_A at most", f"{kind} / patch pair", _means(measured, theme, THRESHOLDS, counts), x_scale="log"
         )
         for kind, counts in kinds.items()
@@ -115,7 +115,7 @@ def decay_figure(measured: EvaluationResult, theme: Theme) -> Figure:
     energy = measured.curves.energy
     return Figure(
         (
-            Plot(
+            PlotSpec(
                 "atoms",
                 "residual energy fraction",
                 _means(measured, theme, np.arange(energy.shape[2]), energy),
@@ -142,7 +142,7 @@ def _held_out_figure(selection: RunSelection, theme: Theme) -> Figure:
             yield _line(values, run_colour(theme, entry.number), width=selection.width(entry))
 
     terms = ("total", "fidelity")
-    plots = (Plot(f"{ITERATION}, {term}", "held-out energy", tuple(lines(term))) for term in terms)
+    plots = (PlotSpec(f"{ITERATION}, {term}", "held-out energy", tuple(lines(term))) for term in terms)
     return Figure(tuple(plots), _run_keys(selection, theme))
 
 
@@ -152,10 +152,12 @@ def _by_side(
     lines: Callable[[RunEntry, int], Iterator[Series]],
     across: str = ITERATION,
     **scales: Any,
-) -> tuple[Plot, ...]:
+) -> tuple[PlotSpec, ...]:
     runs = sorted(selection.runs, key=lambda entry: entry.number == selection.chosen)
     return tuple(
-        Plot(f"{across}, {name}", up, tuple(line for entry in runs for line in lines(entry, side)), **scales)
+        PlotSpec(
+            f"{across}, {name}", up, tuple(line for entry in runs for line in lines(entry, side)), **scales
+        )
         for side, name in enumerate(SIDES)
     )
 
@@ -172,9 +174,9 @@ def _atom_line(
     return replace(_line(values, scale_colour(theme, row), first), label=f"atom {row + 1}")
 
 
-def _run_keys(selection: RunSelection, theme: Theme) -> tuple[Key, ...]:
+def _run_keys(selection: RunSelection, theme: Theme) -> tuple[LegendEntry, ...]:
     return tuple(
-        Key(short_name(entry), run_colour(theme, entry.number))
+        LegendEntry(short_name(entry), run_colour(theme, entry.number))
         for entry in selection.runs
         if selection.compares
     )

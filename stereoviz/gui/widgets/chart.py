@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QFont, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy
 
 from stereoviz.gui.widgets.theme import Theme
-from stereoviz.io.exports.figures import Plot, Series
+from stereoviz.io.exports.figures import PlotSpec, Series
 from stereoviz.records import Array
 
 _DECADES = 10.0 ** np.arange(-8, 5)
@@ -46,7 +46,7 @@ class _Axis(pg.AxisItem):
 class _Plot(pg.PlotItem):
     """`curves` holds its lines, and `dots`, `bands` and `cursor_line` the rest."""
 
-    def __init__(self, plot: Plot) -> None:
+    def __init__(self, plot: PlotSpec) -> None:
         axes = {side: _Axis(side, maxTickLength=3) for side in ("left", "bottom")}
         super().__init__(axisItems=axes, enableMenu=False)
         for axis, scale in zip(axes.values(), (plot.y_scale, plot.x_scale), strict=True):
@@ -122,7 +122,7 @@ class Chart(pg.GraphicsLayoutWidget):
     zoomed_changed = Signal(bool)
     cursor_dragged = Signal(int)
 
-    def __init__(self, plots: Sequence[Plot], interactive: bool) -> None:
+    def __init__(self, plots: Sequence[PlotSpec], interactive: bool) -> None:
         super().__init__()
         self.zoomed = False
         self._theme: Theme | None = None
@@ -130,7 +130,7 @@ class Chart(pg.GraphicsLayoutWidget):
         self._shared = len({plot.y_label for plot in plots}) == 1
         self._iterations = 0
         self._interactive = interactive
-        self._drawn: Sequence[Plot] = ()
+        self._drawn: Sequence[PlotSpec] = ()
         self._ranges: list[tuple[tuple[float, float], tuple[float, float]]] = []
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.plots = [_Plot(plot) for plot in plots]
@@ -145,7 +145,9 @@ class Chart(pg.GraphicsLayoutWidget):
             plot.cursor_line.setMovable(True)
             plot.cursor_line.sigDragged.connect(lambda mark: self.cursor_dragged.emit(round(mark.value())))
 
-    def show_plots(self, plots: Sequence[Plot], theme: Theme, iterations: int, cursor: int | None) -> None:
+    def show_plots(
+        self, plots: Sequence[PlotSpec], theme: Theme, iterations: int, cursor: int | None
+    ) -> None:
         """With `iterations`, the horizontal axis spans that many, and a line marks the `cursor`."""
         self._iterations = iterations
         self._set_theme(theme)
@@ -226,7 +228,7 @@ class Chart(pg.GraphicsLayoutWidget):
         self.zoomed_changed.emit(zoomed)
 
 
-def _extent(item: _Plot, plot: Plot) -> Array:
+def _extent(item: _Plot, plot: PlotSpec) -> Array:
     parts = [item.coordinates(line) for line in plot.series]
     for line in plot.series:
         if line.spread is not None:

@@ -10,7 +10,7 @@ from stereoviz.gui.widgets.chart import Chart
 from stereoviz.gui.widgets.controls import empty_hint, label
 from stereoviz.gui.widgets.panel import Panel
 from stereoviz.gui.widgets.theme import theme_of
-from stereoviz.io.exports.figures import Figure, Key, Series
+from stereoviz.io.exports.figures import Figure, LegendEntry, Series
 from stereoviz.workspace.core.workspace import Workspace
 
 _ZOOM_TIP = " Scroll to zoom, drag to pan, and double-click to see all."
@@ -75,9 +75,9 @@ class FigurePanel(Panel):
         self._legend.setText(f'<span style="font-size:{size}px">{"&nbsp;&nbsp; ".join(entries)}</span>')
 
 
-def legend_of(series: Iterable[Series]) -> tuple[Key, ...]:
+def legend_of(series: Iterable[Series]) -> tuple[LegendEntry, ...]:
     """On screen, only a figure's keys enter its legend."""
-    return tuple(Key(line.label, line.colour, line.dashed) for line in series if line.label)
+    return tuple(LegendEntry(line.label, line.colour, line.dashed) for line in series if line.label)
 
 
 def for_print(figure: Figure, caveat: str) -> Figure:

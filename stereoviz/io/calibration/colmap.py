@@ -26,7 +26,7 @@ from stereoviz.io.calibration.values import (
     numbers,
     tokens_of,
 )
-from stereoviz.io.reading import naming, open_input, read_text
+from stereoviz.io.reading import open_input, prefix_errors, read_text
 
 MAX_LINE_CHARACTERS = 2**26
 PARTS = ("cameras", "images", "points3D", "rigs", "frames")
@@ -51,14 +51,14 @@ def model_files(path: Path) -> tuple[Path, Path] | None:
 def read_model(cameras_path: Path, images_path: Path) -> Rig:
     binary = cameras_path.suffix == ".bin"
     if binary:
-        with open_input(cameras_path) as file, naming(cameras_path):
+        with open_input(cameras_path) as file, prefix_errors(cameras_path):
             cameras = _by_id(_binary_cameras(file))
     else:
         text = read_text(cameras_path, _MAX_CAMERAS_BYTES)
-        with naming(cameras_path):
+        with prefix_errors(cameras_path):
             cameras = _by_id(_text_cameras(text))
     entries: dict[str, RigCamera] = {}
-    with open_input(images_path) as file, naming(images_path):
+    with open_input(images_path) as file, prefix_errors(images_path):
         for location, pose, camera, name in _binary_images(file) if binary else _text_images(file):
             require_camera_count(len(entries) + 1)
             with in_part(location):

@@ -9,14 +9,14 @@ from stereoviz.io.calibration.recognise import read_rig
 from stereoviz.io.calibration.rig import name_list
 from stereoviz.io.paths import path_from
 from stereoviz.io.reading import natural_order
-from stereoviz.io.results.dataset import Listing
+from stereoviz.io.results.dataset import DataSetManifest
 from stereoviz.sphere.dataset import ViewFiles
 
 # How many parent folders are searched for the images: from project/sparse/0, they are two up.
 _LEVELS = 3
 
 
-def list_project(model: Path) -> Listing:
+def list_project(model: Path) -> DataSetManifest:
     """`model` is the file that holds the poses. Views come in the order of their names."""
     everything = read_rig(model).entries
     frame, warnings = Counter(entry.frame for entry in everything).most_common(1)[0][0], []
@@ -47,4 +47,4 @@ def list_project(model: Path) -> Listing:
         mask = path_from(folder.parent / "masks", f"{entry.name}.png")
         files.append(ViewFiles(image, None, mask if isfile(mask) else None, lenses, entry.name))  # noqa: PTH113
     poses = tuple(entry.camera_from_world for entry in present if entry.camera_from_world)
-    return Listing(tuple(files), poses, None, tuple(warnings))
+    return DataSetManifest(tuple(files), poses, None, tuple(warnings))

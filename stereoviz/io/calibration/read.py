@@ -11,7 +11,7 @@ from stereoviz.geometry.pose import Pose, relative_pose
 from stereoviz.io.calibration.opencv import MODELS
 from stereoviz.io.calibration.recognise import read_rig
 from stereoviz.io.calibration.rig import BODY, CameraHints, Rig, RigCamera
-from stereoviz.io.reading import naming
+from stereoviz.io.reading import prefix_errors
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +46,7 @@ def read_calibration(
         raise InputError(f"{paths[0]} holds a pose, but no camera. Give the intrinsics' file too.")
     sources = [*lenses, *lenses][:2]
     if len(lenses) == 1:
-        with naming(sources[0]):
+        with prefix_errors(sources[0]):
             entries = _select_two(lenses[sources[0]], images, cameras)
             pose = _relative_pose(entries, lenses[sources[0]])
     else:
@@ -80,7 +80,7 @@ def read_camera(path: Path, image: Path, name: str | None = None, model: str | N
 
 def pose_in(path: Path, rig: Rig, images: tuple[Path, Path] | None, cameras: tuple[str, str] | None) -> Pose:
     """Read only the pose, which works even if the lens model is not supported."""
-    with naming(path):
+    with prefix_errors(path):
         entries = _select_two(rig, images, cameras)
         if pose := _relative_pose(entries, rig):
             return pose
@@ -106,7 +106,7 @@ def _select_two(
 
 
 def _select_one(path: Path, rig: Rig, image: Path, name: str | None) -> RigCamera:
-    with naming(path):
+    with prefix_errors(path):
         if len(rig.entries) == 1 and not rig.project:
             return rig.entries[0]
         if name:
@@ -134,7 +134,7 @@ def _relative_pose(entries: list[RigCamera], rig: Rig) -> Pose | None:
 
 
 def _camera(path: Path, entry: RigCamera, image: Path, model: str | None) -> Camera:
-    with naming(path):
+    with prefix_errors(path):
         if entry.camera is None:
             raise InputError("It holds a pose, but no camera. Give the intrinsics' file.")
         return entry.camera(CameraHints(image, model))

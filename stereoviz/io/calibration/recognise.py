@@ -8,7 +8,7 @@ from pathlib import Path
 from stereoviz.errors import InputError
 from stereoviz.io.calibration import colmap, kalibr, middlebury, ocamcalib, opencv, opensfm
 from stereoviz.io.calibration.rig import Rig
-from stereoviz.io.reading import naming, open_input, read_text
+from stereoviz.io.reading import open_input, prefix_errors, read_text
 
 MAX_BYTES = 2 * 2**20
 FORMATS = "Kalibr, EuRoC, OpenCV, OCamCalib, Middlebury, COLMAP or OpenSfM"
@@ -42,7 +42,7 @@ def read_rig(path: Path) -> Rig:
     if path.stem in colmap.PARTS and (path.suffix == ".bin" or path.name == "images.txt") and path.exists():
         raise InputError(f"{path} is part of a COLMAP model. Keep its cameras and images files together.")
     text = read_text(path, MAX_BYTES)
-    with naming(path):
+    with prefix_errors(path):
         if rig := parse_rig(text):
             return rig
         raise InputError(f"There is no calibration in it. Give a file from {FORMATS}.")
@@ -79,5 +79,5 @@ def _read_project(files: tuple[Path, ...], _stamps: tuple[tuple[int, int], ...])
     if len(files) == 2:
         return colmap.read_model(*files)
     text = read_text(files[0], opensfm.MAX_BYTES)
-    with naming(files[0]):
+    with prefix_errors(files[0]):
         return opensfm.parse_reconstruction(text)

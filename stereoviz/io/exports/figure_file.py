@@ -17,7 +17,7 @@ from matplotlib.patheffects import withStroke
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from stereoviz.io.atomic import atomic_write
-from stereoviz.io.exports.figures import Figure, Outlines, Photograph, Plot, Ramp, Series
+from stereoviz.io.exports.figures import BackgroundImage, ColourBar, Figure, Outlines, PlotSpec, Series
 
 _STYLE = {
     "font.size": 8,
@@ -59,7 +59,7 @@ def write_figure(path: Path, figure: Figure, inches: tuple[float, float], dpi: f
         page.savefig(temporary, format=path.suffix[1:].lower(), dpi=dpi, facecolor="white")
 
 
-def _draw_plot(axes: Axes, plot: Plot) -> None:
+def _draw_plot(axes: Axes, plot: PlotSpec) -> None:
     axes.set(xlabel=plot.x_label, ylabel=plot.y_label, xscale=plot.x_scale, yscale=plot.y_scale)
     axes.set_title(plot.title, loc="left")
     for series in plot.series:
@@ -100,7 +100,7 @@ def _line(series: Series) -> Line2D:
     )
 
 
-def _draw_photograph(axes: Axes, photograph: Photograph) -> None:
+def _draw_photograph(axes: Axes, photograph: BackgroundImage) -> None:
     axes.imshow(photograph.pixels, extent=photograph.extent, interpolation="none")
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(6, steps=[1, 1.5, 3, 6, 10]))
@@ -134,7 +134,7 @@ def _draw_links(page: matplotlib.figure.Figure, axes: list[Axes], links: Outline
         page.add_artist(line)
 
 
-def _draw_colour_bar(page: matplotlib.figure.Figure, axes: list[Axes], ramp: Ramp) -> None:
+def _draw_colour_bar(page: matplotlib.figure.Figure, axes: list[Axes], ramp: ColourBar) -> None:
     colours = ScalarMappable(Normalize(0, 1), LinearSegmentedColormap.from_list("ramp", ramp.colours))
     bar = page.colorbar(colours, ax=axes, label=ramp.title, shrink=0.6, aspect=30, pad=0.02)
     bar.set_ticks(list(np.linspace(0, 1, len(ramp.labels))), labels=ramp.labels)

@@ -33,7 +33,7 @@ class Outlines:
 
 
 @dataclass(frozen=True, eq=False)
-class Photograph:
+class BackgroundImage:
     """RGB bytes that fill the plot, and the left, right, bottom and top of their extent, in degrees."""
 
     pixels: Array
@@ -41,7 +41,7 @@ class Photograph:
 
 
 @dataclass(frozen=True, eq=False)
-class Plot:
+class PlotSpec:
     """`tags` are named points: x, y and the name."""
 
     x_label: str
@@ -49,14 +49,14 @@ class Plot:
     series: tuple[Series, ...] = ()
     title: str = ""
     y_scale: Literal["linear", "log"] = "linear"
-    photograph: Photograph | None = None
+    photograph: BackgroundImage | None = None
     outlines: tuple[Outlines, ...] = ()
     tags: tuple[tuple[float, float, str], ...] = ()
     x_scale: Literal["linear", "log"] = "linear"
 
 
 @dataclass(frozen=True)
-class Key:
+class LegendEntry:
     """An extra legend entry that belongs to no single series."""
 
     label: str
@@ -65,7 +65,7 @@ class Key:
 
 
 @dataclass(frozen=True)
-class Ramp:
+class ColourBar:
     """A colour bar, with `labels` spread evenly along it."""
 
     title: str
@@ -80,9 +80,9 @@ class Figure:
     A `caveat`, such as that the result is out of date, is printed on the figure.
     """
 
-    plots: tuple[Plot, ...]
-    keys: tuple[Key, ...] = ()
-    ramp: Ramp | None = None
+    plots: tuple[PlotSpec, ...]
+    keys: tuple[LegendEntry, ...] = ()
+    ramp: ColourBar | None = None
     links: tuple[Outlines, ...] = ()
     stacked: bool = False
     caveat: str = ""

@@ -9,14 +9,14 @@ from stereoviz.io.images.frame import is_two_to_one
 from stereoviz.io.images.gpano import cropped_camera, gpano_tags
 from stereoviz.io.images.photograph import IMAGE_SUFFIXES, opened_image, xmp_of
 from stereoviz.io.reading import natural_order
-from stereoviz.io.results.dataset import MAX_VIEWS, Listing
+from stereoviz.io.results.dataset import MAX_VIEWS, DataSetManifest
 from stereoviz.progress import Job, Progress
 from stereoviz.sphere.dataset import ViewFiles
 
 _MASK_OR_RANGE_NAME = re.compile(r"(^|[\W_])(mask|range-mm)([\W_\d]|$)", re.IGNORECASE)
 
 
-def list_folder_steps(folder: Path, *, calibrated: bool = False) -> Job[Listing]:
+def list_folder_steps(folder: Path, *, calibrated: bool = False) -> Job[DataSetManifest]:
     """Only the files' headers are read. Each unusable image is left out, with a warning.
 
     `calibrated` images may have any shape.
@@ -42,7 +42,7 @@ def list_folder_steps(folder: Path, *, calibrated: bool = False) -> Job[Listing]
         remedy = reasons[0] if reasons else "Give a folder with two or more, or a data set file."
         raise InputError(f"{folder} has {'only one' if files else 'no'} panorama. {remedy}")
     warnings = tuple(f"One file is left out. {reason}" for reason in reasons)
-    yield Progress(1.0, "Listing the panoramas", Listing(tuple(files), warnings=warnings))
+    yield Progress(1.0, "Listing the panoramas", DataSetManifest(tuple(files), warnings=warnings))
 
 
 def _is_image(path: Path) -> bool:

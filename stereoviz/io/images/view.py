@@ -23,7 +23,7 @@ from stereoviz.io.images.optics import (
 )
 from stereoviz.io.images.orientation import SIDEWAYS, Reoriented, as_stored, upright_from_stored
 from stereoviz.io.images.photograph import DecodedImage, read_image
-from stereoviz.io.reading import naming
+from stereoviz.io.reading import prefix_errors
 from stereoviz.progress import Job, Progress, finish
 from stereoviz.records import Array
 from stereoviz.sphere.image import SphereImage, all_valid
@@ -82,7 +82,7 @@ def view_steps(
             yield Progress(0.0, stage, warning=f"{path}: {error}")
         camera = camera or _full_panorama(path, frame, orientation)
     elif camera is None:
-        with naming(path):
+        with prefix_errors(path):
             camera = _ideal_camera(frame, optics)
     elif (camera.width, camera.height) != (frame.width, frame.height):
         sizes = (
@@ -104,7 +104,7 @@ def view_steps(
             )
             yield Progress(0.5, stage, warning=warning)
     else:
-        with naming(path):
+        with prefix_errors(path):
             in_image_circle = _image_circle_mask(frame, camera, optics)
         image = to_sphere(
             frame.colour, _combined_mask(frame, frame.usable, in_image_circle), camera, max_rows

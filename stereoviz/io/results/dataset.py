@@ -15,7 +15,7 @@ from stereoviz.geometry.pose import Pose
 from stereoviz.io.calibration.recognise import model_file
 from stereoviz.io.json_file import parse_json, refuse_booleans, with_known_names, write_json
 from stereoviz.io.paths import path_from, relative_path
-from stereoviz.io.reading import naming, open_input, read_text
+from stereoviz.io.reading import open_input, prefix_errors, read_text
 from stereoviz.sphere.dataset import ViewFiles
 
 MAX_VIEWS = 100_000
@@ -67,7 +67,7 @@ class _DataSetFile(BaseModel):
 
 
 @dataclass(frozen=True, eq=False)
-class Listing:
+class DataSetManifest:
     """The files and poses of a data set. All views have poses or none do; `pairs` is None if not listed."""
 
     files: tuple[ViewFiles, ...]
@@ -83,9 +83,9 @@ def lists_views(path: Path) -> bool:
     return False
 
 
-def read_dataset(path: Path) -> Listing:
+def read_dataset(path: Path) -> DataSetManifest:
     text = read_text(path, MAX_BYTES)
-    with naming(path):
+    with prefix_errors(path):
         content = parse_json(text, _DataSetFile)
         if len(content.views) < 2:
             raise InputError("There are fewer than two views. List at least two.")
@@ -99,10 +99,10 @@ def read_dataset(path: Path) -> Listing:
         )
     if repeats := len(content.pairs or ()) - len(pairs or ()):
         warnings.append(f"{path} repeats {repeats:,} image pairs. Each is used once, as it is first listed.")
-    return Listing(files, poses, pairs, tuple(warnings))
+    return DataSetManifest(files, poses, pairs, tuple(warnings))
 
 
-def write_dataset(path: Path, listing: Listing, description: str) -> None:
+def write_dataset(path: Path, listing: DataSetManifest, description: str) -> None:
     views: list[dict[str, Any]] = [
         {name: relative_path(file, path) for name in _FILE_FIELDS if (file := getattr(files, name))}
         | ({"camera": files.camera} if files.camera else {})

@@ -11,7 +11,7 @@ from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.atoms.functions import PAPER_FUNCTION
 from stereoviz.errors import InputError
 from stereoviz.io.json_file import read_json, refuse_booleans, write_json
-from stereoviz.io.reading import naming
+from stereoviz.io.reading import prefix_errors
 from stereoviz.learning.records import LearnStep, Run
 from stereoviz.learning.settings import MAX_ITERATIONS, LearnSettings
 from stereoviz.pursuit.energy import Energy, Variances
@@ -121,20 +121,20 @@ class RunFile(DictionaryFile):
 
 def read_dictionary(path: Path) -> Dictionary:
     file = read_json(path, DictionaryFile)
-    with naming(path):
+    with prefix_errors(path):
         return file.dictionary()
 
 
 def read_run(path: Path) -> Run:
     file = read_json(path, RunFile)
-    with naming(path):
+    with prefix_errors(path):
         return file.run()
 
 
 def read_run_or_start(path: Path) -> Run:
     """A file with no history gives a run that has yet to begin, from its scales."""
     file = read_json(path, RunFile)
-    with naming(path):
+    with prefix_errors(path):
         return file.run() if file.history else Run(LearnSettings(), file.dictionary())
 
 

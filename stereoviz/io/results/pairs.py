@@ -15,7 +15,7 @@ from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import require_rays
 from stereoviz.io.json_file import parse_json, write_json
 from stereoviz.io.paths import path_from, relative_path
-from stereoviz.io.reading import naming, read_text
+from stereoviz.io.reading import prefix_errors, read_text
 from stereoviz.io.results.cameras import camera_fields, camera_from_fields
 from stereoviz.io.results.pose import PoseFile, pose_fields
 from stereoviz.matching.pairs import Pairs, Verdict
@@ -114,7 +114,7 @@ class _PairsFile(BaseModel):
 def read_pairs(path: Path) -> StoredPairs:
     """The file's pixel coordinates are not read, as they follow from the rays and the cameras."""
     text, folder = read_text(path, MAX_BYTES), path.resolve().parent
-    with naming(path):
+    with prefix_errors(path):
         content = parse_json(text, _PairsFile)
         rows = content.pairs
         rays = np.array([(row["left"]["ray"], row["right"]["ray"]) for row in rows]).reshape(-1, 2, 3)

@@ -13,7 +13,7 @@ from stereoviz.io.calibration.read import pose_in
 from stereoviz.io.calibration.recognise import MAX_BYTES, parse_rig, project_files, read_rig
 from stereoviz.io.json_file import parse_json, refuse_booleans, write_json
 from stereoviz.io.matrix_text import parse_rows, pose_of_matrix
-from stereoviz.io.reading import naming, read_text
+from stereoviz.io.reading import prefix_errors, read_text
 from stereoviz.pose.result import PoseEstimate
 
 # A file that fails to parse as a pose is tried as a calibration only if it has one of these markers.
@@ -63,7 +63,7 @@ def read_pose(
     if project_files(path):
         return pose_in(path, read_rig(path), images, cameras)
     text = read_text(path, MAX_BYTES)
-    with naming(path):
+    with prefix_errors(path):
         try:
             return parse_pose(text)
         except InputError:

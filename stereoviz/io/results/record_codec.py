@@ -25,7 +25,7 @@ _NOT_FINITE = ("inf", "-inf", "nan")
 
 
 @dataclass(frozen=True)
-class Encoder:
+class RecordEncoder:
     """Large arrays and paths are stored elsewhere, by functions that return how to find them."""
 
     store_array: Callable[[Array], object]
@@ -57,7 +57,7 @@ class Encoder:
 
 
 @dataclass(frozen=True)
-class Decoder:
+class RecordDecoder:
     """`finish` sees every record that is built, and may put an equal one in its place."""
 
     load_array: Callable[[Any], Array]

@@ -16,7 +16,7 @@ from stereoviz.geometry.pose import DepthUnit, Pose
 from stereoviz.geometry.rays import require_rays
 from stereoviz.io.json_file import parse_json, write_json
 from stereoviz.io.paths import path_from, relative_path
-from stereoviz.io.reading import naming, read_text
+from stereoviz.io.reading import prefix_errors, read_text
 from stereoviz.io.results.cameras import camera_fields, camera_from_fields
 from stereoviz.io.results.dataset import MAX_VIEWS
 from stereoviz.io.results.pairs import Colour, ImageName, Triple
@@ -169,7 +169,7 @@ def write_tracks(path: Path, reconstruction: Reconstruction) -> None:
 def read_tracks(path: Path) -> Reconstruction:
     """The observations' pixels follow from their rays: see `pixels_of`."""
     text, folder = read_text(path, MAX_BYTES), path.resolve().parent
-    with naming(path):
+    with prefix_errors(path):
         content = parse_json(text, _TracksFile)
         views = tuple(
             TrackedView(

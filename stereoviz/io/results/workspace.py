@@ -17,7 +17,7 @@ from stereoviz.io.atomic import atomic_write
 from stereoviz.io.json_file import parse_json
 from stereoviz.io.paths import relative_path
 from stereoviz.io.reading import open_input
-from stereoviz.io.results.record_codec import Encoder
+from stereoviz.io.results.record_codec import RecordEncoder
 from stereoviz.progress import Job, Progress
 from stereoviz.records import Array
 
@@ -31,7 +31,7 @@ _KIND = "stereoviz-workspace"
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, KeyError, RuntimeError)
 
 
-class Needed(BaseModel):
+class InputFile(BaseModel):
     """An input file: its path from the workspace's folder, and the SHA-256 of its content."""
 
     path: str
@@ -41,7 +41,7 @@ class Needed(BaseModel):
 class _ArchiveIndex(BaseModel):
     format: str = _KIND
     version: int = 1
-    files: list[Needed]
+    files: list[InputFile]
     arrays: int
     content: dict[str, Any]
 
@@ -50,7 +50,7 @@ class _ArchiveIndex(BaseModel):
 class Archive:
     """`content` is still JSON, which refers to `files` and `arrays` by number."""
 
-    files: list[Needed]
+    files: list[InputFile]
     arrays: list[Array]
     content: dict[str, Any]
 
@@ -64,8 +64,8 @@ def write_archive_steps(path: Path, content: Mapping[str, Any], digest: Callable
     stage = f"Saving {path.name}"
     arrays: list[Array] = []
     paths: list[Path] = []
-    encoded = Encoder(_numbering(arrays), _numbering(paths)).encode(content)
-    files = [Needed(path=relative_path(each, path), sha256=digest(each)) for each in paths]
+    encoded = RecordEncoder(_numbering(arrays), _numbering(paths)).encode(content)
+    files = [InputFile(path=relative_path(each, path), sha256=digest(each)) for each in paths]
     index = _ArchiveIndex(files=files, arrays=len(arrays), content=encoded).model_dump_json().encode()
     total = len(index) + sum(array.nbytes + 256 for array in arrays)
     if excess := _exceeded_limit(len(index), total, len(arrays) + 1):

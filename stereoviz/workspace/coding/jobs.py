@@ -8,8 +8,7 @@ import numpy as np
 from stereoviz.coding.decoder import decoded_alone
 from stereoviz.coding.encoder import encode_steps
 from stereoviz.coding.grid import blurred, level_of, working_grey
-from stereoviz.coding.limits import REFERENCE_BPP, ROWS, Kind
-from stereoviz.coding.measures import (
+from stereoviz.coding.metrics import (
     RatePoint,
     decoded_correctly,
     jpeg2000_psnr,
@@ -18,6 +17,7 @@ from stereoviz.coding.measures import (
     warped_psnr,
 )
 from stereoviz.coding.pursuit import pursuit_steps
+from stereoviz.coding.settings import REFERENCE_BPP, ROWS, Kind
 from stereoviz.coding.stream import read_stream
 from stereoviz.errors import InputError
 from stereoviz.geometry.cameras import Equirectangular, pixel_rays

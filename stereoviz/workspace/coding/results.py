@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
-from stereoviz.coding.limits import Kind
+from stereoviz.coding.settings import Kind
 from stereoviz.records import Array
 from stereoviz.sphere.image import SphereImage
 
 if TYPE_CHECKING:
-    from stereoviz.coding.pursuit import Pursuit
+    from stereoviz.coding.pursuit import ImagePursuit
     from stereoviz.coding.stream import Stream
 
 CurveName: TypeAlias = Kind | Literal["jpeg2000"]
@@ -30,7 +30,7 @@ class PreparedViews:
     reference: "Stream"
     reference_bytes: int
     reference_psnr: float
-    pursuit: "Pursuit"
+    pursuit: "ImagePursuit"
     masked_fraction: float
 
 

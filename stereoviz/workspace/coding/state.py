@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Literal, TypeAlias
 
-from stereoviz.coding.limits import Kind
+from stereoviz.coding.settings import Kind
 from stereoviz.errors import InputError
 from stereoviz.geometry.pose import Pose
 from stereoviz.progress import Job, Progress, as_part

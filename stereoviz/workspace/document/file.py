@@ -12,7 +12,7 @@ from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.errors import MAX_SEED, InputError, require_range
 from stereoviz.io.atomic import require_writable
 from stereoviz.io.reading import digest_of
-from stereoviz.io.results.record_codec import Decoder
+from stereoviz.io.results.record_codec import RecordDecoder
 from stereoviz.io.results.workspace import Archive, damaged, write_archive_steps
 from stereoviz.progress import Job
 from stereoviz.workspace.core.feature import DocumentPart, Installed, ViewPart
@@ -75,7 +75,7 @@ def decode_document(path: Path, archive: Archive, files: list[Path], installed: 
         return record
 
     decoder, content = (
-        Decoder(archive.arrays.__getitem__, files.__getitem__, share_dictionaries),
+        RecordDecoder(archive.arrays.__getitem__, files.__getitem__, share_dictionaries),
         archive.content,
     )
     try:
@@ -96,7 +96,7 @@ def _view_values(state: State, part: ViewPart) -> dict[str, Any]:
     return {} if part.optional and same(values, defaults) else dict(zip(names, values, strict=True))
 
 
-def _decode_view_part(content: Mapping[str, Any], part: ViewPart, decoder: Decoder) -> object:
+def _decode_view_part(content: Mapping[str, Any], part: ViewPart, decoder: RecordDecoder) -> object:
     """A part that is absent, or that only a later release can read, gets its defaults."""
     try:
         stored = content["view"][part.key].items()

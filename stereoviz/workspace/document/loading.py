@@ -8,7 +8,7 @@ from pathlib import Path
 
 from stereoviz.errors import InputError
 from stereoviz.io.reading import digest_of
-from stereoviz.io.results.workspace import Needed, read_archive
+from stereoviz.io.results.workspace import InputFile, read_archive
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.synthetic.demo import DEMO_FILES
 from stereoviz.workspace.core.feature import Installed
@@ -114,7 +114,7 @@ def _beside(workspace_file: Path, relative: str) -> Path:
     return Path(normpath(workspace_file.resolve().parent / relative))
 
 
-def _find(request: LoadRequest, needed: Needed) -> Path | None:
+def _find(request: LoadRequest, needed: InputFile) -> Path | None:
     """A file that is not at its stored path is taken from a likely folder only if its content is the same."""
     expected = request.located.get(needed.path) or _beside(request.path, needed.path)
     if isfile(expected):  # noqa: PTH113 (it is also False for a name that no file can have)

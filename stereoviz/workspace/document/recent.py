@@ -10,14 +10,14 @@ from pydantic import BaseModel
 from stereoviz.api.inputs import PairFiles
 from stereoviz.errors import InputError
 from stereoviz.io.json_file import read_json, write_json
-from stereoviz.io.results.record_codec import Decoder, Encoder
+from stereoviz.io.results.record_codec import RecordDecoder, RecordEncoder
 from stereoviz.workspace.shell.preferences import user_folder
 
 MAX_RECENT = 10
 
 _FILE_NAME = "recent.json"
-_ENCODER = Encoder(lambda array: array.tolist(), lambda path: str(path.absolute()))
-_DECODER = Decoder(np.array, Path, lambda record: record)
+_ENCODER = RecordEncoder(lambda array: array.tolist(), lambda path: str(path.absolute()))
+_DECODER = RecordDecoder(np.array, Path, lambda record: record)
 
 
 class _RecentFile(BaseModel):

@@ -17,7 +17,7 @@ from stereoviz.progress import finish
 from stereoviz.workspace.inputs.images import Inputs
 from stereoviz.workspace.inputs.lens import LensPrompt
 from tests.gui.hands import LEFT
-from tests.photographs import CENTRE, MIRROR_HOLE, OPTIONS, RIM, SIDE, save_through
+from tests.photographs import CENTRE, CIRCLE_RADIUS, MIRROR_HOLE, OPTIONS, SIDE, save_through
 
 
 def asked(hands, *images):
@@ -34,7 +34,9 @@ def test_a_mirror_is_guessed_adjusted_and_opened(hands, settle, room, tmp_path):
     dialog = asked(hands, *images)
     assert hands.state[Inputs].image_pair is None
     assert dialog.lens.currentText() == "Mirror camera"
-    assert [box.value() for box in dialog.circle] == pytest.approx([*CENTRE, MIRROR_HOLE, RIM], abs=1.5)
+    assert [box.value() for box in dialog.circle] == pytest.approx(
+        [*CENTRE, MIRROR_HOLE, CIRCLE_RADIUS], abs=1.5
+    )
 
     first = dialog.sphere.image
     dialog.fov.setFocus()
@@ -50,7 +52,9 @@ def test_a_mirror_is_guessed_adjusted_and_opened(hands, settle, room, tmp_path):
     hands.type_into(dialog.circle[2], "40")
 
     picture = dialog.photograph
-    start, end = (picture.position(CENTRE[0] + radius, CENTRE[1]).toPoint() for radius in (RIM, 120))
+    start, end = (
+        picture.position(CENTRE[0] + radius, CENTRE[1]).toPoint() for radius in (CIRCLE_RADIUS, 120)
+    )
     QTest.mousePress(picture, LEFT, pos=start)
     QTest.mouseMove(picture, end)
     QTest.mouseRelease(picture, LEFT, pos=end)
@@ -67,7 +71,7 @@ def test_a_mirror_is_guessed_adjusted_and_opened(hands, settle, room, tmp_path):
 
 
 def test_a_fisheye_beside_a_panorama_is_asked_for_and_calibrated(hands, room, room_files, tmp_path):
-    focal, chain = RIM / np.radians(95), tmp_path / "camchain.yaml"
+    focal, chain = CIRCLE_RADIUS / np.radians(95), tmp_path / "camchain.yaml"
     camera = {"camera_model": "pinhole", "intrinsics": [focal, focal, *CENTRE], "resolution": [SIDE, SIDE]}
     camera |= {"distortion_model": "equidistant", "distortion_coeffs": [0] * 4}
     chain.write_text(f"cam0: {json.dumps(camera)}\n")

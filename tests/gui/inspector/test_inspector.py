@@ -89,7 +89,7 @@ def test_a_correspondence_is_explained_from_its_atoms_to_its_checks(matched, set
     click_to_add(hands.window.workspace, "left", correspondence.left.ray)
     settle()
     assert "Added by hand" in hands.read(inspector) and "✓ Aligned NCC" in hands.read(inspector)
-    hands.click("Pursuit")
+    hands.click("ImagePursuit")
     assert "MVMP did not choose this correspondence." in hands.read(inspector) and not page.slider.isVisible()
     select(hands.window.workspace, target.row)
     settle()

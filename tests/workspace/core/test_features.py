@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from stereoviz.io.results.record_codec import Encoder
+from stereoviz.io.results.record_codec import RecordEncoder
 from stereoviz.workspace.coding import results
 from stereoviz.workspace.coding.state import CODING_LAYOUT, displayed_stream
 from stereoviz.workspace.core.feature import DocumentPart, Feature, Installed, Rule, ViewPart
@@ -47,7 +47,7 @@ def one_rule_each(features):
 
 def snapshot(workspace):
     state = workspace.state
-    encoder = Encoder(lambda array: hashlib.sha256(array.tobytes()).hexdigest(), lambda path: path.name)
+    encoder = RecordEncoder(lambda array: hashlib.sha256(array.tobytes()).hexdigest(), lambda path: path.name)
     coded = displayed_stream(state)
     return {
         "file": json.dumps(encoder.encode(content_of(state, workspace.seed))),

@@ -10,8 +10,8 @@ from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.coding.decoder import Decoded, decode_steps, standalone_image
 from stereoviz.coding.encoder import Encoded, encode_steps
 from stereoviz.coding.grid import pixel_grid
-from stereoviz.coding.limits import REFERENCE_BPP, Kind, byte_budget
-from stereoviz.coding.pursuit import Pursuit, pursuit_steps
+from stereoviz.coding.pursuit import ImagePursuit, pursuit_steps
+from stereoviz.coding.settings import REFERENCE_BPP, Kind, byte_budget
 from stereoviz.coding.stream import Stream, read_stream
 from stereoviz.coding.warping import CONSTANT_INVERSE_DEPTHS, Warp
 from stereoviz.errors import NoAnswerError
@@ -52,7 +52,7 @@ def reference_steps(
 
 
 def rate_point_steps(
-    pursuit: Pursuit, bpp: float, kind: Kind, reference: Stream | None = None, pose: Pose | None = None
+    pursuit: ImagePursuit, bpp: float, kind: Kind, reference: Stream | None = None, pose: Pose | None = None
 ) -> Job[RatePoint]:
     """Encode and decode the pursuit's image. A fallback shows in `decoded.fell_back`, with no warning."""
     encoded = yield from as_part(encode_steps(pursuit, bpp, kind), 0, 0.5)
