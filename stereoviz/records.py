@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 
+# The metadata of a field that workspaces do not store, as it follows from their inputs.
+NOT_STORED = {"stored": False}
+
 
 @dataclass(frozen=True, eq=False)
 class Rows:

@@ -97,4 +97,4 @@ def match(
     require_pair(pair)
     settings = MatchSettings(placement, rho, pair.default_rows if rows is None else rows, max_parallax_deg)
     pairs = finish_with_warnings(pose_and_match_steps(pair, open_dictionary(dictionary), settings, seed))
-    return pairs if rejected else pairs[pairs.verified]
+    return (pairs if rejected else pairs[pairs.verified]).located_in(pair)

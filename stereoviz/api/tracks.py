@@ -1,24 +1,28 @@
 """Matching every listed pair of a data set, and building tracks."""
 
-from contextlib import suppress
+from collections.abc import Callable, Generator
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any, TypeAlias
 
 import numpy as np
 
+from stereoviz.api.inputs import FileName, as_path, open_dictionary
 from stereoviz.api.pose import dataset_pose_warnings
+from stereoviz.api.reporting import finish_with_warnings
 from stereoviz.atoms.dictionary import Dictionary
-from stereoviz.errors import NoAnswerError
-from stereoviz.executor import Executor
+from stereoviz.errors import NoAnswerError, require_type
+from stereoviz.executor import Executor, open_executor
 from stereoviz.geometry.cameras import Camera
 from stereoviz.geometry.pose import Pose
 from stereoviz.io.atomic import folder_of_outputs, require_writable, staged_files
 from stereoviz.io.results.pairs import write_pairs
 from stereoviz.io.results.tracks import Reconstruction, TrackedView, write_tracks
 from stereoviz.matching.match import match_steps
-from stereoviz.matching.settings import MatchSettings
-from stereoviz.progress import Job, Progress, as_part, finish
+from stereoviz.matching.settings import MatchSettings, Placement
+from stereoviz.progress import Progress, as_part, finish
 from stereoviz.sphere.dataset import DataSet, ListedPair
 from stereoviz.sphere.pair import StereoPair
 from stereoviz.tracks.build import build_tracks_steps
@@ -31,12 +35,16 @@ _STAGE = "Matching the image pairs"
 # Given poses are checked against the images in so many pairs. A wrong convention shows in any.
 _CHECKED_PAIRS = 3
 
+# An image pair, the file for its correspondences, and whether to check its pose.
+_Work: TypeAlias = tuple[ListedPair, Path | None, bool]
+
 
 @dataclass(frozen=True, eq=False)
 class DataSetMatch:
-    """`verified` counts correspondences, and `dropped` the tracks that were rejected."""
+    """`matched` counts image pairs, `verified` correspondences, and `dropped` rejected tracks."""
 
     found: Reconstruction
+    matched: int
     verified: int
     dropped: int
 
@@ -58,52 +66,123 @@ def match_dataset_steps(
     executor: Executor,
     *,
     rejected: bool = False,
-) -> Job[DataSetMatch]:
-    """Write a pairs file for each listed pair into `folder`/pairs, and then `folder`/tracks.json."""
-    listed, count, pitch = dataset.listed, len(dataset.files), np.pi / settings.rows
+) -> Generator[Progress[DataSetMatch], None, None]:
+    """With a `folder`, write a pairs file for each image pair into its pairs/, and then its tracks.json."""
+    steps = partial(_reconstruct_steps, dataset, partial(_match_one, dictionary, settings, rejected))
+    pitch = np.pi / settings.rows
+    if folder is None:
+        result = yield from steps(pitch, executor, None)
+    else:
+        with folder_of_outputs(folder):
+            require_writable(folder / TRACKS_NAME, [dataset.path])
+            with staged_files(folder / "pairs") as staging:
+                result = yield from steps(pitch, executor, staging)
+            yield Progress(0.95, "Writing the tracks")
+            files = {both: folder / "pairs" / staged.name for both, staged in result.found.pairs.items()}
+            result = replace(result, found=replace(result.found, pairs=files))
+            write_tracks(folder / TRACKS_NAME, result.found)
+    yield Progress(1.0, _STAGE, result, warning=_unregistered_warning(result.found))
+
+
+def _reconstruct_steps(
+    dataset: DataSet,
+    match_one: Callable[[_Work], _Matched | str],
+    pitch: float,
+    executor: Executor,
+    pairs_folder: Path | None,
+) -> Generator[Progress[Any], None, DataSetMatch]:
+    listed, count = dataset.listed, len(dataset.files)
     digits = max(len(str(count - 1)), 2)
-    names = [f"{left:0{digits}}-{right:0{digits}}.json" for left, right in listed]
+    paths = [pairs_folder and pairs_folder / f"{a:0{digits}}-{b:0{digits}}.json" for a, b in listed]
     checked = set(np.linspace(0, len(listed) - 1, _CHECKED_PAIRS).round().tolist())
     cameras: dict[int, Camera] = {}
     reported: set[str] = set()
     edges, files, verified = [], {}, 0
-    with folder_of_outputs(folder):
-        require_writable(folder / TRACKS_NAME, [dataset.path])
-        with staged_files(folder / "pairs") as staging:
-            yield Progress(0.0, _STAGE)
-            work = ((ListedPair(dataset, n), staging / name, n in checked) for n, name in enumerate(names))
-            outcomes = executor.map(partial(_match_one, dictionary, settings, rejected), work)
-            for number, outcome in enumerate(outcomes):
-                both, fraction = listed[number], 0.9 * (number + 1) / len(listed)
-                if isinstance(outcome, str):
-                    yield Progress(
-                        fraction, _STAGE, warning=f"The image pair {list(both)} is left out. {outcome}"
-                    )
-                    continue
-                links = replace(outcome.links, views=np.array(both, np.int32)[outcome.links.views])
-                edges.append(Edge(*both, outcome.pose, links))
-                cameras.update(zip(both, outcome.cameras, strict=True))
-                files[both] = folder / "pairs" / names[number]
-                verified += outcome.verified
-                yield Progress(fraction, _STAGE)
-                for warning in outcome.warnings:
-                    if warning not in reported:
-                        reported.add(warning)
-                        yield Progress(fraction, _STAGE, warning=warning)
-            if not edges:
-                raise NoAnswerError(
-                    f"No image pair of {dataset.path} could be matched. Use photographs of one place."
-                )
-            poses = dataset.camera_from_world or register_views(edges, count, pitch)
-            all_links = Links.concatenate([edge.links for edge in edges])
-            tracks, dropped = yield from as_part(build_tracks_steps(all_links, poses, pitch), 0.9, 0.95)
-            yield Progress(0.95, "Writing the tracks")
-        views = (TrackedView(each.image, cameras.get(n), poses[n]) for n, each in enumerate(dataset.files))
-        found = Reconstruction(
-            tuple(views), files, tracks, "metres" if dataset.camera_from_world else "baselines"
+    yield Progress(0.0, _STAGE)
+    work = ((ListedPair(dataset, n), path, n in checked) for n, path in enumerate(paths))
+    for number, outcome in enumerate(executor.map(match_one, work)):
+        both, fraction = listed[number], 0.9 * (number + 1) / len(listed)
+        if isinstance(outcome, str):
+            yield Progress(fraction, _STAGE, warning=f"The image pair {list(both)} is left out. {outcome}")
+            continue
+        links = replace(outcome.links, views=np.array(both, np.int32)[outcome.links.views])
+        edges.append(Edge(*both, outcome.pose, links))
+        cameras.update(zip(both, outcome.cameras, strict=True))
+        if path := paths[number]:
+            files[both] = path
+        verified += outcome.verified
+        yield Progress(fraction, _STAGE)
+        for warning in outcome.warnings:
+            if warning not in reported:
+                reported.add(warning)
+                yield Progress(fraction, _STAGE, warning=warning)
+    if not edges:
+        raise NoAnswerError(
+            f"No image pair of {dataset.path} could be matched. Use photographs of one place."
         )
-        write_tracks(folder / TRACKS_NAME, found)
-    yield Progress(1.0, _STAGE, DataSetMatch(found, verified, dropped), warning=_unregistered_warning(found))
+    poses = dataset.camera_from_world or register_views(edges, count, pitch)
+    all_links = Links.concatenate([edge.links for edge in edges])
+    tracks, dropped = yield from as_part(build_tracks_steps(all_links, poses, pitch), 0.9, 0.95)
+    views = tuple(TrackedView(each.image, cameras.get(n), poses[n]) for n, each in enumerate(dataset.files))
+    found = Reconstruction(views, files, tracks, "metres" if dataset.camera_from_world else "baselines")
+    return DataSetMatch(found, len(edges), verified, dropped)
+
+
+def match_dataset(
+    dataset: DataSet,
+    dictionary: Dictionary | FileName | None = None,
+    *,
+    output: FileName | None = None,
+    placement: Placement = MatchSettings.placement,
+    rho: float = MatchSettings.rho,
+    rows: int | None = None,
+    max_parallax_deg: float = MatchSettings.max_parallax_deg,
+    rejected: bool = False,
+    scheduler: str | None = None,
+) -> Reconstruction:
+    """Match every listed image pair of a data set, and join the correspondences into tracks.
+
+    Parameters
+    ----------
+    dataset : DataSet
+        From `open_dataset`. Missing poses are estimated, and the views registered in one frame.
+    dictionary : Dictionary, path or {"default", "paper", "log-spaced"}, optional
+        The atoms' scales; by default `Dictionary.default`.
+    output : path, optional
+        A folder for ``tracks.json`` and for each image pair's file in ``pairs/``. By default nothing is
+        written.
+    placement, rho, rows, max_parallax_deg
+        As in `match`. One resolution serves all image pairs.
+    rejected : bool, default False
+        Whether the pairs files hold the outliers too. Tracks never do.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers share this machine's files.
+
+    Returns
+    -------
+    Reconstruction
+        ``tracks.point`` has shape (n, 3), in the world frame and in ``unit``.
+
+    Raises
+    ------
+    NoAnswerError
+        If no image pair can be matched. A single one that cannot is left out with a warning.
+
+    Examples
+    --------
+    >>> reconstruction = sv.match_dataset(sv.open_dataset("room"), output="matched", rows=96)
+    >>> reconstruction.tracks.point.shape[1], reconstruction.pairs[0, 1].name
+    (3, '00-01.json')
+    """
+    require_type("dataset", dataset, DataSet, "a DataSet from open_dataset")
+    settings = MatchSettings(
+        placement, rho, default_rows(dataset) if rows is None else rows, max_parallax_deg
+    )
+    folder, scales = None if output is None else as_path("output", output), open_dictionary(dictionary)
+    with open_executor(scheduler) as executor:
+        job = match_dataset_steps(dataset, folder, scales, settings, executor, rejected=rejected)
+        with closing(job):
+            return finish_with_warnings(job).found
 
 
 def default_rows(dataset: DataSet) -> int:
@@ -115,7 +194,7 @@ def default_rows(dataset: DataSet) -> int:
 
 
 def _match_one(
-    dictionary: Dictionary, settings: MatchSettings, rejected: bool, work: tuple[ListedPair, Path, bool]
+    dictionary: Dictionary, settings: MatchSettings, rejected: bool, work: _Work
 ) -> _Matched | str:
     """The pair's file is written where it is matched. A pair that has no answer gives the reason."""
     listed, path, check = work
@@ -125,7 +204,8 @@ def _match_one(
         pairs = finish(match_steps(pair, dictionary, settings))
     except NoAnswerError as error:
         return str(error)
-    write_pairs(path, pair, pairs if rejected else pairs[pairs.verified])
+    if path is not None:
+        write_pairs(path, pair, pairs if rejected else pairs[pairs.verified])
     if not warnings and not pairs.verified.any():
         warnings.append(f"No correspondence of {pair.names} could be verified. Check their poses and masks.")
     cameras = (pair.left.camera, pair.right.camera)

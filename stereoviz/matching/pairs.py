@@ -1,14 +1,18 @@
 """Atom pairs over the whole sphere, with the verdict on each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from pathlib import Path
+from typing import Self
 
 import numpy as np
 
 from stereoviz.atoms.atom import Atom
+from stereoviz.geometry.cameras import Camera
 from stereoviz.geometry.pose import Pose
 from stereoviz.matching.settings import MatchSettings
-from stereoviz.records import Array, Rows
+from stereoviz.records import NOT_STORED, Array, Rows
+from stereoviz.sphere.pair import StereoPair
 
 
 class Verdict(IntEnum):
@@ -70,6 +74,12 @@ class Pairs(Rows):
     settings : MatchSettings
     added : ndarray of bool, shape (n,), or None
         Which were added by hand in the window.
+    images : (Path or None, Path or None)
+        The left and right image files; None for an array.
+    cameras : (Camera, Camera)
+        The left and right camera models, whose ``pixel_from_ray`` gives the atoms' pixel coordinates.
+    colour : ndarray of uint8, shape (n, 3)
+        The left image's RGB colour at each left atom.
 
     Examples
     --------
@@ -94,6 +104,16 @@ class Pairs(Rows):
     pose: Pose
     settings: MatchSettings
     added: Array | None = None
+    # `sv.match` fills these in. The window and its workspaces have the image pair itself.
+    images: tuple[Path | None, Path | None] = field(default=(None, None), metadata=NOT_STORED)
+    cameras: tuple[Camera, Camera] | None = field(default=None, metadata=NOT_STORED)
+    colour: Array | None = field(default=None, metadata=NOT_STORED)
+
+    def located_in(self, pair: StereoPair) -> Self:
+        """With the files, cameras and colours of their image pair, which every export needs."""
+        left, right = (view.path and view.path.absolute() for view in (pair.left, pair.right))
+        cameras, colour = (pair.left.camera, pair.right.camera), pair.left.image.colour_at(self.left.ray)
+        return replace(self, images=(left, right), cameras=cameras, colour=colour)
 
     @property
     def verified(self) -> Array:

@@ -18,7 +18,7 @@ import numpy as np
 
 from stereoviz.errors import InputError
 from stereoviz.geometry.pose import Pose
-from stereoviz.records import Array
+from stereoviz.records import NOT_STORED, Array
 
 _MAX_INLINE = 64
 _NOT_FINITE = ("inf", "-inf", "nan")
@@ -124,7 +124,8 @@ class RecordDecoder:
 @cache
 def _field_types(kind: Any) -> dict[str, Any]:
     types = get_type_hints(kind)
-    return {field.name: types[field.name] for field in fields(kind) if field.init}
+    stored = (field for field in fields(kind) if field.init and field.metadata != NOT_STORED)
+    return {field.name: types[field.name] for field in stored}
 
 
 def _require_type(data: Any, *kinds: type) -> Any:

@@ -71,7 +71,8 @@ class Reconstruction:
     views : tuple of TrackedView
         Every view of the data set, in its order.
     pairs : dict of (int, int) to pathlib.Path
-        The pairs file of each matched image pair, by the indices of its left and right views.
+        The pairs file of each matched image pair, by the indices of its left and right views. Empty if
+        no files were written.
     tracks : Tracks
         n scene points with m observations in all. ``point``, shape (n, 3), is in the world frame and in
         `unit`. ``colour``, shape (n, 3), is RGB from 0 to 255. ``length``, shape (n,), counts each track's
