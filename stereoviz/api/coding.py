@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TypeAlias
 
-from stereoviz.api.inputs import FileName, as_path, open_dictionary
+from stereoviz.api.inputs import FileName, as_image, as_path, open_dictionary
 from stereoviz.api.reporting import finish_with_warnings
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.coding.decoder import Decoded, decode_steps
@@ -14,12 +14,14 @@ from stereoviz.coding.settings import BYTES_RANGE, ROWS, Role, Scheme, byte_budg
 from stereoviz.coding.stream import Stream, read_stream
 from stereoviz.errors import InputError, NoAnswerError
 from stereoviz.geometry.pose import Pose
+from stereoviz.io.images.arrays import ImageSource
 from stereoviz.io.images.optics import UnknownLensError
 from stereoviz.io.images.photograph import read_image
 from stereoviz.io.images.view import view_steps
 from stereoviz.io.reading import open_input, prefix_errors
 from stereoviz.io.results.pose import read_pose
 from stereoviz.progress import Job, Progress, as_part
+from stereoviz.records import Array
 
 StreamSource: TypeAlias = bytes | FileName
 
@@ -30,7 +32,7 @@ def coding_dictionary(source: Dictionary | FileName | None) -> Dictionary | None
 
 
 def encode_file_steps(
-    path: Path,
+    path: ImageSource,
     bpp: float,
     role: Role,
     scheme: Scheme | None,
@@ -97,7 +99,7 @@ def _open_stream(argument: str, source: StreamSource, dictionary: Dictionary | N
 
 
 def encode(
-    image: FileName,
+    image: FileName | Array,
     bpp: float,
     *,
     role: Role = "alone",
@@ -132,7 +134,7 @@ def encode(
     True
     """
     return finish_with_warnings(
-        encode_file_steps(as_path("image", image), bpp, role, scheme, rows, dictionary)
+        encode_file_steps(as_image("image", image), bpp, role, scheme, rows, dictionary)
     ).data
 
 

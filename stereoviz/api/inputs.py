@@ -7,6 +7,8 @@ from os.path import expanduser
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from stereoviz.api.reporting import finish_with_warnings
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.errors import InputError, require_range, require_type
@@ -15,6 +17,7 @@ from stereoviz.geometry.layouts import Inset
 from stereoviz.geometry.pose import BASELINE_RANGE, Pose
 from stereoviz.io.calibration.read import read_calibration, read_camera
 from stereoviz.io.calibration.recognise import model_file
+from stereoviz.io.images.arrays import ImageSource, image_array, mask_array
 from stereoviz.io.images.frame import is_two_to_one
 from stereoviz.io.images.optics import (
     FACING_BACK,
@@ -25,12 +28,14 @@ from stereoviz.io.images.optics import (
     Split,
     dual_lens,
 )
-from stereoviz.io.images.photograph import read_image, upright_size
+from stereoviz.io.images.photograph import read_image, scaled_alike, upright_size
 from stereoviz.io.images.ranges import ranges_beside, read_ranges
 from stereoviz.io.images.view import view_steps
-from stereoviz.io.reading import require_reachable
+from stereoviz.io.matrix_text import pose_of_matrix
+from stereoviz.io.reading import prefix_errors, require_reachable
 from stereoviz.io.results.pose import read_pose
 from stereoviz.progress import Job, Progress, as_part
+from stereoviz.records import Array
 from stereoviz.sphere.pair import StereoPair
 
 FileName: TypeAlias = str | PathLike[str]
@@ -43,18 +48,18 @@ _NO_CENTRE = (
 
 
 @dataclass(frozen=True)
-class PairFiles:
+class PairSources:
     """What a pair is opened from. `baseline`, in metres, sets the length of t, given or estimated.
 
     `range_left` holds the left view's true ranges, and makes the given pose the true one.
     """
 
-    left: Path
-    right: Path
+    left: ImageSource
+    right: ImageSource
     pose: Path | Pose | None = None
     baseline: float | None = None
-    mask_left: Path | None = None
-    mask_right: Path | None = None
+    mask_left: ImageSource | None = None
+    mask_right: ImageSource | None = None
     range_left: Path | None = None
     optics: Optics = field(default_factory=Optics)
 
@@ -73,8 +78,23 @@ class PairFiles:
             path for path in (*given, *self.optics.calibration) if isinstance(path, Path) and path != PANORAMA
         ]
 
+    @property
+    def image_names(self) -> tuple[Path, Path]:
+        """What a project's images are looked up by."""
+        return Path(str(self.left)), Path(str(self.right))
 
-def open_pair_steps(files: PairFiles) -> Job[StereoPair]:
+
+@dataclass(frozen=True)
+class PairFiles(PairSources):
+    """Sources that are all files, as the commands and the window have them."""
+
+    left: Path
+    right: Path
+    mask_left: Path | None = None
+    mask_right: Path | None = None
+
+
+def open_pair_steps(files: PairSources) -> Job[StereoPair]:
     yield Progress(0.0, f"Opening {files.left.name}")
     for path in files.paths:
         require_reachable(path)
@@ -87,9 +107,7 @@ def open_pair_steps(files: PairFiles) -> Job[StereoPair]:
     cameras, calibrated = yield from calibration_steps(files)
     given = files.pose or calibrated
     pose = as_given = (
-        read_pose(given, (files.left, files.right), files.optics.cameras)
-        if isinstance(given, Path)
-        else given
+        read_pose(given, files.image_names, files.optics.cameras) if isinstance(given, Path) else given
     )
     warning = None
     if files.baseline is not None:
@@ -98,12 +116,12 @@ def open_pair_steps(files: PairFiles) -> Job[StereoPair]:
             warning = "The baseline is not used: the given pose has no translation."
         elif pose is not None:
             pose = pose.with_baseline(files.baseline)
-    picture = read_image(files.left)
-    job = view_steps(files.left, picture, files.mask_left, cameras[0], optics[0])
-    left = yield from as_part(job, 0.2, 0.5)
-    yield Progress(0.5, f"Opening {files.right.name}")
-    picture = picture if files.right == files.left else read_image(files.right)
-    job = view_steps(files.right, picture, files.mask_right, cameras[1], optics[1], eye=1)
+    first = read_image(files.left)
+    yield Progress(0.3, f"Opening {files.right.name}")
+    first, second = scaled_alike(first, first if files.right == files.left else read_image(files.right))
+    job = view_steps(files.left, first, files.mask_left, cameras[0], optics[0])
+    left = yield from as_part(job, 0.5, 0.7)
+    job = view_steps(files.right, second, files.mask_right, cameras[1], optics[1], eye=1)
     right = yield from as_part(job, 0.7, 0.9)
     if isinstance(left.camera, Inset) and isinstance(left.camera.part, Equirectangular):
         yield Progress(0.9, "Opening", warning=_NO_CENTRE)
@@ -115,23 +133,23 @@ def open_pair_steps(files: PairFiles) -> Job[StereoPair]:
     yield Progress(1.0, "Opened", pair, warning=warning)
 
 
-def lone_panorama(files: PairFiles) -> int | None:
+def lone_panorama(files: PairSources) -> int | None:
     """0 if only the left image is 2:1, and 1 if only the right is."""
     # A pipe can be read only once.
-    if any(path.exists() and not path.is_file() for path in (files.left, files.right)):
+    if any(path.exists() and not path.is_file() for path in files.image_names):
         return None
     left, right = (is_two_to_one(*upright_size(path)) for path in (files.left, files.right))
     return None if left == right else int(right)
 
 
 def calibration_steps(
-    files: PairFiles,
+    files: PairSources,
 ) -> Generator[Progress[Any], None, tuple[Sequence[Camera | None], Pose | None]]:
     """Both calibrated cameras and their pose. For a dual fisheye, each file holds one frame's lenses."""
     optics = files.optics
     if not optics.calibration:
         return (None, None), None
-    dual, images = optics.lens == "dual-fisheye", (files.left, files.right)
+    dual, images = optics.lens == "dual-fisheye", files.image_names
     if PANORAMA in optics.calibration:
         sides = zip((optics.calibration * 2)[:2], images, optics.cameras or (None, None), strict=True)
         model = optics.calibration_model
@@ -149,13 +167,13 @@ def calibration_steps(
 
 
 def open_pair(
-    left: FileName,
-    right: FileName,
-    pose: FileName | Pose | None = None,
+    left: FileName | Array,
+    right: FileName | Array,
+    pose: FileName | Pose | Array | None = None,
     *,
     baseline: float | None = None,
-    mask_left: FileName | None = None,
-    mask_right: FileName | None = None,
+    mask_left: FileName | Array | None = None,
+    mask_right: FileName | Array | None = None,
     calibration: FileName | Sequence[FileName] | None = None,
     calibration_model: CalibrationModel | None = None,
     cameras: tuple[str, str] | None = None,
@@ -210,13 +228,14 @@ def open_pair(
     """
     named: Any = calibration if isinstance(calibration, list | tuple) else [calibration]
     paths = tuple(as_path("calibration", name) for name in named if name is not None)
-    files = PairFiles(
-        as_path("left", left),
-        as_path("right", right),
-        pose if pose is None or isinstance(pose, Pose) else as_path("pose", pose),
+    first = as_image("left", left)
+    files = PairSources(
+        first,
+        first if right is left else as_image("right", right),
+        as_pose(pose),
         baseline,
-        None if mask_left is None else as_path("mask_left", mask_left),
-        None if mask_right is None else as_path("mask_right", mask_right),
+        _as_mask("mask_left", mask_left),
+        _as_mask("mask_right", mask_right),
         optics=Optics(
             paths, calibration_model, cameras, lens, fov_deg, circle, inner_radius, outer_radius, split
         ),
@@ -241,10 +260,12 @@ def open_dictionary(source: Dictionary | FileName | None) -> Dictionary:
     return read_dictionary(path)
 
 
-def _with_ground_truth(pair: StereoPair, files: PairFiles, pose: Pose | None) -> StereoPair:
+def _with_ground_truth(pair: StereoPair, files: PairSources, pose: Pose | None) -> StereoPair:
     """A range image beside the left photograph makes a pose file's pose the true one."""
     from_file = isinstance(files.pose, Path) or (files.pose is None and files.optics.calibration)
-    path = files.range_left or (ranges_beside(files.left) if from_file else None)
+    path = files.range_left or (
+        ranges_beside(files.left) if from_file and isinstance(files.left, Path) else None
+    )
     if pose is None or path is None or not path.is_file():
         return pair
     if pose.unit != "metres" and not pose.rotation_only:
@@ -253,7 +274,33 @@ def _with_ground_truth(pair: StereoPair, files: PairFiles, pose: Pose | None) ->
     return replace(pair, left=replace(pair.left, ranges=read_ranges(path)), true_pose=pose)
 
 
-def as_path(argument: str, name: FileName) -> Path:
-    require_type(argument, name, str | PathLike, "the path of a file")
+def as_image(argument: str, image: FileName | Array) -> ImageSource:
+    if isinstance(image, np.ndarray):
+        return image_array(argument, image)
+    return as_path(argument, image, "the path of a file, or a NumPy array")
+
+
+def _as_mask(argument: str, mask: FileName | Array | None) -> ImageSource | None:
+    if isinstance(mask, np.ndarray):
+        return mask_array(argument, mask)
+    return None if mask is None else as_path(argument, mask, "the path of a file, or a NumPy array")
+
+
+def as_pose(pose: FileName | Pose | Array | None) -> Path | Pose | None:
+    if pose is None or isinstance(pose, Pose):
+        return pose
+    if not isinstance(pose, np.ndarray):
+        return as_path("pose", pose, "a Pose, the path of a file, or a NumPy array [R | t]")
+    if pose.shape not in ((3, 4), (4, 4)) or pose.dtype.kind not in "uif":
+        raise InputError(
+            f"The array pose has shape {pose.shape} and type {pose.dtype}. "
+            "Give [R | t] as numbers of shape (3, 4) or (4, 4)."
+        )
+    with prefix_errors("The array pose"):
+        return pose_of_matrix(np.asarray(pose, float))
+
+
+def as_path(argument: str, name: FileName, wanted: str = "the path of a file") -> Path:
+    require_type(argument, name, str | PathLike, wanted)
     # Path.expanduser refuses a file whose own name starts with ~.
     return Path(expanduser(name))  # noqa: PTH111

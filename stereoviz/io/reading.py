@@ -61,7 +61,7 @@ def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
 
 
 @contextmanager
-def prefix_errors(path: Path) -> Iterator[None]:
+def prefix_errors(path: object) -> Iterator[None]:
     """Prefix the file's name to any InputError raised in the block."""
     try:
         yield

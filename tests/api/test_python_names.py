@@ -75,6 +75,6 @@ def test_thumbnails_warn(images, room, tmp_path):
         sv.match(sv.open_pair(tmp_path / "a.png", tmp_path / "b.png", room.pose), rows=256)
 
 
-def test_an_array_is_not_taken_for_a_path(images):
-    with pytest.raises(sv.InputError, match="pose is of type ndarray"):
-        sv.open_pair(*images, pose=np.eye(4))
+def test_what_is_neither_a_path_nor_an_array_is_refused(images):
+    with pytest.raises(sv.InputError, match="pose is of type dict; give a Pose"):
+        sv.open_pair(*images, pose={})

@@ -4,14 +4,17 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from stereoviz.errors import InputError
+from stereoviz.io.images.arrays import ImageSource, NamedArray
 from stereoviz.io.images.orientation import SIDEWAYS
+from stereoviz.io.images.scaling import black_and_white, in_bytes
 from stereoviz.io.reading import open_input
 from stereoviz.records import Array
 
@@ -51,7 +54,8 @@ _pillow_limit = threading.Lock()
 class DecodedImage:
     """An upright image, perhaps downsampled. `width` and `height` are its original, upright size.
 
-    `colour` is RGB in bytes; `opaque` is None if no pixel is transparent.
+    `colour` is RGB in bytes; `opaque` is None if no pixel is transparent. `deep` holds the grey or RGB values
+    that `colour` was scaled from, unless they were bytes already.
     """
 
     colour: Array
@@ -60,10 +64,23 @@ class DecodedImage:
     height: int
     orientation: int
     xmp: bytes | str | None = None
+    deep: Array | None = None
 
 
-def read_image(path: Path, *, normalise: bool = False) -> DecodedImage:
-    """`normalise` scales 16-bit grey by its brightest pixel, so that a mask of 0 and 1 survives."""
+def scaled_alike(left: DecodedImage, right: DecodedImage) -> tuple[DecodedImage, DecodedImage]:
+    """Both images with one scaling to bytes, so that equal values stay equal."""
+    if left is right or left.deep is None or right.deep is None:
+        return left, right
+    levels = black_and_white([left.deep, right.deep])
+    return (
+        replace(left, colour=_rgb(in_bytes(left.deep, *levels)), deep=None),
+        replace(right, colour=_rgb(in_bytes(right.deep, *levels)), deep=None),
+    )
+
+
+def read_image(path: ImageSource) -> DecodedImage:
+    if isinstance(path, NamedArray):
+        return _from_array(path)
     with opened_image(path) as image:
         _check_header(path, image)
         width, height = image.size
@@ -71,37 +88,64 @@ def read_image(path: Path, *, normalise: bool = False) -> DecodedImage:
         orientation = tag if isinstance(tag, int) and tag in _TRANSPOSES else 1
         # Pillow rotates a TIFF by itself, and states its upright size from the start.
         to_apply = 1 if image.format == "TIFF" else orientation
-        shrink = min(1.0, MAX_KEPT_SIDE / max(width, height))
-        size = (max(1, round(width * shrink)), max(1, round(height * shrink)))
+        size = _kept_size(width, height)
         reduced = image.draft(None, size)
         image.load()
 
     def downsampled_upright(bands: Image.Image) -> Image.Image:
-        if shrink < 1:
+        if size != (width, height):
             bands = bands.resize(size, Image.Resampling.BILINEAR, reduced[1] if reduced else None)
         return bands.transpose(_TRANSPOSES[to_apply]) if to_apply in _TRANSPOSES else bands
 
-    colour, alpha = _colour_and_alpha(image, normalise)
-    colour = downsampled_upright(colour)
+    if image.mode.startswith("I;16"):
+        deep = np.asarray(downsampled_upright(Image.fromarray(np.asarray(image, np.uint16))))
+        colour, opaque = _rgb(in_bytes(deep, *black_and_white([deep]))), None
+    else:
+        bands, alpha = _colour_and_alpha(image)
+        deep, colour = None, _rgb(np.array(downsampled_upright(bands)))
+        opaque = None if alpha is None else np.asarray(downsampled_upright(alpha)) > 127
     if to_apply in SIDEWAYS:
         width, height = height, width
-    opaque = None if alpha is None else np.asarray(downsampled_upright(alpha)) > 127
-    return DecodedImage(
-        np.array(colour if colour.mode == "RGB" else colour.convert("RGB")),
-        None if opaque is None or opaque.all() else opaque,
-        width,
-        height,
-        orientation,
-        xmp_of(image),
-    )
+    opaque = None if opaque is None or opaque.all() else opaque
+    return DecodedImage(colour, opaque, width, height, orientation, xmp_of(image), deep)
+
+
+def _from_array(array: NamedArray) -> DecodedImage:
+    pixels, (width, height) = array.pixels, upright_size(array)
+    size = _kept_size(width, height)
+    if pixels.dtype == np.uint8:
+        kept = Image.fromarray(pixels).resize(size, Image.Resampling.BILINEAR)
+        return DecodedImage(_rgb(np.array(kept)), None, width, height, 1)
+    if size != (width, height):
+        pixels = cv2.resize(pixels.astype(np.float32), size, interpolation=cv2.INTER_AREA)
+    known = np.logical_and.reduce(np.isfinite(np.atleast_3d(pixels)), axis=2)
+    if not known.any():
+        raise InputError(
+            f"{array} is NaN or infinite everywhere. Give finite values where it shows the scene."
+        )
+    colour = _rgb(in_bytes(pixels, *black_and_white([pixels])))
+    return DecodedImage(colour, None if known.all() else known, width, height, 1, deep=pixels)
+
+
+def _kept_size(width: int, height: int) -> tuple[int, int]:
+    shrink = min(1.0, MAX_KEPT_SIDE / max(width, height))
+    return max(1, round(width * shrink)), max(1, round(height * shrink))
+
+
+def _rgb(pixels: Array) -> Array:
+    return cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB) if pixels.ndim == 2 else pixels
 
 
 def xmp_of(image: Image.Image) -> bytes | str | None:
     return image.info.get("xmp") or image.info.get("XML:com.adobe.xmp")
 
 
-def upright_size(path: Path) -> tuple[int, int]:
+def upright_size(path: ImageSource) -> tuple[int, int]:
     """Reads only the header, and applies the same checks to it as `read_image`."""
+    if isinstance(path, NamedArray):
+        height, width = path.pixels.shape[:2]
+        _check_size(path, width, height)
+        return width, height
     with opened_image(path) as image:
         _check_header(path, image)
         # PNG's own getexif would decode the image, to look for tags after it.
@@ -164,21 +208,17 @@ def _other_format(path: Path, name: str | None) -> InputError:
 def _check_header(path: Path, image: Image.Image) -> None:
     if image.format not in _FORMATS:
         raise _other_format(path, image.format)
-    if image.width * image.height > MAX_PIXELS:
-        raise InputError(
-            f"{path} is {image.width}×{image.height}, over the limit of {MAX_PIXELS:,} pixels. Reduce it."
-        )
+    _check_size(path, *image.size)
     if image.mode in ("I", "F"):
         raise InputError(f"{path} has signed or 32-bit pixels. Save it with 8 or 16 bits, unsigned.")
 
 
-def _colour_and_alpha(image: Image.Image, normalise: bool) -> tuple[Image.Image, Image.Image | None]:
-    if image.mode.startswith("I;16"):
-        # Pillow's own conversion clips at 255.
-        grey = np.asarray(image)
-        white = max(int(grey.max()), 1) if normalise else 65535
-        in_bytes = np.rint(np.arange(white + 1) * (255 / white)).astype(np.uint8)
-        return Image.fromarray(in_bytes[grey]), None
+def _check_size(path: ImageSource, width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise InputError(f"{path} is {width}×{height}, over the limit of {MAX_PIXELS:,} pixels. Reduce it.")
+
+
+def _colour_and_alpha(image: Image.Image) -> tuple[Image.Image, Image.Image | None]:
     if image.has_transparency_data:
         both = image if image.mode == "RGBA" else image.convert("RGBA")
         return both.convert("RGB"), both.getchannel("A")

@@ -1,6 +1,7 @@
 """Mapping a photograph and its mask to the sphere. Any image but a panorama is resampled by its camera."""
 
 from dataclasses import replace
+from functools import reduce
 from pathlib import Path
 
 import cv2
@@ -10,6 +11,7 @@ from stereoviz.errors import InputError
 from stereoviz.geometry.cameras import Camera, Equirectangular
 from stereoviz.geometry.layouts import CroppedPanorama, DualLens, Inset
 from stereoviz.geometry.lenses import Calibrated, Pinhole
+from stereoviz.io.images.arrays import ImageSource
 from stereoviz.io.images.frame import Frame
 from stereoviz.io.images.gpano import cropped_camera, gpano_tags
 from stereoviz.io.images.optics import (
@@ -46,9 +48,9 @@ def read_view(path: Path, mask: Path | None = None, camera: Camera | None = None
 
 
 def view_steps(
-    path: Path,
+    path: ImageSource,
     decoded: DecodedImage,
-    mask: Path | None = None,
+    mask: ImageSource | None = None,
     camera: Camera | None = None,
     optics: Optics = _DEFAULT_OPTICS,
     *,
@@ -129,16 +131,18 @@ def view_steps(
         left, top = eye * (full.width - frame.width), eye * (full.height - frame.height)
         camera = Inset(full.width, full.height, camera, left, top)
     camera = camera if orientation == 1 else Reoriented(camera, orientation)
-    yield Progress(1.0, stage, View(image, camera, path, None, coverage, upright))
+    yield Progress(
+        1.0, stage, View(image, camera, path if isinstance(path, Path) else None, None, coverage, upright)
+    )
 
 
-def read_mask(path: Path) -> Array:
+def read_mask(path: ImageSource) -> Array:
     """True where the photograph is to be used; black and transparent parts are not."""
-    decoded = read_image(path, normalise=True)
-    red, green, blue = cv2.split(decoded.colour)
-    brightness = cv2.max(cv2.max(red, green), blue)
+    decoded = read_image(path)
+    values = decoded.colour if decoded.deep is None else np.atleast_3d(decoded.deep)
+    brightness = reduce(np.maximum, np.moveaxis(values, 2, 0))
     if decoded.opaque is not None:
-        brightness *= decoded.opaque
+        brightness = brightness * decoded.opaque
     if not brightness.any():
         raise InputError(
             f"{path} is all black or transparent, so it hides everything. Paint white what to use."
@@ -146,7 +150,7 @@ def read_mask(path: Path) -> Array:
     return brightness > int(_BLACK_FRACTION * brightness.max())
 
 
-def _mask_for(path: Path, decoded: DecodedImage) -> Array:
+def _mask_for(path: ImageSource, decoded: DecodedImage) -> Array:
     """The mask for the upright image. One that fits only the stored pixels is rotated as they are."""
     mask = read_mask(path)
     undo = {6: 8, 8: 6}.get(decoded.orientation, decoded.orientation)
@@ -165,7 +169,7 @@ def _same_shape(camera: Camera, image: Frame | DecodedImage) -> bool:
     return abs(camera.width * image.height - camera.height * image.width) <= slack
 
 
-def _full_panorama(path: Path, frame: Frame, orientation: int) -> Camera:
+def _full_panorama(path: ImageSource, frame: Frame, orientation: int) -> Camera:
     if frame.is_two_to_one:
         return Equirectangular(frame.width, frame.height)
     rotated = " after its EXIF rotation" if orientation in SIDEWAYS else ""
