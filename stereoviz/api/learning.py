@@ -1,9 +1,11 @@
 """Learning a dictionary from pairs that may lack poses, and sampling their patches."""
 
+import logging
 import warnings
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +20,7 @@ from stereoviz.geometry.pose import Pose
 from stereoviz.io.atomic import require_writable
 from stereoviz.io.results.checkpoint import saving
 from stereoviz.io.results.dictionary import read_run, run_fields
-from stereoviz.learning.em import continue_run, sampler_for
+from stereoviz.learning.em import changed_patches_notice, continue_run, sampler_for
 from stereoviz.learning.records import LearnStep, Run
 from stereoviz.learning.sampler import PatchSampler
 from stereoviz.learning.settings import LearnSettings
@@ -96,13 +98,14 @@ def learn_into_steps(
     """Finish a run on pairs that have poses. It is kept in `path`, also if the job is closed early."""
     sampler, reported = sampler_for(run, pairs), 0
     yield Progress(len(run.steps) / run.settings.iterations, "Learning")
-    with closing(saving(path, run, continue_run(run, sampler.draw))) as steps:
+    with closing(saving(path, run, continue_run(run, sampler.draw, pairs))) as steps:
         for step in steps:
+            notice = changed_patches_notice(run, step)
             run, fraction = run.extended(step), step.iteration / run.settings.iterations
             for skipped in list(sampler.skipped.items())[reported:]:
                 yield Progress(fraction, "Learning", run, warning=left_out(*skipped))
             reported = len(sampler.skipped)
-            yield Progress(fraction, "Learning", run)
+            yield Progress(fraction, "Learning", run, notice=notice)
 
 
 def learn(
@@ -159,7 +162,8 @@ def learn(
     output : path, optional
         A dictionary file, which is kept up to date as the run goes on.
     resume : bool, default False
-        Whether to continue the run that `output` holds.
+        Whether to continue the run that `output` holds. It needs the same images, but their poses and masks
+        may have changed.
 
     Yields
     ------
@@ -190,9 +194,17 @@ def learn(
         "estimate_variances": estimate_variances,
     }
     run = plan_run(init, chosen, path if resume else None, scales=scales, orientations=orientations)
-    sampler = sampler_for(run, _Posed(pairs, run.settings.seed))
-    steps = continue_run(run, lambda count, rng: _draw_with_warnings(sampler, count, rng))
+    posed = _Posed(pairs, run.settings.seed)
+    sampler = sampler_for(run, posed)
+    steps = _logging_changes(run, continue_run(run, partial(_draw_with_warnings, sampler), posed))
     return steps if path is None else saving(path, run, steps)
+
+
+def _logging_changes(run: Run, steps: Iterable[LearnStep]) -> Iterator[LearnStep]:
+    for step in steps:
+        if notice := changed_patches_notice(run, step):
+            logging.getLogger("stereoviz").info(notice)
+        yield step
 
 
 def sample_patches(

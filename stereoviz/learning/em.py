@@ -1,7 +1,7 @@
 """Learning the scales by EM (equations 26–30): MVMP on a new batch, then descent on its energy.
 
 Each batch is drawn from (seed, iteration) alone, and nothing else is carried from one iteration to the
-next but the dictionary. So a resumed run equals an unbroken one to the bit.
+next but the dictionary. So on the same patches a resumed run equals an unbroken one to the bit.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -14,6 +14,7 @@ import numpy as np
 
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.errors import InputError
+from stereoviz.learning.fingerprint import Fingerprint
 from stereoviz.learning.m_step import lower_energy
 from stereoviz.learning.objective import Objective
 from stereoviz.learning.records import Batch, LearnStep, Run
@@ -43,8 +44,8 @@ def learn_steps(
     pairs: Sequence[StereoPair], start: Dictionary, settings: LearnSettings, resume: Run | None = None
 ) -> Iterator[LearnStep]:
     """One record for each iteration, from the first or from where `resume` ends. The pairs have poses."""
-    run = Run(settings, start, resume.steps if resume else ())
-    return continue_run(run, sampler_for(run, pairs).draw)
+    run = replace(resume, settings=settings) if resume else Run(settings, start)
+    return continue_run(run, sampler_for(run, pairs).draw, pairs)
 
 
 def sampler_for(run: Run, pairs: Sequence[StereoPair]) -> PatchSampler:
@@ -52,8 +53,17 @@ def sampler_for(run: Run, pairs: Sequence[StereoPair]) -> PatchSampler:
     return PatchSampler(pairs, settings.placement, settings.pitch_or(run.start.pitch), settings.patch_size)
 
 
-def continue_run(run: Run, draw: Draw) -> Iterator[LearnStep]:
-    """The iterations that `run` still lacks, on the patches that `draw(count, rng)` gives."""
+def continue_run(run: Run, draw: Draw, pairs: Sequence[StereoPair] = ()) -> Iterator[LearnStep]:
+    """The iterations that `run` still lacks, on the patches that `draw(count, rng)` gives.
+
+    If they are cut from image `pairs`, these must be the run's own images. Poses and masks may differ.
+    """
+    fingerprint = Fingerprint.of(pairs) if len(pairs) else None
+    if fingerprint and run.fingerprint and not run.fingerprint.matches(fingerprint):
+        raise InputError(
+            "This run was learned from other images. To continue it, open the same ones, in the same order "
+            "and with the same lenses; or start a new run from its dictionary."
+        )
     settings, dictionary = run.settings, run.dictionary
     sample = partial(_sample, draw, settings.seed)
 
@@ -73,11 +83,6 @@ def continue_run(run: Run, draw: Draw) -> Iterator[LearnStep]:
         variances = estimate_variances(pursuit_with(dictionary), first, variances)
     weights = Weights.of(settings.rho, variances, fixed.pitch)
     upcoming = e_step(dictionary, len(run.steps) + 1)
-    if run.steps and not _is_same(run.steps[-1].held_out, upcoming[2]):
-        raise InputError(
-            "This run was learned from other images, poses or masks. To go on with it, use the same ones; "
-            "or start a new run from its dictionary."
-        )
 
     for iteration in range(len(run.steps) + 1, settings.iterations + 1):
         patches, coded, held_out_before = upcoming
@@ -97,8 +102,21 @@ def continue_run(run: Run, draw: Draw) -> Iterator[LearnStep]:
             upcoming[2],
             (uses[:split], uses[split:]),
             variances,
-            _batch(patches, coded, objective, after.scales),
+            replace(_batch(patches, coded, objective, after.scales), fingerprint=fingerprint),
         )
+
+
+def changed_patches_notice(run: Run, step: LearnStep) -> str | None:
+    """What to tell the user if `step` is the first to extend `run`, and its held-out patches are new."""
+    if not 0 < len(run.steps) == step.iteration - 1 or _is_same(run.steps[-1].held_out, step.held_out_before):
+        return None
+    cause = (
+        "poses, masks or patch placement" if run.fingerprint else "images, poses, masks or patch placement"
+    )
+    return (
+        f"The {cause} have changed since iteration {len(run.steps)}. Learning continues on other patches, "
+        "so the held-out energy may jump."
+    )
 
 
 def resample_batch(run: Run, iteration: int, draw: Draw) -> Batch | None:

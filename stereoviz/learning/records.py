@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from stereoviz.atoms.atom import Atom
 from stereoviz.atoms.dictionary import Dictionary
+from stereoviz.learning.fingerprint import Fingerprint
 from stereoviz.learning.settings import LearnSettings
 from stereoviz.pursuit.coded import CodedPatches
 from stereoviz.pursuit.energy import Energy, Variances
@@ -26,6 +27,8 @@ class Batch:
         The atoms that the E step chose.
     left_after, right_after : Atom, shape (patches, atoms)
         The same atoms with the scales that the M step gave them.
+    fingerprint : record or None
+        Identifies the images that the patches were cut from.
 
     Examples
     --------
@@ -38,6 +41,7 @@ class Batch:
     coded: CodedPatches
     left_after: Atom
     right_after: Atom
+    fingerprint: Fingerprint | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,11 +88,12 @@ class LearnStep:
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """All that is needed to show a run's history, or to go on with it."""
+    """All that is needed to show a run's history, or to continue it. Older runs have no `fingerprint`."""
 
     settings: LearnSettings
     start: Dictionary
     steps: tuple[LearnStep, ...] = ()
+    fingerprint: Fingerprint | None = None
 
     @property
     def dictionary(self) -> Dictionary:
@@ -103,4 +108,5 @@ class Run:
 
     def extended(self, step: LearnStep) -> "Run":
         """This run, one step longer. The batch is not kept, as it can be resampled from the seed."""
-        return replace(self, steps=(*self.steps, replace(step, batch=None)))
+        fingerprint = step.batch.fingerprint if step.batch and not self.steps else self.fingerprint
+        return replace(self, steps=(*self.steps, replace(step, batch=None)), fingerprint=fingerprint)

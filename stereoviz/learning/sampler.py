@@ -146,14 +146,14 @@ class SharedSampler:
     """Serves any run on the same image pairs, from any thread. Runs that cut patches alike share the work."""
 
     def __init__(self, pairs: Sequence[StereoPair]) -> None:
-        self._pairs, self._lock = pairs, threading.Lock()
+        self.pairs, self._lock = pairs, threading.Lock()
         self._latest: tuple[object, PatchSampler] | None = None
 
     def draw(self, run: Run, count: int, rng: np.random.Generator) -> PatchPairs:
         key = run.settings.placement, run.settings.pitch_or(run.start.pitch), run.settings.patch_size
         with self._lock:
             if self._latest is None or self._latest[0] != key:
-                self._latest = key, PatchSampler(self._pairs, *key)
+                self._latest = key, PatchSampler(self.pairs, *key)
             return self._latest[1].draw(count, rng)
 
     @property
@@ -162,7 +162,7 @@ class SharedSampler:
         return {} if self._latest is None else self._latest[1].skipped.copy()
 
     def __reduce__(self) -> tuple[type, tuple[Sequence[StereoPair]]]:
-        return SharedSampler, (self._pairs,)
+        return SharedSampler, (self.pairs,)
 
 
 def _textured(windows: Array) -> Array:

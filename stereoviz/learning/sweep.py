@@ -32,6 +32,6 @@ def left_out(number: int, reason: str) -> str:
 
 
 def _learn(sampler: SharedSampler, run: Run) -> tuple[Run, dict[int, str]]:
-    for step in () if run.finished else continue_run(run, partial(sampler.draw, run)):
+    for step in () if run.finished else continue_run(run, partial(sampler.draw, run), sampler.pairs):
         run = run.extended(step)
     return run, sampler.skipped

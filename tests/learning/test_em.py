@@ -3,6 +3,7 @@ from functools import reduce
 
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 from stereoviz import parallel
 from stereoviz.api.inputs import open_pair
@@ -13,12 +14,13 @@ from stereoviz.errors import InputError
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import frame_from
 from stereoviz.io.results.dictionary import read_run, run_fields, write_run
-from stereoviz.learning.em import continue_run, learn_steps
+from stereoviz.learning.em import changed_patches_notice, continue_run, learn_steps
 from stereoviz.learning.records import Run
 from stereoviz.learning.sampler import PatchSampler
 from stereoviz.learning.settings import LearnSettings
 from stereoviz.pursuit.mvmp import mvmp
 from stereoviz.sphere.grid import patch_rays
+from stereoviz.sphere.image import SphereImage
 from stereoviz.sphere.patches import PatchPairs
 
 TRUE_SCALES = np.array([(6, 6), (12, 5), (10, 14), (22, 8), (24, 22)], float)
@@ -26,7 +28,7 @@ SMALL = LearnSettings(iterations=5, patches=20, held_out=20)
 
 
 def learned(pair, settings, resume=None):
-    run = Run(settings, Dictionary.paper(), resume.steps if resume else ())
+    run = replace(resume, settings=settings) if resume else Run(settings, Dictionary.paper())
     return reduce(Run.extended, learn_steps([pair], run.start, settings, resume), run)
 
 
@@ -100,6 +102,32 @@ def test_a_run_resumed_from_its_file_equals_an_unbroken_one(room, tmp_path, esti
 def test_resuming_on_other_images_is_refused(room):
     with pytest.raises(InputError, match="other images"):
         learned(room.swapped(), SMALL, learned(room, replace(SMALL, iterations=1)))
+
+
+def test_a_new_pose_mask_or_jpeg_decoder_does_not_strand_a_run(room):
+    run = learned(room, replace(SMALL, iterations=1))
+    valid = np.ones((64, 128), bool)
+    valid[40:] = False
+    noise = np.random.default_rng(0).integers(-2, 3, room.left.image.colour.shape)
+    decoded = SphereImage((room.left.image.colour + noise).clip(0, 255).astype(np.uint8))
+    for pair, changed in [
+        (room, False),
+        (
+            room.with_pose(Pose(Rotation.from_rotvec([0, 0.01, 0]).as_matrix() @ room.pose.R, room.pose.t)),
+            True,
+        ),
+        (replace(room, left=replace(room.left, image=decoded.masked(valid))), True),
+    ]:
+        step = next(learn_steps([pair], run.start, SMALL, run))
+        assert step.iteration == 2 and run.extended(step).fingerprint is run.fingerprint
+        assert bool(changed_patches_notice(run, step)) == changed
+
+
+def test_a_run_stored_without_a_fingerprint_continues_with_a_notice(room):
+    run = replace(learned(room, replace(SMALL, iterations=1)), fingerprint=None)
+    step = next(learn_steps([room.swapped()], run.start, SMALL, run))
+    assert "images, poses" in changed_patches_notice(run, step)
+    assert run.extended(step).fingerprint is None
 
 
 def test_estimated_variances_are_what_a_first_pursuit_leaves(room):

@@ -31,7 +31,7 @@ def batch_scene(phase: EmPhase | None, source: int | None) -> SceneFields:
     if phase is None:
         return {}
     if (batch := phase.step.batch) is None:
-        return {"caption": f"Run {phase.number} learned from other images, so its batches cannot be shown"}
+        return {"caption": f"Run {phase.number} learned from other patches, so its batches cannot be shown"}
     coded, rows = batch.coded, np.flatnonzero(batch.patches.source == source)
     caption = _caption(phase, *coded.W.shape)
     if len(rows) < len(coded):

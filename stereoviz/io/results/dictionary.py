@@ -12,6 +12,7 @@ from stereoviz.atoms.functions import PAPER_FUNCTION
 from stereoviz.errors import InputError
 from stereoviz.io.json_file import read_json, refuse_booleans, write_json
 from stereoviz.io.reading import prefix_errors
+from stereoviz.learning.fingerprint import Fingerprint
 from stereoviz.learning.records import LearnStep, Run
 from stereoviz.learning.settings import MAX_ITERATIONS, LearnSettings
 from stereoviz.pursuit.energy import Energy, Variances
@@ -79,6 +80,7 @@ class DictionaryFile(_Scales):
 
 class RunFile(DictionaryFile):
     settings: LearnSettings | None = None
+    fingerprint: Fingerprint | None = None
     start: _StartEntry | None = None
     history: Annotated[list[_IterationEntry], Field(max_length=MAX_ITERATIONS)] = []
 
@@ -86,7 +88,8 @@ class RunFile(DictionaryFile):
         if self.settings is None or self.start is None:
             raise InputError("This dictionary has no record of a run. Start a new run from it instead.")
         final = self.dictionary()
-        run = Run(self.settings, self.start.applied_to(final), tuple(self._steps(self.start, final)))
+        steps = tuple(self._steps(self.start, final))
+        run = Run(self.settings, self.start.applied_to(final), steps, self.fingerprint)
         if _scale_fields(run.dictionary) != _scale_fields(final):
             raise InputError("The scales are not those at which the history ends. Start a new run from them.")
         return run
@@ -154,6 +157,7 @@ def run_fields(run: Run) -> dict[str, Any]:
         "orientations": final.orientations,
         **_scale_fields(final),
         "settings": asdict(run.settings),
+        **({"fingerprint": asdict(run.fingerprint)} if run.fingerprint else {}),
         "start": start,
         "history": [_step_fields(step) for step in run.steps],
     }

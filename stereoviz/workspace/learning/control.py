@@ -106,7 +106,7 @@ def sweep(workspace: Workspace) -> None:
 
 
 def continue_shown_run(workspace: Workspace) -> None:
-    """This also works for a loaded or out-of-date run: its first step checks that the patches are its own."""
+    """This also works for a loaded or out-of-date run: its first step checks that the images are its own."""
     entry, data = shown_run(workspace.state), training_data(workspace.state)
     if entry and data:
         with workspace.batch():
@@ -251,17 +251,19 @@ def _mark_out_of_date(workspace: Workspace, from_dataset: bool) -> None:
 
 
 def _phase_steps(data: TrainingData, planned: list[RunEntry]) -> Iterator[Progress[EmPhase]]:
-    from stereoviz.learning.em import continue_run
+    from stereoviz.learning.em import changed_patches_notice, continue_run
 
     def steps(entry: RunEntry) -> Iterator[tuple[RunEntry, LearnStep]]:
-        return ((entry, step) for step in continue_run(entry.run, partial(data.sampler.draw, entry.run)))
+        draw = partial(data.sampler.draw, entry.run)
+        return ((entry, step) for step in continue_run(entry.run, draw, data.image_pairs))
 
     total = sum(entry.run.settings.iterations for entry in planned)
     done, skipped = sum(len(entry.run.steps) for entry in planned), data.sampler.skipped
     title = "Learning" if len(planned) == 1 else "Sweeping ρ"
     for entry, step in filter(None, chain.from_iterable(zip_longest(*map(steps, planned)))):
         stage, done = f"{title}: iteration {step.iteration} of {entry.run.settings.iterations}", done + 1
-        yield Progress((done - 0.5) / total, stage, EmPhase("E", step, entry.number))
+        notice = changed_patches_notice(entry.run, step)
+        yield Progress((done - 0.5) / total, stage, EmPhase("E", step, entry.number), notice=notice)
         yield Progress(done / total, stage, EmPhase("M", step, entry.number))
     warning = None
     if reasons := [why for number, why in data.sampler.skipped.items() if number not in skipped]:

@@ -68,6 +68,7 @@ def test_an_edited_run_is_a_dictionary_but_no_longer_a_run(run, tmp_path):
         ({"left": [[7, 7]] * 5}, "history ends"),
         ({"history": fields["history"][1:]}, "damaged at iteration 1"),
         ({"settings": {"rho": -1}}, "rho"),
+        ({"fingerprint": {"image_pairs": 1, "thumbnails": {"first": "xy"}}}, "fingerprint"),
     ]:
         path = saved(tmp_path, fields | change)
         assert len(read_dictionary(path).left) == 5
