@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.0"
 
 __all__ = [
+    "Approximation",
     "Atom",
     "CodedPatches",
     "DataSet",
@@ -20,8 +21,10 @@ __all__ = [
     "PatchPairs",
     "Pose",
     "PoseEstimate",
+    "Score",
     "StereoPair",
     "Variances",
+    "approximate",
     "decode",
     "encode",
     "epipolar_distance",
@@ -36,6 +39,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    "Approximation": "pursuit.approximate",
     "Atom": "atoms.atom",
     "CodedPatches": "pursuit.coded",
     "DataSet": "sphere.dataset",
@@ -47,8 +51,10 @@ _HOMES = {
     "PatchPairs": "sphere.patches",
     "Pose": "geometry.pose",
     "PoseEstimate": "pose.result",
+    "Score": "learning.score",
     "StereoPair": "sphere.pair",
     "Variances": "pursuit.energy",
+    "approximate": "api.pursuit",
     "decode": "api.coding",
     "encode": "api.coding",
     "epipolar_distance": "atoms.distance",
@@ -69,7 +75,7 @@ if TYPE_CHECKING:
     from stereoviz.api.learning import learn, sample_patches
     from stereoviz.api.matching import match
     from stereoviz.api.pose import estimate_pose
-    from stereoviz.api.pursuit import mvmp
+    from stereoviz.api.pursuit import approximate, mvmp
     from stereoviz.atoms.atom import Atom
     from stereoviz.atoms.dictionary import Dictionary
     from stereoviz.atoms.distance import epipolar_distance
@@ -77,8 +83,10 @@ if TYPE_CHECKING:
     from stereoviz.errors import InputError, NoAnswerError
     from stereoviz.geometry.pose import Pose
     from stereoviz.learning.records import LearnStep
+    from stereoviz.learning.score import Score
     from stereoviz.matching.pairs import Pairs
     from stereoviz.pose.result import PoseEstimate
+    from stereoviz.pursuit.approximate import Approximation
     from stereoviz.pursuit.coded import CodedPatches
     from stereoviz.pursuit.energy import Variances
     from stereoviz.sphere.dataset import DataSet

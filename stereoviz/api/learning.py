@@ -23,7 +23,9 @@ from stereoviz.io.results.dictionary import read_run, run_fields
 from stereoviz.learning.em import changed_patches_notice, continue_run, sampler_for
 from stereoviz.learning.records import LearnStep, Run
 from stereoviz.learning.sampler import PatchSampler
-from stereoviz.learning.settings import LearnSettings
+from stereoviz.learning.score import verdict
+from stereoviz.learning.scorer import scorer_steps
+from stereoviz.learning.settings import LearnSettings, Preset, preset_values
 from stereoviz.learning.start import GENERATED, start_dictionary
 from stereoviz.learning.sweep import left_out
 from stereoviz.matching.settings import Placement
@@ -111,21 +113,23 @@ def learn_into_steps(
 def learn(
     pairs: StereoPair | Iterable[StereoPair] | DataSet,
     *,
-    rho: float = LearnSettings.rho,
+    preset: Preset = "paper",
+    rho: float | None = None,
     iterations: int = LearnSettings.iterations,
     seed: int = 0,
-    placement: Placement = LearnSettings.placement,
+    placement: Placement | None = None,
     init: Dictionary | FileName | None = None,
     scales: int | None = None,
     orientations: int | None = None,
     patches: int = LearnSettings.patches,
     patch_size: int = LearnSettings.patch_size,
-    atoms: int = LearnSettings.atoms,
+    atoms: int | None = None,
     rows: int | None = None,
     variances: Variances | None = None,
     estimate_variances: bool = False,
     output: FileName | None = None,
     resume: bool = False,
+    score: bool = False,
 ) -> Iterator[LearnStep]:
     """Learn the atoms' scales by expectation–maximisation (equations 26–30). The defaults are the paper's.
 
@@ -133,13 +137,16 @@ def learn(
     ----------
     pairs : StereoPair, sequence of StereoPair, or DataSet
         The image pairs to draw patches from. Missing poses are estimated.
-    rho : float, default 1.0
+    preset : {"paper", "tuned"}, default "paper"
+        The defaults of `rho`, `placement` and `atoms`: 1, "same-centre" and 3 as in the paper, or 20,
+        "guided" and 12, which learn scales that give more correspondences.
+    rho : float, optional
         The weight of the epipolar and coefficient terms, up to 100. At 0, each view is coded independently.
     iterations : int, default 50
         In all, including those of a resumed run.
     seed : int, default 0
         Seeds the choice of patches, a random start and pose estimation.
-    placement : {"same-centre", "guided"}, default "same-centre"
+    placement : {"same-centre", "guided"}, optional
         Whether the right patch is cut in the left one's direction, or where it shows the same surface.
     init : Dictionary, path or {"paper", "log-spaced", "random"}, default "paper"
         The initial scales.
@@ -151,7 +158,7 @@ def learn(
         The patch pairs in each iteration.
     patch_size : int, default 12
         A patch's side in pixels.
-    atoms : int, default 3
+    atoms : int, optional
         The atom pairs in each patch pair.
     rows : int, optional
         The resolution, as the height of an equirectangular image; by default π / the dictionary's pitch.
@@ -164,6 +171,9 @@ def learn(
     resume : bool, default False
         Whether to continue the run that `output` holds. It needs the same images, but their poses and masks
         may have changed.
+    score : bool, default False
+        Whether to give each step a `score` on held-out patches, and a `verdict`. This takes several times as
+        long as learning itself.
 
     Yields
     ------
@@ -181,14 +191,14 @@ def learn(
         require_writable(path)
     elif resume:
         raise InputError("There is no run to resume; give its file as output.")
+    given = {"rho": rho, "placement": placement, "atoms": atoms}
     chosen = {
-        "rho": rho,
+        **preset_values(preset),
+        **{name: value for name, value in given.items() if value is not None},
         "iterations": iterations,
         "seed": seed,
-        "placement": placement,
         "patches": patches,
         "patch_size": patch_size,
-        "atoms": atoms,
         "rows": rows,
         "variances": given_variances(variances),
         "estimate_variances": estimate_variances,
@@ -197,7 +207,16 @@ def learn(
     posed = _Posed(pairs, run.settings.seed)
     sampler = sampler_for(run, posed)
     steps = _logging_changes(run, continue_run(run, partial(_draw_with_warnings, sampler), posed))
+    steps = _scoring(run, posed, steps) if score else steps
     return steps if path is None else saving(path, run, steps)
+
+
+def _scoring(run: Run, pairs: Sequence[StereoPair], steps: Iterable[LearnStep]) -> Iterator[LearnStep]:
+    scorer = finish_with_warnings(scorer_steps(pairs, *run.held_out_key))
+    start, default = scorer.score(run.start), scorer.score(Dictionary.default())
+    for step in steps:
+        score = scorer.score(step.dictionary)
+        yield replace(step, score=score, verdict=verdict(score, start, default))
 
 
 def _logging_changes(run: Run, steps: Iterable[LearnStep]) -> Iterator[LearnStep]:

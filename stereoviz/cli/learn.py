@@ -17,18 +17,30 @@ from stereoviz.cli import options
 from stereoviz.cli.inputs import DataSetFiles
 from stereoviz.cli.optics import NONE_GIVEN, with_optics
 from stereoviz.cli.reporting import print_message, run_job, summarise
-from stereoviz.errors import InputError
+from stereoviz.errors import InputError, NoAnswerError
 from stereoviz.executor import open_executor
 from stereoviz.io.atomic import require_writable
 from stereoviz.io.images.optics import Optics
 from stereoviz.io.results.dictionary import write_run
 from stereoviz.learning.records import Run
-from stereoviz.learning.settings import LearnSettings
+from stereoviz.learning.scorer import verdict_steps
+from stereoviz.learning.settings import LearnSettings, Preset, preset_values
 from stereoviz.learning.sweep import sweep_steps
 from stereoviz.progress import Job
 from stereoviz.pursuit.energy import Variances
 from stereoviz.sphere.pair import StereoPair
 
+PresetName = Annotated[
+    Preset,
+    typer.Option(
+        "--preset",
+        case_sensitive=False,
+        help="'tuned' means --rho 20 --placement guided --atoms 12. Those options override it.",
+    ),
+]
+Scoring = Annotated[
+    bool, typer.Option("--score/--no-score", help="End with a verdict from held-out patches, unless quiet.")
+]
 Iterations = Annotated[int, typer.Option("--iterations", metavar="N", help="In all, resumed ones included.")]
 Init = Annotated[
     str | None,
@@ -81,6 +93,7 @@ def learn(
     mask_left: options.MaskLeft = None,
     mask_right: options.MaskRight = None,
     optics: Optics = NONE_GIVEN,
+    preset: PresetName = "paper",
     rho: options.Rho = LearnSettings.rho,
     iterations: Iterations = LearnSettings.iterations,
     init: Init = None,
@@ -94,6 +107,7 @@ def learn(
     rows: Rows = None,
     variances: GivenVariances = None,
     estimate_variances: Estimate = False,
+    score: Scoring = True,
     seed: options.Seed = 0,
     threads: options.Threads = None,
     sweep: Sweep = None,
@@ -113,9 +127,12 @@ def learn(
     typed = {name: context.params[name] for name in vars(LearnSettings()) if _was_typed(context, name)}
     if variances is not None:
         typed["variances"] = Variances(*variances)
+    if sweep and (resume or "rho" in typed):
+        raise InputError("A sweep starts a new run for each of its rhos. Leave out --resume and --rho.")
+    if _was_typed(context, "preset"):
+        typed = preset_values(preset) | typed
+    score = score and not quiet
     if sweep:
-        if resume or "rho" in typed:
-            raise InputError("A sweep starts a new run for each of its rhos. Leave out --resume and --rho.")
         runs = {
             output.with_stem(f"{output.stem}-rho-{each:g}"): plan_run(
                 init, {**typed, "rho": each}, scales=scales, orientations=orientations
@@ -124,12 +141,12 @@ def learn(
         }
         for path in runs:
             require_json_output(path, inputs)
-        learn_sweep(files, runs, seed, scheduler, quiet)
+        learn_sweep(files, runs, seed, scheduler, score, quiet)
         return
     run = plan_run(init, typed, output if resume else None, scales=scales, orientations=orientations)
     if resume and not quiet:
         print_message(f"{output} has {len(run.steps)} of {run.settings.iterations} iterations so far.")
-    learn_one(files, output, run, quiet)
+    learn_one(files, output, run, score, quiet)
 
 
 def _was_typed(context: typer.Context, name: str) -> bool:
@@ -137,13 +154,14 @@ def _was_typed(context: typer.Context, name: str) -> bool:
     return source is not None and source.name == "COMMANDLINE"
 
 
-def learn_one(files: PairFiles | DataSetFiles, output: Path, run: Run, quiet: bool) -> None:
+def learn_one(files: PairFiles | DataSetFiles, output: Path, run: Run, score: bool, quiet: bool) -> None:
     def watched(job: Job[Run]) -> Job[Run]:
         nonlocal run
         for record in job:
             run = record.value or run
             yield record
 
+    verdict = []
     if not run.finished:
         pairs = _open_pairs(files, [output], run.settings.seed, quiet)
         try:
@@ -153,18 +171,34 @@ def learn_one(files: PairFiles | DataSetFiles, output: Path, run: Run, quiet: bo
             if run.steps:
                 print_message(f"{output} keeps the iterations so far. Add --resume to go on.")
             raise
-    summarise(*_summary(run), f"The dictionary is in {output}.", quiet=quiet)
+        verdict = [_verdict(pairs, run)] if score else []
+    summarise(*_summary(run), *verdict, f"The dictionary is in {output}.", quiet=quiet)
 
 
 def learn_sweep(
-    files: PairFiles | DataSetFiles, runs: dict[Path, Run], seed: int, scheduler: str | None, quiet: bool
+    files: PairFiles | DataSetFiles,
+    runs: dict[Path, Run],
+    seed: int,
+    scheduler: str | None,
+    score: bool,
+    quiet: bool,
 ) -> None:
     pairs = _open_pairs(files, list(runs), seed, quiet)
     with open_executor(scheduler) as executor:
         finished = run_job(sweep_steps(pairs, list(runs.values()), executor), quiet)
     for path, run in zip(runs, finished, strict=True):
         write_run(path, run)
-        summarise(_summary(run)[0], f"The dictionary is in {path}.", quiet=quiet)
+    for path, run in zip(runs, finished, strict=True):
+        verdict = [_verdict(pairs, run)] if score else []
+        summarise(_summary(run)[0], *verdict, f"The dictionary is in {path}.", quiet=quiet)
+
+
+def _verdict(pairs: Sequence[StereoPair], run: Run) -> str:
+    """The run is saved by now, so it is no failure if it cannot be scored."""
+    try:
+        return run_job(verdict_steps(pairs, run), quiet=False)
+    except NoAnswerError as error:
+        return str(error)
 
 
 def _open_pairs(

@@ -80,6 +80,11 @@ def carry(tangent: Array, start: Array, end: Array) -> Array:
     return tangent - (dot(tangent, end) / (1 + dot(start, end)))[..., None] * (start + end)
 
 
+def moved_frames(frames: Array, centres: Array) -> Array:
+    """Frames carried along great circles to new centres."""
+    return frame_from(centres, carry(frames[..., 0], frames[..., 2], centres))
+
+
 def even_rays(count: int) -> Array:
     """Rays spread evenly over the sphere (a Fibonacci spiral), from north to south."""
     index = np.arange(count)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from stereoviz.atoms.atom import Atom
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.learning.fingerprint import Fingerprint
+from stereoviz.learning.score import Score
 from stereoviz.learning.settings import LearnSettings
 from stereoviz.pursuit.coded import CodedPatches
 from stereoviz.pursuit.energy import Energy, Variances
@@ -66,6 +67,10 @@ class LearnStep:
         Those in use.
     batch : Batch or None
         The iteration's patches and atoms. It is not kept in files.
+    score : Score or None
+        With ``learn(score=True)``, the dictionary's score on held-out patches. It is not kept in files.
+    verdict : str or None
+        With a score, one sentence that compares it with those of the start and of the default dictionary.
 
     Examples
     --------
@@ -84,6 +89,8 @@ class LearnStep:
     uses: tuple[Array, Array]
     variances: Variances
     batch: Batch | None = None
+    score: Score | None = None
+    verdict: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,6 +109,11 @@ class Run:
     @property
     def finished(self) -> bool:
         return len(self.steps) >= self.settings.iterations
+
+    @property
+    def held_out_key(self) -> tuple[float, int, int]:
+        """The pitch, the number of held-out patch pairs and the seed, which decide what is scored on."""
+        return self.settings.pitch_or(self.start.pitch), self.settings.held_out, self.settings.seed
 
     def dictionary_at(self, iteration: int) -> Dictionary:
         return self.steps[iteration - 1].dictionary if iteration else self.start

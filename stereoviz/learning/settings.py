@@ -1,6 +1,7 @@
 """What a user may choose about learning. The defaults are the paper's."""
 
 from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -8,6 +9,8 @@ from stereoviz.errors import MAX_SEED, require_choice, require_range, whole_numb
 from stereoviz.matching.settings import Placement
 from stereoviz.pursuit.energy import MAX_RHO, Variances
 from stereoviz.sphere.pair import ROWS_RANGE
+
+Preset: TypeAlias = Literal["paper", "tuned"]
 
 MAX_ITERATIONS = 5_000
 PATCH_SIZE_RANGE = (4, 40)
@@ -20,6 +23,9 @@ _COUNTS = {
     "atoms": ("The number of atoms", 1, 16),
     "rows": ("The number of rows", *ROWS_RANGE),
 }
+# Guided patches show one surface, so a large ρ rewards the scales whose atoms repeat between the views. With
+# only three atoms, the scales would fit each patch's strongest edge and nothing else.
+_TUNED = {"rho": 20.0, "placement": "guided", "atoms": 12}
 
 
 @dataclass(frozen=True)
@@ -27,7 +33,7 @@ class LearnSettings:
     """An iteration draws `patches` pairs of `patch_size` pixels a side, and chooses `atoms` pairs in each.
 
     Patches are cut from panoramas of `rows` rows, or at the dictionary's pitch. With
-    `estimate_variances`, `variances` serve only for a first pursuit, scale_index measures those to use.
+    `estimate_variances`, `variances` serve only for a first pursuit, which measures those to use.
     """
 
     rho: float = 1.0
@@ -53,3 +59,11 @@ class LearnSettings:
     def pitch_or(self, usual: float) -> float:
         """The pitch of the patches: that of `rows`, if given."""
         return usual if self.rows is None else np.pi / self.rows
+
+
+def preset_values(preset: Preset) -> dict[str, Any]:
+    """The settings in which the presets differ."""
+    require_choice("preset", preset, Preset)
+    if preset == "paper":
+        return {name: getattr(LearnSettings, name) for name in _TUNED}
+    return dict(_TUNED)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from stereoviz.geometry.cameras import Equirectangular
-from stereoviz.geometry.rays import angle_between
+from stereoviz.geometry.rays import angle_between, unit
 from stereoviz.records import Array
 from stereoviz.sphere.pair import StereoPair
 
@@ -35,9 +35,14 @@ def range_along(ranges: Array, rays: Array) -> Array:
     return np.where(one_surface, (weights * values).sum(axis=0), nearest)
 
 
-def ground_truth_error(pair: StereoPair, left_rays: Array, right_rays: Array) -> Array:
-    """The angle from each right ray to where its left ray's surface point appears."""
+def true_partners(pair: StereoPair, left_rays: Array) -> Array:
+    """The right rays on which the left rays' surface points appear."""
     assert pair.left.ranges is not None and pair.true_pose is not None, "this pair has no ground truth"
     ranges = range_along(pair.left.ranges, left_rays)[..., None]
     rotated = left_rays @ pair.true_pose.R.T
-    return angle_between(np.where(ranges > 0, ranges * rotated + pair.true_pose.t, rotated), right_rays)
+    return unit(np.where(ranges > 0, ranges * rotated + pair.true_pose.t, rotated))
+
+
+def ground_truth_error(pair: StereoPair, left_rays: Array, right_rays: Array) -> Array:
+    """The angle from each right ray to where its left ray's surface point appears."""
+    return angle_between(true_partners(pair, left_rays), right_rays)

@@ -20,12 +20,16 @@ def whiten(windows: Array) -> Array:
     return patches * np.sqrt(PATCH_VARIANCE / variance)[:, None]
 
 
+def whitening_gain(frequency: Array) -> Array:
+    """For radial frequencies in cycles per pixel."""
+    return frequency * np.exp(-((frequency / _CUT_OFF) ** 4))
+
+
 @cache
 def _whitening_matrix(size: int) -> Array:
     """All steps but the last are linear, so one product whitens a whole batch."""
     frequency = np.hypot(np.fft.fftfreq(size)[:, None], np.fft.rfftfreq(size))
-    gain = frequency * np.exp(-((frequency / _CUT_OFF) ** 4))
     impulses = np.eye(size * size).reshape(-1, size, size)
-    filtered = np.fft.irfft2(np.fft.rfft2(impulses) * gain, s=(size, size))
+    filtered = np.fft.irfft2(np.fft.rfft2(impulses) * whitening_gain(frequency), s=(size, size))
     cropped = filtered[:, MARGIN:-MARGIN, MARGIN:-MARGIN].reshape(size * size, -1)
     return (cropped - cropped.mean(axis=1, keepdims=True)).astype(np.float32)
