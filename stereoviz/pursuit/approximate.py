@@ -25,7 +25,7 @@ from stereoviz.pursuit.energy import Variances, Weights
 from stereoviz.pursuit.mvmp import Pursuit
 from stereoviz.records import Array
 from stereoviz.sphere.blending import blend_patches
-from stereoviz.sphere.image import Level, SphereImage
+from stereoviz.sphere.image import Level, SphereImage, all_valid
 from stereoviz.sphere.pair import StereoPair
 from stereoviz.sphere.patches import PATCH_SIZE, PatchPairs
 from stereoviz.sphere.sampling import sample_windows
@@ -36,6 +36,7 @@ Partners: TypeAlias = Callable[[Array], tuple[Array, Array]]
 
 # In cycles per pixel: the photographs supply what a Gaussian filter of this width lets through.
 LOW_FREQUENCIES = 0.035
+_NYQUIST = 0.5
 _SPACING = 6
 # In pixels: the farthest that a point of the right sphere may be from a patch's centre.
 _MAX_GAP = 4.5
@@ -210,25 +211,22 @@ def _covering_frames(rotation: Array, pitch: float, partners: Partners) -> Array
 
 def _whiten(image: SphereImage, rows: int) -> tuple[Level, Array, Array, Array]:
     """The whitened image at twice the resolution, to cut patches from, and a `WhitenedView`'s images."""
-    grey = image.level(2 * rows).grey
+    grey, size = image.level(2 * rows).grey, (2 * rows, rows)
     valid = np.isfinite(grey)
     filled, frequency = _filled(grey, valid), 2 * _frequencies(2 * rows)
-    fine = _filtered(filled, whitening_gain(frequency)) * valid
-    whitened, low, share = (
-        cv2.resize(each, (2 * rows, rows), interpolation=cv2.INTER_CUBIC if cubic else cv2.INTER_AREA)
-        for each, cubic in (
-            (fine, True),
-            (_filtered(filled, _low_pass(frequency)), False),
-            (valid.astype(np.float32), False),
-        )
-    )
-    area = (share == 1) * np.sin(np.pi * (np.arange(rows, dtype=np.float32) + 0.5) / rows)[:, None]
-    return (
-        Level(np.pad(np.pad(fine, ((1, 1), (0, 0)), "edge"), ((0, 0), (1, 1)), "wrap")),
-        whitened,
-        low,
-        area,
-    )
+    fine = _filtered(filled, whitening_gain(frequency))
+    # Away from the equator, a row holds finer detail than a patch can, and it would alias.
+    along_rows = frequency[0] / _row_lengths(2 * rows)
+    fine = valid * fft.irfft(fft.rfft(fine) * np.exp(-(np.minimum(along_rows / _NYQUIST, 2) ** 8)))
+    padded = np.pad(np.pad(fine, ((1, 1), (0, 0)), "edge"), ((0, 0), (1, 1)), "wrap")
+    whitened = cv2.resize(fine, size, interpolation=cv2.INTER_CUBIC)
+    low = cv2.resize(_filtered(filled, _low_pass(frequency)), size, interpolation=cv2.INTER_AREA)
+    return Level(padded), whitened, low, all_valid(valid, size) * _row_lengths(rows)
+
+
+def _row_lengths(rows: int) -> Array:
+    """As a column, and relative to the equator."""
+    return np.sin(np.pi * (np.arange(rows, dtype=np.float32) + 0.5) / rows)[:, None]
 
 
 def _filled(grey: Array, valid: Array) -> Array:
