@@ -49,9 +49,29 @@ def _follow(
                 other_cos, other_sin = x * scale, sin * scale
                 # Either of the two nearest sites may hold the same surface.
                 for shift in (-0.5, 0.5):
-                    k = min(max(np.int64(site + shift), 0), last)
+                    k = min(max(int(site + shift), 0), last)
                     back = (others[i, k, 0] * cos_phi + others[i, k, 1] * sin_phi) * other_sin
                     back += others[i, k, 2] * other_cos - other_cos
                     sine = (other_sin * cos - back * sin) / np.sqrt(back * back + other_sin * other_sin)
                     error = min(error, abs(sine) / pitch)
             errors[i, j] = error
+
+
+@kernel
+def fill_from_behind(consistent: Array, row_trig: Array, column_trig: Array, planes: Array) -> None:
+    """Give other pixels the farther of the nearest consistent planes on their row: most are occluded."""
+    columns = planes.shape[1]
+    for i in range(len(planes)):
+        before = -1
+        for after in range(columns + 1):
+            if after < columns and not consistent[i, after]:
+                continue
+            for j in range(before + 1, after if before >= 0 or after < columns else 0):
+                first, second = before if before >= 0 else after, after if after < columns else before
+                x, y = row_trig[i, 0] * column_trig[j, 1], row_trig[i, 1] * column_trig[j, 1]
+                nearer = (planes[i, first, 0] - planes[i, second, 0]) * x
+                nearer += (planes[i, first, 1] - planes[i, second, 1]) * y
+                nearer += (planes[i, first, 2] - planes[i, second, 2]) * column_trig[j, 0]
+                for axis in range(3):
+                    planes[i, j, axis] = planes[i, second if nearer > 0 else first, axis]
+            before = after

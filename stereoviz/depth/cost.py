@@ -82,7 +82,7 @@ def fill_templates(channels: Array, row_offsets: Array, templates: Array) -> Non
             total = mean = mean_x = mean_y = f32(0)
             for n in range(_SAMPLES):
                 y = _row_at(row + row_offsets[j, n], rows)
-                x = min(max(column + np.int64(_OFFSETS[n, 1]), 0), columns - 1)
+                x = min(max(column + int(_OFFSETS[n, 1]), 0), columns - 1)
                 value = channels[0, y, x] - channels[0, row, column]
                 distance = abs(value) + (
                     abs(channels[1, y, x] - channels[1, row, column])

@@ -2,11 +2,13 @@
 
 from functools import partial
 
+import cv2
 import numpy as np
 
 from stereoviz import parallel
 from stereoviz.depth import cost
 from stereoviz.depth.cells import Cells, edge_weights, steepness
+from stereoviz.depth.consistency import fill_from_behind, round_trips
 from stereoviz.depth.labelling import choose_planes
 from stereoviz.depth.proposals import nearby_planes
 from stereoviz.depth.rectify import CELL
@@ -19,7 +21,16 @@ f32 = np.float32
 _STAGE = "Refining the edges"
 _BAND, _OVERLAP = 32, 1
 # As for cells: the pixels of disparity that cost the whole penalty, and how colour edges lower that.
-_STEP, _EDGE, _EDGE_FLOOR = 2.1, 12, 0.18
+_STEP, _EDGE, _EDGE_FLOOR = 1.7, 8, 0.1
+# In pixels: the left-right errors up to which a plane is reliable, and is kept at all.
+_RELIABLE_WITHIN, _KEPT_WITHIN = 1.0, 1.5
+_EPIPOLE_MARGIN = 6
+# In the 11×11 pixels round a reliable one, at most this share lie at a depth step; inconsistent ones count half.
+_MAX_CLUTTER = 0.3
+# The 11×11 cells round it have at least this confidence, counting only texture that varies along the row.
+_MIN_SUPPORT = 0.03
+# The squared difference between a pixel's two neighbours at which such texture counts half.
+_HALF_GRADIENT = 4.0
 
 
 def pixel_plane_steps(cells: Cells) -> Job[Array]:
@@ -45,3 +56,23 @@ def _choose(cells: Cells, expected: Array, band: slice) -> Array:
     weights = edge_weights(cells.own.channels[:, pixel_rows], _EDGE, _EDGE_FLOOR)
     slopes = steepness(grid.column_trig[:, 1], _STEP * grid.pitch)
     return choose_planes(costs, candidates, grid.row_trig[pixel_rows], grid.column_trig, weights, slopes)
+
+
+def check_pixels(cells: Cells, planes: Array, other_planes: Array) -> Array:
+    """Each pixel's state: 1 if reliable, 0 if not, −1 if masked. Inconsistent `planes` are replaced."""
+    grid, grey, around = cells.own.grid, cells.own.channels[0], (11, 11)
+    partners, errors = round_trips(planes, grid, other_planes, cells.other.grid)
+    columns = partners.clip(0, cells.other.grid.shape[1] - 1).astype(np.int32)
+    errors[np.isnan(grey + np.take_along_axis(cells.other.channels[0], columns, axis=1))] = np.inf
+    fill_from_behind(errors < _KEPT_WITHIN, grid.row_trig, grid.column_trig, planes)
+
+    consistent, at_step = errors < _RELIABLE_WITHIN, np.abs(cv2.Laplacian(partners, -1)) > 1
+    clutter = cv2.blur(at_step + f32(0.5) * ~consistent, around)
+    gradient = np.nan_to_num(cv2.Sobel(grey, -1, 1, 0, scale=0.25)) ** 2
+    gradient = cv2.resize(gradient, cells.shape[::-1], interpolation=cv2.INTER_AREA)
+    support = cv2.blur(cells.confidence() * gradient / (gradient + f32(_HALF_GRADIENT)), around)
+    reliable = consistent & (clutter < _MAX_CLUTTER) & (grid.column_trig[:, 1] > _EPIPOLE_MARGIN * grid.pitch)
+    reliable &= cv2.resize(support, grid.shape[::-1]) > _MIN_SUPPORT
+    # Resampling widens a mask, and the border of an image with it.
+    masked = cv2.erode(np.isnan(grey).view(np.uint8), np.ones((5, 5), np.uint8))
+    return reliable.view(np.int8) - masked.view(np.int8)

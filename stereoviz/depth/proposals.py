@@ -54,11 +54,8 @@ def _fit(
         for _ in range(3):
             state, down = _random(state)
             state, across = _random(state)
-            column = min(max(np.int64(j + across * reach), 0), columns - 1)
-            row = (
-                np.int64(i + down * min(reach / max(column_trig[column, 1], 0.25), rows / 2) + 2 * rows)
-                % rows
-            )
+            column = min(max(int(j + across * reach), 0), columns - 1)
+            row = int(i + down * min(reach / max(column_trig[column, 1], 0.25), rows / 2) + 2 * rows) % rows
             if confidence[row, column] > best:
                 best = confidence[row, column]
                 x, y, z = _cell_ray(row_trig, column_trig, row, column)
@@ -126,7 +123,7 @@ def propose(
         size = max(kind, 1)
         state, down = _random(np.uint32(seed * LANES + lane))
         state, across = _random(state)
-        top, left = np.int64(abs(down) * size), np.int64(abs(across) * size)
+        top, left = int(abs(down) * size), int(abs(across) * size)
         for band_row in range(len(cell_rows)):
             i = cell_rows[band_row]
             px = py = pz = f32(0)
@@ -165,8 +162,8 @@ def propose(
                 else:
                     if kind == NEIGHBOUR:
                         reach = f32(1.5) + f32(6) * third * third * third * third
-                        row = np.int64(i + rows + f32(0.5) + first * reach) % rows
-                        column = min(max(np.int64(j + f32(0.5) + second * reach), 0), columns - 1)
+                        row = int(i + rows + f32(0.5) + first * reach) % rows
+                        column = min(max(int(j + f32(0.5) + second * reach), 0), columns - 1)
                     px, py, pz = planes[row, column, 0], planes[row, column, 1], planes[row, column, 2]
                 if kind in (PERTURBED, RANDOM):
                     cos_phi, sin_phi, cos, sin = (
@@ -272,8 +269,8 @@ def transfer_planes(theirs: Array, partners: Array, costs: Array, best: Array, p
     for i in range(len(theirs)):
         for j in range(theirs.shape[1]):
             column, away = (partners[i, j] + f32(0.5)) / CELL, 1 - theirs[i, j, 2]
-            if 0 <= column < planes.shape[1] and away > 0.02 and costs[i, j] < best[i, np.int64(column)]:
-                k = np.int64(column)
+            if 0 <= column < planes.shape[1] and away > 0.02 and costs[i, j] < best[i, int(column)]:
+                k = int(column)
                 best[i, k] = costs[i, j]
                 planes[i, k, 0], planes[i, k, 1] = theirs[i, j, 0] / away, theirs[i, j, 1] / away
                 planes[i, k, 2] = -theirs[i, j, 2] / away

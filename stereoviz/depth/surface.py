@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from stereoviz.depth.cells import Cells
 from stereoviz.depth.rectify import CELL, Grid
 from stereoviz.depth.search import STAGE, search_steps
 from stereoviz.geometry.pose import Pose
@@ -63,6 +64,11 @@ class Surface:
     grids: tuple[Grid, ...]
     cells: tuple[Array, ...]
 
+    @classmethod
+    def of(cls, pose: Pose, both: list[Cells]) -> "Surface":
+        cells = tuple(np.dstack([each.planes, each.costs, each.errors, each.variance]) for each in both)
+        return cls(pose, tuple(each.own.grid for each in both), cells)
+
     @property
     def pitch(self) -> float:
         return self.grids[0].pitch
@@ -81,5 +87,4 @@ class Surface:
 def surface_steps(pair: StereoPair, rows: int, max_disparity: float = np.pi) -> Job[Surface]:
     """The surface at a pitch of about π/`rows`. The image pair's pose must have a translation."""
     both = yield from as_part(search_steps(pair, rows, max_disparity, quick=True), 0, 1)
-    cells = tuple(np.dstack([each.planes, each.costs, each.errors, each.variance]) for each in both)
-    yield Progress(1.0, STAGE, Surface(pair.known_pose, tuple(each.own.grid for each in both), cells))
+    yield Progress(1.0, STAGE, Surface.of(pair.known_pose, both))

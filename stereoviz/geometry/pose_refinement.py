@@ -54,16 +54,27 @@ def _rotation_step(pose: Pose, left: Array, right: Array, weights: Array) -> Pos
 
 
 def _step(pose: Pose, left: Array, right: Array, weights: Array) -> Pose:
+    jacobian, residuals = linearised(pose, left, right)
+    weighted = jacobian.T * weights
+    return moved_by(pose, np.linalg.lstsq(weighted @ jacobian, -weighted @ residuals)[0])
+
+
+def linearised(pose: Pose, left: Array, right: Array) -> tuple[Array, Array]:
+    """The Jacobian (n, 5) of the signed Sampson errors by the steps of `moved_by`, and those errors."""
     rotated, tangents = left @ pose.R.T, upright_frame(pose.t)[:, :2]
     before, after, normals = rotated @ pose.t, right @ pose.t, np.cross(rotated, right)
     spread = np.maximum(2 - before**2 - after**2, 1e-9)
     residuals = normals @ pose.t
-    # The denominator's own jacobian matter where the parallax is not far above the noise.
+    # The denominator's own derivatives matter where the disparity is not far above the noise.
     share = (residuals / spread)[:, None]
     by_rotation = dot(rotated, right)[:, None] * -pose.t + before[:, None] * right
     by_rotation += share * before[:, None] * np.cross(rotated, pose.t)
     by_translation = normals + share * (before[:, None] * rotated + after[:, None] * right)
     jacobian = np.column_stack([by_rotation, by_translation @ tangents])
-    weighted = jacobian.T * (weights / spread)
-    step = np.linalg.lstsq(weighted @ jacobian, -weighted @ residuals)[0]
-    return Pose(Rotation.from_rotvec(step[:3]).as_matrix() @ pose.R, unit(pose.t + tangents @ step[3:]))
+    return jacobian / np.sqrt(spread)[:, None], residuals / np.sqrt(spread)
+
+
+def moved_by(pose: Pose, step: Array) -> Pose:
+    """A pose with |t| = 1, after a rotation vector and two steps in the tangent plane of t."""
+    direction = unit(pose.t + upright_frame(pose.t)[:, :2] @ step[3:])
+    return Pose(Rotation.from_rotvec(step[:3]).as_matrix() @ pose.R, direction)

@@ -10,7 +10,7 @@ import numpy as np
 
 from stereoviz.geometry.epipolar import along_circle, epipolar_frames, parallax
 from stereoviz.geometry.pose import Pose
-from stereoviz.geometry.rays import unit, upright_frame
+from stereoviz.geometry.rays import cross, dot, frame_from, unit, upright_frame
 from stereoviz.kernels import kernel
 from stereoviz.records import Array, Rows
 from stereoviz.sphere.pair import StereoPair
@@ -67,9 +67,16 @@ class Alignment(Rows):
 
     @property
     def sigma(self) -> Array:
-        """The standard deviation of the position along the circle, in radians."""
+        """The standard deviation of the position along the circle, in radians of the left view."""
         variance = 2 * np.maximum(1 - self.ncc, 1e-3) / _INDEPENDENT
         return self.pitch * np.sqrt(variance / np.maximum(self.along, 1e-9))
+
+    @property
+    def right_sigma(self) -> Array:
+        """The same in the right view, where the window may be stretched."""
+        step, centre = self.warp[..., 0], self.warp[..., 2]
+        normal = cross(step, centre)
+        return self.sigma * np.sqrt(dot(normal, normal)) / (dot(centre, centre) * self.pitch)
 
 
 def window_frames(pose: Pose, left_rays: Array, right_rays: Array, pitch: float) -> tuple[Array, Array]:
@@ -93,6 +100,20 @@ def align(pair: StereoPair, rows: int, left_rays: Array, right_rays: Array) -> A
     return _align(
         pair, rows, *window_frames(pair.known_pose, left_rays, right_rays, np.pi / rows), _PRIOR[:4]
     )
+
+
+def align_on_planes(
+    pair: StereoPair, rows: int, left_rays: Array, right_rays: Array, homographies: Array
+) -> Alignment:
+    """The same, where a homography for each ray says how the surface warps its window."""
+    pitch = np.pi / rows
+    left = frame_from(left_rays, -pair.known_pose.left_epipole) * [pitch, pitch, 1]
+    right = homographies @ left
+    x, y, centre = right[..., 0], right[..., 1], right[..., 2]
+    # The window slides along the circle until the right ray is in its middle column.
+    normal = cross(right_rays, y)
+    centre -= (dot(normal, centre) / dot(normal, x))[:, None] * x
+    return _align(pair, rows, left, right, _PRIOR[:4])
 
 
 def align_affine(pair: StereoPair, rows: int, left_warps: Array, right_warps: Array) -> Alignment:
