@@ -36,7 +36,7 @@ def main() -> None:
 
 
 def _room_rows() -> Iterator[str]:
-    yield "| Rooms | Baseline | Wrong pixels | SGBM's | Reliable: coverage, precision | `match`: correct, precision |"
+    yield "| Rooms | Baseline | Wrong | SGBM | Reliable: coverage, precision | `match`: correct, precision |"
     yield "|---" * 6 + "|"
     for kind, make in (("Boxes", depth_scenes.box_room), ("Furnished", furnished_room)):
         rooms = [depth_scenes.pairs_in(make(seed), seed, BASELINES) for seed in SEEDS]
@@ -125,7 +125,8 @@ def _motorcycle_rows() -> Iterator[str]:
     yield "| Photographs | Errors over 1 pixel | SGBM's | Reliable: coverage, precision |"
     yield "|---" * 4 + "|"
     coverage, precision = depth.reliable[known].mean(), 1 - ours[known & depth.reliable].mean()
-    yield f"| Motorcycle | {ours[known].mean():.1%} | {theirs[known].mean():.1%} | {coverage:.0%}, {precision:.1%} |"
+    ours, theirs = ours[known].mean(), theirs[known].mean()
+    yield f"| Motorcycle | {ours:.1%} | {theirs:.1%} | {coverage:.0%}, {precision:.1%} |"
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from stereoviz.geometry.epipolar import epipolar_error
 from stereoviz.geometry.rays import lonlat_from_ray
 from stereoviz.matching.match import match_steps
 from stereoviz.matching.pairs import Pairs, Verdict
-from stereoviz.matching.placement import place_steps
+from stereoviz.matching.placement import place, spacing_on, surface_for
 from stereoviz.matching.settings import MatchSettings, Placement
 from stereoviz.matching.verification import verify
 from stereoviz.pose.estimate import estimate_pose_steps
@@ -81,11 +81,12 @@ def _match(pair: StereoPair, placement: Placement) -> Pairs:
 def _without_atoms(pair: StereoPair) -> tuple[Array, Array]:
     """The centres of the same guided patches, through the same verification."""
     lefts, rights, alignments = [], [], []
+    surface = surface_for(pair, MatchSettings())
     for rows in (256, 512):
-        places = finish(place_steps(pair, rows, MatchSettings()))
+        places = place(pair, surface, rows, spacing_on(pair, surface))
         lefts.append(places.left_frames[..., 2])
         rights.append(places.right_frames[..., 2])
-        alignments.append(align(pair, rows, lefts[-1], rights[-1]))
+        alignments.append(align(pair, rows, lefts[-1], rights[-1], places.planes))
     left, aligned = np.concatenate(lefts), Alignment.concatenate(alignments)
     verified = verify(pair.known_pose, left, np.concatenate(rights), aligned) == Verdict.VERIFIED
     return left[verified], aligned.ray[verified]

@@ -171,8 +171,10 @@ def interpolate(typing: Any, array: Any, start: Any, positions: Any) -> Any:
             address = builder.bitcast(builder.gep(first, [offset]), ir.VectorType(_FLOAT, 2).as_pointer())
             parts.append(builder.load(address, align=4))
         for width in (4, 8):
-            parts = [_shuffled(builder, *parts[at : at + 2], range(width)) for at in range(0, len(parts), 2)]
-        low, high = (_shuffled(builder, *parts, range(side, 2 * LANES, 2)) for side in (0, 1))
+            parts = [
+                _shuffled(builder, parts[at], parts[at + 1], range(width)) for at in range(0, len(parts), 2)
+            ]
+        low, high = (_shuffled(builder, parts[0], parts[1], range(side, 2 * LANES, 2)) for side in (0, 1))
         return builder.fadd(low, builder.fmul(fraction, builder.fsub(high, low)))
 
     return _VECTOR(array, types.intp, _VECTOR), generate

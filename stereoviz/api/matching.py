@@ -71,8 +71,8 @@ def match(
         The weight of the epipolar and coefficient terms, up to 100. At 0, each view is coded independently.
     rows : int, optional
         The resolution, as the height of an equirectangular image: 512, or more for a narrow lens.
-    max_parallax_deg : float, default 45
-        The largest disparity to search, in degrees.
+    max_parallax_deg : float, default 180
+        A limit on disparity, in degrees; by default there is none.
     rejected : bool, default False
         Whether to return the outliers too, each with its reason.
     seed : int, default 0

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stereoviz.errors import InputError
-from stereoviz.geometry.rays import cross, east_at, plane_from_ray, ray_from_lonlat, ray_from_plane
+from stereoviz.geometry.rays import cross, dot, east_at, plane_from_ray, ray_from_lonlat, ray_from_plane, unit
 from stereoviz.records import Array, Rows
 
 
@@ -87,3 +87,16 @@ class Atom(Rows):
             ray=np.einsum("...ij,...j->...i", rotation, self.ray),
             across=np.einsum("...ij,...j->...i", rotation, self.across),
         )
+
+    def warped(self, homography: Array) -> "Atom":
+        """The atoms as a camera sees them whose rays are `homography` (..., 3, 3) times these.
+
+        The ridge keeps its place, its width and its length. An atom has no shear, so that is dropped.
+        """
+        across, along, centre = np.moveaxis(homography @ self.frame, -1, 0)
+        distance, ray = np.sqrt(dot(centre, centre)), unit(centre)
+        normal = cross(along, ray)
+        length, direction = np.sqrt(dot(normal, normal)), unit(normal)
+        width = np.abs(dot(across, direction))
+        alpha, beta = (distance / np.maximum(size, 1e-3 * distance) for size in (width, length))
+        return Atom(ray, direction, self.alpha * alpha, self.beta * beta, self.coefficient)

@@ -41,6 +41,7 @@ class Cells:
         self.shape = shape = grid.shape[0] // CELL, grid.shape[1] // CELL
         self.row_trig = grid.row_trig[CELL_CENTRES].copy()
         self.column_trig = grid.column_trig[CELL_CENTRES].copy()
+        self.max_disparity = max_disparity
         self.angles = other.grid.origin, grid.pitch, grid.phi_step, max_disparity
         sines = self.column_trig[:, 1]
         self._row_offsets = cost.window_row_offsets(sines, grid.pitch / grid.phi_step, grid.shape[0])

@@ -37,9 +37,9 @@ VARIANCE, _MEAN_X, _MEAN_Y, _RAMP_XX, _RAMP_XY, _RAMP_YY, TEMPLATE_SIZE = range(
     2 * _SAMPLES, 2 * _SAMPLES + 7
 )
 # In grey levels: samples that differ from the centre by this much probably lie on another surface.
-_EDGE = f32(12)
+_EDGE = f32(8)
 # Twice the variance of noise, below which a window's pattern counts for little.
-_NOISE = f32(2)
+_NOISE = f32(1.4)
 # The share of a window's linear ramp that is taken for shading, and ignored.
 _SHADING = f32(0.98)
 NO_MATCH = f32(1.2)
@@ -48,7 +48,7 @@ _MASKED, _PIXEL_MASKED = f32(0.45), f32(0.48)
 _COLOUR_WEIGHT, _COLOUR_RANGE, _GREY_WEIGHT = f32(0.18), f32(38), f32(0.5)
 _MAX_STRETCH = f32(6)
 # The differences at which a pixel's two terms reach their most. At an edge, a share of its step is added.
-_PIXEL_COLOUR, _PIXEL_GRADIENT, _STEP_SHARE = f32(23), f32(6), f32(0.36)
+_PIXEL_COLOUR, _PIXEL_GRADIENT, _STEP_SHARE = f32(14), f32(3.5), f32(0.36)
 _PIXEL_COLOUR_WEIGHT = f32(0.55)
 # The weight of its cell's window in a pixel's cost.
 _WINDOW_WEIGHT = f32(0.16)

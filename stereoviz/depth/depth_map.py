@@ -12,20 +12,19 @@ from stereoviz.depth.search import search_steps
 from stereoviz.depth.surface import Surface
 from stereoviz.errors import NoAnswerError
 from stereoviz.geometry.cameras import Camera
-from stereoviz.geometry.matches import Matches
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.pose_uncertainty import PoseUncertainty
 from stereoviz.geometry.rays import angle_between, dot, even_rays
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.records import Array
-from stereoviz.sphere.alignment import MIN_NCC, align_on_planes
+from stereoviz.sphere.alignment import align, pose_uncertainty
 from stereoviz.sphere.pair import StereoPair, View
 
 f32 = np.float32
 
 _STAGE = "Mapping the depth"
 _PIXELS_PER_TASK = 32_768
-_POSE_POINTS = 1500
+_POSE_POINTS = 2000
 # The rest are in pixels of the working resolution.
 _DISPARITY_SIGMA = 0.3
 # A point whose disparity would be less than this in any direction is too far to measure.
@@ -108,9 +107,8 @@ def depth_steps(pair: StereoPair, rows: int, max_disparity: float = np.pi) -> Jo
 def _pose_uncertainty(pair: StereoPair, rows: int, surface: Surface) -> PoseUncertainty:
     points = surface.at(even_rays(round(_POSE_POINTS / max(pair.left.image.share, 0.01))))
     points = points[points.reliable]
-    aligned = align_on_planes(pair, rows, points.ray, points.partner, points.homography)
-    good = aligned.ncc > MIN_NCC
-    return PoseUncertainty.of(surface.pose, Matches(points.ray[good], aligned.ray[good], np.pi / rows))
+    aligned = align(pair, rows, points.ray, points.partner, points.plane)
+    return pose_uncertainty(surface.pose, points.ray, aligned, rows)
 
 
 def _map_shape(camera: Camera, rows: int) -> tuple[int, int]:

@@ -25,7 +25,7 @@ _STEP, _EDGE, _EDGE_FLOOR = 1.7, 8, 0.1
 # In pixels: the left-right errors up to which a plane is reliable, and is kept at all.
 _RELIABLE_WITHIN, _KEPT_WITHIN = 1.0, 1.5
 _EPIPOLE_MARGIN = 6
-# In the 11×11 pixels round a reliable one, at most this share lie at a depth step; inconsistent ones count half.
+# Of the 11×11 pixels round a reliable one, at most this share are at a step; inconsistent ones count half.
 _MAX_CLUTTER = 0.3
 # The 11×11 cells round it have at least this confidence, counting only texture that varies along the row.
 _MIN_SUPPORT = 0.03

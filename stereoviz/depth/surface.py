@@ -1,12 +1,13 @@
 """The scene as one slanted plane for each cell of 4×4 pixels, in both views."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from stereoviz.depth.cells import Cells
 from stereoviz.depth.rectify import CELL, Grid
 from stereoviz.depth.search import STAGE, search_steps
+from stereoviz.geometry.epipolar import plane_homography
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import dot, unit
 from stereoviz.progress import Job, Progress, as_part
@@ -45,7 +46,14 @@ class SurfacePoints(Rows):
     @property
     def homography(self) -> Array:
         """The matrices (..., 3, 3) by which each plane takes nearby rays to the other camera's."""
-        return self.pose.R + self.pose.right_epipole[:, None] * self.plane[..., None, :]
+        return plane_homography(self.pose, self.plane)
+
+    def from_other_camera(self) -> "SurfacePoints":
+        """The same points and planes, as the other camera sees them."""
+        pose = self.pose
+        distance = 1 - self.plane @ pose.left_epipole
+        plane = self.plane @ pose.R.T / np.maximum(distance, 1e-3)[..., None]
+        return replace(self, ray=self.partner, plane=plane, pose=pose.inverse())
 
     @property
     def textured(self) -> Array:
@@ -63,11 +71,12 @@ class Surface:
     pose: Pose
     grids: tuple[Grid, ...]
     cells: tuple[Array, ...]
+    max_disparity: float
 
     @classmethod
     def of(cls, pose: Pose, both: list[Cells]) -> "Surface":
         cells = tuple(np.dstack([each.planes, each.costs, each.errors, each.variance]) for each in both)
-        return cls(pose, tuple(each.own.grid for each in both), cells)
+        return cls(pose, tuple(each.own.grid for each in both), cells, both[0].max_disparity)
 
     @property
     def pitch(self) -> float:

@@ -36,3 +36,11 @@ def along_circle(pose: Pose, left_rays: Array, parallaxes: Array) -> Array:
 def epipolar_frames(pose: Pose, left_rays: Array, right_rays: Array) -> tuple[Array, Array]:
     """Frames at both rays whose first axis runs along the circle, the way that parallax grows."""
     return frame_from(left_rays, -pose.left_epipole), frame_from(right_rays, pose.right_epipole)
+
+
+def plane_homography(pose: Pose, planes: Array) -> Array:
+    """The matrices (..., 3, 3) by which planes take left rays to right ones.
+
+    A plane is the vector p, in the left frame, for which p · ray is the baseline over the range.
+    """
+    return pose.R + pose.right_epipole[:, None] * planes[..., None, :]

@@ -7,6 +7,7 @@ import numpy as np
 from stereoviz.geometry.matches import Matches, match_errors
 from stereoviz.geometry.pose import Pose, pose_difference
 from stereoviz.geometry.pose_refinement import linearised, moved_by, refined
+from stereoviz.geometry.triangulation import triangulate
 from stereoviz.records import Array
 
 _MIN_MATCHES, _MAX_MATCHES = 20, 1000
@@ -22,7 +23,7 @@ _FARTHEST = 100
 
 @dataclass(frozen=True, eq=False)
 class PoseUncertainty:
-    """The `pose` in use, the `best` one for the images, and `deviations`: one for each axis of the covariance.
+    """The `pose` in use, the `best` one for the images, and one of `deviations` for each principal axis.
 
     `warning` says how far the first two are apart, if that matters for the depths.
     """
@@ -36,7 +37,7 @@ class PoseUncertainty:
     def of(cls, pose: Pose, matches: Matches) -> "PoseUncertainty":
         """The right rays must lie where the texture puts them, and not have been moved onto their circles."""
         matches = matches[:: -(-len(matches) // _MAX_MATCHES) or 1]
-        if len(matches) < _MIN_MATCHES:
+        if len(matches) < _MIN_MATCHES or pose.rotation_only:
             return cls(pose, pose)
         best = refined(pose, matches, _STEPS)
         errors = match_errors(best, matches.left, matches.right)
@@ -46,6 +47,12 @@ class PoseUncertainty:
         sigmas = np.minimum(np.sqrt(np.mean(residuals**2) / np.maximum(information, 1e-12)), 1)
         deviations = tuple(moved_by(best, step) for step in (axes * sigmas).T)
         return cls(pose, best, deviations, _disagreement(pose, best, inliers))
+
+    def triangulate(self, left_rays: Array, right_rays: Array, ray_sigma: Array) -> tuple[Array, Array]:
+        """Depths under the pose in use, with standard deviations that include its uncertainty."""
+        depth, sigma = triangulate(self.pose, left_rays, right_rays, ray_sigma)
+        of_pose = np.where(np.isfinite(depth), depth, 0) * self.relative_sigma(left_rays, right_rays)
+        return depth, np.hypot(sigma, of_pose)
 
     def relative_sigma(self, left_rays: Array, right_rays: Array) -> Array:
         """What the pose adds to the standard deviation of each depth, as a share of that depth."""

@@ -10,7 +10,7 @@ from stereoviz import parallel
 from stereoviz.errors import InputError, NoAnswerError, require_range
 from stereoviz.geometry.rays import frame_from, ray_from_plane
 from stereoviz.learning.records import Run
-from stereoviz.matching.placement import Places, placement_tasks
+from stereoviz.matching.placement import place, surface_for
 from stereoviz.matching.settings import MatchSettings, Placement
 from stereoviz.records import Array
 from stereoviz.sphere.image import Level
@@ -19,6 +19,7 @@ from stereoviz.sphere.patches import FLAT_BELOW, PATCH_SIZE, PatchPairs, contras
 from stereoviz.sphere.sampling import sample_windows
 from stereoviz.sphere.whitening import MARGIN, whiten
 
+_PLACES_PER_TASK = 1000
 _KEPT_BYTES = 2**28
 # Places lie 3 pixels apart, or farther at fine pitches, where there would be too many to keep.
 _MIN_SPACING = 3
@@ -128,12 +129,13 @@ class PatchSampler:
         left, right = parallel.imap(lambda view: view.image.level(rows), (pair.left, pair.right))
         source = _Source((left, right), np.array([pose.essential, pose.R]), np.empty(0))
 
-        def usable(places: Places) -> Array:
-            frames = np.stack([places.left_frames, places.right_frames], axis=1)
-            return frames[_textured(self._cut(source, frames))]
-
-        tasks = placement_tasks(pair, rows, self._settings, self._spacing)
-        frames = np.concatenate(list(parallel.imap(lambda task: usable(task()), tasks)))
+        places = place(pair, surface_for(pair, self._settings), rows, self._spacing)
+        # The right patches stay as photographed, so that the stereo terms have something to decide.
+        frames = np.stack([places.left_frames, places.right_frames], axis=1)
+        parts = (frames[part] for part in parallel.chunks(len(frames), _PLACES_PER_TASK))
+        frames = np.concatenate(
+            list(parallel.imap(lambda some: some[_textured(self._cut(source, some))], parts))
+        )
         if not len(frames):
             raise NoAnswerError(
                 f"No patch of {pair.names} has texture in both views. Use two photographs of one place, "

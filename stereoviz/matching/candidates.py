@@ -1,4 +1,4 @@
-"""MVMP's pairs with their alignments, and how they become judged `Pairs`."""
+"""MVMP's pairs with their alignments, and how they become verified `Pairs`."""
 
 from dataclasses import dataclass, fields, replace
 
@@ -7,10 +7,10 @@ import numpy as np
 from stereoviz import parallel
 from stereoviz.atoms.atom import Atom
 from stereoviz.atoms.distance import epipolar_distance
-from stereoviz.geometry.epipolar import epipolar_error
+from stereoviz.geometry.epipolar import epipolar_error, plane_homography
 from stereoviz.geometry.pose import Pose
+from stereoviz.geometry.pose_uncertainty import PoseUncertainty
 from stereoviz.geometry.rays import carry
-from stereoviz.geometry.triangulation import triangulate
 from stereoviz.matching.pairs import Origin, Pairs, Verdict
 from stereoviz.matching.placement import Places
 from stereoviz.matching.settings import MatchSettings
@@ -18,9 +18,9 @@ from stereoviz.matching.verification import verify
 from stereoviz.pursuit.energy import Variances, Weights
 from stereoviz.pursuit.mvmp import Pursuit
 from stereoviz.records import Array, Rows
-from stereoviz.sphere.alignment import Alignment, align
+from stereoviz.sphere.alignment import Alignment, align, pose_uncertainty
 from stereoviz.sphere.pair import StereoPair
-from stereoviz.sphere.patches import cut_patches
+from stereoviz.sphere.patches import PatchPairs, cut_patches
 
 _PER_TASK = 2000
 
@@ -36,21 +36,29 @@ class Candidates(Rows):
     @classmethod
     def at(cls, pair: StereoPair, places: Places, pursuit: Pursuit, rho: float) -> "Candidates":
         """Run MVMP at each place that is neither flat nor masked, and align what it picks."""
-        patches, _ = cut_patches(pair, places.left_frames, places.right_frames, places.pitch)
+        patches, kept = cut_for_pursuit(pair, places)
         coded = pursuit.code(patches, Weights.of(rho, Variances(), places.pitch))
-        left, right = _in_one_row(coded.left), _in_one_row(coded.right)
+        left, right, distance = _in_one_row(coded.left), _in_one_row(coded.right), coded.W.ravel()
         patch, step = np.divmod(np.arange(len(left)), pursuit.atoms)
+        each = places[np.flatnonzero(kept)[patch]]
+        if each.planes is not None:
+            right = right.warped(plane_homography(pair.known_pose, each.planes))
+            distance = epipolar_distance(left, right, pair.known_pose)
         origin = Origin(
-            patches.left_frames[patch], patches.right_frames[patch], np.full(len(step), places.pitch), step
+            each.left_frames, each.right_frames, np.full(len(step), each.pitch), step, each.planes
         )
-        aligned = align(pair, round(np.pi / places.pitch), left.ray, right.ray)
-        return cls(left, right, coded.W.ravel(), origin, aligned)
+        aligned = align(pair, round(np.pi / each.pitch), left.ray, right.ray, each.planes)
+        return cls(left, right, distance, origin, aligned)
 
-    def verified(self, pose: Pose, settings: MatchSettings) -> Pairs:
-        return self.with_verdicts(verify(pose, self.left.ray, self.right.ray, self.aligned), pose, settings)
+    def verified(self, pose: Pose, settings: MatchSettings) -> tuple[Pairs, str | None]:
+        """The pairs, and a warning if they fit another pose better."""
+        verdict = verify(pose, self.left.ray, self.right.ray, self.aligned)
+        good = verdict == Verdict.VERIFIED
+        uncertainty = pose_uncertainty(pose, self.left.ray[good], self.aligned[good], settings.rows)
+        return self.with_verdicts(verdict, uncertainty, settings), uncertainty.warning
 
-    def with_verdicts(self, verdict: Array, pose: Pose, settings: MatchSettings) -> Pairs:
-        good = np.flatnonzero(verdict == Verdict.VERIFIED)
+    def with_verdicts(self, verdict: Array, uncertainty: PoseUncertainty, settings: MatchSettings) -> Pairs:
+        good, pose = np.flatnonzero(verdict == Verdict.VERIFIED), uncertainty.pose
         right = replace(self.right, ray=self.right.ray.copy(), across=self.right.across.copy())
         right.ray[good] = self.aligned.ray[good]
         right.across[good] = carry(self.right.across[good], self.right.ray[good], right.ray[good])
@@ -66,10 +74,26 @@ class Candidates(Rows):
         def measure(rows: Array) -> None:
             left = self.left[rows]
             distance[rows] = epipolar_distance(left, right[rows], pose)
-            depth[rows], sigma[rows] = triangulate(pose, left.ray, right.ray[rows], self.aligned.sigma[rows])
+            depth[rows], sigma[rows] = uncertainty.triangulate(
+                left.ray, right.ray[rows], self.aligned[rows].right_sigma
+            )
 
         list(parallel.imap(measure, (good[part] for part in parallel.chunks(len(good), _PER_TASK))))
         return replace(pairs, W=distance, mvmp_W=self.W, depth=depth, depth_sigma=sigma)
+
+
+def cut_for_pursuit(pair: StereoPair, places: Places) -> tuple[PatchPairs, Array]:
+    """The patch pairs that are neither flat nor masked, and which places those are.
+
+    On a plane, the right patch is warped to look like the left one, and so is in the left camera's frame.
+    """
+    if places.planes is None:
+        return cut_patches(pair, places.left_frames, places.right_frames, places.pitch)
+    pose = pair.known_pose
+    warped = plane_homography(pose, places.planes) @ places.left_frames
+    patches, kept = cut_patches(pair, places.left_frames, warped, places.pitch)
+    frames, translation = patches.left_frames, Pose(np.eye(3), -pose.left_epipole)
+    return PatchPairs.posed(patches.left, patches.right, frames, frames, translation, places.pitch), kept
 
 
 def _in_one_row(atoms: Atom) -> Atom:

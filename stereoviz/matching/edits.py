@@ -30,8 +30,8 @@ class Rejection:
         require_rays("A rejected pair", np.array([self.left, self.right]))
 
     def covers(self, left_rays: Array, right_rays: Array) -> Array:
-        inverse_depth = np.cos(self.radius)
-        return (left_rays @ self.left > inverse_depth) & (right_rays @ self.right > inverse_depth)
+        cosine = np.cos(self.radius)
+        return (left_rays @ self.left > cosine) & (right_rays @ self.right > cosine)
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,13 +113,15 @@ def _as_pairs(added: tuple[Addition, ...], like: Pairs) -> Pairs:
     left = Atom.concatenate([each.left for each in added])
     right = Atom.concatenate([each.right for each in added])
     pose, count = like.pose, len(added)
-    distance = depth = sigma = None
+    distance = depth = sigma = planes = None
     if pose.rotation_only:
         frames = upright_frame(left.ray), pose.R @ upright_frame(right.ray @ pose.R)
     else:
         frames = epipolar_frames(pose, left.ray, right.ray)
         distance = epipolar_distance(left, right, pose)
         depth, sigma = triangulate(pose, left.ray, right.ray, np.array([each.sigma for each in added]))
+        if like.origin.plane is not None:
+            planes = left.ray * (pose.baseline / depth)[:, None]
     return replace(
         like,
         left=left,
@@ -132,6 +134,6 @@ def _as_pairs(added: tuple[Addition, ...], like: Pairs) -> Pairs:
         error=epipolar_error(pose, left.ray, right.ray),
         depth=depth,
         depth_sigma=sigma,
-        origin=Origin(*frames, np.full(count, np.pi / like.settings.rows), np.zeros(count, int)),
+        origin=Origin(*frames, np.full(count, np.pi / like.settings.rows), np.zeros(count, int), planes),
         added=np.ones(count, bool),
     )

@@ -13,6 +13,7 @@ import numpy as np
 from stereoviz import parallel
 from stereoviz.atoms.atom import Atom
 from stereoviz.atoms.functions import function_named
+from stereoviz.geometry.epipolar import plane_homography
 from stereoviz.geometry.rays import dot, even_rays, plane_from_ray, upright_frame
 from stereoviz.matching.pairs import Pairs
 from stereoviz.matching.placement import SPACING
@@ -54,7 +55,9 @@ def mosaic_steps(
         pairs, function = chosen[0][np.isclose(chosen[0].origin.pitch, pitch)], chosen[1]
         starts = np.flatnonzero(pairs.origin.step == 0)[_PATCHES_PER_TASK::_PATCHES_PER_TASK]
         for some in (pairs[part] for part in np.split(np.arange(len(pairs)), starts) if len(part)):
-            sides = (some.origin.left_frame, some.left), (some.origin.right_frame, some.mvmp_right)
+            left, right, planes = some.origin.left_frame, some.origin.right_frame, some.origin.plane
+            coded = right if planes is None else plane_homography(some.pose, planes) @ left
+            sides = (left, left, some.left), (right, coded, some.mvmp_right)
             tasks.append(
                 [
                     partial(mosaic.add_coded, *side, some.origin.step, function)
@@ -77,20 +80,27 @@ class _Mosaic:
     def add_fillers(self, frames: Array) -> None:
         self._add(frames, self._patches(frames), FILLER_WEIGHT)
 
-    def add_coded(self, frames: Array, atoms: Atom, steps: Array, function: str) -> None:
-        """One frame for each atom; a patch's atoms follow each other, from step 0."""
+    def add_coded(self, frames: Array, coded: Array, atoms: Atom, steps: Array, function: str) -> None:
+        """One frame for each atom, and the warp through which it was `coded`, where its norm is 1.
+
+        A patch's atoms follow each other, from step 0.
+        """
         first = np.flatnonzero(steps == 0)
         values = self._patches(frames[first])
         if self._of_atoms:
-            # In its patch's axes, every atom meets the same rays.
-            local = np.swapaxes(frames, 1, 2) @ atoms.frame
-            rays = patch_rays(PATCH_SIZE, self._pitch).astype(np.float32)
-            x, y = plane_from_ray(rays @ local.astype(np.float32))
-            alpha, beta = np.array([atoms.alpha, atoms.beta], np.float32)[..., None]
-            shapes = function_named(function)(alpha * x, beta * y)
-            shapes *= (self._of_atoms * atoms.coefficient / np.sqrt(dot(shapes, shapes)))[:, None]
+            shapes = self._waveforms(frames, atoms, function)
+            seen = shapes if coded is frames else self._waveforms(coded, atoms, function)
+            shapes *= (self._of_atoms * atoms.coefficient / np.sqrt(dot(seen, seen)))[:, None]
             values += np.add.reduceat(shapes, first)
         self._add(frames[first], values, 1.0)
+
+    def _waveforms(self, frames: Array, atoms: Atom, function: str) -> Array:
+        # In its patch's axes, every atom meets the same rays.
+        local = np.swapaxes(frames, 1, 2) @ atoms.frame
+        rays = patch_rays(PATCH_SIZE, self._pitch).astype(np.float32) @ local.astype(np.float32)
+        x, y = plane_from_ray(rays / np.sqrt(dot(rays, rays))[..., None])
+        alpha, beta = np.array([atoms.alpha, atoms.beta], np.float32)[..., None]
+        return function_named(function)(alpha * x, beta * y)
 
     def mean(self) -> Array:
         self._sums /= np.maximum(self._weights, np.float32(1e-12))

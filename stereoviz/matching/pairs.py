@@ -35,12 +35,16 @@ class Verdict(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class Origin(Rows):
-    """The patch pair in which MVMP chose a pair, and at which step; enough to run it again."""
+    """The patch pair in which MVMP chose a pair, and at which step; enough to run it again.
+
+    Where there is a `plane`, MVMP saw the right patch through its warp, and not in `right_frame`.
+    """
 
     left_frame: Array
     right_frame: Array
     pitch: Array
     step: Array
+    plane: Array | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +54,8 @@ class Pairs(Rows):
     Attributes
     ----------
     left, right : Atom, shape (n,)
-        The atoms, each in its camera's frame. A verified right atom is at its refined, sub-pixel position.
+        The atoms, each in its camera's frame. A guided right atom shows the surface's foreshortening, and a
+        verified one is at its refined, sub-pixel position.
     W : ndarray, shape (n,), or None
         Their epipolar distance (equation 14), in radians². None without a translation.
     mvmp_right : Atom, shape (n,)
@@ -65,10 +70,12 @@ class Pairs(Rows):
     error : ndarray, shape (n,)
         The angle from the right ray to its epipolar circle, in radians.
     depth, depth_sigma : ndarray, shape (n,), or None
-        The distance along the left ray and its standard deviation, in ``pose.unit``. They are infinite for
+        The distance along the left ray and its standard deviation, in ``pose.unit``. The latter includes
+        the pose's uncertainty, and any disagreement between the pose and the images. Both are infinite for
         outliers and for points too far to measure, and None without a translation.
     origin : record
-        The ``left_frame``, ``right_frame`` and ``pitch`` of the patches, and MVMP's ``step`` in them.
+        The ``left_frame``, ``right_frame`` and ``pitch`` of the patches, MVMP's ``step`` in them, and
+        the surface's ``plane`` there, if guided.
     pose : Pose
         The given or estimated pose that was used.
     settings : MatchSettings

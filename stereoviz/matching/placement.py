@@ -1,38 +1,103 @@
 """Where to cut patch pairs, over the whole sphere.
 
-`same-centre` cuts both in the same direction, as the paper does. `guided` first finds, along the epipolar
-circle, the right patch that shows what the left one does. With no translation the two are the same.
+`same-centre` cuts both in the same direction, as the paper does. `guided` cuts the right patch where the
+estimated surface puts what the left one shows. With no translation the two are the same.
 """
 
-from collections.abc import Callable
+from collections.abc import Generator
 from dataclasses import dataclass
-from functools import partial
+from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from stereoviz import parallel
-from stereoviz.geometry.epipolar import epipolar_frames
+from stereoviz.depth.surface import Surface, SurfacePoints, surface_steps
+from stereoviz.geometry.epipolar import epipolar_frames, parallax
 from stereoviz.geometry.pose import Pose
-from stereoviz.geometry.rays import even_rays, upright_frame
-from stereoviz.matching.epipolar_search import Outcome, search_strips
-from stereoviz.matching.rectification import Band, bands, circle_frames
+from stereoviz.geometry.rays import angle_between, even_rays, upright_frame
+from stereoviz.matching.checks import Check
 from stereoviz.matching.settings import MatchSettings
-from stereoviz.progress import Job, Progress
+from stereoviz.progress import Progress, as_part
 from stereoviz.records import Array, Rows
 from stereoviz.sphere.pair import StereoPair
-from stereoviz.sphere.patches import PATCH_SIZE
 
-SPACING = 6
-_CENTRES_PER_TASK = 900
+SPACING, _MIN_SPACING = 6, 4.5
+EPIPOLE_MARGIN = 8
+# In the surface's pixels.
+_MAX_LEFT_RIGHT_ERROR = 2.0
+_MAX_COST = 0.8
+# The variance of grey, in grey levels, below which a part of the surface will get few patches.
+_BLANK_BELOW = 1.0
+_SHARE_SAMPLES = 2000
+# Matching needs the surface at half its resolution, but a coarser one than this would miss too much.
+_MIN_SURFACE_ROWS = 256
+
+_SURFACES: WeakKeyDictionary[StereoPair, tuple[tuple[int, float], Surface]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
 class Places(Rows):
-    """The frames of patch pairs whose pixels are `pitch` apart."""
+    """The frames of patch pairs whose pixels are `pitch` apart, and the surface's `planes` if it was used."""
 
     left_frames: Array
     right_frames: Array
     pitch: float
+    planes: Array | None = None
+
+
+def guiding_surface(
+    pair: StereoPair, settings: MatchSettings, share: float = 1.0
+) -> Generator[Progress[Any], None, Surface | None]:
+    """The first `share` of a job: the surface, if placement needs one. It is kept with the image pair."""
+    if settings.placement == "same-centre" or pair.known_pose.rotation_only:
+        return None
+    key = (
+        max(settings.rows // 2, min(settings.rows, _MIN_SURFACE_ROWS)),
+        np.radians(settings.max_parallax_deg),
+    )
+    if (kept := _SURFACES.get(pair)) is None or kept[0] != key:
+        kept = _SURFACES[pair] = key, (yield from as_part(surface_steps(pair, *key), 0, share))
+    return kept[1]
+
+
+def surface_for(pair: StereoPair, settings: MatchSettings) -> Surface | None:
+    """The same without progress."""
+    steps = guiding_surface(pair, settings)
+    while True:
+        try:
+            next(steps)
+        except StopIteration as end:
+            return end.value
+
+
+def place(pair: StereoPair, surface: Surface | None, rows: int, spacing: float = SPACING) -> Places:
+    """Patches `spacing` pixels apart at the level of `rows` rows; same-centre ones without a surface."""
+    pitch = np.pi / rows
+    centres = _centres(pair, round(4 * np.pi / (spacing * pitch) ** 2))
+    if surface is None:
+        return same_centre(pair.known_pose, centres, pitch)
+    return on_surface(_usable(surface, centres, pitch), pitch)
+
+
+def spacing_on(pair: StereoPair, surface: Surface | None) -> float:
+    """Where much of the view is blank or occluded, the same number of patches lie closer in the rest."""
+    centres = _centres(pair, round(_SHARE_SAMPLES / max(pair.left.image.share, 0.01)))
+    if surface is None or not len(centres):
+        return SPACING
+    share = np.sum(_usable(surface, centres, surface.pitch / 2).variance > _BLANK_BELOW) / len(centres)
+    return max(SPACING * np.sqrt(share), _MIN_SPACING)
+
+
+def _centres(pair: StereoPair, count: int) -> Array:
+    centres = even_rays(count)
+    return centres if pair.left.image.valid is None else centres[pair.left.image.may_show(centres)]
+
+
+def _usable(surface: Surface, rays: Array, pitch: float) -> SurfacePoints:
+    points = surface.at(rays)
+    return points[
+        ~np.any([check.failed for check in surface_checks(points, pitch, surface.max_disparity)], axis=0)
+    ]
 
 
 def same_centre(pose: Pose, left_rays: Array, pitch: float) -> Places:
@@ -40,60 +105,16 @@ def same_centre(pose: Pose, left_rays: Array, pitch: float) -> Places:
     return Places(frames, pose.R @ frames, pitch)
 
 
-def placement_tasks(
-    pair: StereoPair, rows: int, settings: MatchSettings, spacing: int = SPACING
-) -> list[Callable[[], Places]]:
-    """Independent pieces of work that together place patches `spacing` pixels apart at one level."""
-    pose, pitch = pair.known_pose, np.pi / rows
-    if settings.placement == "same-centre" or pose.rotation_only:
-        centres = even_rays(round(4 * np.pi / (spacing * pitch) ** 2))
-        centres = centres[_worth_trying(pair, centres[:, None])]
-        parts = parallel.chunks(len(centres), _CENTRES_PER_TASK)
-        return [partial(same_centre, pose, centres[part], pitch) for part in parts]
-    tasks: list[Callable[[], Places]] = []
-    for band in bands(pitch, np.radians(settings.max_parallax_deg), spacing):
-        circles = np.arange(round(2 * np.pi / (band.step * spacing)))
-        if pair.left.image.valid is not None:
-            own = band.rays(np.array([*band.own[::spacing], band.own[-1]]))
-            frames = circle_frames(pose, band.step * spacing * circles)
-            circles = circles[_worth_trying(pair, own @ np.swapaxes(frames, 1, 2))]
-        pieces = -(-len(circles) * len(band.own) // (spacing * _CENTRES_PER_TASK))
-        tasks += [
-            partial(_guided, pair, rows, band, part, spacing) for part in np.array_split(circles, pieces)
-        ]
-    return tasks
+def on_surface(points: SurfacePoints, pitch: float) -> Places:
+    return Places(*epipolar_frames(points.pose, points.ray, points.partner), pitch, points.plane)
 
 
-def place_steps(pair: StereoPair, rows: int, settings: MatchSettings) -> Job[Places]:
-    """All places at the level of `rows` rows."""
-    tasks, found = placement_tasks(pair, rows, settings), []
-    for places in parallel.imap(lambda task: task(), tasks):
-        found.append(places)
-        yield Progress(len(found) / (len(tasks) + 1), "Placing patches")
-    yield Progress(1.0, "Placing patches", Places.concatenate(found))
-
-
-def _worth_trying(pair: StereoPair, rays: Array) -> Array:
-    """Which rows of rays the left view may show any of. The first always is, so that there is a result."""
-    if pair.left.image.valid is None:
-        return np.ones(len(rays), bool)
-    return pair.left.image.may_show(rays).any(axis=1) | (np.arange(len(rays)) == 0)
-
-
-def _guided(pair: StereoPair, rows: int, band: Band, circles: Array, spacing: int) -> Places:
-    pose = pair.known_pose
-    strip_rows = np.unique(spacing * circles[:, None] + np.arange(PATCH_SIZE))
-    frames = circle_frames(pose, band.step * (strip_rows - (PATCH_SIZE - 1) / 2))
-    # Every other circle is shifted by half a step, which spreads the centres more evenly.
-    windows = np.array(band.own[::spacing]) + circles[:, None] % 2 * min(spacing // 2, PATCH_SIZE)
-    outcomes, partners = search_strips(
-        band.sample(pair.left.image.level(rows), frames),
-        band.sample(pair.right.image.level(rows), pose.R @ frames),
-        np.searchsorted(strip_rows, spacing * circles),
-        windows,
-        band.spans,
-    )
-    found = outcomes == Outcome.FOUND
-    frames = circle_frames(pose, band.step * spacing * circles)[np.nonzero(found)[0]]
-    left, right = (np.einsum("nij,nj->ni", frames, band.rays(side[found])) for side in (windows, partners))
-    return Places(*epipolar_frames(pose, left, right @ pose.R.T), np.pi / rows)
+def surface_checks(points: SurfacePoints, pitch: float, max_disparity: float) -> list[Check]:
+    """What a point of the surface must pass to get a patch pair."""
+    pose = points.pose
+    return [
+        Check("epipole", np.sin(angle_between(pose.left_epipole, points.ray)) / pitch, EPIPOLE_MARGIN),
+        Check("surface cost", points.cost, _MAX_COST, at_most=True),
+        Check("left-right", points.error, _MAX_LEFT_RIGHT_ERROR, at_most=True),
+        Check("disparity", parallax(pose, points.ray, points.partner), max_disparity, at_most=True),
+    ]

@@ -5,20 +5,24 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from stereoviz.atoms.dictionary import Dictionary
-from stereoviz.geometry.epipolar import epipolar_frames
+from stereoviz.depth.surface import Surface
+from stereoviz.geometry.epipolar import plane_homography
+from stereoviz.geometry.matches import Matches
+from stereoviz.geometry.pose import Pose
+from stereoviz.geometry.pose_uncertainty import PoseUncertainty
 from stereoviz.geometry.rays import upright_frame
 from stereoviz.matching.candidates import Candidates
 from stereoviz.matching.checks import Check
 from stereoviz.matching.match import ATOMS_PER_PATCH
 from stereoviz.matching.pairs import Pairs
-from stereoviz.matching.placement import Places, same_centre
-from stereoviz.matching.profile import Profile, circle_profile, epipole_check, texture_checks
+from stereoviz.matching.placement import Places, on_surface, same_centre, surface_checks, surface_for
+from stereoviz.matching.profile import Profile, circle_profile
 from stereoviz.matching.reverification import Evidence, checks_at, try_among, until_failure
 from stereoviz.matching.settings import MatchSettings
 from stereoviz.pursuit.mvmp import Pursuit
 from stereoviz.records import Array
 from stereoviz.sphere.pair import StereoPair
-from stereoviz.sphere.patches import PATCH_SIZE
+from stereoviz.sphere.patches import FLAT_BELOW, PATCH_SIZE, contrast
 from stereoviz.sphere.sampling import sample_windows
 from stereoviz.sphere.whitening import MARGIN
 
@@ -27,8 +31,8 @@ from stereoviz.sphere.whitening import MARGIN
 class Attempt:
     """What became of a spot at the level of `rows` rows.
 
-    `frames` are its left and right patches; the other side's is the best place found, or None. `profile`
-    is the search from the spot's own side. If the `search` checks hold, `pairs` are MVMP's there, and
+    `frames` are its left and right patches; the other side's is the surface's, or None. `profile`
+    is the NCC along the spot's circle. If the `search` checks hold, `pairs` are MVMP's there, and
     `checks` those of each.
     """
 
@@ -53,56 +57,70 @@ def probe(
     neighbours: Pairs | None = None,
 ) -> tuple[Attempt, ...]:
     """The attempts at the fine and the coarse level. `neighbours` is a match with the same inputs."""
-    attempts = []
+    surface, attempts = surface_for(pair, settings), []
     for rows in (settings.rows, settings.rows // 2):
-        attempt = _search(pair.swapped() if on_right else pair, ray, rows, settings)
-        if on_right:
-            attempt = replace(attempt, frames=_from_the_left(pair, attempt))
+        attempt, places = _placed(pair, surface, ray, on_right, rows, settings)
         if not any(check.failed for check in attempt.search):
-            attempt = _pursue(pair, dictionary, settings, attempt, neighbours)
+            attempt = _pursue(pair, dictionary, settings, attempt, places, neighbours)
         attempts.append(attempt)
     return tuple(attempts)
 
 
-def _search(pair: StereoPair, ray: Array, rows: int, settings: MatchSettings) -> Attempt:
-    pose = pair.known_pose
-    if settings.placement == "same-centre" or pose.rotation_only:
-        places = same_centre(pose, ray, np.pi / rows)
-        return Attempt(rows, (places.left_frames, places.right_frames), None, ())
-    profile = circle_profile(pair, ray, rows, settings.max_parallax_deg)
-    checks = until_failure([epipole_check(pose, ray, rows), *(profile.checks if profile else ())])
-    if profile is None or profile.partner is None:
-        return Attempt(rows, (upright_frame(ray), None), profile, checks)
-    return Attempt(rows, epipolar_frames(pose, ray, profile.partner), profile, checks)
+def _placed(
+    pair: StereoPair, surface: Surface | None, ray: Array, on_right: bool, rows: int, settings: MatchSettings
+) -> tuple[Attempt, Places]:
+    pose, pitch = pair.known_pose, np.pi / rows
+    if surface is None:
+        places = same_centre(pose, (ray @ pose.R if on_right else ray)[None], pitch)
+        return Attempt(rows, (places.left_frames[0], places.right_frames[0]), None, ()), places
+    own, point = pair.swapped() if on_right else pair, surface.at(ray[None], int(on_right))
+    places = on_surface(point.from_other_camera() if on_right else point, pitch)
+    frames: list[Array | None] = [places.left_frames[0], places.right_frames[0]]
+    epipole, *others = (check[0] for check in surface_checks(point, pitch, surface.max_disparity))
+    window = sample_windows(own.left.image.level(rows), upright_frame(ray)[None], PATCH_SIZE)
+    first = until_failure([epipole, *_texture_checks(window)])
+    if first[-1].failed:
+        frames = [None, upright_frame(ray)] if on_right else [upright_frame(ray), None]
+    profile = circle_profile(own, ray, rows, settings.max_parallax_deg, point.plane[0])
+    return Attempt(rows, (frames[0], frames[1]), profile, until_failure([*first, *others])), places
 
 
-def _from_the_left(pair: StereoPair, swapped: Attempt) -> tuple[Array | None, Array | None]:
-    """The frames of a search from the right, as one from the left would have laid them."""
-    right, left = swapped.frames
-    if left is None or right is None:
-        return left, right
-    if swapped.profile is not None:
-        return epipolar_frames(pair.known_pose, left[:, 2], right[:, 2])
-    places = same_centre(pair.known_pose, left[:, 2], np.pi / swapped.rows)
-    return places.left_frames, places.right_frames
+def _texture_checks(windows: Array) -> tuple[Check, Check]:
+    """Whether any of some patches, (count, pixels), is masked or flat."""
+    masked = Check("masked", np.isnan(windows).mean(axis=1).max(), 0, at_most=True)
+    return masked, Check("flat", contrast(windows).min(), FLAT_BELOW)
 
 
 def _pursue(
-    pair: StereoPair, dictionary: Dictionary, settings: MatchSettings, attempt: Attempt, others: Pairs | None
+    pair: StereoPair,
+    dictionary: Dictionary,
+    settings: MatchSettings,
+    attempt: Attempt,
+    places: Places,
+    others: Pairs | None,
 ) -> Attempt:
-    frames, pitch = np.array(attempt.frames)[:, None], np.pi / attempt.rows
+    pose, frames = pair.known_pose, [places.left_frames, places.right_frames]
+    if places.planes is not None:
+        frames[1] = plane_homography(pose, places.planes) @ frames[0]
     windows = [
         sample_windows(view.image.level(attempt.rows), frame, PATCH_SIZE + 2 * MARGIN)
         for view, frame in zip((pair.left, pair.right), frames, strict=True)
     ]
-    texture = until_failure(list(texture_checks(np.concatenate(windows))))
+    texture = until_failure(list(_texture_checks(np.concatenate(windows))))
     if texture[-1].failed:
         return replace(attempt, search=texture)
-    pursuit = Pursuit(dictionary, PATCH_SIZE, pitch, ATOMS_PER_PATCH)
-    found = Candidates.at(pair, Places(frames[0], frames[1], pitch), pursuit, settings.rho)
+    pursuit = Pursuit(dictionary, PATCH_SIZE, places.pitch, ATOMS_PER_PATCH)
+    found = Candidates.at(pair, places, pursuit, settings.rho)
     verification = try_among(
         pair, Evidence(found.left.ray, found.right.ray, found.aligned), others, settings.rows
     )
-    pairs = found.with_verdicts(verification.verdict[: len(found)], pair.known_pose, settings)
+    pairs = found.with_verdicts(verification.verdict[: len(found)], _uncertainty(pose, others), settings)
     checks = tuple(checks_at(verification, row) for row in range(len(found)))
     return replace(attempt, search=attempt.search or texture, pairs=pairs, checks=checks)
+
+
+def _uncertainty(pose: Pose, others: Pairs | None) -> PoseUncertainty:
+    if others is None:
+        return PoseUncertainty(pose, pose)
+    good = others[others.verified]
+    return PoseUncertainty.of(pose, Matches(good.left.ray, good.right.ray, np.pi / others.settings.rows))

@@ -1,105 +1,65 @@
-"""The guided search for a single left ray, laid open: its NCC all along the epipolar circle."""
+"""The NCC of one left patch all along its epipolar circle, which shows how unique its match is."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from stereoviz.geometry.epipolar import parallax
-from stereoviz.geometry.pose import Pose
-from stereoviz.geometry.rays import angle_between, upright_frame
-from stereoviz.matching.checks import Check
-from stereoviz.matching.epipolar_search import (
-    MIN_NCC,
-    RETURNS_WITHIN,
-    SAME_PEAK,
-    Outcome,
-    correlate,
-    rival_above,
-    search_strips,
-    window_statistics,
-)
-from stereoviz.matching.rectification import EPIPOLE_MARGIN, Band, circle_frames, mercator
+from stereoviz.geometry.epipolar import along_circle, plane_homography
+from stereoviz.geometry.rays import angle_between, dot, frame_from
+from stereoviz.matching.placement import EPIPOLE_MARGIN
 from stereoviz.records import Array
 from stereoviz.sphere.pair import StereoPair
 from stereoviz.sphere.patches import FLAT_BELOW, PATCH_SIZE, contrast
+from stereoviz.sphere.sampling import sample_windows
+
+# Pixels beyond infinity, which an imperfect pose needs.
+_BEYOND_INFINITY = 2
+# The tangent of the steepest slant that is believed of a plane.
+_MAX_SLANT = 6.0
+# Peaks this many pixels apart are different matches.
+_SAME_PEAK = 3
 
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """The right `rays` that were tried, with the `parallax` and `ncc` (NaN if flat or masked) of each.
-
-    `partner` is the best of them to a fraction of a pixel, whatever the `outcome`, or None if the left
-    window, or all on its circle, is flat or masked. `runner_up` numbers the best ray away from that peak.
-    `checks` hold the measures behind the outcome.
-    """
+    """Right `rays` one pixel apart, with the `parallax`, `ncc` (NaN if flat or masked) and plane of each."""
 
     rays: Array
     parallax: Array
     ncc: Array
-    outcome: Outcome
-    partner: Array | None
-    runner_up: int | None
-    checks: tuple[Check, ...]
+    planes: Array
+
+    @property
+    def best(self) -> int | None:
+        return int(np.nanargmax(self.ncc)) if np.isfinite(self.ncc).any() else None
+
+    @property
+    def runner_up(self) -> int | None:
+        """The best place away from the best one's peak."""
+        others = np.isfinite(self.ncc) & (np.abs(np.arange(len(self.ncc)) - (self.best or 0)) > _SAME_PEAK)
+        return int(np.where(others, self.ncc, -2).argmax()) if others.any() else None
 
 
-def epipole_check(pose: Pose, left_ray: Array, rows: int) -> Check:
-    """How many pixels a ray lies from the line through both cameras."""
-    return Check("epipole", np.sin(angle_between(pose.left_epipole, left_ray)) * rows / np.pi, EPIPOLE_MARGIN)
+def circle_profile(
+    pair: StereoPair, left_ray: Array, rows: int, max_parallax_deg: float, plane: Array | None = None
+) -> Profile | None:
+    """The right patches are warped as by planes parallel to `plane`, or else facing the left camera.
 
-
-def texture_checks(windows: Array) -> tuple[Check, Check]:
-    """Whether any of some patches, (count, pixels), is masked or flat."""
-    masked = Check("masked", np.isnan(windows).mean(axis=1).max(), 0, at_most=True)
-    return masked, Check("flat", contrast(windows).min(), FLAT_BELOW)
-
-
-def circle_profile(pair: StereoPair, left_ray: Array, rows: int, max_parallax_deg: float) -> Profile | None:
-    """None where there is no circle to search: beside an epipole, or with no translation."""
+    None where there is no circle: beside an epipole, or with no translation.
+    """
     pose, pitch = pair.known_pose, np.pi / rows
     angle = float(angle_between(pose.left_epipole, left_ray))
-    if pose.rotation_only or epipole_check(pose, left_ray, rows).failed:
+    if pose.rotation_only or np.sin(angle) < EPIPOLE_MARGIN * pitch:
         return None
-    u = float(mercator(angle))
-    band = Band.between(u, u, pitch / np.sin(angle), pitch, np.radians(max_parallax_deg))
-    x, y, _ = left_ray @ upright_frame(pose.left_epipole)
-    angle = np.arctan2(y, x)
-    frames = circle_frames(pose, angle + band.step * (np.arange(PATCH_SIZE) - (PATCH_SIZE - 1) / 2))
-    left = band.sample(pair.left.image.level(rows), frames)
-    right = band.sample(pair.right.image.level(rows), pose.R @ frames)
-    window = band.own[0]
-    outcomes, partners = search_strips(left, right, np.zeros(1, int), np.array([[window]]), band.spans)
-    first, scores, best = _slide(left, window, right, band.spans[0])
-    rays = band.rays(np.append(first + np.arange(len(scores)), partners))
-    rays = rays @ (pose.R @ circle_frames(pose, angle)).T
-    tried = np.flatnonzero(np.isfinite(scores))
-    others = tried[np.abs(tried - best) > SAME_PEAK]
-    runner_up = int(others[np.argmax(scores[others])]) if len(others) else None
-    checks = [
-        *texture_checks(left[:, window : window + PATCH_SIZE].reshape(1, -1)),
-        Check("places", len(tried), 1),
-        Check("best", scores[best], MIN_NCC),
-    ]
-    if runner_up is not None:
-        checks.append(Check("runner-up", scores[runner_up], rival_above(scores[best]), at_most=True))
-    if len(tried):
-        start, _, back = _slide(right, first + best, left, band.spans[1])
-        checks.append(Check("way back", abs(start + back - window), RETURNS_WITHIN, at_most=True))
-    return Profile(
-        rays[:-1],
-        parallax(pose, left_ray, rays[:-1]),
-        scores,
-        Outcome(outcomes[0, 0]),
-        rays[-1] if len(tried) else None,
-        runner_up,
-        tuple(checks),
-    )
-
-
-def _slide(source: Array, window: int, target: Array, spans: Array) -> tuple[int, Array, int]:
-    """The first window of `target` that is tried, the NCC of each from there on, and the best's place."""
-    first, end = spans[window]
-    scores = np.empty(end - first, np.float32)
-    best = correlate(
-        source, window_statistics(source), window, target, window_statistics(target)[1], first, scores
-    )
-    return first, np.where(scores < -1.5, np.nan, scores), best
+    largest = min(np.radians(max_parallax_deg), np.pi - angle - EPIPOLE_MARGIN * pitch / 2)
+    disparities = np.arange(-_BEYOND_INFINITY * pitch, largest, pitch)
+    normal = left_ray
+    if plane is not None and plane @ left_ray * _MAX_SLANT > np.linalg.norm(plane):
+        normal = plane / (plane @ left_ray)
+    planes = (np.sin(disparities) / np.sin(angle + disparities))[:, None] * normal
+    frame = frame_from(left_ray, -pose.left_epipole)
+    left = sample_windows(pair.left.image.level(rows), frame[None], PATCH_SIZE)
+    right = sample_windows(pair.right.image.level(rows), plane_homography(pose, planes) @ frame, PATCH_SIZE)
+    deviations = [np.where(each > FLAT_BELOW, each, np.nan) for each in map(contrast, (left, right))]
+    ncc = dot(left - left.mean(), right) / (PATCH_SIZE**2 * deviations[0] * deviations[1])
+    return Profile(along_circle(pose, left_ray, disparities), disparities, ncc, planes)

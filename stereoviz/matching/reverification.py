@@ -68,7 +68,8 @@ def _retried(pair: StereoPair, pairs: Pairs) -> tuple[Evidence, Verification]:
 def _evidence(pair: StereoPair, pairs: Pairs) -> Evidence:
     left, right = pairs.left.ray, pairs.mvmp_right.ray
     levels = np.rint(np.pi / pairs.origin.pitch).astype(int)
+    at_levels = ((int(rows), pairs[levels == rows]) for rows in np.unique(levels))
     parts = [
-        align(pair, int(rows), left[levels == rows], right[levels == rows]) for rows in np.unique(levels)
+        align(pair, rows, some.left.ray, some.mvmp_right.ray, some.origin.plane) for rows, some in at_levels
     ]
     return Evidence(left, right, Alignment.concatenate(parts)[np.argsort(np.argsort(levels, kind="stable"))])

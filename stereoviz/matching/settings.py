@@ -9,7 +9,7 @@ from stereoviz.sphere.pair import ROWS_RANGE
 
 Placement: TypeAlias = Literal["guided", "same-centre"]
 
-PARALLAX_RANGE_DEG = (1.0, 120.0)
+PARALLAX_RANGE_DEG = (1.0, 180.0)
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class MatchSettings:
     rows : int
         The resolution, as the height of an equirectangular image.
     max_parallax_deg : float
-        The largest disparity that was searched, in degrees.
+        The limit on disparity, in degrees; 180 is no limit.
 
     Examples
     --------
@@ -35,7 +35,7 @@ class MatchSettings:
     placement: Placement = "guided"
     rho: float = 1.0
     rows: int = 512
-    max_parallax_deg: float = 45.0
+    max_parallax_deg: float = PARALLAX_RANGE_DEG[1]
 
     def __post_init__(self) -> None:
         require_choice("placement", self.placement, Placement)

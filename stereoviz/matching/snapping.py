@@ -1,4 +1,4 @@
-"""Making a pair from a click on the left view: its partner snaps to the best place along the circle."""
+"""Making a pair from a click on the left view: its partner snaps to where the surface puts it."""
 
 from dataclasses import dataclass, replace
 
@@ -10,7 +10,7 @@ from stereoviz.atoms.functions import function_named
 from stereoviz.geometry.epipolar import along_circle, epipolar_error, parallax
 from stereoviz.geometry.rays import angle_between, upright_frame
 from stereoviz.matching.edits import Addition
-from stereoviz.matching.epipolar_search import MIN_NCC, Outcome
+from stereoviz.matching.placement import surface_for
 from stereoviz.matching.profile import circle_profile
 from stereoviz.matching.settings import PARALLAX_RANGE_DEG, MatchSettings
 from stereoviz.records import Array
@@ -24,10 +24,7 @@ from stereoviz.sphere.whitening import MARGIN, whiten
 # In working pixels: how far a second click may be moved, and how sure a click that stays is.
 _REACH = 4.0
 _CLICK_SIGMA = 1.0
-_NO_PARTNER = {
-    Outcome.FLAT_OR_MASKED: "This place is masked, or has too little detail to find its partner.",
-    Outcome.NOTHING_ALIKE: "Nothing along the circle looks alike; the other camera may not see this point.",
-}
+_MIN_NCC = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,38 +41,60 @@ def snap(pair: StereoPair, dictionary: Dictionary, settings: MatchSettings, ray:
         return Snap(None, "With no pose there is no circle to search.")
     if pair.pose.rotation_only:
         return Snap(_aligned(pair, dictionary, settings.rows, ray, pair.pose.R @ ray))
-    profile = circle_profile(pair, ray, settings.rows, settings.max_parallax_deg)
+    surface = surface_for(pair, replace(settings, placement="guided"))
+    assert surface is not None, "a pose with a translation has a surface"
+    point, rows = surface.at(ray[None]), settings.rows
+    profile = circle_profile(pair, ray, rows, settings.max_parallax_deg, point.plane[0])
     if profile is None:
         return Snap(None, "Beside an epipole there is no circle to search.")
-    if profile.partner is None or profile.outcome in _NO_PARTNER:
-        return Snap(None, _NO_PARTNER[profile.outcome])
-    remark = "" if profile.outcome is Outcome.FOUND else "Other places look as good, so check it."
-    return Snap(_aligned(pair, dictionary, settings.rows, ray, profile.partner), remark)
+    if (best := profile.best) is None:
+        return Snap(None, "This place is masked, or has too little detail to find its partner.")
+    if point.reliable[0]:
+        return Snap(_aligned(pair, dictionary, rows, ray, point.partner[0], point.plane))
+    if profile.ncc[best] < _MIN_NCC:
+        return Snap(None, "Nothing along the circle looks alike; the other camera may not see this point.")
+    addition = _aligned(pair, dictionary, rows, ray, profile.rays[best], profile.planes[[best]])
+    return Snap(addition, "The surface is not reliable here, so check it.")
 
 
-def snap_near(pair: StereoPair, dictionary: Dictionary, rows: int, ray: Array, click: Array) -> Snap:
+def snap_near(
+    pair: StereoPair, dictionary: Dictionary, settings: MatchSettings, ray: Array, click: Array
+) -> Snap:
     """The partner at a second click. One that is far from the circle stays put: the pose may be wrong."""
-    pose, reach = pair.pose, _REACH * np.pi / rows
+    pose, rows = pair.pose, settings.rows
+    reach = _REACH * np.pi / rows
     if pose is None:
         return Snap(_as_clicked(pair, dictionary, rows, ray, click))
     if (miss := float(epipolar_error(pose, ray, click))) > reach:
         remark = f"It is {np.degrees(miss):.1f}° from where the pose allows, so it stays where you clicked."
         return Snap(_as_clicked(pair, dictionary, rows, ray, click), remark)
-    if not pose.rotation_only:
-        click = along_circle(pose, ray, parallax(pose, ray, click))
-    if profile := circle_profile(pair, ray, rows, PARALLAX_RANGE_DEG[1]):
+    if (surface := surface_for(pair, replace(settings, placement="guided"))) is None:
+        return Snap(_aligned(pair, dictionary, rows, ray, click))
+    click, point = along_circle(pose, ray, parallax(pose, ray, click)), surface.at(ray[None])
+    # Where the click contradicts the surface, the surface's slant is not to be trusted either.
+    plane = point.plane[0] if angle_between(point.partner[0], click) < reach else None
+    if profile := circle_profile(pair, ray, rows, PARALLAX_RANGE_DEG[1], plane):
         scores = np.where(angle_between(profile.rays, click) < reach, np.nan_to_num(profile.ncc), 0)
-        if scores.max(initial=0) > MIN_NCC:
-            click = profile.rays[np.argmax(scores)]
+        if scores[best := scores.argmax()] > _MIN_NCC:
+            return Snap(_aligned(pair, dictionary, rows, ray, profile.rays[best], profile.planes[[best]]))
     return Snap(_aligned(pair, dictionary, rows, ray, click))
 
 
-def _aligned(pair: StereoPair, dictionary: Dictionary, rows: int, left: Array, right: Array) -> Addition:
-    aligned = align(pair, rows, left[None], right[None])
-    if aligned.ncc[0] <= MIN_NCC:
+def _aligned(
+    pair: StereoPair,
+    dictionary: Dictionary,
+    rows: int,
+    left: Array,
+    right: Array,
+    planes: Array | None = None,
+) -> Addition:
+    aligned = align(pair, rows, left[None], right[None], planes)
+    if aligned.ncc[0] <= _MIN_NCC:
         return _as_clicked(pair, dictionary, rows, left, right)
     addition = _as_clicked(pair, dictionary, rows, left, aligned.ray[0])
-    return replace(addition, ncc=float(aligned.ncc[0]), sigma=min(float(aligned.sigma[0]), addition.sigma))
+    return replace(
+        addition, ncc=float(aligned.ncc[0]), sigma=min(float(aligned.right_sigma[0]), addition.sigma)
+    )
 
 
 def _as_clicked(pair: StereoPair, dictionary: Dictionary, rows: int, left: Array, right: Array) -> Addition:

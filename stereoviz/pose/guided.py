@@ -1,16 +1,13 @@
 """Verified centres as evidence on a pose: dense and precise, but found with the pose's own help."""
 
-from collections.abc import Callable
-
 import numpy as np
 
-from stereoviz import parallel
 from stereoviz.geometry.matches import Matches
 from stereoviz.geometry.pose import Pose, pose_difference
 from stereoviz.geometry.pose_refinement import refined
 from stereoviz.geometry.rays import upright_frame
 from stereoviz.matching.pairs import Verdict
-from stereoviz.matching.placement import SPACING, Places, placement_tasks
+from stereoviz.matching.placement import SPACING, guiding_surface, place
 from stereoviz.matching.settings import MatchSettings
 from stereoviz.matching.verification import verify_windows
 from stereoviz.pose.features import seen_share
@@ -18,7 +15,7 @@ from stereoviz.pose.inliers import coverage, inliers_of
 from stereoviz.pose.select import NO_MOTION, Fit, moving
 from stereoviz.progress import Job, Progress, as_part, finish
 from stereoviz.records import Array
-from stereoviz.sphere.alignment import Alignment, align
+from stereoviz.sphere.alignment import align
 from stereoviz.sphere.pair import StereoPair
 from stereoviz.sphere.sampling import sample_windows
 
@@ -73,22 +70,12 @@ _STAGE = "Checking patches along their circles"
 _MIN_SHARPNESS_ACROSS = 0.04
 
 
-def verified_centres(
-    pair: StereoPair, rows: int = 512, max_parallax_deg: float = 45.0, spacing: int = SPACING
-) -> Job[tuple[Array, Array]]:
+def verified_centres(pair: StereoPair, rows: int = 512, spacing: int = SPACING) -> Job[tuple[Array, Array]]:
     """Left and right rays. The right ones are where the texture puts them, on the circle or not."""
 
-    def find(task: Callable[[], Places]) -> tuple[Places, Alignment]:
-        places = task()
-        return places, align(pair, rows, places.left_frames[..., 2], places.right_frames[..., 2])
-
-    tasks = placement_tasks(pair, rows, MatchSettings(max_parallax_deg=max_parallax_deg), spacing)
-    found = []
-    for part in parallel.imap(find, tasks):
-        found.append(part)
-        yield Progress(len(found) / (len(tasks) + 1), _STAGE)
-    places = Places.concatenate([part[0] for part in found])
-    aligned = Alignment.concatenate([part[1] for part in found])
+    surface = yield from guiding_surface(pair, MatchSettings(rows=max(rows // 2, 64)), 0.8)
+    places = place(pair, surface, rows, spacing)
+    aligned = align(pair, rows, places.left_frames[..., 2], places.right_frames[..., 2], places.planes)
     left_rays = places.left_frames[..., 2]
     verdict = verify_windows(pair.known_pose, left_rays, places.right_frames[..., 2], aligned)
     kept = np.flatnonzero((verdict == Verdict.VERIFIED) & (aligned.across > _MIN_SHARPNESS_ACROSS))

@@ -8,8 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stereoviz.geometry.epipolar import along_circle, epipolar_frames, parallax
+from stereoviz.geometry.epipolar import along_circle, epipolar_frames, parallax, plane_homography
+from stereoviz.geometry.matches import Matches
 from stereoviz.geometry.pose import Pose
+from stereoviz.geometry.pose_uncertainty import PoseUncertainty
 from stereoviz.geometry.rays import cross, dot, frame_from, unit, upright_frame
 from stereoviz.kernels import kernel
 from stereoviz.records import Array, Rows
@@ -41,6 +43,7 @@ _LOST = 4.0
 # Neighbouring pixels share their errors; a window holds about this many independent ones.
 _INDEPENDENT = 20.0
 _MIN_ZOOM = 0.25
+_MIN_CORNER_SHARPNESS = 0.04
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,25 +98,30 @@ def window_frames(pose: Pose, left_rays: Array, right_rays: Array, pitch: float)
     return left * [pitch, pitch, 1], right
 
 
-def align(pair: StereoPair, rows: int, left_rays: Array, right_rays: Array) -> Alignment:
-    """Align the window round each left ray, starting near its right ray, at the level of `rows` rows."""
-    return _align(
-        pair, rows, *window_frames(pair.known_pose, left_rays, right_rays, np.pi / rows), _PRIOR[:4]
-    )
-
-
-def align_on_planes(
-    pair: StereoPair, rows: int, left_rays: Array, right_rays: Array, homographies: Array
+def align(
+    pair: StereoPair, rows: int, left_rays: Array, right_rays: Array, planes: Array | None = None
 ) -> Alignment:
-    """The same, where a homography for each ray says how the surface warps its window."""
-    pitch = np.pi / rows
-    left = frame_from(left_rays, -pair.known_pose.left_epipole) * [pitch, pitch, 1]
-    right = homographies @ left
+    """Align the window round each left ray, starting near its right ray, at the level of `rows` rows.
+
+    With the surface's `planes`, each right window starts with the warp that its plane gives it.
+    """
+    pose, pitch = pair.known_pose, np.pi / rows
+    if planes is None:
+        return _align(pair, rows, *window_frames(pose, left_rays, right_rays, pitch), _PRIOR[:4])
+    left = frame_from(left_rays, -pose.left_epipole) * [pitch, pitch, 1]
+    right = plane_homography(pose, planes) @ left
     x, y, centre = right[..., 0], right[..., 1], right[..., 2]
     # The window slides along the circle until the right ray is in its middle column.
     normal = cross(right_rays, y)
-    centre -= (dot(normal, centre) / dot(normal, x))[:, None] * x
+    with np.errstate(divide="ignore", invalid="ignore"):
+        centre -= np.nan_to_num(dot(normal, centre) / dot(normal, x), posinf=0, neginf=0)[:, None] * x
     return _align(pair, rows, left, right, _PRIOR[:4])
+
+
+def pose_uncertainty(pose: Pose, left_rays: Array, aligned: Alignment, rows: int) -> PoseUncertainty:
+    """From windows that aligned well. One on a plain edge stays where the pose put it, so it has no say."""
+    corners = (aligned.ncc > MIN_NCC) & (np.minimum(aligned.along, aligned.across) > _MIN_CORNER_SHARPNESS)
+    return PoseUncertainty.of(pose, Matches(left_rays[corners], aligned.ray[corners], np.pi / rows))
 
 
 def align_affine(pair: StereoPair, rows: int, left_warps: Array, right_warps: Array) -> Alignment:

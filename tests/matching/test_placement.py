@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
+from stereoviz.matching.epipolar_search import Outcome, correlate, search_strips, window_statistics
 
 from stereoviz.geometry.epipolar import epipolar_error, parallax
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import angle_between, random_rays
-from stereoviz.matching.epipolar_search import Outcome, correlate, search_strips, window_statistics
 from stereoviz.matching.placement import place_steps
 from stereoviz.matching.profile import circle_profile
 from stereoviz.matching.settings import MatchSettings

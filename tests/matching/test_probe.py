@@ -2,11 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from stereoviz.matching.epipolar_search import Outcome
 
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import even_rays
-from stereoviz.matching.epipolar_search import Outcome
 from stereoviz.matching.match import match_steps
 from stereoviz.matching.pairs import Verdict
 from stereoviz.matching.probe import probe

@@ -1,4 +1,4 @@
-"""The labels and explanations of the checks made by the epipolar search and by verification."""
+"""The labels and explanations of the checks made by patch placement and by verification."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from stereoviz.matching.pairs import Pairs, Verdict
 
 @dataclass(frozen=True)
 class _Wording:
-    """`failure` is a sentence with fields for the value and the limit. `outcome` names a failed search."""
+    """`failure` is a sentence with fields for the value and the limit. `outcome` names a failed placement."""
 
     name: str
     meaning: str
@@ -43,34 +43,25 @@ _WORDS = {
         "A patch here has a contrast of only {} grey levels, and needs {}. Below that there is only noise.",
         "", 255, 1, "no texture",
     ),
-    "places": _Wording(
-        "Candidates",
-        "The number of positions on the epipolar circle that are textured and not masked.",
-        "The other photograph is textureless or masked along the whole epipolar circle: it has {} "
-        "candidate positions, and {} is needed.",
-        decimals=0, outcome="no match",
-    ),
-    "best": _Wording(
-        "Best NCC",
-        "The highest NCC between the patch and a position on its epipolar circle; 1 means identical.",
-        "The best position on the epipolar circle has an NCC of {}, and needs {}. The point may be "
-        "occluded in the other view, or the pose may be wrong.",
+    "surface cost": _Wording(
+        "Matching cost",
+        "How badly the surface's plane explains the two images here, from 0 to about 1.",
+        "The best plane here has a matching cost of {}, and {} is allowed. The point may be occluded in the "
+        "other view, or the pose may be wrong.",
         outcome="no match",
     ),
-    "runner-up": _Wording(
-        "Uniqueness",
-        "The uniqueness test: the highest NCC more than 3 pixels from the peak. The limit depends on the "
-        "height of the peak.",
-        "A second position on the epipolar circle is almost as good as the best: its NCC is {}, above {}. "
-        "Repetitive texture causes this, as do edges that run along the circle.",
-        decimals=3, outcome="ambiguous",
-    ),
-    "way back": _Wording(
+    "left-right": _Wording(
         "Left-right check",
-        "The distance between this point and the result of searching back from its best match.",
-        "Searching back from the best match ends {} from this point, and {} is allowed. The point may be "
-        "occluded in the other view.",
-        " px", decimals=0, outcome="inconsistent",
+        "How far from this point one lands by following the surface to the other view and back.",
+        "Following the surface to the other view and back ends {} from this point, and {} is allowed. The "
+        "point may be occluded in the other view, or outside it.",
+        " px", decimals=1, outcome="inconsistent",
+    ),
+    "disparity": _Wording(
+        "Disparity",
+        "The angle by which the point moves along its epipolar circle.",
+        "The surface has a disparity of {} here, above the limit of {}.",
+        "°", 180 / np.pi, 1, "too near",
     ),
     "contrast": _Wording(
         "Contrast",
@@ -168,7 +159,7 @@ def verdict_of(correspondence: Pairs, checks: Sequence[Check] | None) -> tuple[s
 
 
 def outcome_of(search: Sequence[Check]) -> tuple[str, str]:
-    """Why an epipolar search found no patch pair: in a word or two, and in a sentence."""
+    """Why a point got no patch pair: in a word or two, and in a sentence."""
     return _WORDS[search[-1].name].outcome, _failure(search)
 
 

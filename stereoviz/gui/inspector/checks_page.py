@@ -37,8 +37,8 @@ _ALIGNED_TIP = (
 )
 _PROFILE_TIP = (
     "The NCC between the left patch and each position on its epipolar circle in the right image. A disparity "
-    "of 0° is infinitely far, and a larger one is nearer. One high peak means an unambiguous match. The "
-    "dotted line is the lowest NCC that the search accepts, and gaps are textureless or masked."
+    "of 0° is infinitely far, and a larger one is nearer. One high peak means an unambiguous match; with "
+    "several, the surface round the point decides. Gaps are textureless or masked."
 )
 _FLICKER_MS = 350
 
@@ -89,7 +89,7 @@ class ChecksPage(Panel):
         figure = profile_figure(inspection, theme)
         self.plot.show_figure(figure and replace(figure, keys=legend_of(figure.plots[0].series)))
         if inspection.close_ups:
-            self.plot.setVisible(inspection.profile is not None and inspection.profile.partner is not None)
+            self.plot.setVisible(inspection.profile is not None and inspection.profile.best is not None)
         self._table.show_rows(check_rows(inspection.checks or ()))
 
     def _set_flicker(self, on: bool) -> None:
@@ -118,11 +118,7 @@ def profile_figure(inspection: Inspection, theme: Theme) -> Figure | None:
         return None
     x, y = np.degrees(profile.parallax), profile.ncc
     blue, orange, _, pink = theme.series[:4]
-    threshold = next(check.limit for check in profile.checks if check.name == "best")
-    series = [
-        Series(x, y, blue, width=1.5),
-        Series(x[[0, -1]], np.full(2, threshold), theme.muted, "limit", dashed=True),
-    ]
+    series = [Series(x, y, blue, width=1.5)]
 
     def add_dot(label: str, colour: str, disparity: Array) -> None:
         series.append(

@@ -51,8 +51,8 @@ class MatchSettingsPanel(Panel):
             "max_parallax_deg",
             "Maximum disparity",
             NumberBox(*PARALLAX_RANGE_DEG, 0, 5, "°"),
-            "How far the search runs along each epipolar circle. Raise it if near objects get no "
-            "correspondences.",
+            "A limit on how far a point may move along its epipolar circle; 180° is no limit. Lower it to "
+            "rule out near surfaces.",
         )
         self._add(
             "rho",

@@ -76,7 +76,7 @@ def _snap_steps(
     if second is None:
         found = snap(image_pair, dictionary, settings, first.ray)
     else:
-        found = snap_near(image_pair, dictionary, settings.rows, first.ray, second)
+        found = snap_near(image_pair, dictionary, settings, first.ray, second)
     if found.addition and first.side == "right":
         found = replace(found, addition=found.addition.swapped())
     yield Progress(1.0, _STAGE, found)

@@ -237,7 +237,8 @@ def _images_and_profile(image_pair: StereoPair, correspondence: Pairs) -> Inspec
         if correspondence.verified
         else (correspondence.right,)
     )
-    aligned, window = align(image_pair, rows, *rays), window_frames(pose, *rays, pitch)[0][0]
+    planes = None if origin.plane is None else origin.plane[None]
+    aligned, window = align(image_pair, rows, *rays, planes), window_frames(pose, *rays, pitch)[0][0]
     right_rays = (correspondence.mvmp_right.ray, *(aligned.ray if aligned.ncc[0] > 0 else ()))
     return Inspection(
         (
@@ -247,6 +248,8 @@ def _images_and_profile(image_pair: StereoPair, correspondence: Pairs) -> Inspec
         quarter_turns_upright(origin.left_frame),
         aligned_images(images, (window, aligned.warp[0]), ALIGNED_SCALE * WINDOW),
         quarter_turns_upright(window),
-        circle_profile(image_pair, correspondence.left.ray, rows, correspondence.settings.max_parallax_deg),
+        circle_profile(
+            image_pair, correspondence.left.ray, rows, correspondence.settings.max_parallax_deg, origin.plane
+        ),
         tuple(float(parallax(pose, correspondence.left.ray, ray)) for ray in right_rays),
     )

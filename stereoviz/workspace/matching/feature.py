@@ -102,6 +102,7 @@ def _require_valid(correspondences: Pairs) -> None:
         "across": (count, 3),
         "left_frame": (count, 3, 3),
         "right_frame": (count, 3, 3),
+        "plane": (count, 3),
     }
     for record in (
         correspondences,
