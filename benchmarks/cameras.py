@@ -150,7 +150,7 @@ def _colmap_error(pair: StereoPair, pairs: Pairs, folder: Path) -> float:
     """By pycolmap's own projection, not from the errors in the file."""
     import pycolmap
 
-    write_colmap(folder, ExportSource.of_pairs("the correspondences", StoredPairs.of(pair, pairs)))
+    write_colmap(folder, ExportSource.of_pairs("the correspondences", StoredPairs.of(pairs.located_in(pair))))
     model = pycolmap.Reconstruction(folder)
     model.update_point_3d_errors()
     return model.compute_mean_reprojection_error()

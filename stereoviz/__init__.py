@@ -11,26 +11,38 @@ __version__ = "0.1.0"
 __all__ = [
     "Approximation",
     "Atom",
+    "Batch",
+    "Camera",
     "CodedPatches",
     "DataSet",
+    "Decoded",
     "Dictionary",
+    "Energy",
     "InputError",
     "LearnStep",
+    "MatchSettings",
     "NoAnswerError",
     "Pairs",
     "PatchPairs",
     "Pose",
     "PoseEstimate",
+    "Reconstruction",
     "Score",
     "StereoPair",
+    "Support",
+    "TrackedView",
+    "Tracks",
     "Variances",
+    "View",
     "approximate",
     "decode",
     "encode",
     "epipolar_distance",
     "estimate_pose",
+    "export",
     "learn",
     "match",
+    "match_dataset",
     "mvmp",
     "open_dataset",
     "open_pair",
@@ -41,26 +53,38 @@ __all__ = [
 _HOMES = {
     "Approximation": "pursuit.approximate",
     "Atom": "atoms.atom",
+    "Batch": "learning.records",
+    "Camera": "geometry.cameras",
     "CodedPatches": "pursuit.coded",
     "DataSet": "sphere.dataset",
+    "Decoded": "coding.decoder",
     "Dictionary": "atoms.dictionary",
+    "Energy": "pursuit.energy",
     "InputError": "errors",
     "LearnStep": "learning.records",
+    "MatchSettings": "matching.settings",
     "NoAnswerError": "errors",
     "Pairs": "matching.pairs",
     "PatchPairs": "sphere.patches",
     "Pose": "geometry.pose",
     "PoseEstimate": "pose.result",
+    "Reconstruction": "io.results.tracks",
     "Score": "learning.score",
     "StereoPair": "sphere.pair",
+    "Support": "pose.result",
+    "TrackedView": "io.results.tracks",
+    "Tracks": "tracks.tracks",
     "Variances": "pursuit.energy",
+    "View": "sphere.pair",
     "approximate": "api.pursuit",
     "decode": "api.coding",
     "encode": "api.coding",
     "epipolar_distance": "atoms.distance",
     "estimate_pose": "api.pose",
+    "export": "api.export",
     "learn": "api.learning",
     "match": "api.matching",
+    "match_dataset": "api.tracks",
     "mvmp": "api.pursuit",
     "open_dataset": "api.datasets",
     "open_pair": "api.inputs",
@@ -71,27 +95,34 @@ _HOMES = {
 if TYPE_CHECKING:
     from stereoviz.api.coding import decode, encode
     from stereoviz.api.datasets import open_dataset
+    from stereoviz.api.export import export
     from stereoviz.api.inputs import open_pair
     from stereoviz.api.learning import learn, sample_patches
     from stereoviz.api.matching import match
     from stereoviz.api.pose import estimate_pose
     from stereoviz.api.pursuit import approximate, mvmp
+    from stereoviz.api.tracks import match_dataset
     from stereoviz.atoms.atom import Atom
     from stereoviz.atoms.dictionary import Dictionary
     from stereoviz.atoms.distance import epipolar_distance
     from stereoviz.atoms.functions import register_function
+    from stereoviz.coding.decoder import Decoded
     from stereoviz.errors import InputError, NoAnswerError
+    from stereoviz.geometry.cameras import Camera
     from stereoviz.geometry.pose import Pose
-    from stereoviz.learning.records import LearnStep
+    from stereoviz.io.results.tracks import Reconstruction, TrackedView
+    from stereoviz.learning.records import Batch, LearnStep
     from stereoviz.learning.score import Score
     from stereoviz.matching.pairs import Pairs
-    from stereoviz.pose.result import PoseEstimate
+    from stereoviz.matching.settings import MatchSettings
+    from stereoviz.pose.result import PoseEstimate, Support
     from stereoviz.pursuit.approximate import Approximation
     from stereoviz.pursuit.coded import CodedPatches
-    from stereoviz.pursuit.energy import Variances
+    from stereoviz.pursuit.energy import Energy, Variances
     from stereoviz.sphere.dataset import DataSet
-    from stereoviz.sphere.pair import StereoPair
+    from stereoviz.sphere.pair import StereoPair, View
     from stereoviz.sphere.patches import PatchPairs
+    from stereoviz.tracks.tracks import Tracks
 else:
 
     def __getattr__(name: str) -> object:

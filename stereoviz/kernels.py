@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 import pickle
+import secrets
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -11,7 +12,7 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
 
 T = TypeVar("T")
 
@@ -36,8 +37,30 @@ def kernel(function: Callable[..., T]) -> Callable[..., T]:
     return compiled
 
 
+class _WriteCheck:
+    """numba tests a folder with `tempfile`, which on Windows can retry "access denied" for hours."""
+
+    get_cache_path: Callable[[], str]
+
+    def ensure_cache_path(self) -> None:
+        folder = Path(self.get_cache_path())
+        folder.mkdir(parents=True, exist_ok=True)
+        probe = folder / f"{secrets.token_hex(8)}.tmp"
+        probe.touch(exist_ok=False)
+        probe.unlink()
+
+
+class _CacheFiles(CompileResultCacheImpl):
+    _locator_classes = tuple(
+        type(locator.__name__, (_WriteCheck, locator), {})
+        for locator in CompileResultCacheImpl._locator_classes
+    )
+
+
 class _SourceKeyedCache(FunctionCache):
     """numba watches only a kernel's own file, yet compiles in the kernels and constants of others."""
+
+    _impl_class = _CacheFiles
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         return *super()._index_key(signature, codegen), _source_digest(self._py_func)

@@ -2,7 +2,8 @@
 
 Kernels are serial and release the GIL; numba's own `parallel=True` can abort the process when two
 threads call it. Work is cut into chunks that do not depend on the thread count, and BLAS is held to
-one thread meanwhile, so results are the same however many threads there are.
+one thread meanwhile, so results are the same however many threads there are. The exception is
+Apple's Accelerate, which threadpoolctl cannot limit.
 """
 
 import os

@@ -5,6 +5,8 @@ import errno
 import io
 import os
 import signal
+import tempfile
+import traceback
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -77,6 +79,22 @@ def read_only(folder, but=None):
     with _opening_by(plain_open) as patch:
         for name, replacement in {"open": os_open, "mkdir": mkdir, "access": access}.items():
             patch.setattr(os, name, replacement)
+        yield
+
+
+@contextmanager
+def access_denied_on_windows(folder):
+    """No file can be made in `folder`, though `os.access` allows it. There `tempfile` retries for hours."""
+
+    def os_open(path, flags, *rest, **named):
+        if flags & (os.O_WRONLY | os.O_RDWR) and Path(path).resolve().is_relative_to(folder.resolve()):
+            if any(frame.filename == tempfile.__file__ for frame in traceback.extract_stack()):
+                pytest.fail("tempfile would hang here")
+            raise OSError(errno.EACCES, os.strerror(errno.EACCES), path)
+        return _os_open(path, flags, *rest, **named)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(os, "open", os_open)
         yield
 
 

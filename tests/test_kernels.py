@@ -1,21 +1,18 @@
 import subprocess
 import sys
-
-from numba.core import caching
+from pathlib import Path
 
 from stereoviz.kernels import kernel
+from tests.mishaps import access_denied_on_windows
 
 
 def double(value):
     return 2 * value
 
 
-def test_a_kernel_runs_where_no_cache_can_be_written(monkeypatch):
-    def refuse(locator):
-        raise PermissionError
-
-    monkeypatch.setattr(caching._CacheLocator, "ensure_cache_path", refuse)
-    compiled = kernel(double)
+def test_a_kernel_runs_where_no_cache_can_be_written():
+    with access_denied_on_windows(Path(Path(__file__).anchor)):
+        compiled = kernel(double)
     assert compiled(21) == 42 and compiled.stats.cache_path is None
 
 

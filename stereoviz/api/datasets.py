@@ -1,8 +1,10 @@
 """Opening data sets, and rendering the synthetic one. Importing this module loads neither numba nor scipy."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from os.path import isfile
 from pathlib import Path
 
@@ -24,7 +26,9 @@ from stereoviz.io.images.optics import PANORAMA, Optics
 from stereoviz.io.images.photograph import IMAGE_SUFFIXES
 from stereoviz.io.images.ranges import MAX_RANGE_ROWS, read_ranges, write_ranges
 from stereoviz.io.images.view import read_view
-from stereoviz.io.reading import require_reachable
+from stereoviz.io.json_file import load_json
+from stereoviz.io.outputs import would_replace
+from stereoviz.io.reading import read_text, require_reachable
 from stereoviz.io.results.dataset import DataSetManifest, read_dataset, write_dataset
 from stereoviz.progress import Job, Progress, as_part, finish
 from stereoviz.sphere.dataset import DataSet, ViewFiles
@@ -34,9 +38,10 @@ DATASET_NAME = "dataset.json"
 SYNTHETIC_VIEWS = 54
 SYNTHETIC_ROWS = 512
 
-_SYNTHETIC_DESCRIPTION = (
-    "A synthetic data set modelled on the Mede database: one room, first with its plants and then without."
-)
+# The description marks a data set file as rendered here. Every release's ends in these words.
+_SYNTHETIC_MARK = "the Mede database: one room, first with its plants and then without."
+_SYNTHETIC_DESCRIPTION = f"A synthetic data set modelled on {_SYNTHETIC_MARK}"
+_RENDERED_NAME = re.compile(r"\d{2,}(-range-mm)?\.png")
 
 
 def is_dataset(path: Path) -> bool:
@@ -128,7 +133,11 @@ def pair_files(dataset: DataSet, left: int, right: int) -> PairFiles:
 
 
 def render_dataset_steps(
-    folder: Path, views: int = SYNTHETIC_VIEWS, rows: int = SYNTHETIC_ROWS, seed: int = 0
+    folder: Path,
+    views: int = SYNTHETIC_VIEWS,
+    rows: int = SYNTHETIC_ROWS,
+    seed: int = 0,
+    overwrite: bool = False,
 ) -> Job[Path]:
     """Render the synthetic data set into a folder. The result is its data set file, which is written last."""
     from stereoviz.synthetic.dataset import plan_dataset
@@ -138,10 +147,15 @@ def render_dataset_steps(
     require_range("The number of rows", rows, ROWS_RANGE[0], MAX_RANGE_ROWS)
     require_range("The seed", seed, 0, MAX_SEED)
     plan, stage, path = plan_dataset(views, seed), "Rendering the data set", folder / DATASET_NAME
+    stems = (f"{number:0{max(len(str(views - 1)), 2)}}" for number in range(views))
+    names = [(f"{stem}.png", f"{stem}-range-mm.png") for stem in stems]
     files, room = [], None
     with folder_of_outputs(folder):
         require_writable(path)
-        with staged_files(folder / "views") as staging:
+        earlier = _rendered_earlier(path)
+        if not overwrite:
+            _require_only_rendered(path, earlier, names)
+        with staged_files(folder / "views", replaces=lambda file: file.name in earlier) as staging:
             for number, planned in enumerate(plan.views):
                 start, end = number / views, (number + 1) / views
                 if planned.room is not room:
@@ -150,14 +164,38 @@ def render_dataset_steps(
                 job = panorama_steps(lit, planned.camera_from_world, rows, seed=seed * views + number)
                 view = yield from as_part(job, start, end, stage)
                 assert view.ranges is not None
-                name = f"{number:0{max(len(str(views - 1)), 2)}}"
-                image, ranges = f"{name}.png", f"{name}-range-mm.png"
+                image, ranges = names[number]
                 Image.fromarray(view.image.colour).save(staging / image, compress_level=3)
                 write_ranges(staging / ranges, view.ranges)
                 files.append(ViewFiles(folder / "views" / image, folder / "views" / ranges))
         poses = tuple(planned.camera_from_world for planned in plan.views)
         write_dataset(path, DataSetManifest(tuple(files), poses, plan.pairs), _SYNTHETIC_DESCRIPTION)
     yield Progress(1.0, stage, path)
+
+
+def _rendered_earlier(path: Path) -> set[str]:
+    """The names in views/ that a data set file lists, if it was rendered here and not extended since."""
+    with suppress(InputError, LookupError, TypeError, AttributeError):
+        content = load_json(read_text(path)) if path.is_file() else {}
+        views = content["views"]
+        names = {view[field].removeprefix("views/") for view in views for field in ("image", "range")}
+        plain = all(view.keys() == {"image", "range", "R", "t"} for view in views)
+        if (
+            content["description"].endswith(_SYNTHETIC_MARK)
+            and plain
+            and all(map(_RENDERED_NAME.fullmatch, names))
+        ):
+            return names
+    return set()
+
+
+def _require_only_rendered(path: Path, earlier: set[str], names: list[tuple[str, str]]) -> None:
+    remedy = "Give a new or an empty folder"
+    if path.exists() and not earlier:
+        raise would_replace(f"{path} is a data set that scene did not write, or has been edited", remedy)
+    for name in chain.from_iterable(names):
+        if name not in earlier and (file := path.parent / "views" / name).exists():
+            raise would_replace(f"{file} is not part of a data set that scene wrote", remedy)
 
 
 def _calibrated(path: Path, files: tuple[ViewFiles, ...], calibration: Path) -> tuple[ViewFiles, ...]:

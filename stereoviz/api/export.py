@@ -1,37 +1,192 @@
-"""Exporting correspondences and tracks for other tools."""
+"""Writing results to files, for stereoviz itself and for other tools."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from os import PathLike
+from os.path import isfile
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
-from stereoviz.io.atomic import require_writable
+from PIL import Image
+
+from stereoviz.api.inputs import FileName, as_path
+from stereoviz.api.reporting import finish_with_warnings
+from stereoviz.atoms.dictionary import Dictionary
+from stereoviz.coding.decoder import Decoded
+from stereoviz.errors import InputError
+from stereoviz.geometry.pose import Pose
+from stereoviz.io.atomic import atomic_write
 from stereoviz.io.exports.colmap_model import write_colmap
 from stereoviz.io.exports.csv_file import write_csv
 from stereoviz.io.exports.ply_file import write_ply
 from stereoviz.io.exports.pto_file import write_pto
-from stereoviz.io.exports.source import ExportSource
+from stereoviz.io.exports.source import ExportSource, read_export_source
+from stereoviz.io.outputs import FORMATS, require_output
+from stereoviz.io.results.dictionary import write_dictionary
+from stereoviz.io.results.pairs import StoredPairs, write_pairs
+from stereoviz.io.results.pose import write_pose
+from stereoviz.io.results.tracks import TRACKS_NAME, Reconstruction, write_tracks
+from stereoviz.io.results.workspace import is_workspace
+from stereoviz.matching.pairs import Pairs
 from stereoviz.progress import Job, Progress
 
 ExportFormat: TypeAlias = Literal["csv", "ply", "pto", "colmap"]
+Exportable: TypeAlias = Pairs | Reconstruction | Pose | Dictionary | Decoded | bytes | FileName
+# Takes a result, the output's format and path, and whether to overwrite. Its value is a summary.
+_Exporter: TypeAlias = Callable[[Any, Any, Path, bool], Job[str]]
 
 STAGE = "Exporting"
 
-_WRITERS = {"csv": write_csv, "ply": write_ply, "pto": write_pto, "colmap": write_colmap}
+
+def export(result: Exportable, path: FileName, *, format: str | None = None, overwrite: bool = False) -> None:
+    """Write a result to a file, as the commands do.
+
+    Parameters
+    ----------
+    result : Pairs, Reconstruction, Pose, Dictionary, Decoded, bytes or path
+        `Pairs` and a `Reconstruction` can be written as "json", "csv", "ply", "pto" or "colmap", and the
+        path of a pairs or tracks file as any of these but "json". A `Pose` or a `Dictionary` is written as
+        "json", a `Decoded` image as "png", and the bytes from `encode` as "svc".
+    path : path
+        The file to write, or for "colmap" the folder.
+    format : str, optional
+        One of the above. By default the suffix of `path` chooses.
+    overwrite : bool, default False
+        Whether to replace a file whose suffix contradicts the format, or another program's COLMAP model.
+        An earlier export is always replaced, and the result's own images never are.
+
+    Raises
+    ------
+    InputError
+        If the format cannot hold the result. For example, "pto" needs images that came from files.
+    NoAnswerError
+        If the format needs 3D points and there are none.
+
+    Examples
+    --------
+    >>> pairs = sv.match(sv.open_pair("left.jpg", "right.jpg", "pose.json"), rows=128)
+    >>> sv.export(pairs[pairs.depth < 3], "near.ply")
+    >>> sv.export(pairs, "model", format="colmap")
+    >>> sv.export(pairs.pose, "used.json")
+    >>> sv.open_pair("left.jpg", "right.jpg", "used.json").pose.baseline
+    0.1
+    """
+    finish_with_warnings(export_result_steps(result, as_path("path", path), format, overwrite))
+
+
+def export_result_steps(result: Exportable, path: Path, kind: str | None, overwrite: bool) -> Job[str]:
+    for types, exporters in _EXPORTERS:
+        if isinstance(result, types):
+            kind = _chosen_format(list(exporters), path, kind)
+            return exporters[kind](result, kind, path, overwrite)
+    raise InputError(
+        f"The result is of type {type(result).__name__}, which has no file format. "
+        "Give one that help(sv.export) lists."
+    )
 
 
 def export_steps(
-    source: ExportSource, kind: ExportFormat, path: Path, inputs: Iterable[Path | None]
+    source: ExportSource,
+    kind: ExportFormat,
+    path: Path,
+    inputs: Iterable[Path | None],
+    overwrite: bool = False,
 ) -> Job[str]:
     """The result says what was written and what was left out. No image or other input is ever replaced."""
     if kind != "colmap":
-        require_writable(path, [*inputs, *(view.image for view in source.views if source.has_files)])
+        require_output(path, kind, [*inputs, *source.files], overwrite)
     yield Progress(0.3, STAGE)
-    lines = _WRITERS[kind](path, source)
+    warnings: list[str] = []
+    if kind != "ply":
+        source, warnings = source.at_present_sizes()
+        if absent := [image for image in source.files if not image.is_file()]:
+            warnings.append(
+                f"The export names {absent[0]}, which is not there. Put the images back, or match again."
+            )
+    colmap = partial(write_colmap, overwrite=overwrite)
+    writers: dict[str, Callable[[Path, ExportSource], list[str]]]
+    writers = {"csv": write_csv, "ply": write_ply, "pto": write_pto, "colmap": colmap}
+    lines = writers[kind](path, source)
     if source.pairs is not None and (rejected := len(source.pairs) - len(source.tracks)):
         what = "marked in the columns verified and reason" if kind == "csv" else "left out"
         lines.append(f"The {rejected:,} outliers are {what}.")
-    absent = [view.image for view in source.views if source.has_files and not view.image.is_file()]
-    warning = None
-    if absent and kind != "ply":
-        warning = f"The export names {absent[0]}, which is not there. Put the images back, or match again."
-    yield Progress(1.0, STAGE, " ".join(lines), warning=warning)
+    yield Progress(1.0, STAGE, " ".join(lines), warning=" ".join(warnings) or None)
+
+
+def _chosen_format(offered: list[str], path: Path, given: str | None) -> str:
+    choice = f"{', '.join(offered[:-1])} or {offered[-1]}".removeprefix(" or ")
+    if given is not None:
+        if str(given).lower() not in offered:
+            raise InputError(f"This result cannot be written in the format {given!r}. Choose {choice}.")
+        return given.lower()
+    suffix = path.suffix.lower()
+    for kind in offered:
+        if suffix in (FORMATS[kind].suffixes if kind in FORMATS else (f".{kind}",)):
+            return kind
+    if len(offered) == 1 and not suffix:
+        return offered[0]
+    raise InputError(
+        f"{path} does not name a format for this result. Choose {choice} by the suffix, "
+        "or by --format (format= in Python)."
+    )
+
+
+def _converting(result: Pairs | Reconstruction, kind: ExportFormat, path: Path, overwrite: bool) -> Job[str]:
+    return export_steps(_source_of(result), kind, path, [], overwrite)
+
+
+def _converting_file(name: FileName, kind: ExportFormat, path: Path, overwrite: bool) -> Job[str]:
+    file = as_path("result", name)
+    if isfile(file / TRACKS_NAME):  # noqa: PTH113
+        file /= TRACKS_NAME
+    if is_workspace(file):
+        raise InputError(
+            f"{file} is a workspace. Open it, and export its correspondences from the File menu."
+        )
+    return export_steps(read_export_source(file), kind, path, [file], overwrite)
+
+
+def _source_of(result: Pairs | Reconstruction) -> ExportSource:
+    if isinstance(result, Pairs):
+        return ExportSource.of_pairs("these correspondences", StoredPairs.of(result))
+    return ExportSource.of_tracks("this reconstruction", result)
+
+
+def _writing(
+    write: Callable[[Path, Any], object], inputs: Callable[[Any], Iterable[Path | None]] = lambda result: ()
+) -> _Exporter:
+    """The exporter for a function that writes one file. `inputs` gives the files that a result refers to."""
+
+    def steps(result: Any, kind: str, path: Path, overwrite: bool) -> Job[str]:
+        require_output(path, kind, inputs(result), overwrite)
+        write(path, result)
+        yield Progress(1.0, STAGE, f"Wrote {path}.")
+
+    return steps
+
+
+def write_stream(path: Path, data: bytes) -> None:
+    with atomic_write(path) as temporary:
+        temporary.write_bytes(data)
+
+
+def write_decoded(path: Path, decoded: Decoded) -> None:
+    with atomic_write(path) as temporary, temporary.open("wb") as file:
+        Image.fromarray(decoded.image).save(file, "PNG")
+
+
+def _files_of(found: Reconstruction) -> list[Path]:
+    return [*(view.image for view in found.views), *found.pairs.values()]
+
+
+_CONVERSIONS: dict[str, _Exporter] = dict.fromkeys(get_args(ExportFormat), _converting)
+# Each type of result, and the exporter for each of its formats. `FORMATS` describes the formats.
+_EXPORTERS: list[tuple[Any, Mapping[str, _Exporter]]] = [
+    (Pairs, {"json": _writing(write_pairs, lambda pairs: pairs.images), **_CONVERSIONS}),
+    (Reconstruction, {"json": _writing(write_tracks, _files_of), **_CONVERSIONS}),
+    (Pose, {"json": _writing(write_pose)}),
+    (Dictionary, {"json": _writing(write_dictionary)}),
+    (Decoded, {"png": _writing(write_decoded)}),
+    (bytes, {"svc": _writing(write_stream)}),
+    (str | PathLike, dict.fromkeys(_CONVERSIONS, _converting_file)),
+]

@@ -1,5 +1,6 @@
 """Matching every listed pair of a data set, and building tracks."""
 
+import re
 from collections.abc import Callable, Generator
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
@@ -18,8 +19,9 @@ from stereoviz.executor import Executor, open_executor
 from stereoviz.geometry.cameras import Camera
 from stereoviz.geometry.pose import Pose
 from stereoviz.io.atomic import folder_of_outputs, require_writable, staged_files
+from stereoviz.io.outputs import FORMATS
 from stereoviz.io.results.pairs import write_pairs
-from stereoviz.io.results.tracks import Reconstruction, TrackedView, write_tracks
+from stereoviz.io.results.tracks import TRACKS_NAME, Reconstruction, TrackedView, write_tracks
 from stereoviz.matching.match import match_steps
 from stereoviz.matching.settings import MatchSettings, Placement
 from stereoviz.progress import Progress, as_part, finish
@@ -28,8 +30,6 @@ from stereoviz.sphere.pair import StereoPair
 from stereoviz.tracks.build import build_tracks_steps
 from stereoviz.tracks.register_views import Edge, register_views
 from stereoviz.tracks.tracks import Links
-
-TRACKS_NAME = "tracks.json"
 
 _STAGE = "Matching the image pairs"
 # Given poses are checked against the images in so many pairs. A wrong convention shows in any.
@@ -75,13 +75,19 @@ def match_dataset_steps(
     else:
         with folder_of_outputs(folder):
             require_writable(folder / TRACKS_NAME, [dataset.path])
-            with staged_files(folder / "pairs") as staging:
+            with staged_files(folder / "pairs", replaces=_is_pairs_file) as staging:
                 result = yield from steps(pitch, executor, staging)
             yield Progress(0.95, "Writing the tracks")
             files = {both: folder / "pairs" / staged.name for both, staged in result.found.pairs.items()}
             result = replace(result, found=replace(result.found, pairs=files))
             write_tracks(folder / TRACKS_NAME, result.found)
     yield Progress(1.0, _STAGE, result, warning=_unregistered_warning(result.found))
+
+
+def _is_pairs_file(path: Path) -> bool:
+    """Whether an earlier match of a data set wrote this file."""
+    named_so = re.fullmatch(r"\d{2,}-\d{2,}\.json", path.name)
+    return bool(named_so) and path.is_file() and FORMATS["json"].is_written_in(path)
 
 
 def _reconstruct_steps(
@@ -205,7 +211,7 @@ def _match_one(
     except NoAnswerError as error:
         return str(error)
     if path is not None:
-        write_pairs(path, pair, pairs if rejected else pairs[pairs.verified])
+        write_pairs(path, (pairs if rejected else pairs[pairs.verified]).located_in(pair))
     if not warnings and not pairs.verified.any():
         warnings.append(f"No correspondence of {pair.names} could be verified. Check their poses and masks.")
     cameras = (pair.left.camera, pair.right.camera)

@@ -7,8 +7,6 @@ import typer
 
 from stereoviz.cli import options
 from stereoviz.cli.reporting import run_job, summarise
-from stereoviz.errors import InputError
-from stereoviz.io.atomic import atomic_write, require_writable
 
 StreamFile = Annotated[
     Path, typer.Argument(metavar="STREAM", help="A file that encode wrote.", readable=False)
@@ -30,19 +28,18 @@ def decode(
     pose: PoseFile = None,
     dictionary: Scales = None,
     threads: options.Threads = None,
+    overwrite: options.Overwrite = False,
     quiet: options.Quiet = False,
 ) -> None:
     """Decode a stream into a grey PNG panorama."""
-    from PIL import Image
-
     from stereoviz.api.coding import decode_file_steps
+    from stereoviz.api.export import write_decoded
+    from stereoviz.io.outputs import require_named_output
 
-    require_writable(output, [stream, reference, pose, Path(dictionary) if dictionary else None])
-    if output.suffix.lower() not in ("", ".png"):
-        raise InputError(f"{output} would hold a PNG image under another name. End its name in .png.")
+    inputs = [stream, reference, pose, Path(dictionary) if dictionary else None]
+    require_named_output(output, "png", inputs, overwrite)
     decoded = run_job(decode_file_steps(stream, reference, pose, dictionary), quiet, logged=False)
-    with atomic_write(output) as temporary, temporary.open("wb") as file:
-        Image.fromarray(decoded.image).save(file, "PNG")
+    write_decoded(output, decoded)
     rows, found, sent = len(decoded.image), len(decoded.atoms), len(decoded.resolved)
     atoms = f"{sent:,} atoms" if found == sent else f"{found:,} of {sent:,} atoms"
     summarise(f"Decoded {2 * rows}×{rows} pixels from {atoms}.", f"Wrote them to {output}.", quiet=quiet)

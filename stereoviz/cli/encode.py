@@ -8,8 +8,6 @@ import typer
 from stereoviz.cli import options
 from stereoviz.cli.reporting import run_job, summarise
 from stereoviz.coding.settings import ROWS, Role, Scheme
-from stereoviz.errors import InputError
-from stereoviz.io.atomic import atomic_write, require_writable
 
 Panorama = Annotated[
     Path, typer.Argument(metavar="IMAGE", help="An equirectangular panorama.", readable=False)
@@ -42,18 +40,17 @@ def encode(
     rows: Rows = ROWS,
     dictionary: Scales = None,
     threads: options.Threads = None,
+    overwrite: options.Overwrite = False,
     quiet: options.Quiet = False,
 ) -> None:
     """Compress one panorama's grey levels into a stream of atoms."""
     from stereoviz.api.coding import encode_file_steps
-    from stereoviz.io.images.photograph import IMAGE_SUFFIXES
+    from stereoviz.api.export import write_stream
+    from stereoviz.io.outputs import require_named_output
 
-    require_writable(output, [image, Path(dictionary) if dictionary else None])
-    if output.suffix.lower() in IMAGE_SUFFIXES:
-        raise InputError(f"{output} would hold a stream under an image's name. End its name in .svc.")
+    require_named_output(output, "svc", [image, Path(dictionary) if dictionary else None], overwrite)
     encoded = run_job(encode_file_steps(image, bpp, role, scheme, rows, dictionary), quiet, logged=False)
-    with atomic_write(output) as temporary:
-        temporary.write_bytes(encoded.data)
+    write_stream(output, encoded.data)
     kind = "a stream that stands alone" if role == "alone" else f"a side stream ({encoded.stream.kind})"
     summarise(
         f"Coded {2 * rows}×{rows} pixels as {len(encoded.codes):,} atoms in {len(encoded.data):,} bytes, "

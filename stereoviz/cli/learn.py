@@ -112,17 +112,19 @@ def learn(
     threads: options.Threads = None,
     sweep: Sweep = None,
     scheduler: options.Scheduler = None,
+    overwrite: options.Overwrite = False,
     quiet: options.Quiet = False,
 ) -> None:
     """Learn the atoms' scales from two panoramas or a data set by EM, and write them with their history."""
     from stereoviz.api.learning import plan_run
-    from stereoviz.cli.inputs import pair_or_dataset, require_json_output
+    from stereoviz.cli.inputs import pair_or_dataset
+    from stereoviz.io.outputs import require_named_output
 
     files = pair_or_dataset(left, right, pose, baseline, mask_left, mask_right, optics)
     if scheduler is not None and not sweep:
         raise InputError("A scheduler distributes the runs of a sweep. Add --sweep, or leave it out.")
     inputs = [*files.paths, Path(init) if init else None]
-    require_json_output(output, inputs)
+    require_named_output(output, "json", inputs, overwrite)
     # A resumed run keeps every setting that is not typed again.
     typed = {name: context.params[name] for name in vars(LearnSettings()) if _was_typed(context, name)}
     if variances is not None:
@@ -140,7 +142,7 @@ def learn(
             for each in sweep
         }
         for path in runs:
-            require_json_output(path, inputs)
+            require_named_output(path, "json", inputs, overwrite)
         learn_sweep(files, runs, seed, scheduler, score, quiet)
         return
     run = plan_run(init, typed, output if resume else None, scales=scales, orientations=orientations)

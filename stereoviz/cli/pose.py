@@ -32,18 +32,19 @@ def pose(
     optics: Optics = NONE_GIVEN,
     seed: options.Seed = 0,
     threads: options.Threads = None,
+    overwrite: options.Overwrite = False,
     quiet: options.Quiet = False,
 ) -> None:
     """Estimate right_from_left, such that X_right = R X_left + t, and write it as JSON."""
     from stereoviz.api.inputs import PairFiles, open_pair_steps
     from stereoviz.api.pose import scaled_pose_steps
-    from stereoviz.cli.inputs import require_json_output
+    from stereoviz.io.outputs import require_named_output
     from stereoviz.io.results.pose import write_pose
 
     if right is None and not optics.split:
         raise InputError(f"{left} is given alone. Give RIGHT as well, or --split if it holds both eyes.")
     files = PairFiles(left, right or left, None, baseline, mask_left, mask_right, optics=optics)
-    require_json_output(output, files.paths)
+    require_named_output(output, "json", files.paths, overwrite)
     pair = run_job(open_pair_steps(files), quiet, logged=False)
     job = scaled_pose_steps(pair, method, features=features, ransac=not no_ransac, seed=seed)
     estimate = run_job(job, quiet)

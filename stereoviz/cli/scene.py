@@ -18,8 +18,9 @@ def scene(
     rows: Rows = SYNTHETIC_ROWS,
     seed: options.Seed = 0,
     threads: options.Threads = None,
+    overwrite: options.Overwrite = False,
     quiet: options.Quiet = False,
 ) -> None:
     """Render a synthetic data set like the paper's Mede database, with exact poses and ranges."""
-    path = run_job(render_dataset_steps(output, views, rows, seed), quiet)
+    path = run_job(render_dataset_steps(output, views, rows, seed, overwrite), quiet)
     summarise(f"Rendered {views:,} views. The data set is {path}.", quiet=quiet)

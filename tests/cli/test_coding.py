@@ -118,7 +118,7 @@ def test_a_transparent_part_is_inpainted_with_a_notice(capsys):
         ("encode left.png --bpp 0.1 --rows 512", 2, "from 32 to 256"),
         ("encode left.png --bpp 0.1 --scheme coset", 2, "Give the role 'side' too"),
         ("encode left.png --bpp 0.1 -o left.png", 2, "one of the inputs"),
-        ("encode left.png --bpp 0.1 -o right.png", 2, "a stream under an image's name"),
+        ("encode left.png --bpp 0.1 -o right.png", 2, "right.png would hold a stream"),
     ],
 )
 def test_an_error_names_its_cause_and_writes_nothing(line, code, message, capsys):

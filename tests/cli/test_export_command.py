@@ -60,7 +60,7 @@ def test_rejected_correspondences_are_marked_in_the_table_and_in_no_other_format
     assert np.allclose(numbers(rows, "right_u", "right_v"), [pair["right"]["pixel"] for pair in pairs])
     command("export", "pairs.json", "-o", "a.pto")
     assert 0 < Path("a.pto").read_text().count("\nc ") == verified < len(pairs)
-    assert f"{len(pairs) - verified:,} rejected pairs are left out" in capsys.readouterr().out
+    assert f"{len(pairs) - verified:,} outliers are left out" in capsys.readouterr().out
     command("export", "pairs.json", "-o", "a.ply")
     points = trimesh.load("a.ply").vertices
     ranges = np.linalg.norm(points, axis=1)
@@ -141,7 +141,7 @@ def test_colmap_agrees_with_the_rotated_room(shared_data):
         ("pose.json -o a.csv", "pose.json"),
         ("left.png -o a.csv", "left.png"),
         ("absent.json -o a.csv", "absent.json"),
-        ("a.stereoviz -o a.csv", "Export the pairs"),
+        ("a.stereoviz -o a.csv", "is a workspace"),
     ],
 )
 def test_an_error_names_the_cause_and_changes_nothing(capsys, words, cause):

@@ -24,7 +24,7 @@ COMMANDS = {
     "data set": ("match DATASET --rows 64 -o out", "pairs/00-01.json"),
     "pose": ("pose left.png right.png --method sift -o out/a.json", "a.json"),
     "learn": (f"learn {PAIR} --iterations 1 --patches 4 --rows 64 -o out/a.json", "a.json"),
-    "scene": ("scene --views 2 --rows 64 -o out", "views/00.png"),
+    "scene": ("scene --views 2 --rows 64 --overwrite -o out", "views/00.png"),
     "evaluate": ("evaluate DATASET --dictionary paper --patches 4 --atoms 2 --rows 64 -o out", "report.html"),
     "csv": ("export PAIRS -o out/a.csv", "a.csv"),
     "ply": ("export PAIRS -o out/a.ply", "a.ply"),

@@ -22,6 +22,7 @@ from stereoviz.io.calibration.colmap import PARTS, SUFFIXES
 from stereoviz.io.calibration.colmap_cameras import MODELS, ColmapCamera
 from stereoviz.io.exports.colmap_lens import MAX_FIT_PIXELS, exact_camera, fitted_camera, stored_camera
 from stereoviz.io.exports.source import ExportSource, stored_axes
+from stereoviz.io.outputs import would_replace
 from stereoviz.io.reading import open_input
 from stereoviz.io.results.tracks import TrackedView, pixels_of
 from stereoviz.records import Array
@@ -33,6 +34,8 @@ _HEADINGS = {
     "images": "IMAGE_ID QW QX QY QZ TX TY TZ CAMERA_ID NAME, then a line of (X Y POINT3D_ID)[]",
     "points3D": "POINT3D_ID X Y Z R G B ERROR (IMAGE_ID POINT2D_IDX)[]",
 }
+_MODEL_FILES = {f"{name}{suffix}" for name in PARTS for suffix in SUFFIXES}
+_RECENT_MODELS = {"EQUIRECTANGULAR", "EUCM"}
 # COLMAP's lenses project only points in front of the camera.
 _MIN_RAY_Z = 1e-3
 
@@ -49,8 +52,9 @@ class _ModelImage:
     rows: Array
 
 
-def write_colmap(folder: Path, source: ExportSource) -> list[str]:
-    _require_replaceable(folder)
+def write_colmap(folder: Path, source: ExportSource, overwrite: bool = False) -> list[str]:
+    if not overwrite:
+        _require_replaceable(folder)
     triangulated, notes = source.triangulated()
     views, triangulated = _as_stored(source.views, triangulated)
     tracks = _in_front(triangulated, views)
@@ -67,9 +71,12 @@ def write_colmap(folder: Path, source: ExportSource) -> list[str]:
         "images": (len(images), (_image_record(each, ids[each.camera], keypoints) for each in images)),
         "points3D": (len(tracks), _point_records(tracks, images, pixels)),
     }
-    with staged_files(folder) as staging:
+    # Another model's rigs and frames would contradict the new images.
+    with staged_files(folder, replaces=lambda path: path.name in _MODEL_FILES) as staging:
         for name, (count, records) in parts.items():
             _write_part(staging / name, count, records)
+    if needing := sorted({camera.model for camera in cameras.values()} & _RECENT_MODELS):
+        notes.append(f"Its camera model {' and '.join(needing)} needs COLMAP 4.1 or later.")
     where = [f"The images' names start at {root}."] if source.has_files else []
     return [f"Wrote {len(images):,} images and {len(tracks):,} points to {folder}.", *notes, *where]
 
@@ -83,7 +90,9 @@ def _require_replaceable(folder: Path) -> None:
         with open_input(folder / "cameras.txt") as file:
             if file.read(len(_SIGNATURE)) == _SIGNATURE.encode():
                 return
-    raise InputError(f"{folder} holds a model that stereoviz did not write. Give a new or an empty folder.")
+    raise would_replace(
+        f"{folder} holds a model that stereoviz did not write", "Give a new or an empty folder"
+    )
 
 
 def _as_stored(views: tuple[TrackedView, ...], tracks: Tracks) -> tuple[tuple[TrackedView, ...], Tracks]:

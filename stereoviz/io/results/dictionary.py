@@ -141,25 +141,35 @@ def read_run_or_start(path: Path) -> Run:
         return file.run() if file.history else Run(LearnSettings(), file.dictionary())
 
 
+def write_dictionary(path: Path, dictionary: Dictionary) -> None:
+    write_json(path, _dictionary_fields(dictionary))
+
+
 def write_run(path: Path, run: Run) -> None:
     write_json(path, run_fields(run))
 
 
 def run_fields(run: Run) -> dict[str, Any]:
     """A run as its own file holds it, and as other files embed it; `RunFile` reads it back."""
-    final, start = run.dictionary, _scale_fields(run.start)
+    start = _scale_fields(run.start)
     if run.steps:
         start |= {"held_out": vars(run.steps[0].held_out_before), "variances": vars(run.steps[0].variances)}
     return {
-        **{name: DictionaryFile.model_fields[name].default for name in ("format", "version")},
-        "function": final.function,
-        "pitch": final.pitch,
-        "orientations": final.orientations,
-        **_scale_fields(final),
+        **_dictionary_fields(run.dictionary),
         "settings": asdict(run.settings),
         **({"fingerprint": asdict(run.fingerprint)} if run.fingerprint else {}),
         "start": start,
         "history": [_step_fields(step) for step in run.steps],
+    }
+
+
+def _dictionary_fields(dictionary: Dictionary) -> dict[str, Any]:
+    return {
+        **{name: DictionaryFile.model_fields[name].default for name in ("format", "version")},
+        "function": dictionary.function,
+        "pitch": dictionary.pitch,
+        "orientations": dictionary.orientations,
+        **_scale_fields(dictionary),
     }
 
 

@@ -20,7 +20,6 @@ from stereoviz.io.results.cameras import camera_fields, camera_from_fields
 from stereoviz.io.results.pose import PoseFile, pose_fields
 from stereoviz.matching.pairs import Pairs, Verdict
 from stereoviz.records import Array, Rows
-from stereoviz.sphere.pair import StereoPair
 
 MAX_BYTES = 2**30
 
@@ -51,18 +50,19 @@ class StoredPairs(Rows):
     added: Array
 
     @classmethod
-    def of(cls, pair: StereoPair, pairs: Pairs) -> "StoredPairs":
+    def of(cls, pairs: Pairs) -> "StoredPairs":
+        cameras, colour = _cameras_and_colour(pairs)
         columns = (pairs.depth, pairs.depth_sigma, pairs.W, np.degrees(pairs.error), pairs.ncc)
         table = np.column_stack([np.full(len(pairs), np.nan) if each is None else each for each in columns])
         table[~np.isfinite(table)] = np.nan
         return cls(
-            (pair.left.path, pair.right.path),
-            (pair.left.camera, pair.right.camera),
+            pairs.images,
+            cameras,
             pairs.pose,
             np.stack([pairs.left.ray, pairs.right.ray], axis=1).astype(float),
             table[:, 0],
             table[:, 1:],
-            pair.left.image.colour_at(pairs.left.ray),
+            colour,
             pairs.verified,
             pairs.reason,
             np.zeros(len(pairs), bool) if pairs.added is None else pairs.added,
@@ -139,16 +139,17 @@ def read_pairs(path: Path) -> StoredPairs:
         )
 
 
-def write_pairs(path: Path, pair: StereoPair, pairs: Pairs) -> None:
+def write_pairs(path: Path, pairs: Pairs) -> None:
     """Write every row of `pairs`; index it first to write fewer."""
-    views = {"left": pair.left, "right": pair.right}
+    (left, right), colour = _cameras_and_colour(pairs)
+    images = (image and relative_path(image, path) for image in pairs.images)
 
     def numbers(values: Array | None) -> list[Any]:
         return [None] * len(pairs) if values is None else values.tolist()
 
     records = _records(
-        left=_atoms(pairs.left, pair.left.camera),
-        right=_atoms(pairs.right, pair.right.camera),
+        left=_atoms(pairs.left, left),
+        right=_atoms(pairs.right, right),
         W=numbers(pairs.W),
         verified=pairs.verified.tolist(),
         reason=pairs.reason.tolist(),
@@ -157,8 +158,8 @@ def write_pairs(path: Path, pair: StereoPair, pairs: Pairs) -> None:
         ncc=numbers(pairs.ncc),
         depth=numbers(pairs.depth),
         depth_sigma=numbers(pairs.depth_sigma),
-        colour=pair.left.image.colour_at(pairs.left.ray).tolist(),
-        mvmp_right=_atoms(pairs.mvmp_right, pair.right.camera),
+        colour=colour.tolist(),
+        mvmp_right=_atoms(pairs.mvmp_right, right),
         mvmp_W=numbers(pairs.mvmp_W),
     )
     write_json(
@@ -166,14 +167,20 @@ def write_pairs(path: Path, pair: StereoPair, pairs: Pairs) -> None:
         {
             "format": "stereoviz-pairs",
             "version": 1,
-            "images": {side: view.path and relative_path(view.path, path) for side, view in views.items()},
-            "cameras": {side: camera_fields(view.camera) for side, view in views.items()},
+            "images": dict(zip(("left", "right"), images, strict=True)),
+            "cameras": {"left": camera_fields(left), "right": camera_fields(right)},
             "pose": pose_fields(pairs.pose),
             "depth_unit": None if pairs.depth is None else pairs.pose.unit,
             "settings": asdict(pairs.settings),
             "pairs": records,
         },
     )
+
+
+def _cameras_and_colour(pairs: Pairs) -> tuple[tuple[Camera, Camera], Array]:
+    if pairs.cameras is None or pairs.colour is None:
+        raise InputError("These correspondences have no cameras. Give pairs.located_in(pair) instead.")
+    return pairs.cameras, pairs.colour
 
 
 def _atoms(atoms: Atom, camera: Camera) -> list[dict[str, Any]]:

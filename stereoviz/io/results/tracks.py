@@ -23,6 +23,7 @@ from stereoviz.io.results.pairs import Colour, ImageName, Triple
 from stereoviz.records import Array
 from stereoviz.tracks.tracks import Tracks, rows_by_view
 
+TRACKS_NAME = "tracks.json"
 MAX_BYTES = 2**30
 
 

@@ -67,7 +67,7 @@ def _why_not_saveable(state: State) -> str:
 
 def _save_steps(unfiltered: MatchSubset, filtered: bool, path: Path, inputs: list[Path]) -> Job[Path]:
     require_writable(path, inputs)
-    write_pairs(path, unfiltered.match.image_pair, unfiltered.correspondences)
+    write_pairs(path, unfiltered.correspondences.located_in(unfiltered.match.image_pair))
     hidden = ", including those that the filter hides," if filtered else ""
     yield Progress(
         1.0,
@@ -85,8 +85,10 @@ def _export_steps(
     from stereoviz.io.results.pairs import StoredPairs
 
     subject = ExportSource.of_pairs(
-        "these correspondences", StoredPairs.of(unfiltered.match.image_pair, unfiltered.correspondences)
+        "these correspondences",
+        StoredPairs.of(unfiltered.correspondences.located_in(unfiltered.match.image_pair)),
     )
     hidden = " The filter does not apply to exports." if filtered else ""
-    for record in export_steps(subject, kind, path, inputs):
+    # The file dialog has asked before replacing a file, but it does not ask about a folder's contents.
+    for record in export_steps(subject, kind, path, inputs, overwrite=kind != "colmap"):
         yield replace(record, notice=record.value and record.value + hidden)
