@@ -43,6 +43,14 @@ def room():
 
 
 @pytest.fixture(scope="session")
+def wide_room():
+    """The same at 512 rows, 1.2 m apart, and rotated by 150°."""
+    from stereoviz.synthetic.pairs import room_pair
+
+    return room_pair(7, baseline=1.2, rotation_deg=150)
+
+
+@pytest.fixture(scope="session")
 def room_files(room, tmp_path_factory):
     """A folder with the `room` pair's left.png, right.png and pose.json. Shared: write nothing into it."""
     folder = tmp_path_factory.mktemp("room")

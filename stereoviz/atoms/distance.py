@@ -17,7 +17,7 @@ from stereoviz.geometry.rays import dot
 from stereoviz.records import Array
 
 _POINTS, _WEIGHTS = np.polynomial.hermite.hermgauss(3)
-# Reversing the order of the nodes orientations them by 180°.
+# Reversing the order of the nodes rotates them by 180°.
 NODE_U = np.repeat(_POINTS / np.sqrt(12), 3)
 NODE_V = np.tile(_POINTS, 3)
 NODE_WEIGHTS = np.outer(_WEIGHTS, _WEIGHTS).ravel() / _WEIGHTS.sum() ** 2

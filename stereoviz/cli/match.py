@@ -32,7 +32,7 @@ Rows = Annotated[
     ),
 ]
 MaxParallax = Annotated[
-    float, typer.Option("--max-parallax", metavar="DEG", help="How far along its circle a partner is sought.")
+    float, typer.Option("--max-parallax", metavar="DEG", help="A limit on disparity; 180 is no limit.")
 ]
 Rejected = Annotated[bool, typer.Option("--all", help="Write the outliers too, each with its reason.")]
 
@@ -160,8 +160,7 @@ def _summary(pairs: Pairs) -> list[str]:
         f"Estimated a {pose.summary}."
         if isinstance(pose, PoseEstimate)
         else f"Used the given {pose.status} pose.",
-        f"Verified {len(verified):,} of MVMP's {len(pairs):,} pairs, at {pairs.settings.rows} rows and "
-        f"up to {pairs.settings.max_parallax_deg:g}° of parallax.",
+        f"Verified {len(verified):,} of MVMP's {len(pairs):,} pairs, at {pairs.settings.rows} rows.",
     ]
     if reasons := Counter(pairs.reason[~pairs.verified]).most_common():
         lines.append(f"Rejected: {', '.join(f'{count:,} {reason}' for reason, count in reasons)}.")

@@ -140,6 +140,9 @@ def _fill(
     planes, reliable = planes[at] @ grid.axes.T.astype(f32), reliable[at]
     inverse_depth, cos = dot(planes, rays), rays @ pose.left_epipole.astype(f32)
     inverse_depth[reliable < 0] = np.nan
+    if depth.view.image.valid is not None:
+        # The grid is cut to what the view shows, so it knows nothing of the rays beyond it.
+        inverse_depth[~depth.view.image.may_show(np.nan_to_num(rays))] = np.nan
     finite = inverse_depth > _MIN_DISPARITY * grid.pitch
     with np.errstate(divide="ignore", invalid="ignore"):
         ranges = pose.baseline / np.where(inverse_depth <= _MIN_DISPARITY * grid.pitch, 0, inverse_depth)

@@ -43,7 +43,7 @@ def test_match_writes_verified_pairs_with_true_depths(room, capsys):
     assert "Matching" in said.err
     assert (stored["format"], stored["version"], stored["depth_unit"]) == ("stereoviz-pairs", 1, "metres")
     assert stored["images"] == {"left": "../left.png", "right": "../right.png"}
-    assert stored["settings"]["max_parallax_deg"] == 45
+    assert stored["settings"]["max_parallax_deg"] == 180
     assert column(stored, "verified").all()
     u, v = np.rint(column(stored, "pixel", "left")).astype(int).T
     assert np.nanmedian(np.abs(column(stored, "depth") / room.left.ranges[v, u] - 1)) < 0.05

@@ -28,13 +28,14 @@ def plain_patches(image, frames):
 
 
 def plain_atom(atom, frame):
+    """Without its coefficient or normalisation. The frame may hold a warp."""
     x, y = np.meshgrid(*[(np.arange(12) - 5.5) * PITCH] * 2)
     rays = np.stack([4 * x, 4 * y, 4 - x * x - y * y], axis=-1) / (4 + x * x + y * y)[..., None] @ frame.T
+    rays /= np.linalg.norm(rays, axis=-1, keepdims=True)
     stretch = 2 / (1 + rays @ atom.ray)
     u = atom.alpha * stretch * (rays @ atom.across)
     v = atom.beta * stretch * (rays @ np.cross(atom.ray, atom.across))
-    shape = (2 - 4 * u * u) * np.exp(-u * u - v * v)
-    return atom.coefficient * shape / np.linalg.norm(shape)
+    return (2 - 4 * u * u) * np.exp(-u * u - v * v)
 
 
 def plain_mean(rays, frames, patches, weights):
@@ -71,7 +72,12 @@ def test_every_layer_equals_the_plain_one_also_at_the_poles_and_the_seam(pair, p
         weights = np.where(np.arange(len(frames)) < len(own) // 3, 1, FILLER_WEIGHT)
         patches, coded = plain_patches(images[side], frames), np.zeros((len(frames), 12, 12))
         for row, frame in enumerate(own):
-            coded[row // 3] += plain_atom(atoms[row], frame)
+            seen = frame
+            if side and placement == "guided":
+                warp = pair.pose.R + np.outer(pair.pose.right_epipole, fine.origin.plane[row])
+                seen = warp @ fine.origin.left_frame[row]
+            gain = atoms[row].coefficient / np.linalg.norm(plain_atom(atoms[row], seen))
+            coded[row // 3] += gain * plain_atom(atoms[row], frame)
         for (of_patches, of_atoms), mosaics in layers.items():
             expected = plain_mean(rays, frames, of_patches * patches + of_atoms * coded, weights)
             np.testing.assert_allclose(mosaics[side][rows, columns], expected, atol=2e-3)

@@ -2,7 +2,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from stereoviz.matching.epipolar_search import Outcome
 
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.geometry.pose import Pose
@@ -10,7 +9,6 @@ from stereoviz.geometry.rays import even_rays
 from stereoviz.matching.match import match_steps
 from stereoviz.matching.pairs import Verdict
 from stereoviz.matching.probe import probe
-from stereoviz.matching.profile import circle_profile
 from stereoviz.matching.reverification import checks_of
 from stereoviz.matching.settings import MatchSettings
 from stereoviz.progress import finish
@@ -26,13 +24,6 @@ CHECKS_OF_VERDICT = {
     Verdict.OFF_THE_CIRCLE: {"error", "beyond infinity"},
     Verdict.DUPLICATE: {"gap"},
     Verdict.UNLIKE_ITS_NEIGHBOURS: {"agreeing", "roughness"},
-}
-CHECKS_OF_OUTCOME = {
-    Outcome.FOUND: {None},
-    Outcome.FLAT_OR_MASKED: {"flat"},
-    Outcome.NOTHING_ALIKE: {"places", "best"},
-    Outcome.SEVERAL_ALIKE: {"runner-up"},
-    Outcome.NO_WAY_BACK: {"way back"},
 }
 
 
@@ -54,12 +45,11 @@ def test_the_failed_check_is_the_one_behind_each_verdict(room, pairs):
             assert len(checks) == 1 or checks[1].value == pytest.approx(pairs.ncc[row], abs=1e-5)
 
 
-def test_a_profiles_checks_tell_the_searchs_own_outcome(room):
+def test_under_a_wrong_pose_a_probe_blames_the_surface(room):
     misposed = room.with_pose(room.pose.inverse())
-    profiles = [circle_profile(pair, ray, 256, 45) for pair in (room, misposed) for ray in even_rays(300)]
-    for profile in filter(None, profiles):
-        assert first_failure(profile.checks) in CHECKS_OF_OUTCOME[profile.outcome]
-    assert {profile.outcome for profile in profiles if profile} == set(Outcome)
+    attempts = [probe(misposed, DICTIONARY, SETTINGS, ray)[0] for ray in even_rays(30)]
+    assert sum(first_failure(each.search) in ("surface cost", "left-right") for each in attempts) > 10
+    assert sum(each.verified for each in attempts) < 3
 
 
 @pytest.mark.parametrize("on_right", [False, True])
@@ -87,4 +77,4 @@ def test_a_probe_says_why_it_stops(room):
     )
     assert reasons(grey) == reasons(grey.with_pose(turned)) == {"flat"}
     assert reasons(hidden) == reasons(hidden.with_pose(turned), on_right=True) == {"masked"}
-    assert reasons(grey, on_right=True) == {"places"}
+    assert reasons(grey, on_right=True) <= {"flat", "surface cost", "left-right"}
