@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtGui import QColor
-from vispy.color import Colormap
 
 from stereoviz.gui.canvas.scene import Legend, Marks
 from stereoviz.gui.canvas.shapes import rgba
@@ -18,9 +17,8 @@ from stereoviz.workspace.matching.display import (
 )
 from stereoviz.workspace.matching.quantities import QUANTITIES, VERDICT, MatchSubset, Quantity, format_short
 from stereoviz.workspace.matching.table import verdict_name
+from stereoviz.workspace.views.colour_map import SEQUENTIAL, colours_at
 
-# Its lightness rises steadily, so it works without colour vision. No part is too dark to see on a photograph.
-_RAMP = Colormap(["#8873ff", "#22bdf2", "#5eeaa6", "#fbf861"])[np.linspace(0, 1, 64)].rgba
 _NO_VALUE_COLOUR = (0.75, 0.75, 0.75, 0.8)
 _OUT_OF_DATE_COLOUR = (0.6, 0.6, 0.6, 0.55)
 VERDICT_COLOURS = ("#2fd4a5", "#bbbbbb", "#f0e442", "#f07a3a", "#e08fbc", "#56b4e9", "#a9a2f5", "#ffffff")
@@ -79,11 +77,10 @@ def _by_quantity(shown: MatchSubset, quantity: Quantity) -> _Palette:
     scaled = quantity.to_axis(values[known])
     # Percentiles, so that a few outliers do not take up the whole colour map.
     low, high = np.percentile(scaled, [3, 97])
-    position = np.clip((scaled - low) / max(high - low, 1e-12), 0, 1)
-    colours[known] = _RAMP[np.rint(position * (len(_RAMP) - 1)).astype(int)]
+    colours[known, :3], colours[known, 3] = colours_at((scaled - low) / max(high - low, 1e-12)) / 255, 1
     labels = tuple(map(format_short, quantity.from_axis(np.linspace(low, high, 3))))
     title = quantity.title(shown.correspondences.pose) + ("" if known.all() else ", grey if unknown")
-    return _Palette(shown.rows, colours, Legend(title, tuple(map(_name, _RAMP[::9])), labels))
+    return _Palette(shown.rows, colours, Legend(title, SEQUENTIAL, labels))
 
 
 def _name(colour: Array) -> str:

@@ -35,6 +35,7 @@ from stereoviz.workspace.coding.results import (
     PreparedViews,
     RateCurves,
 )
+from stereoviz.workspace.views.colour_map import SEQUENTIAL, colours_at
 
 _LEFT, _RIGHT, _CODING, _CURVES = "Coding the left view", "Coding the right view", "Decoding", "Curves"
 
@@ -43,7 +44,6 @@ _OUTLINE_POINTS = 33
 # The same at every rate, so that the error is seen to fade as the rate rises.
 _ERRORS = (-50.0, 0.0, 50.0)
 _ERROR_COLOURS = ("#1a4f94", "#6bacd1", "#f2f2f2", "#e58368", "#9e1228")
-_DEPTH_COLOURS = ("#fde725", "#5ec962", "#21918c", "#3b528b", "#440154")
 _DEPTH_RATIO_RANGE = (1.5, 30)
 _EMBOSSING = 0.7
 
@@ -102,7 +102,7 @@ def _images_of(original: Array, point: RatePoint, alone: Array, pose: Pose) -> C
     if decoded is not None:
         grey = _grey(rotate(decoded.image))
         position = (rotate(decoded.image - original) - _ERRORS[0]) / np.ptp(_ERRORS)
-        error = FalseColourImage(_picture(_ramp(position, _ERROR_COLOURS)), _ERROR_COLOURS, _ERRORS)
+        error = FalseColourImage(_picture(colours_at(position, _ERROR_COLOURS)), _ERROR_COLOURS, _ERRORS)
         depth = None if decoded.depth is None else _depth_map(decoded.depth, decoded.image, rotate)
     around = np.linspace(0, 2 * np.pi, _OUTLINE_POINTS)
     boundaries = point.encoded.atoms.rotated(pose.R.T).rays_at(np.cos(around), np.sin(around))
@@ -149,14 +149,8 @@ def _depth_map(depth: Array, image: Array, rotate: _Rotator) -> FalseColourImage
     span = np.clip(far / near, *_DEPTH_RATIO_RANGE)
     position = rotate(np.log(depth / near).clip(0, np.log(span)) / np.log(span))
     edges = rotate(image - blurred(image, 2))
-    colours = _ramp(position, _DEPTH_COLOURS) + _EMBOSSING * edges[..., None]
-    return FalseColourImage(_picture(colours), _DEPTH_COLOURS, tuple(np.geomspace(near, near * span, 3)))
-
-
-def _ramp(position: Array, colours: tuple[str, ...]) -> Array:
-    stops = np.array([list(bytes.fromhex(colour[1:])) for colour in colours])
-    table = [np.interp(np.arange(256), np.linspace(0, 255, len(stops)), channel) for channel in stops.T]
-    return np.array(table, np.float32).T.take(_bytes(255 * position), axis=0)
+    colours = colours_at(position) + _EMBOSSING * edges[..., None]
+    return FalseColourImage(_picture(colours), SEQUENTIAL, tuple(np.geomspace(near, near * span, 3)))
 
 
 def _grey(levels: Array) -> SphereImage:

@@ -82,9 +82,9 @@ def test_what_is_shown_is_what_the_commands_write_and_agrees_with_the_ground_tru
         assert np.abs(picture.colour[..., 0] - in_left_axes(expected, room.pose, rows).astype(int)).mean() < 4
     redness = images.error.image.colour @ [1, 0, -1]
     assert np.corrcoef(redness.ravel(), in_left_axes(error, room.pose, rows).ravel())[0, 1] > 0.7
-    # Green falls all along the depth colour map.
+    # As on the spheres, green rises all along the colour map, from near to far.
     green, ranges = images.depth.image.colour[..., 1], in_left_axes(room.right.ranges, room.pose, rows)
-    assert np.corrcoef(green.ravel(), np.log(ranges.clip(0.1)).ravel())[0, 1] < -0.4
+    assert np.corrcoef(green.ravel(), np.log(ranges.clip(0.1)).ravel())[0, 1] > 0.4
     assert images.depth.values[0] < np.median(ranges) < images.depth.values[-1]
 
 
