@@ -16,6 +16,7 @@ __all__ = [
     "CodedPatches",
     "DataSet",
     "Decoded",
+    "DepthMap",
     "Dictionary",
     "Energy",
     "InputError",
@@ -38,6 +39,7 @@ __all__ = [
     "decode",
     "encode",
     "epipolar_distance",
+    "estimate_depth",
     "estimate_pose",
     "export",
     "learn",
@@ -58,6 +60,7 @@ _HOMES = {
     "CodedPatches": "pursuit.coded",
     "DataSet": "sphere.dataset",
     "Decoded": "coding.decoder",
+    "DepthMap": "depth.depth_map",
     "Dictionary": "atoms.dictionary",
     "Energy": "pursuit.energy",
     "InputError": "errors",
@@ -80,6 +83,7 @@ _HOMES = {
     "decode": "api.coding",
     "encode": "api.coding",
     "epipolar_distance": "atoms.distance",
+    "estimate_depth": "api.depth",
     "estimate_pose": "api.pose",
     "export": "api.export",
     "learn": "api.learning",
@@ -95,6 +99,7 @@ _HOMES = {
 if TYPE_CHECKING:
     from stereoviz.api.coding import decode, encode
     from stereoviz.api.datasets import open_dataset
+    from stereoviz.api.depth import estimate_depth
     from stereoviz.api.export import export
     from stereoviz.api.inputs import open_pair
     from stereoviz.api.learning import learn, sample_patches
@@ -107,6 +112,7 @@ if TYPE_CHECKING:
     from stereoviz.atoms.distance import epipolar_distance
     from stereoviz.atoms.functions import register_function
     from stereoviz.coding.decoder import Decoded
+    from stereoviz.depth.depth_map import DepthMap
     from stereoviz.errors import InputError, NoAnswerError
     from stereoviz.geometry.cameras import Camera
     from stereoviz.geometry.pose import Pose

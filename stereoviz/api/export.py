@@ -5,23 +5,26 @@ from functools import partial
 from os import PathLike
 from os.path import isfile
 from pathlib import Path
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, TypeAlias, cast, get_args
 
 from PIL import Image
 
+from stereoviz.api.depth import filled
 from stereoviz.api.inputs import FileName, as_path
 from stereoviz.api.reporting import finish_with_warnings
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.coding.decoder import Decoded
-from stereoviz.errors import InputError
+from stereoviz.depth.depth_map import DepthMap
+from stereoviz.errors import InputError, require_type
 from stereoviz.geometry.pose import Pose
 from stereoviz.io.atomic import atomic_write
 from stereoviz.io.exports.colmap_model import write_colmap
 from stereoviz.io.exports.csv_file import write_csv
+from stereoviz.io.exports.depth_file import DepthFormat, depth_file_steps, require_depth_output
 from stereoviz.io.exports.ply_file import write_ply
 from stereoviz.io.exports.pto_file import write_pto
 from stereoviz.io.exports.source import ExportSource, read_export_source
-from stereoviz.io.outputs import FORMATS, require_output
+from stereoviz.io.outputs import chosen_format, require_output
 from stereoviz.io.results.dictionary import write_dictionary
 from stereoviz.io.results.pairs import StoredPairs, write_pairs
 from stereoviz.io.results.pose import write_pose
@@ -31,26 +34,36 @@ from stereoviz.matching.pairs import Pairs
 from stereoviz.progress import Job, Progress
 
 ExportFormat: TypeAlias = Literal["csv", "ply", "pto", "colmap"]
-Exportable: TypeAlias = Pairs | Reconstruction | Pose | Dictionary | Decoded | bytes | FileName
+Exportable: TypeAlias = Pairs | DepthMap | Reconstruction | Pose | Dictionary | Decoded | bytes | FileName
 # Takes a result, the output's format and path, and whether to overwrite. Its value is a summary.
 _Exporter: TypeAlias = Callable[[Any, Any, Path, bool], Job[str]]
 
 STAGE = "Exporting"
 
 
-def export(result: Exportable, path: FileName, *, format: str | None = None, overwrite: bool = False) -> None:
+def export(
+    result: Exportable,
+    path: FileName,
+    *,
+    format: str | None = None,
+    fill: bool = False,
+    overwrite: bool = False,
+) -> None:
     """Write a result to a file, as the commands do.
 
     Parameters
     ----------
-    result : Pairs, Reconstruction, Pose, Dictionary, Decoded, bytes or path
+    result : Pairs, DepthMap, Reconstruction, Pose, Dictionary, Decoded, bytes or path
         `Pairs` and a `Reconstruction` can be written as "json", "csv", "ply", "pto" or "colmap", and the
         path of a pairs or tracks file as any of these but "json". A `Pose` or a `Dictionary` is written as
-        "json", a `Decoded` image as "png", and the bytes from `encode` as "svc".
+        "json", a `Decoded` image as "png", and the bytes from `encode` as "svc". A `DepthMap` is written as
+        "npy", "tif", "png" (16-bit millimetres), "ply" or "glb" (a textured mesh).
     path : path
         The file to write, or for "colmap" the folder.
     format : str, optional
         One of the above. By default the suffix of `path` chooses.
+    fill : bool, default False
+        For a `DepthMap`: whether to write its best estimates where it is not reliable.
     overwrite : bool, default False
         Whether to replace a file whose suffix contradicts the format, or another program's COLMAP model.
         An earlier export is always replaced, and the result's own images never are.
@@ -71,13 +84,16 @@ def export(result: Exportable, path: FileName, *, format: str | None = None, ove
     >>> sv.open_pair("left.jpg", "right.jpg", "used.json").pose.baseline
     0.1
     """
+    if fill:
+        require_type("A result to fill", result, DepthMap, "a DepthMap, or leave out fill")
+        result = filled(cast(DepthMap, result))
     finish_with_warnings(export_result_steps(result, as_path("path", path), format, overwrite))
 
 
 def export_result_steps(result: Exportable, path: Path, kind: str | None, overwrite: bool) -> Job[str]:
     for types, exporters in _EXPORTERS:
         if isinstance(result, types):
-            kind = _chosen_format(list(exporters), path, kind)
+            kind = chosen_format(list(exporters), path, kind)
             return exporters[kind](result, kind, path, overwrite)
     raise InputError(
         f"The result is of type {type(result).__name__}, which has no file format. "
@@ -113,24 +129,6 @@ def export_steps(
     yield Progress(1.0, STAGE, " ".join(lines), warning=" ".join(warnings) or None)
 
 
-def _chosen_format(offered: list[str], path: Path, given: str | None) -> str:
-    choice = f"{', '.join(offered[:-1])} or {offered[-1]}".removeprefix(" or ")
-    if given is not None:
-        if str(given).lower() not in offered:
-            raise InputError(f"This result cannot be written in the format {given!r}. Choose {choice}.")
-        return given.lower()
-    suffix = path.suffix.lower()
-    for kind in offered:
-        if suffix in (FORMATS[kind].suffixes if kind in FORMATS else (f".{kind}",)):
-            return kind
-    if len(offered) == 1 and not suffix:
-        return offered[0]
-    raise InputError(
-        f"{path} does not name a format for this result. Choose {choice} by the suffix, "
-        "or by --format (format= in Python)."
-    )
-
-
 def _converting(result: Pairs | Reconstruction, kind: ExportFormat, path: Path, overwrite: bool) -> Job[str]:
     return export_steps(_source_of(result), kind, path, [], overwrite)
 
@@ -144,6 +142,11 @@ def _converting_file(name: FileName, kind: ExportFormat, path: Path, overwrite: 
             f"{file} is a workspace. Open it, and export its correspondences from the File menu."
         )
     return export_steps(read_export_source(file), kind, path, [file], overwrite)
+
+
+def _writing_depth(depth: DepthMap, kind: DepthFormat, path: Path, overwrite: bool) -> Job[str]:
+    require_depth_output(path, kind, [depth.view.path], overwrite)
+    return depth_file_steps(depth, kind, path)
 
 
 def _source_of(result: Pairs | Reconstruction) -> ExportSource:
@@ -184,6 +187,7 @@ _CONVERSIONS: dict[str, _Exporter] = dict.fromkeys(get_args(ExportFormat), _conv
 _EXPORTERS: list[tuple[Any, Mapping[str, _Exporter]]] = [
     (Pairs, {"json": _writing(write_pairs, lambda pairs: pairs.images), **_CONVERSIONS}),
     (Reconstruction, {"json": _writing(write_tracks, _files_of), **_CONVERSIONS}),
+    (DepthMap, dict.fromkeys(get_args(DepthFormat), _writing_depth)),
     (Pose, {"json": _writing(write_pose)}),
     (Dictionary, {"json": _writing(write_dictionary)}),
     (Decoded, {"png": _writing(write_decoded)}),

@@ -25,15 +25,6 @@ from stereoviz.matching.pairs import Pairs
 from stereoviz.matching.settings import MatchSettings
 from stereoviz.pose.result import PoseEstimate
 
-Rows = Annotated[
-    int | None,
-    typer.Option(
-        "--rows", metavar="N", help="The resolution, as rows of a panorama: 512, or more for a narrow lens."
-    ),
-]
-MaxParallax = Annotated[
-    float, typer.Option("--max-parallax", metavar="DEG", help="A limit on disparity; 180 is no limit.")
-]
 Rejected = Annotated[bool, typer.Option("--all", help="Write the outliers too, each with its reason.")]
 
 
@@ -50,8 +41,8 @@ def match(
     dictionary: options.DictionaryName = None,
     placement: options.PlacementName = MatchSettings.placement,
     rho: options.Rho = MatchSettings.rho,
-    rows: Rows = None,
-    max_parallax: MaxParallax = MatchSettings.max_parallax_deg,
+    rows: options.Rows = None,
+    max_parallax: options.MaxParallax = MatchSettings.max_parallax_deg,
     rejected: Rejected = False,
     seed: options.Seed = 0,
     threads: options.Threads = None,

@@ -88,6 +88,15 @@ Rho = Annotated[
         help="Weight of the epipolar and coefficient terms. At 0, each view is coded independently.",
     ),
 ]
+Rows = Annotated[
+    int | None,
+    typer.Option(
+        "--rows", metavar="N", help="The resolution, as rows of a panorama: 512, or more for a narrow lens."
+    ),
+]
+MaxParallax = Annotated[
+    float, typer.Option("--max-parallax", metavar="DEG", help="A limit on disparity; 180 is no limit.")
+]
 Seed = Annotated[
     int, typer.Option("--seed", metavar="N", min=0, max=MAX_SEED, help="Seeds every random choice.")
 ]

@@ -10,6 +10,7 @@ from stereoviz.errors import InputError
 # The command NAME is the function NAME of the module cli/NAME.py.
 COMMANDS = {
     "match": "Find the atom correspondences of two photographs, or the tracks of a data set",
+    "depth": "Map the depth of two photographs, as an image, a point cloud or a textured mesh",
     "pose": "Estimate the pose between two panoramas",
     "learn": "Learn a dictionary from two panoramas or a data set",
     "scene": "Render a synthetic data set, with exact poses and ranges",

@@ -1,9 +1,10 @@
 """Which files a result may replace: an earlier result always, but a user's own work only on request."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from stereoviz.errors import InputError
 from stereoviz.io.atomic import require_writable
@@ -31,12 +32,34 @@ FORMATS = {
     "ply": FileFormat("PLY", (".ply",), rb"ply\n.*\ncomment stereoviz"),
     "pto": FileFormat("a Hugin project", (".pto",), rb"# hugin project file\n"),
     "png": FileFormat("a PNG image", (".png",), rb"\x89PNG"),
+    "tif": FileFormat("a TIFF image", (".tif", ".tiff"), rb"II\*\x00"),
+    "npy": FileFormat("a NumPy array", (".npy",), rb"\x93NUMPY"),
+    "glb": FileFormat("a glTF mesh", (".glb",), rb"glTF"),
     "svc": FileFormat("a stream", (".svc",), rb"\xa1"),
 }
 
 
 def would_replace(what: str, remedy: str) -> InputError:
     return InputError(f"{what}. {remedy}, or replace it with --overwrite (overwrite=True in Python).")
+
+
+def chosen_format(offered: Sequence[str], path: Path, given: str | None) -> Any:
+    """One of the `offered` formats: the `given` one, or else that of the suffix."""
+    choice = f"{', '.join(offered[:-1])} or {offered[-1]}".removeprefix(" or ")
+    if given is not None:
+        if str(given).lower() not in offered:
+            raise InputError(f"This result cannot be written in the format {given!r}. Choose {choice}.")
+        return given.lower()
+    suffix = path.suffix.lower()
+    for kind in offered:
+        if suffix in (FORMATS[kind].suffixes if kind in FORMATS else (f".{kind}",)):
+            return kind
+    if len(offered) == 1 and not suffix:
+        return offered[0]
+    raise InputError(
+        f"{path} does not name a format for this result. Choose {choice} by the suffix, "
+        "or by --format (format= in Python)."
+    )
 
 
 def require_output(path: Path, kind: str, inputs: Iterable[Path | None], overwrite: bool) -> None:

@@ -1,0 +1,87 @@
+"""The depth map of a pair that may lack a pose."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from stereoviz.api.pose import posed_steps, require_pair
+from stereoviz.api.reporting import finish_with_warnings
+from stereoviz.depth.depth_map import DepthMap, depth_steps
+from stereoviz.matching.settings import MatchSettings
+from stereoviz.progress import Job, Progress, as_part
+from stereoviz.sphere.pair import StereoPair
+
+# In images enlarged more than this, a window holds under three of their pixels a side.
+_MAX_ENLARGED = 4
+
+
+def pose_and_depth_steps(pair: StereoPair, settings: MatchSettings, seed: int) -> Job[DepthMap]:
+    """Of `settings`, only the resolution and the limit on disparity apply."""
+    share = 0.5 if pair.pose is None else 0.2
+    pair = yield from as_part(posed_steps(pair, seed), 0.0, share)
+    job = depth_steps(pair, settings.rows, np.radians(settings.max_parallax_deg))
+    depth = yield from as_part(job, share, 1.0)
+    yield Progress(1.0, "Mapping the depth", depth, warning=_warning_about(pair, depth, settings.rows))
+
+
+def _warning_about(pair: StereoPair, depth: DepthMap, rows: int) -> str | None:
+    own_rows = min(pair.left.image.rows, pair.right.image.rows)
+    if rows > _MAX_ENLARGED * own_rows:
+        return (
+            f"One of {pair.names} has only {own_rows} rows, so at {rows} rows the depths are less sure than "
+            "stated. Use larger images, or fewer rows."
+        )
+    if not np.isfinite(depth.range[depth.reliable]).any():
+        return (
+            f"The pose has a translation, but {pair.names} show no parallax, so nothing has a depth. "
+            "Check that they were taken from different places."
+        )
+    return None
+
+
+def filled(depth: DepthMap) -> DepthMap:
+    """With every estimate taken as reliable, so that exports hold them too."""
+    return replace(depth, reliable=~np.isnan(depth.range))
+
+
+def estimate_depth(
+    pair: StereoPair,
+    *,
+    rows: int | None = None,
+    max_parallax_deg: float = MatchSettings.max_parallax_deg,
+    seed: int = 0,
+) -> DepthMap:
+    """Estimate the distance along the ray of every pixel of the left image.
+
+    Parameters
+    ----------
+    pair : StereoPair
+        From `open_pair`. A missing pose is estimated, and a given one is checked against the images.
+    rows : int, optional
+        The resolution, as the height of an equirectangular image: 512, or more for a narrow lens.
+    max_parallax_deg : float, default 180
+        A limit on disparity, in degrees; by default there is none.
+    seed : int, default 0
+        Seeds pose estimation.
+
+    Returns
+    -------
+    DepthMap
+        Its ``range`` has a best estimate everywhere, and ``reliable`` says where to trust it.
+
+    Raises
+    ------
+    NoAnswerError
+        If the images are blank or unrelated, or differ only by a rotation.
+
+    Examples
+    --------
+    >>> depth = sv.estimate_depth(sv.open_pair("left.jpg", "right.jpg", baseline=0.1), rows=128)
+    >>> points = depth.rays[depth.reliable] * depth.range[depth.reliable, None]
+    >>> points.shape[1], depth.pose.unit
+    (3, 'metres')
+    """
+    require_pair(pair)
+    rows = pair.default_rows if rows is None else rows
+    settings = MatchSettings(rows=rows, max_parallax_deg=max_parallax_deg)
+    return finish_with_warnings(pose_and_depth_steps(pair, settings, seed))
