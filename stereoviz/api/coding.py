@@ -1,5 +1,6 @@
 """Encoding a panorama and decoding streams, from and to files."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -43,7 +44,7 @@ def encode_file_steps(
     byte_budget(bpp, rows)
     learned = coding_dictionary(dictionary)
     yield Progress(0.0, f"Opening {path.name}")
-    picture = read_image(path)
+    picture = replace(read_image(path), lens=None)
     try:
         view = yield from as_part(view_steps(path, picture), 0, 0.1)
     except UnknownLensError as error:

@@ -17,8 +17,8 @@ from stereoviz.errors import MAX_SEED, InputError, NoAnswerError, require_range
 from stereoviz.geometry.neighbours import following_pairs, nearest_pairs
 from stereoviz.geometry.pose import Pose
 from stereoviz.io.atomic import folder_of_outputs, require_writable, staged_files
-from stereoviz.io.calibration.colmap import model_files
-from stereoviz.io.calibration.project import list_project
+from stereoviz.io.calibration.formats.colmap import model_files
+from stereoviz.io.calibration.project import is_project_mask, list_project
 from stereoviz.io.calibration.read import read_camera
 from stereoviz.io.calibration.recognise import model_file, project_files
 from stereoviz.io.images.folder import list_folder_steps
@@ -119,7 +119,8 @@ def open_dataset(path: FileName, *, calibration: FileName | None = None, seed: i
 def open_view(files: ViewFiles) -> View:
     """Every view of a data set is opened here."""
     camera = read_camera(files.calibration, files.image, files.camera) if files.calibration else None
-    view = read_view(files.image, files.mask, camera)
+    stored = is_project_mask(files.mask, files.image, filter(None, [files.calibration]))
+    view = read_view(files.image, files.mask, camera, stored_mask=stored)
     return view if files.range is None else replace(view, ranges=read_ranges(files.range))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from os import PathLike
 from os.path import expanduser
 from pathlib import Path
@@ -15,28 +16,33 @@ from stereoviz.errors import InputError, require_range, require_type
 from stereoviz.geometry.cameras import Camera, Equirectangular
 from stereoviz.geometry.layouts import Inset
 from stereoviz.geometry.pose import BASELINE_RANGE, Pose
-from stereoviz.io.calibration.read import read_calibration, read_camera
+from stereoviz.io.calibration.pair import calibration_steps
+from stereoviz.io.calibration.project import is_project_mask
 from stereoviz.io.calibration.recognise import model_file
 from stereoviz.io.images.arrays import ImageSource, image_array, mask_array
+from stereoviz.io.images.eye_shift import fitted_shift, shift_warning
 from stereoviz.io.images.frame import is_two_to_one
 from stereoviz.io.images.optics import (
-    FACING_BACK,
     PANORAMA,
     CalibrationModel,
     LensKind,
     Optics,
     Split,
-    dual_lens,
 )
-from stereoviz.io.images.photograph import read_image, scaled_alike, upright_size
+from stereoviz.io.images.pair import read_both
+from stereoviz.io.images.photograph import (
+    DecodedImage,
+    holds_two_views,
+    upright_size,
+)
 from stereoviz.io.images.ranges import ranges_beside, read_ranges
 from stereoviz.io.images.view import view_steps
 from stereoviz.io.matrix_text import pose_of_matrix
 from stereoviz.io.reading import prefix_errors, require_reachable
 from stereoviz.io.results.pose import read_pose
-from stereoviz.progress import Job, Progress, as_part
+from stereoviz.progress import Job, Progress, as_part, finish
 from stereoviz.records import Array
-from stereoviz.sphere.pair import StereoPair
+from stereoviz.sphere.pair import StereoPair, View
 
 FileName: TypeAlias = str | PathLike[str]
 
@@ -104,8 +110,11 @@ def open_pair_steps(files: PairSources) -> Job[StereoPair]:
         whole, other = (files.left, files.right)[:: -1 if panorama else 1]
         optics[panorama] = Optics()
         yield Progress(0.0, "Opening", notice=f"{whole} is taken as a panorama, and the lens as {other}'s.")
-    cameras, calibrated = yield from calibration_steps(files)
-    given = files.pose or calibrated
+    sources = files.left, files.right
+    images = cache(partial(read_both, sources, files.optics, panorama))
+    cameras, calibrated = yield from calibration_steps(sources, files.optics, images)
+    # A calibration's pose depends on whether the images are rectified.
+    given = calibrated if calibrated and files.pose in files.optics.calibration else files.pose or calibrated
     pose = as_given = (
         read_pose(given, files.image_names, files.optics.cameras) if isinstance(given, Path) else given
     )
@@ -116,13 +125,8 @@ def open_pair_steps(files: PairSources) -> Job[StereoPair]:
             warning = "The baseline is not used: the given pose has no translation."
         elif pose is not None:
             pose = pose.with_baseline(files.baseline)
-    first = read_image(files.left)
-    yield Progress(0.3, f"Opening {files.right.name}")
-    first, second = scaled_alike(first, first if files.right == files.left else read_image(files.right))
-    job = view_steps(files.left, first, files.mask_left, cameras[0], optics[0])
-    left = yield from as_part(job, 0.5, 0.7)
-    job = view_steps(files.right, second, files.mask_right, cameras[1], optics[1], eye=1)
-    right = yield from as_part(job, 0.7, 0.9)
+    yield Progress(0.2, f"Opening {files.left.name}")
+    left, right = yield from _view_steps(files, images(), cameras, optics, pose)
     if isinstance(left.camera, Inset) and isinstance(left.camera.part, Equirectangular):
         yield Progress(0.9, "Opening", warning=_NO_CENTRE)
     pair = StereoPair(left, right, pose, baseline=files.baseline)
@@ -131,6 +135,29 @@ def open_pair_steps(files: PairSources) -> Job[StereoPair]:
     except InputError as error:
         yield Progress(0.9, "Opening the ranges", warning=f"{error} Until then, there is no ground truth.")
     yield Progress(1.0, "Opened", pair, warning=warning)
+
+
+def _view_steps(
+    files: PairSources,
+    images: tuple[DecodedImage, DecodedImage],
+    cameras: Sequence[Camera | None],
+    optics: Sequence[Optics],
+    pose: Pose | None,
+) -> Generator[Progress[Any], None, tuple[View, View]]:
+    def steps(eye: int, shift: float = 0.0) -> Job[View]:
+        source, mask = ((files.left, files.mask_left), (files.right, files.mask_right))[eye]
+        stored = is_project_mask(mask, files.image_names[eye], files.optics.calibration)
+        given = source, images[eye], mask, cameras[eye], optics[eye]
+        return view_steps(*given, eye=eye, stored_mask=stored, centre_shift=shift)
+
+    left = yield from as_part(steps(0), 0.5, 0.7)
+    if files.right != files.left:
+        return left, (yield from as_part(steps(1), 0.7, 0.9))
+    # The left view of this file has given its notices and warnings.
+    if shift := fitted_shift(images, left.camera, files.optics, pose):
+        yield Progress(0.7, "Opening", warning=shift_warning(files.left, shift))
+        left = finish(steps(0, -shift / 2))
+    return left, finish(steps(1, shift / 2))
 
 
 def lone_panorama(files: PairSources) -> int | None:
@@ -142,33 +169,9 @@ def lone_panorama(files: PairSources) -> int | None:
     return None if left == right else int(right)
 
 
-def calibration_steps(
-    files: PairSources,
-) -> Generator[Progress[Any], None, tuple[Sequence[Camera | None], Pose | None]]:
-    """Both calibrated cameras and their pose. For a dual fisheye, each file holds one frame's lenses."""
-    optics = files.optics
-    if not optics.calibration:
-        return (None, None), None
-    dual, images = optics.lens == "dual-fisheye", files.image_names
-    if PANORAMA in optics.calibration:
-        sides = zip((optics.calibration * 2)[:2], images, optics.cameras or (None, None), strict=True)
-        model = optics.calibration_model
-        return [None if side[0] == PANORAMA else read_camera(*side, model) for side in sides], None
-    cameras: list[Camera] = []
-    for paths in [[path] for path in optics.calibration] if dual else [list(optics.calibration)]:
-        found = read_calibration(paths, images, model=optics.calibration_model, cameras=optics.cameras)
-        for notice in found.notices:
-            yield Progress(0.1, "Reading the calibration", notice=notice)
-        if not dual:
-            return (found.left, found.right), found.pose
-        size = found.left.width + found.right.width, found.left.height
-        cameras.append(dual_lens(*size, found.left, found.right, found.pose.R if found.pose else FACING_BACK))
-    return (cameras[0], cameras[-1]), None
-
-
 def open_pair(
     left: FileName | Array,
-    right: FileName | Array,
+    right: FileName | Array | None = None,
     pose: FileName | Pose | Array | None = None,
     *,
     baseline: float | None = None,
@@ -183,6 +186,8 @@ def open_pair(
     inner_radius: float | None = None,
     outer_radius: float | None = None,
     split: Split | None = None,
+    pixel_aspect: float | None = None,
+    rectified: bool | None = None,
 ) -> StereoPair:
     """Open two photographs. They are 360° panoramas, unless their tags or the options say otherwise.
 
@@ -190,7 +195,7 @@ def open_pair(
     ----------
     left, right : path or ndarray, shape (H, W) or (H, W, 3)
         Image files, or grey or RGB arrays of integers or floats. Both arrays share one scaling to 8 bits;
-        NaN is ignored. For a file that holds both eyes, give it twice with `split`.
+        NaN is ignored. Leave out `right` for an MPO file, or with `split`.
     pose : Pose, path or ndarray of shape (3, 4) or (4, 4), optional
         ``right_from_left``. Without it, the calibration's is used, or one is estimated when needed.
     baseline : float, optional
@@ -213,6 +218,11 @@ def open_pair(
         The radii in pixels between which the image shows the scene.
     split : {"top-bottom", "side-by-side"}, optional
         How one image holds both eyes, the left one first.
+    pixel_aspect : float, optional
+        A pixel's width over its height, such as 2 for half-width side-by-side video.
+    rectified : bool, optional
+        Whether the images are rectified, for a calibration that describes both raw and rectified ones.
+        By default the images decide.
 
     Returns
     -------
@@ -229,15 +239,27 @@ def open_pair(
     named: Any = calibration if isinstance(calibration, list | tuple) else [calibration]
     paths = tuple(as_path("calibration", name) for name in named if name is not None)
     first = as_image("left", left)
+    if right is None and not (split or holds_two_views(first)):
+        raise InputError(f"{first} is given alone. Give right as well, or split if it holds both views.")
     files = PairSources(
         first,
-        first if right is left else as_image("right", right),
+        first if right is None or right is left else as_image("right", right),
         as_pose(pose),
         baseline,
         _as_mask("mask_left", mask_left),
         _as_mask("mask_right", mask_right),
         optics=Optics(
-            paths, calibration_model, cameras, lens, fov_deg, circle, inner_radius, outer_radius, split
+            paths,
+            calibration_model,
+            cameras,
+            lens,
+            fov_deg,
+            circle,
+            inner_radius,
+            outer_radius,
+            split,
+            pixel_aspect,
+            rectified,
         ),
     )
     return finish_with_warnings(open_pair_steps(files))

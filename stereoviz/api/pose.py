@@ -7,6 +7,14 @@ from stereoviz.progress import Job, Progress, as_part
 from stereoviz.records import Array
 from stereoviz.sphere.pair import StereoPair
 
+# The share of the sphere in a 4:3 view that is about 90° across, and the cosine of about 25°.
+_NARROW_SHARE = 0.14
+_SIDEWAYS = 0.9
+_REVERSED = (
+    "the right camera comes out to the left of the left one. If the photographs are in the right order, a "
+    "stereo camera has shifted them, and near and far are exchanged: give its calibration."
+)
+
 
 def require_pair(pair: object) -> None:
     require_type("A pair", pair, StereoPair, "pairs from stereoviz.open_pair")
@@ -56,12 +64,20 @@ def scaled_pose_steps(
 
     job = estimate_pose_steps(pair, method, features=features, ransac=ransac, seed=seed, known=known)
     pose = yield from as_part(job, 0.0, 1.0)
+    if _looks_reversed(pair, pose):
+        yield Progress(1.0, "Estimating the pose", warning=f"In {pair.names}, {_REVERSED}")
     warning = None
     if pair.baseline is not None and pose.rotation_only:
         warning = "The baseline is not used: the images show no translation."
     elif pair.baseline is not None:
         pose = pose.with_baseline(pair.baseline)
     yield Progress(1.0, "Estimating the pose", pose, warning=warning)
+
+
+def _looks_reversed(pair: StereoPair, pose: PoseEstimate) -> bool:
+    """In a narrow view, shifted images cannot be told from cameras in the opposite order."""
+    narrow = max(pair.left.share, pair.right.share) < _NARROW_SHARE
+    return narrow and bool(pose.left_epipole[0] < -_SIDEWAYS and pose.R[2, 2] > _SIDEWAYS)
 
 
 def estimate_pose(

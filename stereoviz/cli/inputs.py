@@ -6,6 +6,7 @@ from pathlib import Path
 from stereoviz.api.inputs import PairFiles
 from stereoviz.cli.options import require_dataset
 from stereoviz.io.images.optics import Optics
+from stereoviz.io.images.photograph import holds_two_views
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ def pair_or_dataset(
     mask_right: Path | None,
     optics: Optics,
 ) -> PairFiles | DataSetFiles:
-    if right is not None or optics.split:
+    if right is not None or optics.split or holds_two_views(left):
         return PairFiles(left, right or left, pose, baseline, mask_left, mask_right, optics=optics)
     shared = optics.calibration[:1]
     require_dataset(left, pose, baseline, mask_left, mask_right, None if optics == Optics(shared) else optics)

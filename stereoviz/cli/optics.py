@@ -39,6 +39,14 @@ _OPTIONS = {
     "inner_radius": _option(float, "--inner-radius", "Ignore what is nearer to that centre.", "PIXELS"),
     "outer_radius": _option(float, "--outer-radius", "The image circle's radius. Found if absent.", "PIXELS"),
     "split": _option(Split, "--split", "One file holds both eyes, the left one first."),
+    "pixel_aspect": _option(
+        float, "--pixel-aspect", "A pixel's width over its height: 2 for half-width side-by-side.", "RATIO"
+    ),
+    "rectified": _option(
+        bool,
+        "--rectified/--raw",
+        "Which images these are, if the calibration describes both. Found if absent.",
+    ),
 }
 
 

@@ -38,10 +38,11 @@ def pose(
     """Estimate right_from_left, such that X_right = R X_left + t, and write it as JSON."""
     from stereoviz.api.inputs import PairFiles, open_pair_steps
     from stereoviz.api.pose import scaled_pose_steps
+    from stereoviz.io.images.photograph import holds_two_views
     from stereoviz.io.outputs import require_named_output
     from stereoviz.io.results.pose import write_pose
 
-    if right is None and not optics.split:
+    if right is None and not (optics.split or holds_two_views(left)):
         raise InputError(f"{left} is given alone. Give RIGHT as well, or --split if it holds both eyes.")
     files = PairFiles(left, right or left, None, baseline, mask_left, mask_right, optics=optics)
     require_named_output(output, "json", files.paths, overwrite)

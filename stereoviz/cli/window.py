@@ -66,6 +66,7 @@ def window(
         summarise(f"stereoviz {__version__}")
         return 0
     from stereoviz.api.inputs import PairFiles, open_dictionary
+    from stereoviz.io.images.photograph import holds_two_views
 
     files: PairFiles | Path | None = None
     for_images = any(given is not None for given in (pose, baseline, mask_left, mask_right, optics or None))
@@ -77,7 +78,8 @@ def window(
         options.require_dataset(images[0], pose, baseline, mask_left, mask_right)
         files = images[0]
     elif images:
-        left, right = _two(images * 2 if optics.split and len(images) == 1 else images)
+        both_in_one = len(images) == 1 and (optics.split or holds_two_views(images[0]))
+        left, right = _two(images * 2 if both_in_one else images)
         files = PairFiles(left, right, pose, baseline, mask_left, mask_right, optics=optics)
     elif for_images:
         raise InputError("A pose, baseline, mask or lens belongs to two images. Give LEFT and RIGHT as well.")

@@ -76,20 +76,28 @@ def undistort(x: Array, y: Array, coefficients: tuple[float, ...]) -> tuple[Arra
         return x, y
     radius = np.maximum(np.hypot(x, y), 1e-300)
     shrink = _radial_curve(coefficients).estimate(radius) / radius
-    a, b, step = x * shrink, y * shrink, 1e-7
+    a, b = solve_plane(lambda a, b: _distorted(a, b, coefficients), x, y, x * shrink, y * shrink)
+    return np.where(np.hypot(a, b) > _radial_curve(coefficients).inputs[-1], np.nan, a), b
+
+
+def solve_plane(
+    function: Callable[[Array, Array], tuple[Array, Array]], x: Array, y: Array, a: Array, b: Array
+) -> tuple[Array, Array]:
+    """The point that `function` takes to (x, y), by Newton's method from (a, b); NaN if it is not found."""
+    step = 1e-7
     for _ in range(_MAX_STEPS):
-        at_x, at_y = _distorted(a, b, coefficients)
+        at_x, at_y = function(a, b)
         residual_x, residual_y = x - at_x, y - at_y
         if not (np.hypot(residual_x, residual_y) > _TOLERANCE / 100).any():
             break
-        xa, ya = (np.array(_distorted(a + step, b, coefficients)) - (at_x, at_y)) / step
-        xb, yb = (np.array(_distorted(a, b + step, coefficients)) - (at_x, at_y)) / step
+        xa, ya = (np.array(function(a + step, b)) - (at_x, at_y)) / step
+        xb, yb = (np.array(function(a, b + step)) - (at_x, at_y)) / step
         determinant = xa * yb - xb * ya
         a, b = (
             a + (yb * residual_x - xb * residual_y) / determinant,
             b + (xa * residual_y - ya * residual_x) / determinant,
         )
-    at_x, at_y = distort(a, b, coefficients)
+    at_x, at_y = function(a, b)
     return np.where(np.hypot(x - at_x, y - at_y) < _TOLERANCE, a, np.nan), b
 
 

@@ -129,7 +129,7 @@ class CubeMap:
 
 @dataclass(frozen=True)
 class DualLens:
-    """Two lenses that face apart, side by side in one frame. A ray belongs to the one whose axis is nearer.
+    """Two lenses that face apart, in the halves of one frame. A ray belongs to the one whose axis is nearer.
 
     Rays are in the front lens's axes; `back_from_front` is a rotation, row after row. The few centimetres
     between the lenses are ignored.

@@ -11,7 +11,14 @@ import numpy as np
 from numpy.polynomial.polynomial import polyval
 
 from stereoviz.errors import InputError, require_range
-from stereoviz.geometry.distortion import MonotonicCurve, distort, fisheye_curve, ocam_curve, undistort
+from stereoviz.geometry.distortion import (
+    MonotonicCurve,
+    distort,
+    fisheye_curve,
+    ocam_curve,
+    solve_plane,
+    undistort,
+)
 from stereoviz.geometry.rays import unit
 from stereoviz.records import Array
 
@@ -120,6 +127,34 @@ class Fisheye(Lens):
 
     def _project(self, x: Array, y: Array, z: Array) -> tuple[Array, Array]:
         return _at_radius(x, y, z, fisheye_curve(self.k).forward(np.arctan2(np.hypot(x, y), z)))
+
+
+@dataclass(frozen=True)
+class ThinPrismFisheye(Lens):
+    """COLMAP's fisheye with tangential and thin-prism terms, which act on the point θ(x, y)/r."""
+
+    k: tuple[float, ...] = ()
+    p1: float = 0.0
+    p2: float = 0.0
+    sx: float = 0.0
+    sy: float = 0.0
+
+    def _lift(self, a: Array, b: Array) -> tuple[Array, Array, Array]:
+        curve, radius = fisheye_curve(self.k), np.maximum(np.hypot(a, b), _TINY)
+        shrink = curve.estimate(radius) / radius
+        a, b = solve_plane(self._distorted, a, b, a * shrink, b * shrink)
+        angle = np.hypot(a, b)
+        return _off_axis(a, b, angle, np.where(angle <= curve.inputs[-1], angle, np.nan))
+
+    def _project(self, x: Array, y: Array, z: Array) -> tuple[Array, Array]:
+        angle = np.arctan2(np.hypot(x, y), z)
+        angle = np.where(angle <= fisheye_curve(self.k).inputs[-1], angle, np.nan)
+        return self._distorted(*_at_radius(x, y, z, angle))
+
+    def _distorted(self, a: Array, b: Array) -> tuple[Array, Array]:
+        square = a * a + b * b
+        gain = polyval(square, (1, *self.k)) + 2 * (self.p1 * b + self.p2 * a)
+        return a * gain + (self.p2 + self.sx) * square, b * gain + (self.p1 + self.sy) * square
 
 
 @dataclass(frozen=True)

@@ -148,7 +148,7 @@ def test_ctrl_c_ends_in_a_message(monkeypatch, capsys):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("stereoviz.api.inputs.read_image", interrupt)
+    monkeypatch.setattr("stereoviz.io.images.pair.read_image", interrupt)
     assert run([*MATCH.split(), "-o", "pairs.json"]) == 130
     assert "Interrupted" in capsys.readouterr().err
     assert not Path("pairs.json").exists()

@@ -8,7 +8,6 @@ import pytest
 from PIL import Image
 
 import stereoviz as sv
-from stereoviz.api import inputs
 from stereoviz.cli.app import run
 from stereoviz.geometry.pose import pose_difference
 from stereoviz.sphere.ground_truth import CORRECT_WITHIN, ground_truth_error
@@ -65,7 +64,7 @@ def test_an_oversized_header_is_refused_before_either_image_is_decoded(
     Image.new("RGB", (640, 320)).save(path := tmp_path / "huge.jpg")
     sizes = struct.pack(">HH", 320, 640), struct.pack(">HH", 30_000, 60_000)
     path.write_bytes(path.read_bytes().replace(*sizes, 1))
-    monkeypatch.setattr(inputs, "read_image", pytest.fail)
+    monkeypatch.setattr("stereoviz.io.images.pair.read_image", pytest.fail)
     assert command("match", room_files / "left.png", path, "-o", tmp_path / "pairs.json") == 2
     assert "huge.jpg is 60000×30000, over the limit" in capsys.readouterr().err
 

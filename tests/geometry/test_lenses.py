@@ -11,9 +11,18 @@ from hypothesis import strategies as st
 from stereoviz.errors import InputError
 from stereoviz.geometry.cameras import Equirectangular, pixel_rays
 from stereoviz.geometry.layouts import CroppedPanorama, CubeMap, Inset
-from stereoviz.geometry.lenses import DoubleSphere, Eucm, FieldOfView, Fisheye, Ocam, Pinhole, Unified
+from stereoviz.geometry.lenses import (
+    DoubleSphere,
+    Eucm,
+    FieldOfView,
+    Fisheye,
+    Ocam,
+    Pinhole,
+    ThinPrismFisheye,
+    Unified,
+)
 from stereoviz.geometry.rays import angle_between
-from stereoviz.io.calibration.colmap_cameras import MODELS, PARAMETERS, ColmapCamera
+from stereoviz.io.calibration.formats.colmap_cameras import MODELS, PARAMETERS, ColmapCamera
 from stereoviz.io.images.optics import FACING_BACK, dual_lens
 from stereoviz.io.images.orientation import Reoriented
 from stereoviz.io.results.cameras import camera_fields, camera_from_fields
@@ -31,6 +40,7 @@ LENSES = [
     Eucm(*BASE, 0.62, 1.05),
     FieldOfView(*BASE, 0.93),
     OCAM,
+    ThinPrismFisheye(*BASE, FISHEYE.k, 0.002, -0.001, 0.003, -0.002),
 ]
 LAYOUTS = [
     Equirectangular(64, 32),
@@ -64,6 +74,10 @@ def drawn(kind, *rest):
 FAMILIES = {
     "pinhole": (drawn(Pinhole, small(0.1, 0.02, 0.005, 0.005, 0.005, 0.05, 0.01, 0.005)), 45),
     "fisheye": (drawn(Fisheye, small(0.02, 0.002, 2e-4, 2e-5)), 115),
+    "thin prism": (
+        drawn(ThinPrismFisheye, small(0.02, 0.002, 2e-4, 2e-5), *[st.floats(-0.003, 0.003)] * 4),
+        110,
+    ),
     "unified": (drawn(Unified, st.floats(0.9, 2), small(0.01, 0.001, 0.002, 0.002), st.floats(-2, 2)), 110),
     "double sphere": (drawn(DoubleSphere, st.floats(-0.3, 0.3), st.floats(0.45, 0.62)), 105),
     "eucm": (drawn(Eucm, st.floats(0.45, 0.68), st.floats(0.8, 1.3)), 110),
@@ -161,12 +175,15 @@ def test_double_sphere_is_pycolmaps_eucm_seen_from_a_second_centre():
     np.testing.assert_allclose(DoubleSphere(*BASE, -0.2, 0.58).pixel_from_ray(rays), theirs, atol=1e-8)
 
 
-@pytest.mark.parametrize("model", [model for model in MODELS if "PRISM" not in model])
+@pytest.mark.parametrize(
+    "model", [model for model in MODELS if model not in ("SPHERE", "RAD_TAN_THIN_PRISM_FISHEYE")]
+)
 def test_colmap_models_agree_with_pycolmap(model):
     values = {"f": 260, "fx": 260, "fy": 255, "cx": 511, "cy": 390, "omega": 0.9, "alpha": 0.6, "beta": 1.1}
     values |= dict(zip(["k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6"], RADTAN, strict=True))
     parameters = tuple(
-        (values | {"k": -0.1, "w": 1000, "h": 500})[name] for name in PARAMETERS[model].split()
+        (values | {"k": -0.1, "sx1": 0.003, "sy1": -0.002, "w": 1000, "h": 500})[name]
+        for name in PARAMETERS[model].split()
     )
     peer = pycolmap.Camera(model=model, width=1000, height=500, params=parameters)
     rays = rays_within(170 if model == "EQUIRECTANGULAR" else 50)

@@ -70,7 +70,8 @@ class Sample:
         first = next(iter(self.files))
         for name, each in (self.files | {first: self.content if content is None else content}).items():
             (folder / name).write_bytes(each.encode() if isinstance(each, str) else each)
-        return read_calibration([folder / name for name in self.given], IMAGES, **options)
+        paths = [folder / name for name in self.given]
+        return read_calibration(paths, IMAGES, size_of=lambda _: (640, 480), **options)
 
     def check(self, found):
         assert_same_rays((found.left, found.right), self.cameras)
@@ -164,6 +165,107 @@ RECONSTRUCTION = {
 }
 
 
+def rectification(cameras=PINHOLES):
+    """OpenCV's R1, R2, P1 and P2."""
+    given = [
+        part
+        for lens, camera in zip((LEFT, RIGHT), cameras, strict=True)
+        for part in (matrix(lens), camera.distortion)
+    ]
+    return cv2.stereoRectify(*given, (640, 480), POSE.R, T[:, None])[:4]
+
+
+def ros(lens, rotation, projection, model="plumb_bob", k=(*D, 0.002)):
+    parts = {
+        "camera_matrix": matrix(lens),
+        "distortion_coefficients": np.array([k]),
+        "rectification_matrix": rotation,
+        "projection_matrix": projection,
+    }
+    return f"image_width: {lens[0]}\nimage_height: {lens[1]}\ndistortion_model: {model}\n" + "".join(
+        f"{name}:\n  rows: {len(part)}\n  cols: {part.shape[1]}\n  data: {part.ravel().tolist()}\n"
+        for name, part in parts.items()
+    )
+
+
+def fields(names, values, prefix=""):
+    return "".join(f"{prefix}{name}: {value}\n" for name, value in zip(names.split(), values, strict=True))
+
+
+def spaced(values):
+    return " ".join(map(str, np.ravel(values).tolist()))
+
+
+def kitti_raw():
+    text, (*rotations, first, second) = "calib_time: 09-Jan-2012 13:57:47\n", rectification()
+    poses = Pose(np.eye(3), np.zeros(3)), POSE
+    for number, (lens, pose, R, P) in enumerate(
+        zip((LEFT, RIGHT), poses, rotations, (first, second), strict=True)
+    ):
+        values = lens[:2], matrix(lens), (*D, 0.002), pose.R, pose.t, lens[:2], R, P
+        names = " ".join(
+            f"{name}_0{number}" for name in ("S", "K", "D", "R", "T", "S_rect", "R_rect", "P_rect")
+        )
+        text += fields(names, map(spaced, values))
+    return text
+
+
+def orb_slam():
+    """Version 3, with a key as tight against its value as in the project's own files."""
+    text = '%YAML:1.0\nCamera.type: "KannalaBrandt8"\nCamera.width: 640\nCamera.height:480\n'
+    for number, lens in ((1, LEFT), (2, RIGHT)):
+        text += fields("fx fy cx cy k1 k2 k3 k4", (*lens[2:], *D), f"Camera{number}.")
+    left_from_right = np.linalg.inv(POSE.matrix).ravel().tolist()
+    return (
+        text + f"Stereo.T_c1_c2: !!opencv-matrix\n  rows: 4\n  cols: 4\n  dt: f\n  data:{left_from_right}\n"
+    )
+
+
+def stella():
+    first, second, projection, to_right = rectification()
+    text = "Camera:\n  setup: stereo\n  model: perspective\n" + fields(
+        "cols rows fx fy cx cy focal_x_baseline",
+        (640, 480, *projection[[0, 1, 0, 1], [0, 1, 2, 2]], -to_right[0, 3]),
+        "  ",
+    )
+    text += "StereoRectifier:\n"
+    for side, lens, rotation in (("left", LEFT, first), ("right", RIGHT, second)):
+        values = matrix(lens).ravel().tolist(), [*D, 0.002], rotation.ravel().tolist()
+        text += fields(f"K_{side} D_{side} R_{side}", values, "  ")
+    return text
+
+
+def basalt():
+    poses, intrinsics = [], []
+    for lens, pose in ((LEFT, LEFT_FROM_WORLD), (RIGHT, RIGHT_FROM_WORLD)):
+        to_imu = pycolmap.Rigid3d(pose.matrix[:3]).inverse()
+        names = ["px", "py", "pz", "qx", "qy", "qz", "qw"]
+        poses.append(dict(zip(names, (*to_imu.translation, *to_imu.rotation.quat), strict=True)))
+        values = dict(zip(["fx", "fy", "cx", "cy", "k1", "k2", "k3", "k4"], (*lens[2:], *D), strict=True))
+        intrinsics.append({"camera_type": "kb4", "intrinsics": values})
+    lists = {"T_imu_cam": poses, "intrinsics": intrinsics, "resolution": [[640, 480]] * 2}
+    return json.dumps({"value0": lists}, indent=1)
+
+
+def nerfstudio():
+    frames = []
+    for image, lens, pose in zip(IMAGES, (LEFT, RIGHT), (LEFT_FROM_WORLD, RIGHT_FROM_WORLD), strict=True):
+        to_world = np.linalg.inv(pose.matrix) * [1, -1, -1, 1]
+        frame = {"file_path": f"./images/{image}", "transform_matrix": to_world.tolist()}
+        frames.append(frame | {"fl_x": lens[2], "fl_y": lens[3], "cx": lens[4] + 0.5, "cy": lens[5] + 0.5})
+    shared = dict(zip(["w", "h", "k1", "k2", "p1", "p2", "k3"], (640, 480, *D, 0.002), strict=True))
+    return json.dumps({"camera_model": "OPENCV", **shared, "frames": frames}, indent=1)
+
+
+def camodocal():
+    return (
+        "%YAML:1.0\n---\nmodel_type: MEI\nimage_width: 640\nimage_height: 480\n"
+        "mirror_parameters:\n  xi: 0.95\n"
+        f"distortion_parameters:\n{fields('k1 k2 p1 p2', D, '  ')}"
+        f"projection_parameters:\n{fields('gamma1 gamma2 u0 v0', LEFT[2:], '  ')}"
+    )
+
+
 def one_file(name, text, cameras, pose=POSE):
     return Sample({name: text}, (name,), cameras, pose)
 
@@ -182,7 +284,26 @@ def all_samples(folder):
     apart = {"extrinsics.yml": storage(".yml", **EXTRINSICS), "intrinsics.yml": storage(".yml", **INTRINSICS)}
     sensors = {"left.yaml": euroc(LEFT, LEFT_FROM_WORLD), "right.yaml": euroc(RIGHT, RIGHT_FROM_WORLD)}
     rectified = Pose(np.eye(3), [-0.193001, 0, 0])
+    R1, R2, P1, P2 = rectification()
+    infos = {"right.yaml": ros(RIGHT, R2, P2), "left.yaml": ros(LEFT, R1, P1)}
+    kitti = fields(
+        "P0 P1",
+        (
+            spaced(matrix(lens) @ pose.matrix[:3])
+            for lens, pose in ((LEFT, Pose(np.eye(3), np.zeros(3))), (RIGHT, rectified))
+        ),
+    )
+    bare = "".join(f"{spaced(row)}\n" for row in (*matrix(LEFT), 0.193001))
     samples = {
+        "ros": Sample(infos, ("left.yaml", "right.yaml"), PINHOLES),
+        "kitti": one_file("calib.txt", kitti, (Pinhole(*LEFT), Pinhole(*RIGHT)), rectified),
+        "kitti-raw": one_file("calib_cam_to_cam.txt", kitti_raw(), PINHOLES),
+        "bare": one_file("K.txt", bare, [Pinhole(*LEFT)] * 2, rectified),
+        "orb-slam": one_file("orb.yaml", orb_slam(), FISHEYES),
+        "stella": one_file("stella.yaml", stella(), PINHOLES),
+        "basalt": one_file("calibration.json", basalt(), FISHEYES),
+        "nerfstudio": one_file("transforms.json", nerfstudio(), PINHOLES),
+        "camodocal": one_file("image_02.yaml", camodocal(), [Unified(*LEFT, 0.95, D)] * 2, None),
         "kalibr": one_file("camchain.yaml", kalibr(0) + kalibr(1, RIGHT, POSE), FISHEYES),
         "euroc": Sample(sensors, tuple(sensors), FISHEYES),
         "opencv-apart": Sample(apart, tuple(apart), PINHOLES),
@@ -206,5 +327,6 @@ def all_samples(folder):
 TEXT_FORMATS = [
     *("kalibr", "euroc", "opencv-yml", "opencv-xml", "opencv-json", "opencv-apart", "omnidir"),
     *("ocamcalib", "middlebury", "opensfm", "cameras.txt", "images.txt"),
+    *("ros", "kitti", "kitti-raw", "bare", "orb-slam", "stella", "basalt", "nerfstudio", "camodocal"),
 ]
 FORMATS = [*TEXT_FORMATS, "cameras.bin", "images.bin"]

@@ -87,7 +87,9 @@ def test_resaved_poses_and_data_sets_give_the_same(tmp_path, change):
         np.testing.assert_allclose(pose.matrix, POSE.matrix, atol=1e-12)
 
 
-@pytest.mark.parametrize("name", [name for name in TEXT_FORMATS if name not in ("opensfm", "opencv-json")])
+@pytest.mark.parametrize(
+    "name", [name for name in TEXT_FORMATS if name not in ("opensfm", "opencv-json", "nerfstudio")]
+)
 def test_comments_change_nothing(samples, tmp_path, name):
     text = samples[name].content
     comment = "<!-- cam0=1: é -->\n" if text.startswith("<") else "# cam0=1: {é}\n"
@@ -145,7 +147,7 @@ def test_utf_16_is_refused_as_such(samples, tmp_path, name):
         ("opensfm", '"projection_type": "brown",', "", "perspective camera has no p1"),
         ("opensfm", "brown", "fisheye624", "not supported"),
         ("cameras.txt", "\n2 ", "\n3 ", "camera 2 is not in cameras.txt"),
-        ("cameras.txt", "OPENCV_FISHEYE(.*)", r"THIN_PRISM_FISHEYE\1 0 0 0 0", "not supported"),
+        ("cameras.txt", "OPENCV_FISHEYE(.*)", r"RAD_TAN_THIN_PRISM_FISHEYE\1" + " 0" * 8, "not supported"),
         ("images.txt", "right.png", "left.png", "listed twice"),
         ("images.txt", "\n1 0", "\n1 9", "quaternion has length"),
     ],

@@ -1,1 +1,1 @@
-"""Calibrations and poses as other tools write them: one module per format."""
+"""Calibrations as other tools write them. `read` gives the cameras, and `formats` has the parsers."""

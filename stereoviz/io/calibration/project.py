@@ -1,12 +1,13 @@
-"""A COLMAP or OpenSfM project as a data set."""
+"""A COLMAP, OpenSfM or nerfstudio project as a data set."""
 
 from collections import Counter
+from collections.abc import Iterable
 from os.path import isfile
 from pathlib import Path
 
 from stereoviz.errors import InputError
-from stereoviz.io.calibration.recognise import read_rig
-from stereoviz.io.calibration.rig import name_list
+from stereoviz.io.calibration.recognise import project_files, read_rig
+from stereoviz.io.calibration.rig import RigCamera, name_list, written_path
 from stereoviz.io.paths import path_from
 from stereoviz.io.reading import natural_order
 from stereoviz.io.results.dataset import DataSetManifest
@@ -44,7 +45,30 @@ def list_project(model: Path) -> DataSetManifest:
     # A cluster's workers open these files from another working folder.
     files, lenses = [], model.absolute()
     for entry, image in present.items():
-        mask = path_from(folder.parent / "masks", f"{entry.name}.png")
-        files.append(ViewFiles(image, None, mask if isfile(mask) else None, lenses, entry.name))  # noqa: PTH113
+        files.append(ViewFiles(image, None, _mask(model, folder, entry), lenses, entry.name))
     poses = tuple(entry.camera_from_world for entry in present if entry.camera_from_world)
     return DataSetManifest(tuple(files), poses, None, tuple(warnings))
+
+
+def is_project_mask(mask: object, image: Path, calibrations: Iterable[Path]) -> bool:
+    """Whether it is the mask that one of these calibrations, as a project, has for the image."""
+    if not isinstance(mask, Path):
+        return False
+    projects = [path for path in calibrations if project_files(path)]
+    if "masks" in mask.absolute().parts[:-1] and mask.name in _mask_names(image.name):
+        return bool(projects)
+    named = (entry.mask for path in projects for entry in read_rig(path).entries if entry.mask)
+    return any(written_path(name).name == mask.name for name in named)
+
+
+def _mask(model: Path, images: Path, entry: RigCamera) -> Path | None:
+    if entry.mask:
+        return path_from(model.resolve().parent, entry.mask)
+    return next(
+        filter(isfile, (path_from(images.parent / "masks", name) for name in _mask_names(entry.name))), None
+    )
+
+
+def _mask_names(image: str) -> tuple[str, str]:
+    """In COLMAP's order of preference."""
+    return f"{image}.png", f"{image.removesuffix(written_path(image).suffix)}.png"

@@ -17,6 +17,8 @@ MAX_VALUES = 20_000
 
 # OpenCV's samples store every corner that they detected. No camera needs such a list, and YAML parses slowly.
 _LONG_LIST = re.compile(r"\[[-+.,\deE\s]{4000,}+\]")
+# OpenCV needs no space after a key, and ORB-SLAM's own files leave some out.
+_TIGHT_KEY = re.compile(r"^ *[A-Za-z_][\w.]*:(?=[-+.\d\[\"])")
 
 
 def parse_yaml(text: str) -> dict[str, Any]:
@@ -24,6 +26,7 @@ def parse_yaml(text: str) -> dict[str, Any]:
     # OpenCV's "%YAML:1.0" is no valid directive. Past the indentation, a tab is as good as a space.
     lines = ["" if line.lstrip().upper().startswith("%YAML") else line.rstrip() for line in lines_of(text)]
     lines = [re.sub(r"(?<=\S)[ \t]+", " ", line.replace("\xa0", " ")) for line in lines]
+    lines = [_TIGHT_KEY.sub(r"\g<0> ", line) for line in lines]
     body = _LONG_LIST.sub(lambda found: "[too-long" + "\n " * found[0].count("\n") + "]", "\n".join(lines))
     fields: dict[str, Any] = {}
     try:
@@ -137,6 +140,9 @@ def _mapping(items: list[Any], line: int) -> dict[str, Any]:
     for key, value in zip(items[::2], items[1::2], strict=True):
         if not isinstance(key, Token):
             raise InputError(f"The fields from line {line} on have a name that is not a word. Fix it.")
+        # Between braces, "fx": 400,5 would be fx = 400 and an empty field called 5.
+        if key[:1].isdigit() and value == "":
+            raise InputError(f"Line {key.line} has a decimal comma before {key:.30}. Write 0.5 for 0,5.")
         _add(fields, key, value)
     merged = fields.pop("<<", [])
     for inherited in merged if isinstance(merged, list) else [merged]:

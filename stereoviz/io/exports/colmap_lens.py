@@ -8,7 +8,7 @@ from stereoviz.geometry import lenses
 from stereoviz.geometry.cameras import Camera, Equirectangular
 from stereoviz.geometry.layouts import inside
 from stereoviz.geometry.rays import even_rays
-from stereoviz.io.calibration.colmap_cameras import ColmapCamera, parameter_count
+from stereoviz.io.calibration.formats.colmap_cameras import ColmapCamera, parameter_count
 from stereoviz.io.images.orientation import SIDEWAYS, Reoriented, upright_from_stored
 from stereoviz.records import Array
 
@@ -31,6 +31,9 @@ def exact_camera(camera: Camera) -> ColmapCamera | None:
             model = "FULL_OPENCV" if any(rest[4:]) else "OPENCV" if any(rest) else "PINHOLE"
         case lenses.Fisheye(k=rest) if not any(rest[4:]):
             model = "OPENCV_FISHEYE"
+        case lenses.ThinPrismFisheye() if len(camera.k) == 4:
+            model = "THIN_PRISM_FISHEYE"
+            rest = (*camera.k[:2], camera.p1, camera.p2, *camera.k[2:], camera.sx, camera.sy)
         case lenses.FieldOfView():
             model, rest = "FOV", (camera.w,)
         case lenses.Eucm():
@@ -97,7 +100,11 @@ def stored_camera(camera: Camera) -> Camera:
     if isinstance(upright, Equirectangular) and not sideways:
         return upright
     skewed = isinstance(upright, lenses.Unified) and upright.skew != 0
-    if not isinstance(upright, lenses.Lens) or (sideways and skewed):
+    if (
+        not isinstance(upright, lenses.Lens)
+        or isinstance(upright, lenses.ThinPrismFisheye)
+        or (sideways and skewed)
+    ):
         return camera
     fx, fy = (upright.fy, upright.fx) if sideways else (upright.fx, upright.fy)
     cx, cy = camera.pixel_from_ray(np.array([0.0, 0.0, 1.0])).tolist()

@@ -18,8 +18,8 @@ from stereoviz.geometry.cameras import Camera, Equirectangular
 from stereoviz.geometry.lenses import Calibrated
 from stereoviz.geometry.pose import Pose
 from stereoviz.io.atomic import staged_files
-from stereoviz.io.calibration.colmap import PARTS, SUFFIXES
-from stereoviz.io.calibration.colmap_cameras import MODELS, ColmapCamera
+from stereoviz.io.calibration.formats.colmap import PARTS, SUFFIXES
+from stereoviz.io.calibration.formats.colmap_cameras import MODELS, ColmapCamera
 from stereoviz.io.exports.colmap_lens import MAX_FIT_PIXELS, exact_camera, fitted_camera, stored_camera
 from stereoviz.io.exports.source import ExportSource, stored_axes
 from stereoviz.io.outputs import would_replace

@@ -15,6 +15,7 @@ from stereoviz.geometry.rays import angle_between
 from stereoviz.io.atomic import atomic_write
 from stereoviz.io.exports.source import ExportSource, stored_axes
 from stereoviz.io.images.orientation import Reoriented
+from stereoviz.io.images.photograph import holds_two_views
 from stereoviz.io.paths import relative_path
 from stereoviz.io.results.tracks import TrackedView
 from stereoviz.records import Array
@@ -41,6 +42,8 @@ def write_pto(path: Path, source: ExportSource) -> list[str]:
         raise NoAnswerError(f"There are no {source.noun} in {source.name}, so no control points.")
     used, numbers = np.unique(tracks.view, return_inverse=True)
     cameras = {views[number]: camera for number in used if (camera := views[number].camera)}
+    if len(set(images := [view.image for view in cameras])) < len(images) and holds_two_views(images[0]):
+        raise InputError(f"Hugin reads only the left view of {images[0]}. Export csv or ply.")
     height = (min(max(camera.width for camera in cameras.values()), _MAX_OUTPUT_WIDTH) + 1) // 2
     lines = ["# hugin project file", "#hugin_ptoversion 2", f"p f2 w{2 * height} h{height} v360"]
     lines += [_image_line(path, view, camera, source.rotation_only) for view, camera in cameras.items()]

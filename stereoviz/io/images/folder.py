@@ -4,7 +4,10 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from PIL import Image
+
 from stereoviz.errors import InputError
+from stereoviz.io.images.exif_lens import exif_lens
 from stereoviz.io.images.frame import is_two_to_one
 from stereoviz.io.images.gpano import cropped_camera, gpano_tags
 from stereoviz.io.images.photograph import IMAGE_SUFFIXES, opened_image, xmp_of
@@ -55,12 +58,14 @@ def _why_unusable(path: Path, calibrated: bool) -> str | None:
     try:
         with opened_image(path) as image:
             size, tags = image.size, gpano_tags(xmp_of(image))
+            # PNG's own getexif would decode the image, to look for tags after it.
+            lens = exif_lens(Image.Image.getexif(image), size)
     except InputError as error:
         return str(error)
     # Either way up, as its EXIF orientation may rotate it.
-    if calibrated or is_two_to_one(max(size), min(size)):
+    if calibrated or is_two_to_one(max(size), min(size)) or (lens and lens.camera(*size)):
         return None
     with suppress(InputError):
         if cropped_camera(tags, *size):
             return None
-    return f"{path} is {size[0]}×{size[1]}, not 2:1. Give equirectangular panoramas, or a calibration."
+    return f"{path} is {size[0]}×{size[1]}, not 2:1, and has no EXIF focal length. Give a calibration."

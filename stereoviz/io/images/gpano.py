@@ -20,6 +20,12 @@ _CROP = (
 )
 
 
+def is_tagged_panorama(xmp: bytes | str | None) -> bool:
+    """Of any projection, and even if the XMP is damaged."""
+    data = xmp.encode() if isinstance(xmp, str) else xmp or b""
+    return _NAMESPACE.strip("{}").encode() in data and b"ProjectionType" in data
+
+
 def gpano_tags(xmp: bytes | str | None) -> dict[str, float]:
     """The numbers among the tags of an equirectangular image; none if its XMP is absent or damaged."""
     try:

@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from stereoviz.errors import InputError, require_choice, require_range
+from stereoviz.errors import InputError, require_choice, require_range, require_type
 from stereoviz.geometry.cameras import Camera, Equirectangular
 from stereoviz.geometry.layouts import CUBE_GRIDS, CroppedPanorama, CubeMap, DualLens, Inset
 from stereoviz.geometry.lenses import Fisheye, Pinhole, Unified
@@ -39,10 +39,12 @@ class UnknownLensError(InputError):
 
 @dataclass(frozen=True)
 class Optics:
-    """Applies to both images. With the defaults, they are equirectangular panoramas.
+    """Applies to both images. With the defaults, they are panoramas, or what their tags say.
 
     `fov_deg` spans the circle of `outer_radius` about `circle`, or the width of a panorama or pinhole
     image. All three are in pixels of the upright image, or of one half of a split or dual one.
+    `pixel_aspect` is a pixel's width over its height; radii are then in widths. `rectified` says whether the
+    images are, for a calibration that describes both raw and rectified ones.
     """
 
     calibration: tuple[Path, ...] = ()
@@ -54,6 +56,8 @@ class Optics:
     inner_radius: float | None = None
     outer_radius: float | None = None
     split: Split | None = None
+    pixel_aspect: float | None = None
+    rectified: bool | None = None
 
     def __post_init__(self) -> None:
         for name, kind in (("lens", LensKind), ("split", Split), ("calibration_model", CalibrationModel)):
@@ -65,6 +69,14 @@ class Optics:
             )
         if not self.calibration and (self.calibration_model or self.cameras):
             raise InputError("--calibration-model and --cameras describe a calibration. Add --calibration.")
+        if self.rectified is not None:
+            require_type("rectified", self.rectified, bool, "True, False or None")
+            if not self.calibration:
+                raise InputError("--rectified and --raw choose a part of a calibration. Add --calibration.")
+        if self.pixel_aspect is not None:
+            require_range("The pixel aspect ratio", self.pixel_aspect, 0.1, 10)
+            if self.lens == "cube":
+                raise InputError("A cube map has square pixels. Leave out --pixel-aspect.")
         if self.cameras is not None:
             if not isinstance(self.cameras, tuple | list) or len(self.cameras) != 2:
                 raise InputError(f"The cameras are {self.cameras!r}; name two, the left one first.")
@@ -105,6 +117,12 @@ class Optics:
     def has_ring(self) -> bool:
         return any(given is not None for given in (self.circle, self.inner_radius, self.outer_radius))
 
+    def with_square_pixels(self) -> "Optics":
+        """For the frame that `Frame.with_square_pixels` gives."""
+        aspect = self.pixel_aspect or 1
+        circle = self.circle and (self.circle[0], (self.circle[1] + 0.5) / aspect - 0.5)
+        return replace(self, circle=circle, pixel_aspect=None)
+
     def ring(self, found: Ring) -> Ring:
         """The detected image circle, with any values that the user gave in place of the detected ones."""
         given = {"centre": self.circle, "inner": self.inner_radius, "outer": self.outer_radius}
@@ -139,7 +157,11 @@ def ideal_camera(optics: Optics, width: int, height: int, ring: Ring) -> Camera:
 
 
 def dual_lens(width: int, height: int, front: Camera, back: Camera, back_from_front: Array) -> DualLens:
-    halves = Inset(width, height, front, 0, 0), Inset(width, height, back, width - back.width, 0)
+    """The front lens is at the left or at the top."""
+    halves = (
+        Inset(width, height, front, 0, 0),
+        Inset(width, height, back, width - back.width, height - back.height),
+    )
     return DualLens(width, height, *halves, tuple(back_from_front.ravel().tolist()))
 
 

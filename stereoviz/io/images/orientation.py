@@ -27,6 +27,11 @@ def as_stored(upright: Array, orientation: int) -> Array:
     return np.ascontiguousarray(flipped.swapaxes(0, 1) if orientation in SIDEWAYS else flipped)
 
 
+def as_upright(stored: Array, orientation: int) -> Array:
+    """The inverse of `as_stored`."""
+    return stored if orientation == 1 else as_stored(stored, {6: 8, 8: 6}.get(orientation, orientation))
+
+
 def upright_from_stored(orientation: int) -> Array:
     """The rotation about a calibrated lens's axis that shows its image upright."""
     cosine, sine = {3: (-1, 0), 6: (0, 1), 8: (0, -1)}.get(orientation, (1, 0))

@@ -1,9 +1,9 @@
-"""Photographs and masks: JPEG, PNG, TIFF, WebP and HEIC, read upright and downsampled if very large."""
+"""Photographs and masks in the usual formats, read upright and downsampled if very large."""
 
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,7 +13,11 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from stereoviz.errors import InputError
 from stereoviz.io.images.arrays import ImageSource, NamedArray
-from stereoviz.io.images.orientation import SIDEWAYS
+from stereoviz.io.images.deep import deep_colour, is_deep_grey
+from stereoviz.io.images.exif_lens import ExifLens, exif_lens
+from stereoviz.io.images.frame import Frame
+from stereoviz.io.images.mpo import right_view_frame
+from stereoviz.io.images.orientation import SIDEWAYS, as_upright
 from stereoviz.io.images.scaling import black_and_white, in_bytes
 from stereoviz.io.reading import open_input
 from stereoviz.records import Array
@@ -22,10 +26,24 @@ MAX_PIXELS = 2**29
 MAX_FILE_BYTES = 4 * 2**30
 MAX_KEPT_SIDE = 8192
 
-# MPO is a JPEG with further pictures after the first, as many cameras write.
-_FORMATS = ("JPEG", "MPO", "PNG", "TIFF", "WEBP", "HEIF")
-IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".heic", ".heif")
-_REMEDY = "Give a JPEG, PNG, TIFF or WebP image."
+# Pillow's PPM includes PGM.
+_FORMATS = ("JPEG", "MPO", "PNG", "TIFF", "WEBP", "HEIF", "PPM", "BMP")
+IMAGE_SUFFIXES = (
+    ".jpg",
+    ".jpeg",
+    ".mpo",
+    ".png",
+    ".tif",
+    ".tiff",
+    ".webp",
+    ".heic",
+    ".heif",
+    ".bmp",
+    ".pgm",
+    ".ppm",
+    ".pnm",
+)
+_REMEDY = "Give a JPEG, PNG, TIFF, WebP, BMP, PGM or PPM image."
 _UNSUPPORTED_SIGNATURES = {
     b"ftypavi": "AVIF",
     b"ftyp": "video or camera raw",
@@ -65,6 +83,11 @@ class DecodedImage:
     orientation: int
     xmp: bytes | str | None = None
     deep: Array | None = None
+    lens: ExifLens | None = None
+
+    @property
+    def frame(self) -> Frame:
+        return Frame(self.colour, self.opaque, self.width, self.height)
 
 
 def scaled_alike(left: DecodedImage, right: DecodedImage) -> tuple[DecodedImage, DecodedImage]:
@@ -78,53 +101,80 @@ def scaled_alike(left: DecodedImage, right: DecodedImage) -> tuple[DecodedImage,
     )
 
 
-def read_image(path: ImageSource) -> DecodedImage:
+def read_image(path: ImageSource, *, right_view: bool = False) -> DecodedImage:
+    """`right_view` is for a file that `holds_two_views`. Both views take their tags from the first."""
     if isinstance(path, NamedArray):
         return _from_array(path)
     with opened_image(path) as image:
         _check_header(path, image)
         width, height = image.size
+        values = deep_colour(image)
         tag = image.getexif().get(ExifTags.Base.Orientation)
         orientation = tag if isinstance(tag, int) and tag in _TRANSPOSES else 1
-        # Pillow rotates a TIFF by itself, and states its upright size from the start.
+        lens, xmp = exif_lens(image.getexif(), image.size), xmp_of(image)
+        # A TIFF's decoder rotates it by itself, and Pillow states its upright size from the start.
         to_apply = 1 if image.format == "TIFF" else orientation
+        if right_view:
+            right_view_frame(image)
         size = _kept_size(width, height)
         reduced = image.draft(None, size)
-        image.load()
+        if values is None:
+            image.load()
+            xmp = xmp or xmp_of(image)
 
-    def downsampled_upright(bands: Image.Image) -> Image.Image:
+    def downsampled_upright(bands: Image.Image) -> Array:
         if size != (width, height):
             bands = bands.resize(size, Image.Resampling.BILINEAR, reduced[1] if reduced else None)
-        return bands.transpose(_TRANSPOSES[to_apply]) if to_apply in _TRANSPOSES else bands
+        return np.array(bands.transpose(_TRANSPOSES[to_apply]) if to_apply in _TRANSPOSES else bands)
 
-    if image.mode.startswith("I;16"):
-        deep = np.asarray(downsampled_upright(Image.fromarray(np.asarray(image, np.uint16))))
-        colour, opaque = _rgb(in_bytes(deep, *black_and_white([deep]))), None
-    else:
-        bands, alpha = _colour_and_alpha(image)
-        deep, colour = None, _rgb(np.array(downsampled_upright(bands)))
-        opaque = None if alpha is None else np.asarray(downsampled_upright(alpha)) > 127
-    if to_apply in SIDEWAYS:
-        width, height = height, width
-    opaque = None if opaque is None or opaque.all() else opaque
-    return DecodedImage(colour, opaque, width, height, orientation, xmp_of(image), deep)
+    if values is not None or is_deep_grey(image):
+        decoded = _from_values(path, as_upright(np.asarray(image) if values is None else values, to_apply))
+        return replace(decoded, orientation=orientation, xmp=xmp, lens=lens)
+    colour, alpha = _colour_and_alpha(image)
+    opaque = None if alpha is None else downsampled_upright(alpha) > 127
+    return DecodedImage(
+        _rgb(downsampled_upright(colour)),
+        None if opaque is None or opaque.all() else opaque,
+        *((height, width) if to_apply in SIDEWAYS else (width, height)),
+        orientation,
+        xmp,
+        lens=lens,
+    )
+
+
+def holds_two_views(path: ImageSource) -> bool:
+    """Whether it is an MPO file with a left and a right view. A file that cannot be read is not."""
+    # A pipe can be read only once.
+    if isinstance(path, Path) and os.path.isfile(path):  # noqa: PTH113
+        with suppress(InputError), opened_image(path) as image:
+            return right_view_frame(image) is not None
+    return False
 
 
 def _from_array(array: NamedArray) -> DecodedImage:
-    pixels, (width, height) = array.pixels, upright_size(array)
-    size = _kept_size(width, height)
-    if pixels.dtype == np.uint8:
-        kept = Image.fromarray(pixels).resize(size, Image.Resampling.BILINEAR)
-        return DecodedImage(_rgb(np.array(kept)), None, width, height, 1)
-    if size != (width, height):
-        pixels = cv2.resize(pixels.astype(np.float32), size, interpolation=cv2.INTER_AREA)
-    known = np.logical_and.reduce(np.isfinite(np.atleast_3d(pixels)), axis=2)
-    if not known.any():
-        raise InputError(
-            f"{array} is NaN or infinite everywhere. Give finite values where it shows the scene."
-        )
-    colour = _rgb(in_bytes(pixels, *black_and_white([pixels])))
-    return DecodedImage(colour, None if known.all() else known, width, height, 1, deep=pixels)
+    width, height = upright_size(array)
+    if array.pixels.dtype != np.uint8:
+        return _from_values(array, array.pixels)
+    kept = Image.fromarray(array.pixels).resize(_kept_size(width, height), Image.Resampling.BILINEAR)
+    return DecodedImage(_rgb(np.array(kept)), None, width, height, 1)
+
+
+def _from_values(source: ImageSource, values: Array) -> DecodedImage:
+    """Grey, RGB or 16-bit RGBA values that are not bytes."""
+    height, width = values.shape[:2]
+    if (size := _kept_size(width, height)) != (width, height):
+        values = values if values.dtype == np.uint16 else values.astype(np.float32)
+        values = cv2.resize(values, size, interpolation=cv2.INTER_AREA)
+    if values.shape[2:] == (4,):
+        values, opaque = values[..., :3], values[..., 3] >= 2**15
+    else:
+        opaque = np.logical_and.reduce(np.isfinite(np.atleast_3d(values)), axis=2)
+        if not opaque.any():
+            raise InputError(
+                f"{source} is NaN or infinite everywhere. Give finite values where it shows the scene."
+            )
+    colour = _rgb(in_bytes(values, *black_and_white([values])))
+    return DecodedImage(colour, None if opaque.all() else opaque, width, height, 1, deep=values)
 
 
 def _kept_size(width: int, height: int) -> tuple[int, int]:
@@ -151,6 +201,11 @@ def upright_size(path: ImageSource) -> tuple[int, int]:
         # PNG's own getexif would decode the image, to look for tags after it.
         to_apply = 1 if image.format == "TIFF" else Image.Image.getexif(image).get(ExifTags.Base.Orientation)
         return image.size[::-1] if to_apply in SIDEWAYS else image.size
+
+
+def stored_size(path: Path) -> tuple[int, int]:
+    with opened_image(path) as image:
+        return image.size
 
 
 @contextmanager
@@ -209,8 +264,6 @@ def _check_header(path: Path, image: Image.Image) -> None:
     if image.format not in _FORMATS:
         raise _other_format(path, image.format)
     _check_size(path, *image.size)
-    if image.mode in ("I", "F"):
-        raise InputError(f"{path} has signed or 32-bit pixels. Save it with 8 or 16 bits, unsigned.")
 
 
 def _check_size(path: ImageSource, width: int, height: int) -> None:

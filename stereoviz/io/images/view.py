@@ -1,5 +1,6 @@
 """Mapping a photograph and its mask to the sphere. Any image but a panorama is resampled by its camera."""
 
+from collections.abc import Generator
 from dataclasses import replace
 from functools import reduce
 from pathlib import Path
@@ -12,24 +13,25 @@ from stereoviz.geometry.cameras import Camera, Equirectangular
 from stereoviz.geometry.layouts import CroppedPanorama, DualLens, Inset
 from stereoviz.geometry.lenses import Calibrated, Pinhole
 from stereoviz.io.images.arrays import ImageSource
-from stereoviz.io.images.frame import Frame
-from stereoviz.io.images.gpano import cropped_camera, gpano_tags
+from stereoviz.io.images.frame import Frame, same_shape
+from stereoviz.io.images.gpano import cropped_camera, gpano_tags, is_tagged_panorama
 from stereoviz.io.images.optics import (
     FACING_BACK,
     ROUND_LENSES,
     SPLITS,
     Optics,
+    Split,
     UnknownLensError,
     dual_lens,
     ideal_camera,
 )
-from stereoviz.io.images.orientation import SIDEWAYS, Reoriented, as_stored, upright_from_stored
+from stereoviz.io.images.orientation import SIDEWAYS, Reoriented, as_stored, as_upright, upright_from_stored
 from stereoviz.io.images.photograph import DecodedImage, read_image
 from stereoviz.io.reading import prefix_errors
 from stereoviz.progress import Job, Progress, finish
 from stereoviz.records import Array
 from stereoviz.sphere.image import SphereImage, all_valid
-from stereoviz.sphere.image_circle import Ring, lit_part, looks_unstitched
+from stereoviz.sphere.image_circle import Ring, find_ring, lit_part, looks_unstitched
 from stereoviz.sphere.mapping import MAX_ROWS, to_sphere
 from stereoviz.sphere.pair import View
 
@@ -41,9 +43,11 @@ _MIRROR_UPRIGHT = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])
 _DEFAULT_OPTICS = Optics()
 
 
-def read_view(path: Path, mask: Path | None = None, camera: Camera | None = None) -> View:
+def read_view(
+    path: Path, mask: Path | None = None, camera: Camera | None = None, *, stored_mask: bool = False
+) -> View:
     """`camera` is the calibrated one, if any."""
-    records = list(view_steps(path, read_image(path), mask, camera))
+    records = list(view_steps(path, read_image(path), mask, camera, stored_mask=stored_mask))
     return replace(finish(records), warnings=tuple(each.warning for each in records if each.warning))
 
 
@@ -56,13 +60,18 @@ def view_steps(
     *,
     eye: int = 0,
     max_rows: int = MAX_ROWS,
+    stored_mask: bool = False,
+    centre_shift: float = 0.0,
 ) -> Job[View]:
-    """`eye` picks the first or the second half of a split file."""
+    """`eye` picks the first or the second half of a split file.
+
+    A `stored_mask` lies over the stored pixels, not the upright ones. `centre_shift` moves a pinhole's
+    principal point to the right, in pixels.
+    """
     if decoded.opaque is not None and not decoded.opaque.any():
         raise InputError(f"{path} is entirely transparent. Save it without its alpha channel.")
-    stage, tags, orientation = f"Opening {path.name}", gpano_tags(decoded.xmp), decoded.orientation
-    full = Frame(decoded.colour, decoded.opaque, decoded.width, decoded.height)
-    user_mask = None if mask is None else _mask_for(mask, decoded)
+    stage, orientation, full = f"Opening {path.name}", decoded.orientation, decoded.frame
+    user_mask = None if mask is None else _mask_for(mask, decoded, stored_mask)
     upright = None
     if camera is not None and orientation != 1 and not isinstance(camera, Equirectangular):
         if (
@@ -76,13 +85,18 @@ def view_steps(
         else:
             user_mask = None if user_mask is None else as_stored(user_mask, orientation)
             full, upright, orientation = full.stored(orientation), upright_from_stored(orientation).T, 1
-    frame = full.half(optics.split, eye)
+    frame = in_file = full.half(optics.split, eye)
+    if optics.pixel_aspect:
+        frame, optics = frame.with_square_pixels(optics.pixel_aspect), optics.with_square_pixels()
+    elif optics.lens == "pinhole" and (aspect := _likely_pixel_aspect(frame, optics.split)):
+        size = f"Each view of {path} is {frame.width}×{frame.height}."
+        yield Progress(
+            0.0, stage, warning=f"{size} If it is squeezed, give --pixel-aspect {aspect:g}; if not, 1."
+        )
+    if isinstance(camera, DualLens) and not _same_shape(camera, frame):
+        camera = _stacked(camera)
     if camera is None and optics.lens is None:
-        try:
-            camera = None if optics.split else cropped_camera(tags, frame.width, frame.height)
-        except InputError as error:
-            yield Progress(0.0, stage, warning=f"{path}: {error}")
-        camera = camera or _full_panorama(path, frame, orientation)
+        camera = yield from _tagged_camera(path, decoded, frame, optics.split)
     elif camera is None:
         with prefix_errors(path):
             camera = _ideal_camera(frame, optics)
@@ -94,6 +108,8 @@ def view_steps(
             raise InputError(f"{sizes}, another shape. Give the uncropped image, or its own calibration.")
         camera = _resized(camera, frame.width, frame.height)
         yield Progress(0.0, stage, notice=f"{sizes}, so the calibration was scaled to it.")
+    if centre_shift and isinstance(camera, Pinhole):
+        camera = replace(camera, cx=camera.cx + centre_shift)
     if user_mask is not None and optics.split:
         user_mask = replace(full, colour=user_mask, usable=None).half(optics.split, eye).colour
     coverage = 1.0
@@ -127,8 +143,10 @@ def view_steps(
             and _has_dark_centre(frame, camera, in_image_circle)
         ):
             upright = _MIRROR_UPRIGHT
+    if frame is not in_file:
+        camera = _resized(camera, in_file.width, in_file.height)
     if optics.split:
-        left, top = eye * (full.width - frame.width), eye * (full.height - frame.height)
+        left, top = eye * (full.width - in_file.width), eye * (full.height - in_file.height)
         camera = Inset(full.width, full.height, camera, left, top)
     camera = camera if orientation == 1 else Reoriented(camera, orientation)
     yield Progress(
@@ -150,11 +168,11 @@ def read_mask(path: ImageSource) -> Array:
     return brightness > int(_BLACK_FRACTION * brightness.max())
 
 
-def _mask_for(path: ImageSource, decoded: DecodedImage) -> Array:
-    """The mask for the upright image. One that fits only the stored pixels is rotated as they are."""
+def _mask_for(path: ImageSource, decoded: DecodedImage, stored: bool) -> Array:
+    """The mask for the upright image. One that fits only the other way up is taken that way."""
     mask = read_mask(path)
-    undo = {6: 8, 8: 6}.get(decoded.orientation, decoded.orientation)
-    for candidate in [mask, as_stored(mask, undo)] if decoded.orientation in SIDEWAYS else [mask]:
+    candidates = [mask, as_upright(mask, decoded.orientation)]
+    for candidate in candidates[::-1] if stored else candidates:
         if _same_shape(Equirectangular(*candidate.shape[::-1]), decoded):
             return candidate
     raise InputError(
@@ -164,20 +182,64 @@ def _mask_for(path: ImageSource, decoded: DecodedImage) -> Array:
 
 
 def _same_shape(camera: Camera, image: Frame | DecodedImage) -> bool:
-    """Resizing rounds each side, so allow the smaller of the two a pixel."""
-    slack = max(camera.width, camera.height, image.width, image.height)
-    return abs(camera.width * image.height - camera.height * image.width) <= slack
+    return same_shape((camera.width, camera.height), (image.width, image.height))
+
+
+def _likely_pixel_aspect(frame: Frame, split: Split | None) -> float | None:
+    """Video squeezes both views into the frame of one."""
+    if split == "side-by-side" and frame.width < frame.height:
+        return 2
+    return 0.5 if split == "top-bottom" and frame.width > 2.5 * frame.height else None
+
+
+def _tagged_camera(
+    path: ImageSource, decoded: DecodedImage, frame: Frame, split: Split | None
+) -> Generator[Progress[View], None, Camera]:
+    """The camera that the file's own tags and shape give."""
+    stage = f"Opening {path.name}"
+    try:
+        if not split and (cropped := cropped_camera(gpano_tags(decoded.xmp), frame.width, frame.height)):
+            return cropped
+    except InputError as error:
+        yield Progress(0.0, stage, warning=f"{path}: {error}")
+    lens = None if is_tagged_panorama(decoded.xmp) else decoded.lens
+    pinhole = lens.camera(frame.width, frame.height) if lens and _looks_ordinary(frame) else None
+    if lens is None or pinhole is None:
+        return _full_panorama(path, frame, decoded.orientation)
+    across = np.degrees(2 * np.arctan(frame.width / 2 / pinhole.fx))
+    notice = (
+        f"{path} is taken as an ordinary photograph {across:.1f}° across, from its EXIF focal length of "
+        f"{lens.millimetres:.0f} mm in 35 mm terms. --lens and --fov override that."
+    )
+    warning = (
+        f"{path} was cropped after its EXIF tags were written, so its field of view is uncertain. Give --fov."
+    )
+    yield Progress(0.0, stage, notice=notice, warning=warning if lens.cropped and not split else None)
+    return pinhole
+
+
+def _looks_ordinary(frame: Frame) -> bool:
+    """Stitched panoramas and fisheye images keep the focal length of the camera too."""
+    if (frame.is_two_to_one and frame.wraps_around()) or frame.looks_dual_fisheye():
+        return False
+    ring, side = find_ring(frame.colour), min(frame.width, frame.height)
+    if ring is None:
+        return True
+    # A lit subject at night is surrounded by black too, but it is seldom large and centred.
+    off_centre = np.hypot(ring.centre[0] - frame.width / 2, ring.centre[1] - frame.height / 2)
+    return ring.outer < 0.4 * side or bool(off_centre > 0.1 * side)
 
 
 def _full_panorama(path: ImageSource, frame: Frame, orientation: int) -> Camera:
     if frame.is_two_to_one:
         return Equirectangular(frame.width, frame.height)
     rotated = " after its EXIF rotation" if orientation in SIDEWAYS else ""
-    hints = (
-        f" It looks like two eyes: give --split {split}." for split in SPLITS if frame.looks_split(split)
-    )
+    split = next(filter(frame.looks_split, SPLITS), None)
+    hint = f" It looks like two eyes: give --split {split}." if split else ""
+    if frame.looks_dual_fisheye():
+        hint = " It looks like two fisheye discs: give --lens dual-fisheye."
     raise UnknownLensError(
-        f"{path} is {frame.width}×{frame.height}{rotated}, not 2:1.{next(hints, '')} For another lens give "
+        f"{path} is {frame.width}×{frame.height}{rotated}, not 2:1.{hint} For another lens give "
         "--calibration, or --lens and --fov, with --circle, --inner-radius and --outer-radius if need be."
     )
 
@@ -185,15 +247,22 @@ def _full_panorama(path: ImageSource, frame: Frame, orientation: int) -> Camera:
 def _ideal_camera(frame: Frame, optics: Optics) -> Camera:
     if optics.lens == "dual-fisheye":
         single = replace(optics, lens="fisheye")
-        front, back = (_ideal_camera(frame.half("side-by-side", side), single) for side in (0, 1))
+        front, back = (_ideal_camera(frame.half(frame.lens_layout, side), single) for side in (0, 1))
         return dual_lens(frame.width, frame.height, front, back, FACING_BACK)
     ring = optics.ring(frame.ring()) if optics.lens in ROUND_LENSES else None
     return ideal_camera(optics, frame.width, frame.height, ring or Ring((0, 0), 0, 1))
 
 
+def _stacked(camera: DualLens) -> DualLens:
+    """The same lenses, with the back one's image below the front one's."""
+    front, back = camera.front.part, camera.back.part
+    return dual_lens(front.width, front.height + back.height, front, back, camera.rotation)
+
+
 def _resized(camera: Camera, width: int, height: int) -> Camera:
     if isinstance(camera, DualLens):
-        front, back = (_resized(lens.part, width // 2, height) for lens in (camera.front, camera.back))
+        half = (width, height // 2) if camera.back.top else (width // 2, height)
+        front, back = (_resized(lens.part, *half) for lens in (camera.front, camera.back))
         return dual_lens(width, height, front, back, camera.rotation)
     if isinstance(camera, CroppedPanorama):
         return replace(camera, width=width, height=height)
@@ -205,9 +274,10 @@ def _image_circle_mask(frame: Frame, camera: Camera, optics: Optics) -> Array | 
     if isinstance(camera, DualLens):
         in_image_circle: Array = np.ones(frame.colour.shape[:2], bool)
         for side, lens in enumerate((camera.front, camera.back)):
-            if (own := _image_circle_mask(frame.half("side-by-side", side), lens.part, optics)) is not None:
-                start = side * (in_image_circle.shape[1] - own.shape[1])
-                in_image_circle[:, start : start + own.shape[1]] = own
+            half = frame.half("top-bottom" if camera.back.top else "side-by-side", side)
+            if (own := _image_circle_mask(half, lens.part, optics)) is not None:
+                top, left = side * np.subtract(in_image_circle.shape, own.shape)
+                in_image_circle[top : top + own.shape[0], left : left + own.shape[1]] = own
         return in_image_circle
     if not isinstance(camera, Calibrated):
         return None

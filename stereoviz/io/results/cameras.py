@@ -18,6 +18,7 @@ _MODELS: dict[str, Any] = {
     "cropped-equirectangular": layouts.CroppedPanorama,
     "pinhole": lenses.Pinhole,
     "fisheye": lenses.Fisheye,
+    "thin-prism-fisheye": lenses.ThinPrismFisheye,
     "unified": lenses.Unified,
     "double-sphere": lenses.DoubleSphere,
     "eucm": lenses.Eucm,

@@ -9,6 +9,7 @@ from pydantic import AliasChoices, BaseModel, Field, field_validator
 
 from stereoviz.errors import InputError
 from stereoviz.geometry.pose import DepthUnit, Pose
+from stereoviz.io.calibration.formats.bare_matrix import has_baseline
 from stereoviz.io.calibration.read import pose_in
 from stereoviz.io.calibration.recognise import MAX_BYTES, parse_rig, project_files, read_rig
 from stereoviz.io.json_file import parse_json, refuse_booleans, write_json
@@ -18,7 +19,9 @@ from stereoviz.pose.result import PoseEstimate
 
 # A file that fails to parse as a pose is tried as a calibration only if it has one of these markers.
 _CALIBRATION_MARKERS = re.compile(
-    r"(?i)opencv[-_]|\bcam\d\s*[:=]|t_bs|mapping function|^[ \t]*t[ \t]*:", re.MULTILINE
+    r"(?i)opencv[-_]|\bcam\d\s*[:=]|t_bs|mapping function|^[ \t]*(t|p\d|k_\d\d|p_rect_\d\d)[ \t]*:"
+    r"|t_imu_cam|camera\d?\.fx|focal_x_baseline|projection_matrix",
+    re.MULTILINE,
 )
 _SPELLINGS = {"m": "metres", "meters": "metres", "meter": "metres", "metre": "metres"}
 
@@ -67,7 +70,8 @@ def read_pose(
         try:
             return parse_pose(text)
         except InputError:
-            if not _CALIBRATION_MARKERS.search(text) or (rig := parse_rig(text)) is None:
+            marked = _CALIBRATION_MARKERS.search(text) or has_baseline(text)
+            if not marked or (rig := parse_rig(text)) is None:
                 raise
     return pose_in(path, rig, images, cameras)
 

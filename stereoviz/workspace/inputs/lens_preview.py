@@ -8,15 +8,16 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from stereoviz.api.inputs import PairFiles, calibration_steps, lone_panorama
+from stereoviz.api.inputs import PairFiles, lone_panorama
 from stereoviz.errors import InputError
+from stereoviz.io.calibration.pair import calibration_steps
 from stereoviz.io.images.frame import Frame
 from stereoviz.io.images.optics import SPLITS, LensKind, Optics, UnknownLensError
 from stereoviz.io.images.photograph import DecodedImage, read_image
 from stereoviz.io.images.view import view_steps
 from stereoviz.progress import Job, Progress, finish
 from stereoviz.records import Array
-from stereoviz.sphere.image_circle import Ring, find_ring, looks_unstitched
+from stereoviz.sphere.image_circle import Ring, find_ring
 from stereoviz.sphere.mapping import thumbnail
 from stereoviz.sphere.pair import View
 
@@ -63,9 +64,9 @@ def preview_steps(files: PairFiles, picture: DecodedImage | None, guess: bool) -
         frame = Frame(picture.colour, None, picture.width, picture.height)
         optics = _guess(frame) if guess else files.optics
         preview = replace(preview, picture=picture, optics=optics)
-        half = frame.half("side-by-side" if optics.lens == "dual-fisheye" else optics.split, 0)
+        half = frame.half(frame.lens_layout if optics.lens == "dual-fisheye" else optics.split, 0)
         preview = replace(preview, ring=optics.ring(half.ring()))
-        cameras, _ = yield from calibration_steps(replace(files, optics=optics))
+        cameras, _ = yield from calibration_steps((files.left, files.right), optics)
         steps = partial(view_steps, path, picture, None, cameras[preview.side], optics)
         records = list(steps(max_rows=_PREVIEW_ROWS))
         view = records[-1].value
@@ -108,16 +109,16 @@ def _read_reduced(path: Path) -> DecodedImage:
 
 def _guess(frame: Frame) -> Optics:
     """An initial guess for the user to confirm."""
-    if frame.is_two_to_one and not looks_unstitched(frame.colour):
+    if frame.looks_dual_fisheye():
+        return Optics(lens="dual-fisheye", fov_deg=USUAL_FOV_DEG["dual-fisheye"])
+    if frame.is_two_to_one:
         return Optics()
-    split = None if frame.is_two_to_one else next((each for each in SPLITS if frame.looks_split(each)), None)
+    split = next((each for each in SPLITS if frame.looks_split(each)), None)
     half = frame.half(split, 0)
     lens: LensKind = "panorama" if half.width > 2 * half.height else "pinhole"
     if half.is_two_to_one:
-        if split:
-            return Optics(split=split)
-        lens = "dual-fisheye"
-    elif ring := find_ring(half.colour):
+        return Optics(split=split)
+    if ring := find_ring(half.colour):
         lens = "mirror" if ring.inner else "fisheye"
     elif half.width == half.height:
         lens = "fisheye"

@@ -148,7 +148,7 @@ REFUSED = {
     "not an image": b"R = 1",
     "GIF format": encoded("GIF"),
     "OpenEXR format": b"v/1\x01" + bytes(32),
-    "32-bit": encoded("TIFF", ROWS.astype(np.float32)),
+    "NaN or infinite everywhere": encoded("TIFF", np.full((4, 8), np.nan, np.float32)),
     "64×20, not 2:1": encoded("PNG", RAMPS[:20]),
     "entirely transparent": encoded("PNG", np.zeros((4, 8, 4), np.uint8)),
     "over the limit": png_claiming(40_000, 20_000),

@@ -1,5 +1,6 @@
 """OpenCV's FileStorage, under the key names of its samples and of ROS."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,17 +10,26 @@ from stereoviz.errors import InputError
 from stereoviz.geometry import lenses
 from stereoviz.geometry.cameras import Camera
 from stereoviz.geometry.pose import Pose
-from stereoviz.io.calibration.rig import CameraHints, Rig, RigCamera
+from stereoviz.io.calibration.rig import (
+    ORIGIN,
+    RECTIFIED,
+    CameraHints,
+    Rig,
+    RigCamera,
+    before_rectifying,
+    ideal_pinhole,
+)
 from stereoviz.io.calibration.values import (
     camera_matrix,
     distortion,
+    fisheye_coefficients,
     integer,
     number,
     numbers,
     pose_of_vector,
+    projection,
     size_of,
 )
-from stereoviz.io.images.photograph import opened_image
 
 MODELS = ("pinhole", "fisheye")
 
@@ -28,8 +38,6 @@ _MATRIX = ("k", "m", "cameramatrix", "intrinsicmatrix", "mtx")
 _DISTORTION = ("d", "distortioncoefficients", "distcoeffs", "distcoeff", "distortion", "dist")
 _SUFFIX_PAIRS = (("1", "2"), ("0", "1"), ("left", "right"), ("l", "r"))
 _MODEL_NAMES = {"equidistant": "fisheye", "fisheye": "fisheye", "plumb_bob": "pinhole", "radtan": "pinhole"}
-# With no size stated, a principal point off centre by more than this fraction suggests a resized image.
-_MAX_CENTRE_OFFSET = 0.2
 _MAX_SKEW_PIXELS = 0.1
 
 _Keys = dict[str, tuple[str, Any]]
@@ -48,16 +56,45 @@ def parse_storage(fields: dict[str, Any]) -> Rig | None:
         # Beside a single camera, rvec, tvec and extrinsic_parameters are the calibration board's pose.
         read_pose = partial(_pose, keys) if {"r", "t"} <= keys.keys() else None
         entry = RigCamera("cam0", partial(_camera, keys, ""))
-        return Rig(
+        rig = Rig(
             (entry,), unit_unknown=True, size_unknown=_size(keys, "") is None, shared_lens_pose=read_pose
         )
+        return rig if read_pose else _with_ros_projection(rig, keys)
     pose = _pose(keys)
     if two is None and pose is None:
         return None
     left, right = (partial(_camera, keys, suffix) for suffix in two) if two else (None, None)
-    origin = pose and Pose(np.eye(3), [0, 0, 0], "metres")
+    origin = pose and ORIGIN
     entries = (RigCamera("cam0", left, origin), RigCamera("cam1", right, pose))
-    return Rig(entries, unit_unknown=True, size_unknown=bool(two and _size(keys, two[0]) is None))
+    rig = Rig(entries, unit_unknown=True, size_unknown=bool(two and _size(keys, two[0]) is None))
+    first, second = _rectified(keys, "cam0", "p1"), _rectified(keys, "cam1", "p2")
+    if not (first and second):
+        return rig
+    rectified = Rig((first, second), unit_unknown=True, size_unknown=_size(keys, "") is None)
+    return replace(rig, rectified=rectified)
+
+
+def _with_ros_projection(rig: Rig, keys: _Keys) -> Rig:
+    """P places the rectified camera beside the left one, and R rotates the raw camera into it."""
+    rectified = _rectified(keys, "cam0", "projectionmatrix", "p")
+    if rectified is None or rectified.camera_from_world is None:
+        return rig
+    found = _find(keys, ("rectificationmatrix", "r"))
+    rotation = np.reshape(numbers(*found, [9]), (3, 3)) if found else np.eye(3)
+    # A single camera's R may be left as zeros.
+    pose = before_rectifying(rectified.camera_from_world, rotation if rotation.any() else np.eye(3))
+    rig = replace(rig, unit_unknown=False)
+    raw = replace(rig.entries[0], camera_from_world=pose, frame=RECTIFIED)
+    return replace(rig, entries=(raw,), rectified=replace(rig, entries=(rectified,)))
+
+
+def _rectified(keys: _Keys, name: str, *stems: str) -> RigCamera | None:
+    """None unless there is a 3×4 projection. ROS leaves it as zeros if it is unknown."""
+    found = _matrix(keys, "", stems)
+    if found is None or len(values := numbers(*found, [12, 9])) == 9 or not any(values):
+        return None
+    intrinsics, pose = projection(*found)
+    return RigCamera(name, partial(ideal_pinhole, _size(keys, ""), intrinsics), pose, RECTIFIED)
 
 
 def _find(keys: _Keys, stems: tuple[str, ...], suffix: str = "") -> tuple[Any, str] | None:
@@ -66,8 +103,8 @@ def _find(keys: _Keys, stems: tuple[str, ...], suffix: str = "") -> tuple[Any, s
     return next((keys[name][::-1] for name in names if name in keys), None)
 
 
-def _matrix(keys: _Keys, suffix: str) -> tuple[Any, str] | None:
-    found = _find(keys, _MATRIX, suffix)
+def _matrix(keys: _Keys, suffix: str, stems: tuple[str, ...] = _MATRIX) -> tuple[Any, str] | None:
+    found = _find(keys, stems, suffix)
     # A lone number under k1 is a distortion coefficient.
     return found if found and not (isinstance(found[0], str) and len(found[0].split()) < 2) else None
 
@@ -105,43 +142,30 @@ def _camera(keys: _Keys, suffix: str, hints: CameraHints) -> Camera:
     fx, fy, cx, cy, skew = camera_matrix(*matrix)
     if coefficients is None:
         raise InputError(f"{matrix[1]} has no distortion coefficients. Add D{suffix}; five zeros mean none.")
-    k = distortion(*coefficients, [4, 5, 8, 12, 14])
+    k = distortion(*coefficients, [4, 5, 8, 12, 14, 0])
     if any(k[8:]):
         raise InputError(
             f"{coefficients[1]} has unsupported thin-prism or tilt terms. Calibrate without them."
         )
-    lens = (*(_size(keys, suffix) or _size_of_image(hints, cx, cy)), fx, fy, cx, cy)
+    lens = (*(_size(keys, suffix) or hints.size_around(cx, cy)), fx, fy, cx, cy)
     if xi := _find(keys, ("xi",), suffix) or _find(keys, ("xi",)):
         return lenses.Unified(*lens, numbers(*xi, [1])[0], k[:8], skew)
     if _model(keys, len(k), hints.model, coefficients[1]) == "pinhole":
         return lenses.Unified(*lens, 0.0, k[:8], skew) if skew else lenses.Pinhole(*lens, k[:8])
     if abs(skew) * lens[1] / 2 > _MAX_SKEW_PIXELS * fy:
         raise InputError(f"The fisheye's {matrix[1]} has skew. Calibrate with CALIB_FIX_SKEW.")
-    return lenses.Fisheye(*lens, k[:4])
+    return lenses.Fisheye(*lens, fisheye_coefficients(k, coefficients[1]))
 
 
 def _model(keys: _Keys, count: int, asked: str | None, name: str) -> str:
     """The file's own statement overrides the option, which may be meant for the other camera's file."""
     flag, stated = _find(keys, ("fisheyemodel",)), _find(keys, ("distortionmodel",))
     model = MODELS[bool(number(*flag))] if flag else stated and _MODEL_NAMES.get(str(stated[0]).lower())
-    if count > 4:
-        if model == "fisheye":
-            raise InputError(f"A fisheye has four coefficients, but {name} has {count}. Check the model.")
-        return "pinhole"
+    if count != 4:
+        return model or "pinhole"
     if chosen := model or asked:
         return chosen
     raise InputError(
         f"{name} has four coefficients, which may be a pinhole's or a fisheye's. Say which with "
         "--calibration-model pinhole or fisheye, or add fisheye_model: 0 or 1 to the file."
     )
-
-
-def _size_of_image(hints: CameraHints, cx: float, cy: float) -> tuple[int, int]:
-    with opened_image(hints.image) as image:
-        width, height = image.size
-    if max(abs(cx / width - 0.5), abs(cy / height - 0.5)) > _MAX_CENTRE_OFFSET:
-        raise InputError(
-            f"It gives no image size, and its centre ({cx:.0f}, {cy:.0f}) is far from that of {hints.image}, "
-            f"which is {width}×{height}. Add the image_width and image_height that were calibrated."
-        )
-    return width, height

@@ -1,7 +1,6 @@
 """COLMAP models, in text and binary. Only cameras and poses are read; keypoints are skipped, not loaded."""
 
 import io
-import math
 import re
 import struct
 from collections.abc import Iterable, Iterator
@@ -10,12 +9,9 @@ from os.path import isfile
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import numpy as np
-
 from stereoviz.errors import InputError
 from stereoviz.geometry.cameras import Camera
-from stereoviz.geometry.pose import Pose
-from stereoviz.io.calibration.colmap_cameras import MODELS, ColmapCamera, parameter_count
+from stereoviz.io.calibration.formats.colmap_cameras import MODELS, ColmapCamera, parameter_count
 from stereoviz.io.calibration.rig import CameraHints, Rig, RigCamera, require_camera_count
 from stereoviz.io.calibration.values import (
     Token,
@@ -24,6 +20,7 @@ from stereoviz.io.calibration.values import (
     integer,
     lines_of,
     numbers,
+    pose_of_quaternion,
     tokens_of,
 )
 from stereoviz.io.reading import open_input, prefix_errors, read_text
@@ -33,6 +30,8 @@ PARTS = ("cameras", "images", "points3D", "rigs", "frames")
 SUFFIXES = (".bin", ".txt")
 
 _MAX_CAMERAS_BYTES = 64 * 2**20
+# SphereSfM gives its panoramas an id that COLMAP has since used. Their f, cx and cy tell them apart.
+_SPHERE_ID = 11
 _MAX_NAME_BYTES = 4096
 _NUMBERS_ONLY = re.compile(r"[-+.,\deE\s]*")
 # Its location for error messages, the quaternion and t, the camera's id, and the image's name.
@@ -66,7 +65,7 @@ def read_model(cameras_path: Path, images_path: Path) -> Rig:
                     raise InputError(f"The camera {camera} is not in {cameras_path.name}. Export both again.")
                 if name in entries:
                     raise InputError(f"{name:.80} is listed twice. Keep one.")
-                entries[name] = RigCamera(name, partial(_camera, cameras[camera]), _pose(pose))
+                entries[name] = RigCamera(name, partial(_camera, cameras[camera]), pose_of_quaternion(pose))
         return Rig(tuple(entries.values()), project=True, unit_unknown=True)
 
 
@@ -91,14 +90,6 @@ def _by_id(cameras: Iterable[tuple[int, ColmapCamera]]) -> dict[int, ColmapCamer
         if found.setdefault(key, camera) is not camera:
             raise InputError(f"The camera {key} is listed twice. Keep one.")
     return found
-
-
-def _pose(quaternion_and_t: list[float]) -> Pose:
-    if not abs((length := math.hypot(*quaternion_and_t[:4])) - 1) < 0.02:
-        raise InputError(f"The quaternion has length {length:.3g}, not 1. Give qw qx qy qz, then t.")
-    w, *axis = np.array(quaternion_and_t[:4]) / length
-    cross = np.cross(np.eye(3), axis)
-    return Pose(np.eye(3) + 2 * w * cross + 2 * cross @ cross, quaternion_and_t[4:], "metres")
 
 
 def _text_cameras(text: str) -> Iterator[tuple[int, ColmapCamera]]:
@@ -147,10 +138,14 @@ def _lines(file: BinaryIO) -> Iterator[str]:
 def _binary_cameras(file: BinaryIO) -> Iterator[tuple[int, ColmapCamera]]:
     for _ in _record_numbers(file):
         key, model, width, height = _unpack(file, "IiQQ")
-        if not 0 <= model < len(MODELS):
+        if not 0 <= model < MODELS.index("SPHERE"):
             raise InputError(f"The camera {key} has the unknown model {model}. Use OPENCV or OPENCV_FISHEYE.")
-        parameters = _unpack(file, f"{parameter_count(MODELS[model])}d")
-        yield key, ColmapCamera(MODELS[model], width, height, parameters)
+        name = MODELS[model]
+        start = _unpack(file, f"{min(parameter_count(name), 3)}d")
+        if model == _SPHERE_ID and start[1:] == (width / 2, height / 2):
+            name = "SPHERE"
+        rest = _unpack(file, f"{parameter_count(name) - len(start)}d")
+        yield key, ColmapCamera(name, width, height, start + rest)
 
 
 def _binary_images(file: BinaryIO) -> Iterator[_ImageRecord]:

@@ -26,6 +26,8 @@ PARAMETERS = {
     "FISHEYE": "fx fy cx cy",
     "EUCM": "fx fy cx cy alpha beta",
     "EQUIRECTANGULAR": "w h",
+    # SphereSfM's name for the same model. It has no id of its own.
+    "SPHERE": "f cx cy",
 }
 MODELS = tuple(PARAMETERS)
 
@@ -38,17 +40,20 @@ class ColmapCamera:
     parameters: tuple[float, ...]
 
     def camera(self) -> Camera:
-        if self.model == "EQUIRECTANGULAR":
+        if self.model in ("EQUIRECTANGULAR", "SPHERE"):
             for side in (self.width, self.height):
                 require_range("A side of the image", side, 1, lenses.MAX_SIDE)
             return Equirectangular(self.width, self.height)
-        if "PRISM" in self.model:
+        if self.model == "RAD_TAN_THIN_PRISM_FISHEYE":
             raise InputError(f"The camera model {self.model} is not supported. Use OPENCV_FISHEYE.")
         values = self.parameters
         fx, fy, cx, cy, *rest = (values[0], *values) if PARAMETERS[self.model].startswith("f ") else values
         lens = (self.width, self.height, fx, fy, cx - 0.5, cy - 0.5)
         if self.model == "EUCM":
             return lenses.Eucm(*lens, rest[0], rest[1])
+        if self.model == "THIN_PRISM_FISHEYE":
+            k1, k2, p1, p2, k3, k4, sx, sy = rest
+            return lenses.ThinPrismFisheye(*lens, (k1, k2, k3, k4), p1, p2, sx, sy)
         if self.model == "FOV":
             return lenses.FieldOfView(*lens, rest[0])
         if "DIVISION" in self.model:

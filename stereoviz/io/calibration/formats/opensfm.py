@@ -10,7 +10,15 @@ from stereoviz.geometry import lenses
 from stereoviz.geometry.cameras import Camera, Equirectangular
 from stereoviz.geometry.layouts import CroppedPanorama
 from stereoviz.io.calibration.rig import CameraHints, Rig, RigCamera, require_camera_count
-from stereoviz.io.calibration.values import field, in_part, integer, number, numbers, pose_of_vector
+from stereoviz.io.calibration.values import (
+    field,
+    in_part,
+    integer,
+    number,
+    numbers,
+    object_fields,
+    pose_of_vector,
+)
 from stereoviz.io.images.frame import is_two_to_one
 from stereoviz.io.json_file import load_json
 
@@ -29,32 +37,29 @@ _LENSES: dict[str, tuple[Any, tuple[str, ...]]] = {
 
 
 def is_reconstruction(start: bytes) -> bool:
-    return bool(re.match(rb"\s*\[\s*\{", start.removeprefix(BOM_UTF8)))
+    """A comment above it is passed over here, so that the parser can name it as the fault."""
+    return bool(re.match(rb"(?:\s|//[^\r\n]*+)*+\[\s*\{", start.removeprefix(BOM_UTF8)))
 
 
 def parse_reconstruction(text: str) -> Rig:
     """An image that is in several reconstructions belongs to the first, which OpenSfM makes the largest."""
     entries: dict[str, RigCamera] = {}
     for frame, reconstruction in enumerate(load_json(text)):
-        cameras, shots = (field(_fields(reconstruction), name) for name in ("cameras", "shots"))
+        cameras, shots = (field(object_fields(reconstruction), name) for name in ("cameras", "shots"))
         if not isinstance(cameras, dict) or not isinstance(shots, dict):
             raise InputError("The cameras and shots are not objects. Give OpenSfM's reconstruction.json.")
         require_camera_count(len(entries) + len(shots))
         for name, written in shots.items():
             with in_part(f"the shot {name}"):
-                shot = _fields(written)
+                shot = object_fields(written)
                 if (key := str(field(shot, "camera"))) not in cameras:
                     raise InputError(f"The camera {key!r:.60} is not listed. Reconstruct again.")
                 rotation_vector, t = (
                     numbers(field(shot, part), part, [3]) for part in ("rotation", "translation")
                 )
-                camera = partial(_camera, _fields(cameras[key]))
+                camera = partial(_camera, object_fields(cameras[key]))
                 entries.setdefault(name, RigCamera(name, camera, pose_of_vector(rotation_vector, t), frame))
     return Rig(tuple(entries.values()), project=True, unit_unknown=True)
-
-
-def _fields(value: Any) -> dict[str, Any]:
-    return {name.lower(): each for name, each in value.items()} if isinstance(value, dict) else {}
 
 
 def _camera(fields: dict[str, Any], _: CameraHints) -> Camera:

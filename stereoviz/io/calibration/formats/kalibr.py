@@ -12,6 +12,7 @@ from stereoviz.io.calibration.rig import BODY, CameraHints, Rig, RigCamera
 from stereoviz.io.calibration.values import (
     distortion,
     field,
+    fisheye_coefficients,
     in_part,
     numbers,
     optional,
@@ -21,7 +22,7 @@ from stereoviz.io.calibration.values import (
 
 # How many intrinsics come before fx fy cx cy.
 _EXTRA_INTRINSICS = {"pinhole": 0, "omni": 1, "ds": 2, "eucm": 2}
-_COEFFICIENTS = {"none": [0, 1, 4, 5], "radtan": [4, 5], "equidistant": [4], "fov": [1]}
+_COEFFICIENTS = {"none": [0, 1, 4, 5], "radtan": [0, 4, 5], "equidistant": [4, 5], "fov": [1]}
 _SPELLINGS = {"radial-tangential": "radtan", "plumb_bob": "radtan", "equi": "equidistant"}
 
 
@@ -79,6 +80,8 @@ def _distortion(fields: Any) -> tuple[str, tuple[float, ...]]:
     k = distortion(written, names[0], _COEFFICIENTS[kind])
     if kind == "none" and any(k):
         raise InputError("The distortion_model is none, but there are coefficients. Name their model.")
+    if kind == "equidistant":
+        return kind, fisheye_coefficients(k, names[0])
     return kind, () if kind == "none" else k
 
 
