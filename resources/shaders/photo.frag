@@ -5,6 +5,7 @@ uniform float u_rows;
 uniform mat3 u_frame;
 uniform float u_ratio;
 uniform float u_dimming;
+uniform vec4 u_spotlight;
 uniform vec3 u_background;
 #ifdef DETAIL
 uniform sampler2D u_detail;
@@ -34,5 +35,6 @@ void main() {
     float limb = 1.0 - view_ray.z;
     colour *= 1.0 - limb * limb * (0.42 + 0.16 * (view_ray.x + view_ray.y));
 #endif
-    gl_FragColor = vec4(colour * (1.0 - u_dimming), 1.0) * coverage(v_pixel, u_ratio);
+    float unlit = smoothstep(1.0, 1.6, (1.0 - dot(ray, u_spotlight.xyz)) / (1.0 - u_spotlight.w));
+    gl_FragColor = vec4(colour * (1.0 - u_dimming * unlit), 1.0) * coverage(v_pixel, u_ratio);
 }

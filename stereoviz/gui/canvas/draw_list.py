@@ -22,11 +22,17 @@ class Sprite:
 
 @dataclass(eq=False)
 class Pane:
-    """One sphere and the vertices that are clipped to it. `dimming` darkens a photograph; None draws none."""
+    """One sphere and the vertices that are clipped to it. `dimming` darkens a photograph; None draws none.
+
+    `spotlight` is a cap that is not dimmed: its centre ray and the cosine of its radius. Left of the pixel
+    `divider`, the divider's image is drawn.
+    """
 
     side: SideName
     projection: ScreenProjection
     dimming: float | None = None
+    spotlight: tuple[float, ...] = (0.0, 0.0, 0.0, 0.5)
+    divider: float | None = None
     waveforms: list[Array] = field(default_factory=list)
     ellipses: list[Array] = field(default_factory=list)
     strokes: list[Array] = field(default_factory=list)

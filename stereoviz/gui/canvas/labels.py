@@ -49,6 +49,13 @@ def tag(text: str, point: Array, inside: Box, layout: PaneLayout, colour: str, b
     return _placed(pixels, (x, point[1] + (drop if below else -drop)), layout)
 
 
+def beside(text: str, point: Array, layout: PaneLayout, colour: str, anchor: float) -> Sprite:
+    """A label on a dark background, which starts at a point (`anchor` 0) or ends there (1)."""
+    size = round(_TITLE_SIZE * layout.emphasis)
+    pixels = _text(text, size, colour, int(layout.whole.width), layout.ratio, boxed=True)
+    return _placed(pixels, point, layout, anchor)
+
+
 def footer(scene: SphereScene, layout: PaneLayout, legend: Legend | None, hint: str) -> list[Sprite]:
     """The legend on the left, and on the right the scene's caption or else the hint."""
     box, sprites = layout.footer, []

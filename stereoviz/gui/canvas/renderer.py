@@ -27,7 +27,7 @@ _SPRITE_VERTEX = np.dtype([("a_position", np.float32, 2), ("a_uv", np.float32, 2
 
 
 class Renderer:
-    def __init__(self, context: Any, textures: Mapping[SideName, PhotoTextures]) -> None:
+    def __init__(self, context: Any, textures: Mapping[tuple[SideName, bool], PhotoTextures]) -> None:
         self._context = context
         self._photos = textures
         self._programs: dict[tuple[str, ...], tuple[Any, Any]] = {}
@@ -83,23 +83,27 @@ class Renderer:
             self._draw_quad(self._texture(sprite.pixels), sprite.corner, np.array(sprite.pixels.shape[1::-1]))
 
     def _draw_pane(self, pane: Pane) -> None:
-        projection = pane.projection
-        self._clip(projection.box.within(self._layout.area))
+        projection, box = pane.projection, pane.projection.box.within(self._layout.area)
         shared: dict[str, Any] = {
             "u_centre": projection.centre,
             "u_scale": projection.scale,
             "u_ratio": self._layout.ratio,
         }
+        if pane.divider is not None:
+            self._clip(box._replace(right=pane.divider))
+            self._draw_photo(pane, self._photos[pane.side, True], shared)
         if pane.dimming is not None:
-            self._draw_photo(pane, shared)
+            self._clip(box if pane.divider is None else box._replace(left=pane.divider))
+            self._draw_photo(pane, self._photos[pane.side, False], shared)
+        self._clip(box)
         if pane.waveforms:
             waveform = self._texture(_waveform(self._scene.function))
             self._run(("atom", projection.shader, "WAVEFORM"), pane.waveforms, u_waveform=waveform, **shared)
         self._run(("atom", projection.shader), pane.ellipses, **shared)
         self._run(("stroke",), pane.strokes, u_ratio=self._layout.ratio)
 
-    def _draw_photo(self, pane: Pane, shared: dict[str, Any]) -> None:
-        projection, textures = pane.projection, self._photos[pane.side]
+    def _draw_photo(self, pane: Pane, textures: PhotoTextures, shared: dict[str, Any]) -> None:
+        projection = pane.projection
         if textures.whole is None:
             return
         variant: tuple[str, ...] = ("photo", projection.shader)
@@ -109,6 +113,7 @@ class Renderer:
             # OpenGL reads matrices by columns.
             "u_frame": np.ascontiguousarray(projection.frame.T),
             "u_dimming": pane.dimming,
+            "u_spotlight": pane.spotlight,
             "u_background": rgba(self._scene.colours.background)[:3],
         }
         if textures.detail is not None:

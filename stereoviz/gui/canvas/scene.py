@@ -40,7 +40,8 @@ class BatchOverlay:
     """A learning batch, drawn over faded correspondences. Atoms morph if the next batch has the same centres.
 
     The atoms are flat lists, and `colour` is (atoms, 4). The frames, (patches, 3, 3), place square patches
-    that are `patch_width` radians wide.
+    that are `patch_width` radians wide. `dimming` darkens the spheres, but a lone patch stays lit. With
+    `lines`, corresponding atoms are connected.
     """
 
     left: Atom
@@ -49,6 +50,21 @@ class BatchOverlay:
     left_frames: Array
     right_frames: Array
     patch_width: float
+    dimming: float = 0.25
+    lines: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Divider:
+    """A vertical line on each sphere, at a `position` from 0 to 1, with these images to the left of it.
+
+    The scene's own images lie to the right of it. `labels` name both, in that order.
+    """
+
+    left: SphereImage
+    right: SphereImage
+    position: float
+    labels: tuple[str, str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,6 +132,7 @@ class SphereScene:
     isolated: bool = False
     """Draw only the selected correspondence, if there is one."""
     batch: BatchOverlay | None = None
+    divider: Divider | None = None
     markers: tuple[Marker, ...] = ()
     outlines: tuple[SpherePaths, ...] = ()
     legend: Legend | None = None
@@ -130,6 +147,7 @@ class SphereScene:
     waveforms: bool = False
     """Draw atoms as the generating `function` itself, not as ellipses."""
     function: str = PAPER_FUNCTION
+    epipoles: bool = True
     fan: bool = False
     """Draw a fan of epipolar circles."""
     follow_pointer: bool = True
@@ -163,6 +181,7 @@ class SceneFields(TypedDict, total=False):
     selected: int
     isolated: bool
     batch: BatchOverlay | None
+    divider: Divider | None
     markers: tuple[Marker, ...]
     outlines: tuple[SpherePaths, ...]
     legend: Legend | None
@@ -173,6 +192,7 @@ class SceneFields(TypedDict, total=False):
     lines: bool
     waveforms: bool
     function: str
+    epipoles: bool
     fan: bool
     follow_pointer: bool
     tool: PointerMode

@@ -67,8 +67,11 @@ class SceneWidget(QWidget):
         if changed:
             self._recompose()
 
-    def look_at(self, left_ray: Array, right_ray: Array) -> None:
-        self._go_to(self._goal.facing(left_ray, right_ray))
+    def look_at(self, left_ray: Array, right_ray: Array, zoom: float | None = None) -> None:
+        goal = self._goal.facing(left_ray, right_ray)
+        if zoom is not None:
+            goal = replace(goal, left=replace(goal.left, zoom=zoom), right=replace(goal.right, zoom=zoom))
+        self._go_to(goal)
 
     def reset_view(self) -> None:
         self._go_to(initial_navigation(self.scene))

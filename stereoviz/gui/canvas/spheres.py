@@ -10,6 +10,7 @@ from stereoviz.geometry.epipolar import circle_normals
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import ray_from_plane, upright_frame
 from stereoviz.gui.canvas import labels, shapes
+from stereoviz.gui.canvas.divider import divider_ends, divider_labels, divider_strokes
 from stereoviz.gui.canvas.draw_list import DrawList, Pane, PickTargets, Pointer
 from stereoviz.gui.canvas.ellipses import LIMB_FADE, WAVEFORM_EXTENT, discs, ellipses, half_lengths
 from stereoviz.gui.canvas.layout import PaneLayout
@@ -28,7 +29,6 @@ _MARKS_TO_A_LINE = 7
 _PICK_RADIUS = 11
 _FAN_CIRCLES = 12
 _PATCH_OUTLINES = 400
-_BATCH_DIMMING = 0.25
 _OPACITY_UNDER_BATCH = 0.45
 
 # A highlighted atom shorter than this many pixels gets a ring, so that it can be found.
@@ -68,8 +68,12 @@ class SphereComposer:
                     labels.message("No photograph yet", self.layout, scene.colours, projection.box)
                 )
                 continue
-            pane = Pane(side, projection, dimming=0.0 if scene.batch is None else _BATCH_DIMMING)
+            pane = Pane(side, projection, dimming=0.0 if scene.batch is None else scene.batch.dimming)
             draw_list.panes.append(pane)
+            if scene.divider is not None:
+                pane.divider = divider_ends(scene.divider, projection)[0, 0]
+                draw_list.strokes.append(divider_strokes(scene.divider, projection, self.layout))
+                draw_list.sprites += divider_labels(scene.divider, projection, self.layout)
             if scene.fan and scene.epipolar_pose is not None:
                 self._add_fan(pane, scene.epipolar_pose)
             if scene.marks is not None:
@@ -90,6 +94,8 @@ class SphereComposer:
                 )
         if scene.marks is not None and scene.lines and scene.batch is None:
             draw_list.strokes.append(self._connecting_lines(scene.marks))
+        if scene.batch is not None and scene.batch.lines:
+            draw_list.strokes.append(self._batch_lines(scene.batch))
         return draw_list
 
     def highlights(self, pointer: Pointer) -> DrawList:
@@ -146,6 +152,17 @@ class SphereComposer:
         colour = rgba(self.scene.colours.hover, 0.6)
         pane.strokes.append(shapes.curves(pane.projection, outlines, colour, self.layout.emphasis))
         pane.add_atoms(getattr(batch, pane.side), batch.colour, self._line_width, self.scene.waveforms)
+        if len(frames) == 1:
+            pane.spotlight = (*frames[0, :, 2], np.cos(0.8 * batch.patch_width))
+
+    def _batch_lines(self, batch: BatchOverlay) -> Array:
+        ends, clear = [], np.ones(len(batch.left), bool)
+        for side, projection in self.projections.items():
+            points, facing = projection.project(getattr(batch, side).ray)
+            clear &= (facing > 2 * LIMB_FADE) & projection.box.holds(points)
+            ends.append(points)
+        colour = batch.colour[clear] * (1, 1, 1, 0.7)
+        return shapes.segments(ends[0][clear], ends[1][clear], colour, self.layout.emphasis, shadow=0.15)
 
     def _add_fan(self, pane: Pane, pose: Pose) -> None:
         normals, colour = fan_normals(pose, pane.side), rgba(self.scene.colours.epipolar, 0.7)
@@ -198,7 +215,7 @@ class Highlights:
     def compose(self, pointer: Pointer, under: tuple[SideName, Array] | None) -> DrawList:
         """`under` is the side and the ray under the pointer."""
         scene, colours = self._scene, self._scene.colours
-        if scene.epipolar_pose is not None:
+        if scene.epipoles and scene.epipolar_pose is not None:
             self._add_epipoles(scene.epipolar_pose)
         if scene.marks is not None:
             if pointer.row not in (NO_ROW, scene.selected):

@@ -39,7 +39,8 @@ class GLSurface:
         # The parent takes Qt's own events: vispy would drop quick mouse moves.
         self.widget.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._photos: dict[SideName, PhotoTextures] = {side: PhotoTextures() for side in SIDES}
+        # By side, and by whether the image is the divider's.
+        self._photos = {(side, divided): PhotoTextures() for side in SIDES for divided in (False, True)}
         self.renderer = Renderer(self._canvas.context, self._photos)
         self._projections: dict[SideName, ScreenProjection] = {}
 
@@ -50,8 +51,8 @@ class GLSurface:
     def show(self, scene: SphereScene, projections: dict[SideName, ScreenProjection]) -> None:
         """Set the photographs. Their textures are refined once the projections stop changing."""
         self._projections = projections
-        for side, textures in self._photos.items():
-            textures.show(getattr(scene, side))
+        for (side, divided), textures in self._photos.items():
+            textures.show(getattr(scene.divider if divided else scene, side, None))
         self._refine_later()
 
     def join(self) -> None:
@@ -74,7 +75,7 @@ class GLSurface:
         *draw_lists: DrawList,
     ) -> QImage:
         self._canvas.set_current()
-        for side, textures in self._photos.items():
+        for (side, _), textures in self._photos.items():
             textures.refine(projections.get(side), layout.ratio, _EXPORT_DETAIL_PIXELS, wait=True)
         width, height = layout.in_device_pixels(layout.whole)[2:]
         colour = gloo.Texture2D(shape=(height, width, 4))
@@ -96,7 +97,7 @@ class GLSurface:
     def _refine(self) -> None:
         if not self.widget.isVisible():
             return
-        for side, textures in self._photos.items():
+        for (side, _), textures in self._photos.items():
             before = textures.whole, textures.detail
             if not textures.refine(self._projections.get(side), self.widget.devicePixelRatioF()):
                 self._refine_later()

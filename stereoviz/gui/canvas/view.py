@@ -7,10 +7,13 @@ from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QNativeGestureEvent, QSinglePointEvent, QWheelEvent
 
 from stereoviz.geometry.rays import angle_between, unit
+from stereoviz.gui.canvas.divider import divider_position, is_on_divider
 from stereoviz.gui.canvas.draw_list import Pointer
 from stereoviz.gui.canvas.navigation import Navigation
+from stereoviz.gui.canvas.projections import ScreenProjection
 from stereoviz.gui.canvas.scene import NO_ROW, SIDES, SphereScene
 from stereoviz.gui.canvas.scene_widget import SceneWidget
+from stereoviz.gui.canvas.spheres import SphereComposer
 from stereoviz.gui.widgets.redraw import RedrawQueue
 from stereoviz.records import Array
 from stereoviz.workspace.views.tools import SideName
@@ -19,6 +22,7 @@ _DRAG_THRESHOLD = 4
 _ZOOM_STEP = 1.25
 _WHEEL_NOTCH = 120
 _KEY_DRAG = 40
+_KEY_DIVIDER_STEP = 0.05
 _DABS_PER_RADIUS = 3
 _ROTATE_KEYS = {
     Qt.Key.Key_Left: (1, 0),
@@ -34,6 +38,8 @@ class _Press:
     button: Qt.MouseButton
     last: Array
     dragging: bool = False
+    divided: ScreenProjection | None = None
+    """The sphere whose divider is held."""
 
 
 class SpheresView(SceneWidget):
@@ -45,6 +51,8 @@ class SpheresView(SceneWidget):
     """Side and ray of a click with the point tool."""
     painted = Signal(str, object)
     """Side and rays (n, 3) of a finished stroke with the paint tool, a third of the brush's radius apart."""
+    divider_moved = Signal(float)
+    """The position to which the divider was dragged, or moved by Shift and an arrow key."""
 
     def __init__(self, redraws: RedrawQueue) -> None:
         super().__init__(redraws)
@@ -67,7 +75,10 @@ class SpheresView(SceneWidget):
         if self._press is not None:
             return
         point = _point(event)
-        self._press, self._side = _Press(event.button(), point), self._side_at(point)
+        self._press, self._side = (
+            _Press(event.button(), point, divided=self._divided_at(point)),
+            self._side_at(point),
+        )
         under = None if self.composer is None else self.composer.ray_at(point)
         if self.scene.tool == "paint" and event.button() == Qt.MouseButton.LeftButton and under is not None:
             self._point_at(Pointer(point, stroke=(under[0], under[1][None])))
@@ -80,6 +91,8 @@ class SpheresView(SceneWidget):
         if press is None:
             self._side = self._side_at(point)
             self._hover(point)
+        elif press.divided is not None:
+            self.divider_moved.emit(divider_position(press.divided, point))
         elif self.pointer.stroke is not None:
             self._extend_stroke(point, *self.pointer.stroke)
         elif press.dragging or np.hypot(*(point - press.last)) > _DRAG_THRESHOLD:
@@ -127,7 +140,11 @@ class SpheresView(SceneWidget):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key = Qt.Key(event.key())
-        if key in _ROTATE_KEYS:
+        shifted = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+        if shifted and key in _ROTATE_KEYS and self.scene.divider is not None:
+            position = self.scene.divider.position - _KEY_DIVIDER_STEP * _ROTATE_KEYS[key][0]
+            self.divider_moved.emit(min(max(position, 0.0), 1.0))
+        elif key in _ROTATE_KEYS:
             self._drag(_KEY_DRAG * np.array(_ROTATE_KEYS[key]))
         elif key in _ZOOM_KEYS:
             self._zoom(_ZOOM_KEYS[key], None)
@@ -148,6 +165,14 @@ class SpheresView(SceneWidget):
 
     def _side_at(self, point: Array) -> SideName:
         return SIDES[int(np.argmin([np.hypot(*(point - pane.centre)) for pane in self._layout.panes]))]
+
+    def _divided_at(self, point: Array | None) -> ScreenProjection | None:
+        """The sphere whose divider is under the point."""
+        divider = self.scene.divider
+        if point is None or divider is None or not isinstance(self.composer, SphereComposer):
+            return None
+        projections = self.composer.projections.values()
+        return next((each for each in projections if is_on_divider(divider, each, point)), None)
 
     def _drag(self, drag: Array) -> None:
         before = self._current
@@ -189,6 +214,8 @@ class SpheresView(SceneWidget):
         before, self.pointer = self.pointer, pointer
         if self._press is not None and self._press.dragging:
             self.setCursor(Qt.CursorShape.ClosedHandCursor)
+        elif self._divided_at(pointer.point) is not None:
+            self.setCursor(Qt.CursorShape.SplitHCursor)
         elif not self._selecting:
             self.setCursor(Qt.CursorShape.CrossCursor)
         else:

@@ -6,7 +6,7 @@ import pytest
 from stereoviz.errors import InputError
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import angle_between, ray_from_lonlat, unit, upright_frame
-from stereoviz.gui.canvas.scene import SIDES, BatchOverlay, Legend, Marker
+from stereoviz.gui.canvas.scene import SIDES, BatchOverlay, Divider, Legend, Marker
 from stereoviz.sphere.image import SphereImage
 from tests.gui.hands import face
 
@@ -170,6 +170,20 @@ def test_a_huge_photograph_comes_to_full_sharpness_across_the_seam(spheres):
         point = spheres.where("left", ray_from_lonlat((column + 0.5) * np.pi / 4096 - np.pi, 0))
         x, y = (point * spheres.view.devicePixelRatioF()).astype(int)
         assert (pixels[y, x, RED] > 128) == (column % 4 < 2)
+
+
+@pytest.mark.parametrize("view_mode", ["globe", "flat"])
+def test_dragging_the_divider_moves_the_boundary_between_two_images_and_not_the_view(spheres, view_mode):
+    red = SphereImage(np.full((8, 16, 3), (255, 0, 0), np.uint8))
+    spheres.view.divider_moved.connect(lambda to: spheres.show(divider=Divider(red, red, to, ("", ""))))
+    spheres.show(view_mode=view_mode, pose=None)
+    spheres.view.divider_moved.emit(0.5)
+    navigation, box = spheres.view.navigation, spheres.view.composer.projections["left"].box
+    spheres.drag(box.centre, box.centre + np.array([60, 0]))
+    pixels = spheres.pixels()[round(box.centre[1]), : round(box.right)].astype(int)
+    shown = np.flatnonzero(pixels[:, 0] - pixels[:, 1] > 60)
+    np.testing.assert_allclose([shown.min(), shown.max()], [box.left, box.centre[0] + 60], atol=4)
+    assert spheres.view.navigation is navigation
 
 
 def test_a_batch_morphs_to_its_new_shapes(spheres, qtbot):
