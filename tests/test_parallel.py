@@ -1,6 +1,7 @@
 import threading
 
-import numpy as np  # noqa: F401 (it loads the BLAS)
+import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from stereoviz import parallel
 
@@ -28,3 +29,9 @@ def test_blas_is_limited_and_restored_whichever_threads_enter_and_leave():
     with parallel.serial_blas():
         assert blas_threads() <= {1}
     assert blas_threads() == before
+
+
+def test_work_runs_where_no_blas_can_be_limited_as_with_accelerate(monkeypatch):
+    monkeypatch.setattr(parallel, "_blas", lambda: ThreadpoolController().select(user_api="none"))
+    assert blas_threads() == set()
+    assert list(parallel.imap(lambda n: np.ones(n) @ np.ones(n), range(4))) == [0, 1, 2, 3]

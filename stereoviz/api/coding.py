@@ -9,6 +9,7 @@ from stereoviz.api.reporting import finish_with_warnings
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.coding.decoder import Decoded, decode_steps
 from stereoviz.coding.encoder import Encoded, encode_steps
+from stereoviz.coding.entropy import require_coder
 from stereoviz.coding.grid import working_grey
 from stereoviz.coding.pursuit import pursuit_steps
 from stereoviz.coding.settings import BYTES_RANGE, ROWS, Role, Scheme, byte_budget, checked_rows, kind_of
@@ -40,6 +41,7 @@ def encode_file_steps(
     rows: int,
     dictionary: Dictionary | FileName | None,
 ) -> Job[Encoded]:
+    require_coder()
     kind, rows = kind_of(role, scheme), checked_rows(rows)
     byte_budget(bpp, rows)
     learned = coding_dictionary(dictionary)
@@ -68,6 +70,7 @@ def decode_file_steps(
     pose: Pose | FileName | None,
     dictionary: Dictionary | FileName | None,
 ) -> Job[Decoded]:
+    require_coder()
     learned = coding_dictionary(dictionary)
     name, stream = _open_stream("stream", source, learned)
     other = None

@@ -1,8 +1,8 @@
 """Matching every listed pair of a data set, and building tracks."""
 
 import re
-from collections.abc import Callable, Generator
-from contextlib import closing, suppress
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -15,7 +15,7 @@ from stereoviz.api.pose import dataset_pose_warnings
 from stereoviz.api.reporting import finish_with_warnings
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.errors import NoAnswerError, require_type
-from stereoviz.executor import Executor, open_executor
+from stereoviz.executor import UNFINISHED, ClusterError, Executor, open_executor
 from stereoviz.geometry.cameras import Camera
 from stereoviz.geometry.pose import Pose
 from stereoviz.io.atomic import folder_of_outputs, require_writable, staged_files
@@ -75,13 +75,30 @@ def match_dataset_steps(
     else:
         with folder_of_outputs(folder):
             require_writable(folder / TRACKS_NAME, [dataset.path])
-            with staged_files(folder / "pairs", replaces=_is_pairs_file) as staging:
+            with (
+                staged_files(folder / "pairs", replaces=_is_pairs_file) as staging,
+                _keeping_finished(staging, folder / UNFINISHED),
+            ):
                 result = yield from steps(pitch, executor, staging)
             yield Progress(0.95, "Writing the tracks")
             files = {both: folder / "pairs" / staged.name for both, staged in result.found.pairs.items()}
             result = replace(result, found=replace(result.found, pairs=files))
             write_tracks(folder / TRACKS_NAME, result.found)
     yield Progress(1.0, _STAGE, result, warning=_unregistered_warning(result.found))
+
+
+@contextmanager
+def _keeping_finished(staging: Path, kept: Path) -> Iterator[None]:
+    """If the cluster fails, keep the finished pairs files, apart from any earlier and complete result."""
+    try:
+        yield
+    except ClusterError as error:
+        if not (finished := list(staging.glob("[!.]*.json"))):
+            raise
+        kept.mkdir(exist_ok=True)
+        for path in finished:
+            path.replace(kept / path.name)
+        raise ClusterError(f"{error} The finished image pairs ({len(finished):,}) are in {kept}.") from error
 
 
 def _is_pairs_file(path: Path) -> bool:

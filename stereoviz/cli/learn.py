@@ -18,7 +18,7 @@ from stereoviz.cli.inputs import DataSetFiles
 from stereoviz.cli.optics import NONE_GIVEN, with_optics
 from stereoviz.cli.reporting import print_message, run_job, summarise
 from stereoviz.errors import InputError, NoAnswerError
-from stereoviz.executor import open_executor
+from stereoviz.executor import ClusterError, open_executor
 from stereoviz.io.atomic import require_writable
 from stereoviz.io.images.optics import Optics
 from stereoviz.io.results.dictionary import write_run
@@ -187,12 +187,27 @@ def learn_sweep(
 ) -> None:
     pairs = _open_pairs(files, list(runs), seed, quiet)
     with open_executor(scheduler) as executor:
-        finished = run_job(sweep_steps(pairs, list(runs.values()), executor), quiet)
-    for path, run in zip(runs, finished, strict=True):
-        write_run(path, run)
+        job = sweep_steps(pairs, list(runs.values()), executor)
+        finished = run_job(_saving_each(job, list(runs)), quiet)
     for path, run in zip(runs, finished, strict=True):
         verdict = [_verdict(pairs, run)] if score else []
         summarise(_summary(run)[0], *verdict, f"The dictionary is in {path}.", quiet=quiet)
+
+
+def _saving_each(sweep: Job[tuple[Run, ...]], paths: list[Path]) -> Job[tuple[Run, ...]]:
+    """Write each run as soon as it is done, so that a later failure does not lose it."""
+    saved = 0
+    try:
+        for record in sweep:
+            for run in (record.value or ())[saved:]:
+                write_run(paths[saved], run)
+                saved += 1
+            yield record
+    except ClusterError as error:
+        if not saved:
+            raise
+        names = ", ".join(map(str, paths[:saved]))
+        raise ClusterError(f"{error} The finished runs are in {names}.") from error
 
 
 def _verdict(pairs: Sequence[StereoPair], run: Run) -> str:

@@ -2,16 +2,41 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
+from importlib.util import find_spec
 from math import comb
 from typing import Any
 
 import numpy as np
-from constriction import stream
+
+from stereoviz.errors import InputError
 
 # The coder's probabilities are multiples of 2⁻²⁴.
 _TOTAL = 2**24
 _MAX_UNIFORM_SIZE = 2**12
+
+NO_CODER = (
+    "The coder needs the package constriction, which is not installed. Try 'pip install constriction'. "
+    "If it has no build for this machine, use Python 3.14 or earlier on x86-64 or on a Mac."
+)
+
+
+def has_coder() -> bool:
+    return find_spec("constriction") is not None
+
+
+def require_coder() -> None:
+    if not has_coder():
+        raise InputError(NO_CODER)
+
+
+@cache
+def _ans() -> Any:
+    """Imported on first use, so that all else works where constriction has no wheels."""
+    require_coder()
+    from constriction import stream
+
+    return stream
 
 
 def _categorical(weights: Sequence[int]) -> Any:
@@ -19,7 +44,7 @@ def _categorical(weights: Sequence[int]) -> Any:
     free, total = _TOTAL - len(weights), sum(weights)
     widths = [weight * free // total for weight in weights]
     widths[0] += free - sum(widths)
-    return stream.model.Categorical(np.array(widths, float), perfect=False)
+    return _ans().model.Categorical(np.array(widths, float), perfect=False)
 
 
 @lru_cache(maxsize=512)
@@ -46,7 +71,7 @@ class SymbolWriter:
             self.uniform(value // 64, -(-size // 64))
             self.uniform(value % 64, 64)
         elif size > 1:
-            self._symbols.append((value, stream.model.Uniform(size)))
+            self._symbols.append((value, _ans().model.Uniform(size)))
 
     def adaptive(self, value: int, model: AdaptiveModel) -> None:
         self._symbols.append((value, _categorical(model.weights)))
@@ -65,7 +90,7 @@ class SymbolWriter:
 
     def finish(self, last: int) -> bytes:
         """`last`, below 2¹⁶, is stored in the coder's initial state, whose bits are otherwise wasted."""
-        coder = stream.stack.AnsCoder(np.array([last + 1], np.uint32))
+        coder = _ans().stack.AnsCoder(np.array([last + 1], np.uint32))
         for value, distribution in reversed(self._symbols):
             coder.encode_reverse(value, distribution)
         return bytes(coder.get_compressed().astype("<u4").tobytes().rstrip(b"\0"))
@@ -75,13 +100,13 @@ class SymbolReader:
     """The inverse of `SymbolWriter`. It raises ValueError on bytes that no writer could have produced."""
 
     def __init__(self, data: bytes) -> None:
-        self._coder = stream.stack.AnsCoder(
+        self._coder = _ans().stack.AnsCoder(
             np.frombuffer(data + bytes(-len(data) % 4), "<u4").astype(np.uint32)
         )
 
     def uniform(self, size: int) -> int:
         if size <= _MAX_UNIFORM_SIZE:
-            return int(self._coder.decode(stream.model.Uniform(size))) if size > 1 else 0
+            return int(self._coder.decode(_ans().model.Uniform(size))) if size > 1 else 0
         value = 64 * self.uniform(-(-size // 64)) + self.uniform(64)
         if value >= size:
             raise ValueError("a value is out of range")

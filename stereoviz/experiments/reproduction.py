@@ -8,8 +8,9 @@ from tempfile import TemporaryDirectory
 
 from stereoviz import __version__
 from stereoviz.api.datasets import open_dataset_steps, render_dataset_steps
+from stereoviz.coding.entropy import NO_CODER, has_coder
 from stereoviz.errors import InputError
-from stereoviz.executor import Executor
+from stereoviz.executor import UNFINISHED, ClusterError, Executor
 from stereoviz.experiments import (
     fig3_patches,
     fig6_fig7_curves,
@@ -19,6 +20,7 @@ from stereoviz.experiments import (
 )
 from stereoviz.experiments.report import Section, printable, write_report
 from stereoviz.experiments.study import Plan, Study, study_steps
+from stereoviz.io.atomic import folder_of_outputs
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.sphere.dataset import DataSet
 
@@ -43,6 +45,11 @@ def reproduce_steps(
     folder: Path, path: Path | None, plan: Plan, executor: Executor
 ) -> Generator[Progress[Sequence[Section]], None, None]:
     """Without a `path`, render the synthetic data set. The first half of the image pairs is held out."""
+    experiments, remarks = dict(EXPERIMENTS), []
+    if not has_coder():
+        del experiments[fig8_coding.section_steps]
+        remarks.append(f"Fig. 8 is left out. {NO_CODER}")
+        yield Progress(0.0, "Opening the data set", warning=remarks[0])
     with ExitStack() as stack:
         source, start = path, 0.0
         if source is None:
@@ -59,12 +66,18 @@ def reproduce_steps(
         studying = study_steps(dataset.pairs[half:], dataset.pairs[:half], plan, executor)
         study = yield from as_part(studying, start, 0.6)
         sections: list[Section] = []
-        end = 0.6
-        for experiment, share in EXPERIMENTS.items():
-            start, end = end, end + 0.37 * share / sum(EXPERIMENTS.values())
-            sections.append((yield from as_part(experiment(study), start, end, "Running the experiments")))
+        introduction, end = [*_introduction(dataset, half, path is None, plan), *remarks], 0.6
+        try:
+            for experiment, share in experiments.items():
+                start, end = end, end + 0.37 * share / sum(experiments.values())
+                section = yield from as_part(experiment(study), start, end, "Running the experiments")
+                sections.append(section)
+        except ClusterError as error:
+            with folder_of_outputs(kept := folder / UNFINISHED):
+                write_report(kept, _TITLE, [*introduction, f"This report is unfinished. {error}"], sections)
+            raise ClusterError(f"{error} The finished experiments are in {kept}.") from error
     yield Progress(0.98, "Writing the report")
-    write_report(folder, _TITLE, _introduction(dataset, half, path is None, plan), sections)
+    write_report(folder, _TITLE, introduction, sections)
     yield Progress(1.0, "Writing the report", sections)
 
 

@@ -1,5 +1,6 @@
 import csv
 import re
+import sys
 from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
@@ -10,8 +11,8 @@ import pytest
 from stereoviz.api.datasets import open_dataset, render_dataset_steps
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.cli.app import run
-from stereoviz.executor import LocalExecutor
-from stereoviz.experiments import reproduction, table2_table3_pose
+from stereoviz.executor import ClusterError, LocalExecutor
+from stereoviz.experiments import fig3_patches, fig8_coding, reproduction, table2_table3_pose
 from stereoviz.experiments.study import CodingPlan, Plan, Study
 from stereoviz.io.results.dictionary import write_run
 from stereoviz.learning.curves import CurveSettings
@@ -68,6 +69,22 @@ def test_an_interrupted_run_leaves_nothing(dataset, tmp_path, monkeypatch):
     monkeypatch.setattr(reproduction, "EXPERIMENTS", {interrupted: 1})
     assert run(["reproduce", str(dataset), "-o", str(tmp_path / "out"), "--quick", "-q"]) == 130
     assert not list(tmp_path.iterdir())
+
+
+def test_a_lost_cluster_leaves_a_report_of_the_finished_experiments(dataset, tmp_path, monkeypatch, capsys):
+    def lost(study):
+        raise ClusterError("The last worker is lost.")
+
+    experiments = {fig8_coding.section_steps: 1, fig3_patches.section_steps: 1, lost: 1}
+    monkeypatch.setattr(reproduction, "EXPERIMENTS", experiments)
+    # Without the coder's package, too, which must cost only Fig. 8.
+    monkeypatch.setitem(sys.modules, "constriction", None)
+    assert run(["reproduce", str(dataset), "-o", str(tmp_path), "--quick", "-q"]) == 2
+    said, (kept,) = capsys.readouterr().err, tmp_path.iterdir()
+    assert "Fig. 8 is left out" in said and f"The finished experiments are in {kept}" in said
+    assert {path.name for path in kept.iterdir()} >= {"fig3.svg", "report.html"}
+    page = (kept / "report.html").read_text(encoding="utf-8")
+    assert "This report is unfinished" in page and "Fig. 8 is left out" in page
 
 
 def test_the_pose_tables_use_image_pairs_along_their_axis(dataset):

@@ -7,6 +7,7 @@ import numpy as np
 
 from stereoviz.coding.decoder import decoded_alone
 from stereoviz.coding.encoder import encode_steps
+from stereoviz.coding.entropy import require_coder
 from stereoviz.coding.grid import blurred, level_of, working_grey
 from stereoviz.coding.metrics import (
     RatePoint,
@@ -49,6 +50,7 @@ _EMBOSSING = 0.7
 
 
 def prepare_steps(left: SphereImage, right: SphereImage) -> Job[PreparedViews]:
+    require_coder()
     left_grey, right_grey = _coder_input("left", left), _coder_input("right", right)
     pursuit = yield from as_part(pursuit_steps(left_grey, REFERENCE_BPP), 0, 0.45, _LEFT)
     data = (yield from as_part(encode_steps(pursuit, REFERENCE_BPP), 0.45, 0.55, _LEFT)).data
