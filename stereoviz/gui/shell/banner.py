@@ -7,9 +7,10 @@ from stereoviz.gui.canvas.layout import TITLE_HEIGHT
 from stereoviz.gui.canvas.panel import CanvasPanel
 from stereoviz.gui.widgets.controls import button, label, row
 from stereoviz.gui.widgets.panel import watch
-from stereoviz.gui.widgets.theme import DARK, load_icon, theme_of
+from stereoviz.gui.widgets.theme import DARK, load_icon
 from stereoviz.workspace.core.messages import Message, Messages
 from stereoviz.workspace.core.workspace import Workspace
+from stereoviz.workspace.shell.appearance import Appearance
 
 _MAX_SHOWN = 3
 _NOTICE_MS = 15_000
@@ -18,7 +19,10 @@ _MAX_WIDTH = 1100
 
 
 class Banner(QWidget):
-    """One or two lines float over the spheres' titles, so nothing moves. For more, the spheres make room."""
+    """One or two lines float over the spheres' titles, so nothing moves.
+
+    For more lines, for an audience, or while something else takes the spheres' place, the canvas makes room.
+    """
 
     def __init__(self, workspace: Workspace, canvas: CanvasPanel) -> None:
         super().__init__(canvas)
@@ -29,6 +33,7 @@ class Banner(QWidget):
         self._column.setSpacing(4)
         canvas.installEventFilter(self)
         watch(self, workspace, lambda state: state[Messages].items[-_MAX_SHOWN:], self._show)
+        watch(self, workspace, lambda state: state[Appearance].presenting, lambda _: self._place())
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest):
@@ -51,7 +56,8 @@ class Banner(QWidget):
     def _place(self) -> None:
         width = min(self._canvas.width() - 2 * _MARGIN, _MAX_WIDTH)
         height = self.heightForWidth(width) if self._strips else 0
-        titles = round(TITLE_HEIGHT * theme_of(self._workspace.state).emphasis)
+        covers_titles = not (self._workspace.state[Appearance].presenting or self._canvas.spheres.isHidden())
+        titles = TITLE_HEIGHT if covers_titles else -2 * _MARGIN if self._strips else 0
         # Tall enough that no letter of the titles shows beneath.
         self.setGeometry((self._canvas.width() - width) // 2, _MARGIN, width, max(height, titles - _MARGIN))
         self._canvas.column.setContentsMargins(0, max(height - titles - _MARGIN, 0), 0, 0)

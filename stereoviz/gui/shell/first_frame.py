@@ -32,6 +32,9 @@ def show_bare_window(workspace: Workspace, preferences: Preferences) -> MainWind
     window = MainWindow(workspace)
     window.canvas.add_scene_part(_image_scene)
     window.canvas.add_scene_part(_colour_scene)
+    # Otherwise Qt takes the minimum from the panels. While the layout changes those of both layouts count, so
+    # it would enlarge the window, and forget that it is full screen.
+    window.setMinimumSize(*_MIN_SIZE)
     screen = window.screen().availableGeometry()
     limits = zip(preferences.size, _MIN_SIZE, (screen.width(), screen.height()), strict=True)
     window.resize(*(min(max(side, minimum), most) for side, minimum, most in limits))

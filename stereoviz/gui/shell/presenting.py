@@ -48,7 +48,8 @@ class _Presenter(QObject):
                 if not with_panels or window.dockWidgetArea(dock) != BOTTOM:
                     dock.hide()
             left = [dock for dock in window.docks.values() if not dock.isHidden()]
-            height = round(_BOTTOM_FRACTION * window.screen().size().height())
+            fractions = (dock.widget().property("height_fraction") or 0 for dock in left)
+            height = round(max([_BOTTOM_FRACTION, *fractions]) * window.screen().size().height())
             window.resizeDocks(left, [height] * len(left), Qt.Orientation.Vertical)
 
     def _switch(self, presenting: bool) -> None:

@@ -182,7 +182,7 @@ class Chart(pg.GraphicsLayoutWidget):
         self.reset_zoom()
 
     def _set_theme(self, theme: Theme) -> None:
-        if theme is self._theme:
+        if theme == self._theme:
             return
         self._theme = theme
         self.setBackground(theme.panel)

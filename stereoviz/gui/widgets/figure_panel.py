@@ -4,16 +4,19 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QVBoxLayout
 
 from stereoviz.gui.widgets.chart import Chart
 from stereoviz.gui.widgets.controls import empty_hint, label
 from stereoviz.gui.widgets.panel import Panel
-from stereoviz.gui.widgets.theme import theme_of
+from stereoviz.gui.widgets.theme import Theme, theme_of
 from stereoviz.io.exports.figures import Figure, LegendEntry, Series
 from stereoviz.workspace.core.workspace import Workspace
 
 _ZOOM_TIP = " Scroll to zoom, drag to pan, and double-click to see all."
+# The room that a plot needs with text of the usual size.
+_WIDTH_NEEDED, _HEIGHT_NEEDED = 260, 140
 
 
 class FigurePanel(Panel):
@@ -27,6 +30,7 @@ class FigurePanel(Panel):
         self._charts: dict[object, Chart] = {}
         self._title, self._interactive = title, interactive
         self._figure: Figure | None = None
+        self._span: tuple[int, int | None] = 0, None
         self._legend = label(tip=tip + _ZOOM_TIP if interactive else tip, wrap=True)
         self._legend.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._legend.setTextFormat(Qt.TextFormat.RichText)
@@ -42,7 +46,7 @@ class FigurePanel(Panel):
         self.setMinimumSize(230, 130)
 
     def show_figure(self, figure: Figure | None, iterations: int = 0, cursor: int | None = None) -> None:
-        self._figure = figure
+        self._figure, self._span = figure, (iterations, cursor)
         self.hint.setVisible(figure is None)
         self._legend.setVisible(figure is not None)
         if figure is None:
@@ -52,10 +56,22 @@ class FigurePanel(Panel):
             return
         kind = tuple((plot.x_label, plot.y_label) for plot in figure.plots)
         self.chart = self._charts[kind] = self._charts.get(kind) or self._add_chart(figure)
-        self.chart.show_plots(figure.plots, theme_of(self.workspace.state), iterations, cursor)
+        self.chart.show_plots(figure.plots, self._fitted_theme(), iterations, cursor)
         for chart in self._charts.values():
             chart.setVisible(chart is self.chart)
         self._show_legend()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if theme_of(self.workspace.state).emphasis > 1:
+            self.show_figure(self._figure, *self._span)
+
+    def _fitted_theme(self) -> Theme:
+        """Text is enlarged for an audience only as far as it leaves room for the curves."""
+        theme, room = (
+            theme_of(self.workspace.state),
+            min(self.width() / _WIDTH_NEEDED, self.height() / _HEIGHT_NEEDED),
+        )
+        return replace(theme, emphasis=min(max(round(room, 1), 1.0), theme.emphasis))
 
     def _add_chart(self, figure: Figure) -> Chart:
         chart = Chart(figure.plots, self._interactive)
@@ -71,7 +87,7 @@ class FigurePanel(Panel):
             entries.append(f'<span style="color:{key.colour}">{text.replace(" ", "&nbsp;")}</span>')
         if self.chart and self.chart.zoomed:
             entries.append('<a href="all">see&nbsp;all</a>')
-        size = round(11 * theme_of(self.workspace.state).emphasis)
+        size = round(11 * self._fitted_theme().emphasis)
         self._legend.setText(f'<span style="font-size:{size}px">{"&nbsp;&nbsp; ".join(entries)}</span>')
 
 

@@ -153,9 +153,23 @@ def test_presenting_fills_the_screen_with_large_text_and_restores_the_panels(han
         assert window.isFullScreen() and window.canvas.spheres.scene.presenting
         assert not places(window) and not window.toolbar.isVisible()
         assert summary.fontMetrics().height() > 1.4 * height
+        hands.wait(lambda: window.canvas.spheres.y() > window.findChild(Banner).geometry().bottom())
+        hands.press("F3")
+        hands.press("F2")
+        assert window.isFullScreen()
         hands.press(key)
         assert not window.isFullScreen() and places(window) == usual
         assert window.toolbar.isVisible() and window.menuBar().isVisible()
+
+
+def test_no_layout_resizes_the_window(hands):
+    window, size = hands.window, hands.window.size()
+    for name in ("Energy", "Analysis"):
+        # Either fits, but not both side by side.
+        window.docks[name].widget().setMinimumWidth(480)
+    for key in ("F3", "F2", "F4", "F3", "F2"):
+        hands.press(key)
+        assert window.size() == size
 
 
 def test_no_two_actions_share_a_key_and_f1_lists_them_all(hands):
