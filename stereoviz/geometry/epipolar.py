@@ -33,6 +33,16 @@ def along_circle(pose: Pose, left_rays: Array, parallaxes: Array) -> Array:
     return (np.cos(angle) * left_rays + np.sin(angle) * away) @ pose.R.T
 
 
+def off_circle(pose: Pose, left_ray: Array, right_ray: Array, down: Array, angle: float) -> Array:
+    """Two rays, (2, 3), tilted by `angle` out of their epipolar plane.
+
+    They tilt up if they lie clearly below the horizon, and otherwise `down`, which is in the left frame.
+    """
+    normals = np.array(circle_normals(pose, left_ray))
+    sign = np.copysign(1, normals[0] @ down) * (-1 if left_ray @ down > 0.1 else 1)
+    return unit(np.array([left_ray, right_ray]) + sign * np.tan(angle) * normals)
+
+
 def epipolar_frames(pose: Pose, left_rays: Array, right_rays: Array) -> tuple[Array, Array]:
     """Frames at both rays whose first axis runs along the circle, the way that parallax grows."""
     return frame_from(left_rays, -pose.left_epipole), frame_from(right_rays, pose.right_epipole)

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from stereoviz.geometry.epipolar import off_circle
+from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import angle_between
 from stereoviz.gui.canvas.camera import ViewCamera, unzoomed_scale
 from stereoviz.gui.canvas.layout import PaneLayout
@@ -15,6 +17,7 @@ from stereoviz.workspace.views.tools import SideName
 
 _ZOOM_CORRECTIONS = 3
 _REJOINING_ANGLE = 0.5
+_CIRCLE_TILT = np.radians(22)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +40,12 @@ class Navigation:
 
     def facing(self, left_ray: Array, right_ray: Array) -> "Navigation":
         return replace(self, left=self.left.facing(left_ray), right=self.right.facing(right_ray))
+
+    def showing_circle(self, pose: Pose, left_ray: Array, right_ray: Array) -> "Navigation":
+        """Face two rays from outside their epipolar plane, in which a globe's circle looks like a line."""
+        return self.facing(
+            *off_circle(pose, left_ray, right_ray, self.left.base[:, 1], _CIRCLE_TILT / self.left.zoom)
+        )
 
     def towards(self, goal: "Navigation", fraction: float) -> "Navigation":
         left, right = self.left.towards(goal.left, fraction), self.right.towards(goal.right, fraction)

@@ -68,10 +68,13 @@ class SceneWidget(QWidget):
             self._recompose()
 
     def look_at(self, left_ray: Array, right_ray: Array, zoom: float | None = None) -> None:
-        goal = self._goal.facing(left_ray, right_ray)
+        goal, pose = self._goal, self.scene.epipolar_pose
         if zoom is not None:
             goal = replace(goal, left=replace(goal.left, zoom=zoom), right=replace(goal.right, zoom=zoom))
-        self._go_to(goal)
+        if self.scene.view_mode == "globe" and pose is not None:
+            self._go_to(goal.showing_circle(pose, left_ray, right_ray))
+        else:
+            self._go_to(goal.facing(left_ray, right_ray))
 
     def reset_view(self) -> None:
         self._go_to(initial_navigation(self.scene))

@@ -17,6 +17,7 @@ DOT_VERTEX = np.dtype(
 QUAD = np.array([[0, 0], [1, 0], [0, 1], [0, 1], [1, 0], [1, 1]], dtype=np.float32)
 
 _SHADOW = 0.55
+_DASHES = 80
 
 
 def rgba(colour: str, opacity: float = 1.0) -> Array:
@@ -74,6 +75,13 @@ def great_circles(projection: ScreenProjection, normals: Array, colour: Array, w
     # Chords then deviate by a seventh of a pixel. The flat view bends circles sharply near its poles.
     sides = int((24 if isinstance(projection, FlatProjection) else 6) * np.sqrt(projection.scale))
     return curves(projection, circle_rays(normals, sides), colour, width)
+
+
+def hidden_half(projection: ScreenProjection, normal: Array, colour: Array, width: float) -> Array:
+    """Dashes that complete a great circle on a globe, so that it is seen to be a circle."""
+    points, facing = projection.project(circle_rays(normal, 2 * _DASHES)[0])
+    hidden = facing[:-1:2] + facing[1::2] <= 0
+    return segments(points[:-1:2][hidden], points[1::2][hidden], colour, width, shadow=_SHADOW / 2)
 
 
 def circle_rays(normals: Array, sides: int) -> Array:

@@ -28,6 +28,7 @@ _LINE_GAP = 5
 _MARKS_TO_A_LINE = 7
 _PICK_RADIUS = 11
 _FAN_CIRCLES = 12
+_ARC_HEIGHT, _ARC_POINTS = 0.14, 161
 _PATCH_OUTLINES = 400
 _OPACITY_UNDER_BATCH = 0.45
 
@@ -171,7 +172,7 @@ class SphereComposer:
     def _connecting_lines(self, marks: Marks) -> Array:
         """Lines for the most isolated correspondences that are clearly visible on both spheres."""
         rows = self._targets["left"].rows
-        ends, clear = [], np.ones(len(rows), bool)
+        ends, clear = [], rows != self.scene.selected
         for side, projection in self.projections.items():
             points, facing = projection.project(getattr(marks, side).ray[rows])
             clear &= (facing > 0.5) & projection.box.holds(points)
@@ -275,14 +276,32 @@ class Highlights:
                 ends.append((point, radius))
         if len(ends) == 2:
             (start, first), (end, second) = ends
-            step = (end - start)[None] / np.linalg.norm(end - start)
-            line = shapes.segments(start + first * step, end - second * step, rgba(colour), width)
-            self._draw_list.strokes.append(line)
+            arc = self._arc(start, end)
+            arc = arc[(np.hypot(*(arc - start).T) >= first) & (np.hypot(*(arc - end).T) >= second)]
+            self._draw_list.strokes.append(shapes.segments(arc[:-1], arc[1:], rgba(colour), width))
+
+    def _arc(self, start: Array, end: Array) -> Array:
+        """A straight line would often lie on the epipolar circles, so it bends away from their centres."""
+        middle, aside = (start + end) / 2, (end - start)[::-1] * (_ARC_HEIGHT, -_ARC_HEIGHT)
+        centres = np.mean([pane.projection.centre for pane in self._draw_list.panes], axis=0)
+        if (middle - centres) @ aside < -np.hypot(*aside):
+            aside = -aside
+        area, along = self._layout.area, np.linspace(0, 1, _ARC_POINTS)[:, None]
+        apex = np.clip(middle + aside, area[:2], area[2:])
+        return start + along * (end - start) + 4 * along * (1 - along) * (apex - middle)
 
     def _add_circle(self, pane: Pane, normal: Array, colour: Array, width: float) -> None:
         # A ray at an epipole lies on every circle.
         if normal.any():
-            pane.strokes.append(shapes.great_circles(pane.projection, normal, colour, width * self._emphasis))
+            projection, width = pane.projection, width * self._emphasis
+            pane.strokes.append(shapes.great_circles(projection, normal, colour, width))
+            if (
+                self._scene.view_mode == "globe"
+                and min(projection.box.width, projection.box.height) > projection.scale
+            ):
+                pane.strokes.append(
+                    shapes.hidden_half(projection, normal, colour * (1, 1, 1, 0.7), 0.7 * width)
+                )
 
     def _add_epipolar_locus(self, side: SideName, ray: Array) -> None:
         """Draw where a ray can appear on the other sphere: a circle or, with no translation, a point."""

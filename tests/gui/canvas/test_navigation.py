@@ -56,14 +56,18 @@ def test_keys_rotate_zoom_and_reset_the_view(spheres, qtbot):
     assert spheres.where("left", AHEAD) == pytest.approx(home)
 
 
-def test_looking_at_a_correspondence_centres_both_atoms_and_a_drag_rejoins_them(spheres):
+def test_looking_at_a_correspondence_opens_its_circle_on_both_spheres_and_a_drag_rejoins_them(spheres):
     rotation = spheres.view.scene.pose.R
     centres = spheres.where("left", AHEAD), spheres.where("right", rotation @ AHEAD)
     correspondence = spheres.marks([0.2, 0.3, -1], depth=0.8)[0]
     spheres.view.look_at(correspondence.left.ray, correspondence.right.ray)
     spheres.settle()
-    assert spheres.where("left", correspondence.left.ray) == pytest.approx(centres[0])
-    assert spheres.where("right", correspondence.right.ray) == pytest.approx(centres[1])
+    normal = np.cross(spheres.view.scene.pose.left_epipole, correspondence.left.ray)
+    for side, towards in (("left", normal), ("right", rotation @ normal)):
+        facing = getattr(spheres.view.navigation, side).frame[:, 2]
+        # The circle's image is an ellipse, and this is the ratio of its axes.
+        assert 0.3 < abs(facing @ towards) / np.linalg.norm(towards) < 0.5
+        assert facing @ getattr(correspondence, side).ray > 0.9
     for _ in range(4):
         spheres.drag(centres[0], centres[0] + np.array([120, 0]))
     gap = spheres.where("right", rotation @ AHEAD) - spheres.where("left", AHEAD)
