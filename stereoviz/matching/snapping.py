@@ -1,4 +1,4 @@
-"""Making a pair from a click on the left view: its partner snaps to where the surface puts it."""
+"""Making a pair from a click on either view: its partner snaps to where the surface puts it."""
 
 from dataclasses import dataclass, replace
 
@@ -7,14 +7,16 @@ import numpy as np
 from stereoviz.atoms.atom import Atom
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.atoms.functions import function_named
+from stereoviz.depth.surface import SurfacePoints
 from stereoviz.geometry.epipolar import along_circle, epipolar_error, parallax
 from stereoviz.geometry.rays import angle_between, upright_frame
 from stereoviz.matching.edits import Addition
-from stereoviz.matching.placement import surface_for
+from stereoviz.matching.placement import guiding_surface
 from stereoviz.matching.profile import circle_profile
 from stereoviz.matching.settings import PARALLAX_RANGE_DEG, MatchSettings
+from stereoviz.progress import Job, Progress
 from stereoviz.records import Array
-from stereoviz.sphere.alignment import align
+from stereoviz.sphere.alignment import align, window_frames
 from stereoviz.sphere.grid import patch_rays
 from stereoviz.sphere.pair import StereoPair
 from stereoviz.sphere.patches import FLAT_BELOW, PATCH_SIZE, contrast
@@ -35,15 +37,38 @@ class Snap:
     remark: str = ""
 
 
-def snap(pair: StereoPair, dictionary: Dictionary, settings: MatchSettings, ray: Array) -> Snap:
-    """The partner that the photographs suggest."""
+def snap_steps(
+    pair: StereoPair,
+    dictionary: Dictionary,
+    settings: MatchSettings,
+    ray: Array,
+    on_right: bool = False,
+    click: Array | None = None,
+) -> Job[Snap]:
+    """The partner of `ray` that the photographs suggest, or else the one at a `click` on the other view."""
+    point = None
+    if pair.pose is not None:
+        surface = yield from guiding_surface(pair, replace(settings, placement="guided"))
+        point = None if surface is None else surface.at(ray[None], int(on_right))
+    if on_right:
+        pair, dictionary = pair.swapped(), replace(dictionary, left=dictionary.right, right=dictionary.left)
+    if click is None:
+        found = _suggested(pair, dictionary, settings, ray, point)
+    else:
+        found = _near_click(pair, dictionary, settings.rows, ray, point, click)
+    if found.addition and on_right:
+        found = replace(found, addition=found.addition.swapped())
+    yield Progress(1.0, "Finding the match", found)
+
+
+def _suggested(
+    pair: StereoPair, dictionary: Dictionary, settings: MatchSettings, ray: Array, point: SurfacePoints | None
+) -> Snap:
+    rows = settings.rows
     if pair.pose is None:
         return Snap(None, "With no pose there is no circle to search.")
-    if pair.pose.rotation_only:
-        return Snap(_aligned(pair, dictionary, settings.rows, ray, pair.pose.R @ ray))
-    surface = surface_for(pair, replace(settings, placement="guided"))
-    assert surface is not None, "a pose with a translation has a surface"
-    point, rows = surface.at(ray[None]), settings.rows
+    if point is None:
+        return Snap(_aligned(pair, dictionary, rows, ray, pair.pose.R @ ray))
     profile = circle_profile(pair, ray, rows, settings.max_parallax_deg, point.plane[0])
     if profile is None:
         return Snap(None, "Beside an epipole there is no circle to search.")
@@ -57,20 +82,19 @@ def snap(pair: StereoPair, dictionary: Dictionary, settings: MatchSettings, ray:
     return Snap(addition, "The surface is not reliable here, so check it.")
 
 
-def snap_near(
-    pair: StereoPair, dictionary: Dictionary, settings: MatchSettings, ray: Array, click: Array
+def _near_click(
+    pair: StereoPair, dictionary: Dictionary, rows: int, ray: Array, point: SurfacePoints | None, click: Array
 ) -> Snap:
-    """The partner at a second click. One that is far from the circle stays put: the pose may be wrong."""
-    pose, rows = pair.pose, settings.rows
-    reach = _REACH * np.pi / rows
+    """A click that is far from the circle stays put: the pose may be wrong."""
+    pose, reach = pair.pose, _REACH * np.pi / rows
     if pose is None:
         return Snap(_as_clicked(pair, dictionary, rows, ray, click))
     if (miss := float(epipolar_error(pose, ray, click))) > reach:
         remark = f"It is {np.degrees(miss):.1f}° from where the pose allows, so it stays where you clicked."
         return Snap(_as_clicked(pair, dictionary, rows, ray, click), remark)
-    if (surface := surface_for(pair, replace(settings, placement="guided"))) is None:
+    if point is None:
         return Snap(_aligned(pair, dictionary, rows, ray, click))
-    click, point = along_circle(pose, ray, parallax(pose, ray, click)), surface.at(ray[None])
+    click = along_circle(pose, ray, parallax(pose, ray, click))
     # Where the click contradicts the surface, the surface's slant is not to be trusted either.
     plane = point.plane[0] if angle_between(point.partner[0], click) < reach else None
     if profile := circle_profile(pair, ray, rows, PARALLAX_RANGE_DEG[1], plane):
@@ -91,21 +115,33 @@ def _aligned(
     aligned = align(pair, rows, left[None], right[None], planes)
     if aligned.ncc[0] <= _MIN_NCC:
         return _as_clicked(pair, dictionary, rows, left, right)
-    addition = _as_clicked(pair, dictionary, rows, left, aligned.ray[0])
-    return replace(
-        addition, ncc=float(aligned.ncc[0]), sigma=min(float(aligned.right_sigma[0]), addition.sigma)
+    # As in a match, the right atom is chosen through the warp, and so shows the foreshortening.
+    window, frame = (
+        window_frames(pair.known_pose, left[None], right[None], np.pi / rows)[0][0],
+        upright_frame(left),
+    )
+    atoms = _atoms_in(pair, dictionary, rows, frame, aligned.warp[0] @ np.linalg.solve(window, frame))
+    return Addition(
+        *atoms, float(aligned.ncc[0]), min(float(aligned.right_sigma[0]), _CLICK_SIGMA * np.pi / rows)
     )
 
 
 def _as_clicked(pair: StereoPair, dictionary: Dictionary, rows: int, left: Array, right: Array) -> Addition:
+    atoms = _atoms_in(pair, dictionary, rows, upright_frame(left), upright_frame(right))
+    return Addition(*atoms, np.nan, _CLICK_SIGMA * np.pi / rows)
+
+
+def _atoms_in(
+    pair: StereoPair, dictionary: Dictionary, rows: int, left: Array, right: Array
+) -> tuple[Atom, Atom]:
+    """The best atom at the centre of each patch. `left` and `right` take a patch's rays to its camera's."""
     dictionary = dictionary.at_pitch(np.pi / rows)
     atoms = []
-    for view, ray, scales in ((pair.left, left, dictionary.left), (pair.right, right, dictionary.right)):
-        frame = upright_frame(ray)
+    for view, frame, scales in ((pair.left, left, dictionary.left), (pair.right, right, dictionary.right)):
         window = sample_windows(view.image.level(rows), frame[None], PATCH_SIZE + 2 * MARGIN)
         patch = whiten(window)[0] if contrast(window)[0] > FLAT_BELOW else np.zeros(PATCH_SIZE**2)
-        atoms.append(_best_centred_atom(patch, scales, dictionary).rotated(frame))
-    return Addition(atoms[0], atoms[1], np.nan, _CLICK_SIGMA * dictionary.pitch)
+        atoms.append(_best_centred_atom(patch, scales, dictionary))
+    return atoms[0].rotated(left), atoms[1].warped(right)
 
 
 def _best_centred_atom(patch: Array, scales: Array, dictionary: Dictionary) -> Atom:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.matching.edits import Addition
 from stereoviz.matching.settings import MatchSettings
-from stereoviz.progress import Job, Progress
+from stereoviz.progress import Job
 from stereoviz.records import Array
 from stereoviz.sphere.pair import StereoPair
 from stereoviz.workspace.core.state import State
@@ -42,7 +42,7 @@ class AddTool:
     side: SideName = "left"
     ray: Array | None = None
     addition: Addition | None = None
-    instructions: str = "Click a point on either sphere; its match is found along the epipolar circle."
+    instructions: str = "Click a point on either sphere; its match on the other one is found for you."
 
 
 def click_to_add(workspace: Workspace, side: SideName, ray: Array) -> None:
@@ -65,21 +65,10 @@ def _snap_steps(
     first: AddTool,
     second: Array | None,
 ) -> Job["Snap"]:
-    from stereoviz.matching.snapping import snap, snap_near
+    from stereoviz.matching.snapping import snap_steps
 
     assert first.ray is not None
-    if first.side == "right":
-        image_pair, dictionary = (
-            image_pair.swapped(),
-            replace(dictionary, left=dictionary.right, right=dictionary.left),
-        )
-    if second is None:
-        found = snap(image_pair, dictionary, settings, first.ray)
-    else:
-        found = snap_near(image_pair, dictionary, settings, first.ray, second)
-    if found.addition and first.side == "right":
-        found = replace(found, addition=found.addition.swapped())
-    yield Progress(1.0, _STAGE, found)
+    yield from snap_steps(image_pair, dictionary, settings, first.ray, first.side == "right", second)
 
 
 def _add(workspace: Workspace, first: AddTool, finished: bool, found: "Snap") -> None:

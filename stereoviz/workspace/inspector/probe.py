@@ -15,7 +15,10 @@ from stereoviz.workspace.matching.selection import Selection, select
 from stereoviz.workspace.matching.state import MatchingState, needs_matching
 
 if TYPE_CHECKING:
+    from stereoviz.atoms.dictionary import Dictionary
     from stereoviz.matching.probe import Attempt
+    from stereoviz.matching.settings import MatchSettings
+    from stereoviz.sphere.pair import StereoPair
 
 PROBE = "probe"
 
@@ -90,7 +93,12 @@ def run_probe(workspace: Workspace) -> None:
     workspace.start(PROBE, "Probing", job, on_done=keep, quiet=True)
 
 
-def _probe_steps(*inputs: Any) -> Job[tuple[Attempt, ...]]:
+def _probe_steps(
+    image_pair: StereoPair, dictionary: Dictionary, settings: MatchSettings, *spot: Any
+) -> Job[tuple[Attempt, ...]]:
+    from stereoviz.matching.placement import guiding_surface
     from stereoviz.matching.probe import probe
 
-    yield Progress(1.0, "Probing", probe(*inputs))
+    # A workspace file does not hold the surface. Estimated here, it can be cancelled.
+    yield from guiding_surface(image_pair, settings)
+    yield Progress(1.0, "Probing", probe(image_pair, dictionary, settings, *spot))
