@@ -31,7 +31,7 @@ _TOOLS: dict[ToolName, tuple[str, str, str]] = {
     "add": (
         "&Add a correspondence",
         "A",
-        "Click a point on one sphere; its match is found along the epipolar circle.",
+        "Click a point on one sphere; its match on the other one is found for you.",
     ),
     "paint": ("Paint a &mask", "M", "Brush over what should not be matched, such as clouds or the tripod."),
     "erase": ("&Erase the mask", "Shift+M", "Brush a painted mask away."),
@@ -49,7 +49,7 @@ def install(window: MainWindow) -> None:
     reject = add(
         "Re&ject the correspondence",
         reject_selected,
-        tip="Remove the selected correspondence from the verified ones, in this match and in later ones.",
+        tip="Remove the selected correspondences from the verified ones, in this match and in later ones.",
         enabled=can_reject,
     )
     reject.setShortcuts([QKeySequence("Delete"), QKeySequence("Backspace")])

@@ -39,7 +39,7 @@ _SETS: dict[CorrespondenceSet, tuple[str, str]] = {
         "All of MVMP's correspondences with the paper's placement, where both patches face the same "
         "direction.",
     ),
-    "guided": ("Guided", "All of MVMP's correspondences when an epipolar search places the right patch."),
+    "guided": ("Guided", "All of MVMP's correspondences when the estimated surface places the right patch."),
     "verified": (
         "Verified",
         "The guided correspondences that pass every check, at refined positions. These are the ones to "

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QValidator
 from PySide6.QtWidgets import QFormLayout
 
 from stereoviz.gui.inspector.panel import INSPECTOR
@@ -21,6 +21,8 @@ from stereoviz.workspace.matching.state import (
     start_matching,
 )
 
+_NO_LIMIT = "No limit"
+
 
 def add_settings_panel(window: MainWindow) -> None:
     window.menu("Correspondences").addSeparator()
@@ -33,6 +35,28 @@ def add_settings_panel(window: MainWindow) -> None:
         enabled=can_match,
     )
     window.add_panel("Matching", MatchSettingsPanel(window.workspace, finish), SIDE, behind=INSPECTOR)
+
+
+class _LimitBox(NumberBox):
+    """Its maximum means that there is no limit. Qt has such a text only for the minimum."""
+
+    def __init__(self, low: float, high: float, step: float, unit: str) -> None:
+        self._unit = unit
+        super().__init__(low, high, 0, step)
+
+    def textFromValue(self, value: float) -> str:
+        return _NO_LIMIT if value >= self.maximum() else f"{value:.0f}{self._unit}"
+
+    def valueFromText(self, text: str) -> float:
+        return float(text.removesuffix(self._unit)) if text[:1].isdigit() else self.maximum()
+
+    def validate(self, text: str, position: int) -> tuple[QValidator.State, str, int]:
+        """An empty box, or the start of the words, also removes the limit."""
+        if _NO_LIMIT.lower().startswith(text.lower()):
+            return QValidator.State.Acceptable, text, position
+        number = text.removesuffix(self._unit)
+        digits = number.isascii() and number.isdigit()
+        return super().validate(number, position)[0] if digits else QValidator.State.Invalid, text, position
 
 
 class MatchSettingsPanel(Panel):
@@ -50,9 +74,8 @@ class MatchSettingsPanel(Panel):
         self._add(
             "max_parallax_deg",
             "Maximum disparity",
-            NumberBox(*PARALLAX_RANGE_DEG, 0, 5, "°"),
-            "A limit on how far a point may move along its epipolar circle; 180° is no limit. Lower it to "
-            "rule out near surfaces.",
+            _LimitBox(*PARALLAX_RANGE_DEG, 5, "°"),
+            "How far a point may move along its epipolar circle. Type an angle to rule out near surfaces.",
         )
         self._add(
             "rho",

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import (
     QAbstractTableModel,
+    QItemSelection,
     QItemSelectionModel,
     QModelIndex,
     QPersistentModelIndex,
@@ -17,10 +18,11 @@ from PySide6.QtWidgets import QFrame, QHeaderView, QTableView
 from stereoviz.gui.matching.marks import VERDICT_COLOURS
 from stereoviz.gui.widgets.controls import tooltip
 from stereoviz.gui.widgets.redraw import RedrawQueue
+from stereoviz.records import Array
 from stereoviz.workspace.core.workspace import Workspace
 from stereoviz.workspace.matching.quantities import QUANTITIES, VERDICT
 from stereoviz.workspace.matching.selection import select
-from stereoviz.workspace.matching.table import NUMBER, CorrespondenceTable, sort_by, verdict_name
+from stereoviz.workspace.matching.table import NUMBER, CorrespondenceTable, mark_lines, sort_by, verdict_name
 
 Index = QModelIndex | QPersistentModelIndex
 
@@ -53,6 +55,10 @@ class CorrespondenceModel(QAbstractTableModel):
         self.beginResetModel()
         self.table, self.keys = table, [] if table is None else list(table.columns)
         self.endResetModel()
+
+    @property
+    def headings(self) -> list[str]:
+        return [] if self.table is None else [heading(self.table, key) for key in self.keys]
 
     def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if self.table is None or parent.isValid() else len(self.table.order)
@@ -144,14 +150,14 @@ class CorrespondenceTableView(QTableView):
         if table is not self._model.table:
             if self._workspace.busy and self._model.rowCount() and self._resume_painting not in self._redraws:
                 self._paint_later()
-            keys, across = self._model.keys, self.horizontalScrollBar().value()
-            widths = [self.columnWidth(column) for column in range(len(keys))]
+            headings, across = self._model.headings, self.horizontalScrollBar().value()
+            widths = [self.columnWidth(column) for column in range(len(headings))]
             self._model.show_table(table)
-            if table is not None:
-                for column, key in enumerate(self._model.keys):
-                    self.setColumnWidth(
-                        column, widths[column] if keys == self._model.keys else self._width(table, key)
-                    )
+            # A heading grows when the pose gets a unit.
+            if table is not None and headings != self._model.headings:
+                widths = [self._width(table, key) for key in self._model.keys]
+            for column, width in enumerate(widths):
+                self.setColumnWidth(column, width)
             # Scrolling needs the new extent now.
             self.doItemsLayout()
             self.horizontalScrollBar().setValue(across)
@@ -178,6 +184,12 @@ class CorrespondenceTableView(QTableView):
         super().currentChanged(current, previous)
         if not self._following and current.isValid() and self._model.table is not None:
             select(self._workspace, int(self._model.table.order[current.row()]))
+            self._report_marked()
+
+    def selectionChanged(self, selected: QItemSelection, deselected: QItemSelection) -> None:
+        super().selectionChanged(selected, deselected)
+        if not self._following:
+            self._report_marked()
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         # Qt would make the first row current, and so select its correspondence.
@@ -198,10 +210,17 @@ class CorrespondenceTableView(QTableView):
         """Disabled, because it would format every row."""
 
     def copy(self) -> None:
+        if len(lines := self._marked_lines()) and self._model.table is not None:
+            QGuiApplication.clipboard().setText(self._model.table.as_text(lines))
+
+    def _marked_lines(self) -> Array:
         marked = self.selectionModel().selection()
         spans = [np.arange(marked.at(i).top(), marked.at(i).bottom() + 1) for i in range(marked.count())]
-        if spans and self._model.table is not None:
-            QGuiApplication.clipboard().setText(self._model.table.as_text(np.unique(np.concatenate(spans))))
+        return np.unique(np.concatenate([np.empty(0, int), *spans]))
+
+    def _report_marked(self) -> None:
+        if self._model.table is not None:
+            mark_lines(self._workspace, self._model.table, self._marked_lines())
 
     def _paint_later(self) -> None:
         """Every cell competes with a running job for the GIL, so the cells are painted in a frame of their

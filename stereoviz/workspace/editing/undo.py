@@ -113,11 +113,9 @@ def _name_of_change(before: UndoStep, now: UndoStep) -> str:
     if before.pose is not now.pose:
         return "changing the pose"
     if old.rejected != new.rejected:
-        return (
-            "rejecting a correspondence"
-            if len(new.rejected) > len(old.rejected)
-            else "restoring correspondences"
-        )
+        if (count := len(new.rejected) - len(old.rejected)) > 1:
+            return f"rejecting {count:,} correspondences"
+        return "rejecting a correspondence" if count > 0 else "restoring correspondences"
     if old.added != new.added:
         return "removing a correspondence" if len(new.added) < len(old.added) else "adding a correspondence"
     return "changing the mask" if old != new else ""

@@ -26,7 +26,13 @@ from stereoviz.workspace.matching.state import (
     match_inputs,
     without_placement,
 )
-from stereoviz.workspace.matching.table import RemovedRow, Sorting, WorstLimits, drop_worst_limits
+from stereoviz.workspace.matching.table import (
+    MarkedLines,
+    RemovedRow,
+    Sorting,
+    WorstLimits,
+    drop_worst_limits,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +64,7 @@ def _on_open(state: State) -> list[object]:
     after = replace(
         before, settings=replace(before.settings, rows=rows), results={}, default_rows=default_rows
     )
-    return [after, Selection(), Filter(), RemovedRow(), WorstLimits()]
+    return [after, Selection(), Filter(), MarkedLines(), RemovedRow(), WorstLimits()]
 
 
 def _save(state: State) -> SavedMatching:

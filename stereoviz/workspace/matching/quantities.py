@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from stereoviz.atoms.atom import Atom
+from stereoviz.atoms.dictionary import PAPER_PITCH
 from stereoviz.geometry.epipolar import epipolar_error
 from stereoviz.geometry.pose import Pose
 from stereoviz.matching.pairs import Pairs
@@ -14,6 +15,8 @@ from stereoviz.records import Array
 from stereoviz.sphere.ground_truth import ground_truth_error, has_ground_truth
 from stereoviz.workspace.matching.state import MatchResult
 
+# Matching rescales the dictionary to each level's pixels. The window undoes that, so that α has one unit.
+SCALE_UNIT = "in 1/radian at the paper's 128 rows, as in the dictionary and the learning plots"
 _MIN_POSITIVE = 1e-12
 
 
@@ -94,6 +97,11 @@ def depth_unit(pose: Pose) -> str:
     return "m" if pose.unit == "metres" else "baselines"
 
 
+def dictionary_scales(atoms: Atom, pitch: Array) -> tuple[Array, Array]:
+    """α and β in `SCALE_UNIT`, of atoms from patches whose pixels are `pitch` apart."""
+    return atoms.alpha * pitch / PAPER_PITCH, atoms.beta * pitch / PAPER_PITCH
+
+
 def format_short(value: float) -> str:
     """A number for an axis or a legend."""
     return f"{value:.0f}" if value >= 10 else f"{value:.2g}"
@@ -141,9 +149,9 @@ QUANTITIES = {
     ),
     "scale": Quantity(
         "Scale",
-        "The left atom's α. A larger value means a thinner atom.",
-        lambda shown: shown.correspondences.left.alpha,
-        ".0f",
+        f"The left atom's α, {SCALE_UNIT}. A larger value means a thinner atom.",
+        lambda shown: dictionary_scales(shown.correspondences.left, shown.correspondences.origin.pitch)[0],
+        ".1f",
         lambda pose: "1/rad",
     ),
     "coefficient": Quantity(

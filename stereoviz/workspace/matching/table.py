@@ -71,6 +71,15 @@ class CorrespondenceTable:
         return "\n".join(map("\t".join, [tuple(cells), *zip(*cells.values(), strict=True)])) + "\n"
 
 
+@dataclass(frozen=True, eq=False)
+class MarkedLines:
+    """The lines that the user selected in a table. They count while that table and this selection last."""
+
+    table: CorrespondenceTable | None = None
+    selection: Selection | None = None
+    lines: Array | None = None
+
+
 def verdict_name(verdict: int) -> str:
     return Verdict(verdict).reason or "verified"
 
@@ -119,12 +128,25 @@ def step_selection(workspace: Workspace, step: int) -> None:
         select(workspace, int(table.order[line % len(table.order)]))
 
 
-def deselect_leaving_row(workspace: Workspace) -> None:
-    """Clear the selection, which is about to leave the table. Stepping continues from its line."""
-    table, index = correspondence_table(workspace.state), selected_index(workspace.state)
+def mark_lines(workspace: Workspace, table: CorrespondenceTable, lines: Array) -> None:
+    workspace.put(MarkedLines(table, workspace.state[Selection], lines) if len(lines) else MarkedLines())
+
+
+def marked_indices(state: State) -> Array:
+    """Among the displayed correspondences, those selected in the table, or else the selected one."""
+    marked = state[MarkedLines]
+    if marked.selection is state[Selection] and marked.table and marked.table is correspondence_table(state):
+        return marked.table.order[marked.lines]
+    index = selected_index(state)
+    return np.array([] if index is None else [index], int)
+
+
+def deselect_leaving_rows(workspace: Workspace) -> None:
+    """Clear the selection, which is about to leave the table. Stepping continues from its first line."""
+    table, indices = correspondence_table(workspace.state), marked_indices(workspace.state)
     workspace.put(none := Selection())
-    if table is not None and index is not None:
-        workspace.put(RemovedRow(table.line_of(index), none, workspace.state[Sorting]))
+    if table is not None and len(indices):
+        workspace.put(RemovedRow(table.line_of(indices[0]), none, workspace.state[Sorting]))
 
 
 def show_worst(workspace: Workspace) -> None:

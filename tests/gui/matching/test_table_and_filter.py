@@ -1,11 +1,14 @@
 """The sets, the table and the filter, under real mouse and key events."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QComboBox, QDoubleSpinBox, QMenu
 
+from stereoviz.geometry.pose import Pose
 from stereoviz.gui.matching.histogram import Histogram
 from stereoviz.gui.matching.table import CorrespondenceTableView
 from stereoviz.matching.pairs import Verdict
@@ -13,6 +16,8 @@ from stereoviz.sphere.ground_truth import ground_truth_error
 from stereoviz.workspace.matching.display import count_of, shown_correspondences
 from stereoviz.workspace.matching.filters import Filter, set_limits
 from stereoviz.workspace.matching.selection import selected_correspondence, selected_index
+from stereoviz.workspace.matching.state import MatchingState
+from stereoviz.workspace.matching.table import correspondence_table
 from tests.gui.hands import LEFT, screen_position
 
 
@@ -158,10 +163,49 @@ def test_the_toolbar_switches_sets_colours_and_linking(matched, settle):
     assert not spheres.scene.linked
 
     matched.show_tab("Matching")
-    matched.type_into(window.findChild(QDoubleSpinBox, "max_parallax_deg"), "20")
+    limit = window.findChild(QDoubleSpinBox, "max_parallax_deg")
+    assert limit.text() == "No limit"
+    matched.type_into(limit, "20")
+    assert limit.text() == "20°"
     assert "out of date" in matched.status
     matched.click("Cancel match")
     matched.click("Match again")
     settle()
     assert "out of date" not in matched.status
     assert shown_correspondences(matched.state).correspondences.settings.max_parallax_deg == 20
+    for typed, expected in (("no", 180), ("7°", 7), ("x", 7), ("180", 180)):
+        matched.type_into(limit, typed)
+        assert matched.state[MatchingState].settings.max_parallax_deg == expected
+    assert limit.text() == "No limit"
+
+
+def test_delete_rejects_every_selected_row_and_a_heading_widens_for_its_unit(matched, room):
+    hands, view = matched, matched.window.findChild(CorrespondenceTableView)
+    before = shown_correspondences(hands.state).rows
+    hands.show_tab("Table")
+    hands.click_on(view.viewport(), view.visualRect(view.model().index(2, 1)).center())
+    for _ in range(9):
+        hands.press("Shift+Down")
+    hands.press("Delete")
+    assert np.array_equal(shown_correspondences(hands.state).rows, np.delete(before, range(2, 12)))
+    assert "10 rejected" in hands.status
+    hands.press("Ctrl+Z")
+    assert np.array_equal(shown_correspondences(hands.state).rows, before)
+
+    hands.click_on(view.viewport(), view.visualRect(view.model().index(2, 1)).center())
+    hands.press("Shift+Down")
+    hands.show_tab("Inspector")
+    hands.press("P")
+    hands.press("Delete")
+    assert np.array_equal(shown_correspondences(hands.state).rows, np.delete(before, 2))
+
+    hands.show_tab("Table")
+    table, column = correspondence_table(hands.state), view.model().keys.index("depth")
+    match = table.shown.match
+    unscaled = replace(
+        match, correspondences=replace(match.correspondences, pose=Pose(room.pose.R, [1, 0, 0]))
+    )
+    for each in (None, replace(table, shown=replace(table.shown, match=unscaled)), table):
+        view.show_table((each, None))
+    assert view.model().headings[column] == "Depth (m)"
+    assert view.columnWidth(column) >= view.horizontalHeader().sectionSizeHint(column)
