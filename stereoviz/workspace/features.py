@@ -1,6 +1,7 @@
 """The list of the workspace's features. Their order has no effect."""
 
 from stereoviz.workspace.coding import feature as coding
+from stereoviz.workspace.dataset import feature as dataset
 from stereoviz.workspace.editing import feature as editing
 from stereoviz.workspace.inputs import feature as inputs
 from stereoviz.workspace.inspector import feature as inspector
@@ -12,6 +13,7 @@ from stereoviz.workspace.views import feature as views
 
 FEATURES = (
     coding.FEATURE,
+    dataset.FEATURE,
     editing.FEATURE,
     inputs.FEATURE,
     inspector.FEATURE,

@@ -24,15 +24,18 @@ from stereoviz.workspace.document.recent import forget_recent, recent_entries, r
 from stereoviz.workspace.document.saving import (
     SAVE,
     PendingDiscard,
+    SaveConflict,
     SavedFile,
     can_save,
+    confirm_and_open,
     confirm_discard,
     is_unsaved,
     save_workspace,
     saved_path,
+    unused_name,
 )
 from stereoviz.workspace.export.writing import is_writing, writing_failed
-from stereoviz.workspace.inputs.images import Inputs, open_files, working_folder
+from stereoviz.workspace.inputs.images import Inputs, working_folder
 
 
 def install(window: MainWindow) -> None:
@@ -49,6 +52,7 @@ def install(window: MainWindow) -> None:
     add("Save the workspace &as…", lambda _: _save_as(window), shortcut="Ctrl+Shift+S", enabled=can_save)
     watch(window, window.workspace, lambda state: state[PendingDiscard], partial(_ask_to_save, window))
     watch(window, window.workspace, lambda state: state[MissingFile], partial(_ask_where, window))
+    watch(window, window.workspace, lambda state: state[SaveConflict], partial(_ask_to_keep_both, window))
     watch(window, window.workspace, _title, window.setWindowTitle)
     CloseGuard(window)
 
@@ -87,13 +91,33 @@ def _ask_to_save(window: MainWindow, pending: PendingDiscard) -> None:
     if (command := pending.command) is None:
         return
     path = saved_path(window.workspace.state)
-    situation = f"{path.name} has changes that are not saved." if path else "Your edits are not saved."
+    situation = (
+        f"{path.name} has changes that are not saved."
+        if path
+        else "You have edits or learning runs that are not saved."
+    )
     answers: Answers = {
         "Save" if path else "Save…": (ButtonRole.AcceptRole, partial(_save, window, command)),
         "Discard": (ButtonRole.DestructiveRole, partial(command, window.workspace)),
         "Cancel": (ButtonRole.RejectRole, lambda: None),
     }
     ask_question(window, "Unsaved changes", f"{situation} Save the workspace first?", answers)
+
+
+def _ask_to_keep_both(window: MainWindow, conflict: SaveConflict) -> None:
+    if (path := conflict.path) is None:
+        return
+    save = partial(save_workspace, window.workspace, then=conflict.then)
+    answers: Answers = {
+        "Keep both": (ButtonRole.AcceptRole, lambda: save(unused_name(path))),
+        "Replace it": (ButtonRole.DestructiveRole, partial(save, path, overwrite=True)),
+        "Cancel": (ButtonRole.RejectRole, lambda: None),
+    }
+    text = (
+        f"Another window or program has changed {path.name}, and replacing it would lose those changes. "
+        f"To keep both, your work is saved beside it as {unused_name(path).name}."
+    )
+    ask_question(window, "The workspace file has changed", text, answers)
 
 
 def _ask_where(window: MainWindow, missing: MissingFile) -> None:
@@ -129,13 +153,13 @@ def _fill_recent_menu(window: MainWindow, menu: QMenu) -> None:
     entries = recent_entries()
     for entry in entries:
         if isinstance(entry, Path):
-            paths, command = [entry], partial(open_workspace, path=entry)
+            paths, command = [entry], partial(confirm_discard, command=partial(open_workspace, path=entry))
         else:
-            paths, command = entry.paths, partial(open_files, files=entry)
+            paths, command = entry.paths, partial(confirm_and_open, files=entry)
         name = f"{paths[0].parent.name}: {', '.join(path.name for path in paths)}"
         action = menu.addAction(name.replace("&", "&&").replace("\t", " "))
         action.setToolTip(tooltip(str(paths[0].parent)))
-        action.triggered.connect(lambda _=False, command=command: confirm_discard(window.workspace, command))
+        action.triggered.connect(lambda _=False, command=command: command(window.workspace))
     menu.addSeparator()
     clear = menu.addAction("Clear this list" if entries else "Nothing has been opened yet", forget_recent)
     clear.setEnabled(bool(entries))

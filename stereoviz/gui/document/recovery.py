@@ -28,11 +28,15 @@ from stereoviz.workspace.document.saving import (
     is_unsaved,
     revision_of,
 )
+from stereoviz.workspace.editing.undo import current_step_number
 from stereoviz.workspace.inputs.images import Inputs
+from stereoviz.workspace.learning.state import is_learning
 from stereoviz.workspace.matching.state import is_matching
 from stereoviz.workspace.shell.preferences import user_folder
 
 DELAY_MS = 2000
+# A run changes with every iteration, and writing it that often would slow learning.
+_LEARNING_DELAY_MS = 30_000
 _TEMPORARY_FILE_SECONDS = 3600
 
 
@@ -45,11 +49,12 @@ class Recovery(QObject):
         self.path = self._folder / f"{secrets.token_hex(8)}{SUFFIX}"
         self._locks: dict[Path, QLockFile] = {}
         self._closed = False
-        self._timer = QTimer(self, interval=DELAY_MS, singleShot=True)
+        self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._autosave)
         self.offer()
         watch(self, window.workspace, lambda state: state[SavedFile].recovered, self._adopt)
-        watch(self, window.workspace, _unsaved_work, self._schedule)
+        watch(self, window.workspace, _unsaved_work, lambda _: self._schedule(DELAY_MS))
+        watch(self, window.workspace, revision_of, lambda _: self._schedule(_LEARNING_DELAY_MS))
         window.close_guards.append(self._note_closing)
 
     def offer(self) -> None:
@@ -104,9 +109,9 @@ class Recovery(QObject):
             _remove(self.path)
             self.path = recovered
 
-    def _schedule(self, _: object) -> None:
-        if not self._timer.isActive():
-            self._timer.start()
+    def _schedule(self, delay_ms: int) -> None:
+        if not self._timer.isActive() or self._timer.remainingTime() > delay_ms:
+            self._timer.start(delay_ms)
 
     def _autosave(self) -> None:
         workspace = self._window.workspace
@@ -128,7 +133,8 @@ class Recovery(QObject):
 
 
 def _unsaved_work(state: State) -> object:
-    return is_unsaved(state) and (revision_of(state), state[Inputs].document_id, is_matching(state))
+    revision = current_step_number(state) if is_learning(state) else revision_of(state)
+    return is_unsaved(state) and (revision, state[Inputs].document_id, is_matching(state))
 
 
 def _images_named(copy: Path) -> str:

@@ -26,7 +26,9 @@ def install(window: MainWindow) -> None:
     )
     window.toolbar.addAction(action)
     window.toolbar.addSeparator()
-    window.add_action("File", "Open the &demo", partial(confirm_discard, command=open_demo))
+    window.add_action(
+        "File", "Open the &demo", partial(confirm_discard, command=open_demo, only_opens_images=True)
+    )
     add_lens_dialog(window)
     _Drops(window)
 

@@ -18,9 +18,9 @@ from stereoviz.workspace.core.messages import Messages
 from stereoviz.workspace.core.workspace import Workspace
 from stereoviz.workspace.dataset.browser import browse_dataset
 from stereoviz.workspace.document.loading import open_workspace
-from stereoviz.workspace.document.saving import confirm_discard
+from stereoviz.workspace.document.saving import confirm_and_open, confirm_discard
 from stereoviz.workspace.inputs.drop import CALIBRATION_SUFFIXES, POSE_SUFFIXES, classify_files
-from stereoviz.workspace.inputs.images import OPEN, open_files, working_folder
+from stereoviz.workspace.inputs.images import OPEN, working_folder
 from stereoviz.workspace.inputs.lens import ask_for_lens
 
 WORKSPACE_FILTER = f"Workspaces (*{SUFFIX})"
@@ -121,7 +121,7 @@ class OpenDialog(QDialog):
         elif dataset := self._dataset():
             browse_dataset(self._workspace, dataset)
         else:
-            confirm_discard(self._workspace, partial(open_files, files=self._files()))
+            confirm_and_open(self._workspace, self._files())
 
     def _browse(self, name: str) -> None:
         folders = (path.parent for path in self._paths().values())

@@ -1,5 +1,6 @@
 """The container of a workspace: a zip of one JSON file and `.npy` arrays, with a list of its input files."""
 
+import hashlib
 import json
 import zipfile
 import zlib
@@ -53,14 +54,23 @@ class Archive:
     files: list[InputFile]
     arrays: list[Array]
     content: dict[str, Any]
+    fingerprint: str
 
 
 def is_workspace(path: Path) -> bool:
     return path.suffix.lower() == SUFFIX
 
 
-def write_archive_steps(path: Path, content: Mapping[str, Any], digest: Callable[[Path], str]) -> Job[Path]:
-    """Stopping the job, or the process, leaves an earlier file as it was."""
+def write_archive_steps(
+    path: Path,
+    content: Mapping[str, Any],
+    digest: Callable[[Path], str],
+    before_replacing: Callable[[str], object] | None = None,
+) -> Job[Path]:
+    """Stopping the job, or the process, leaves an earlier file as it was.
+
+    So does an error from `before_replacing`, which is called last, with the new file's fingerprint.
+    """
     stage = f"Saving {path.name}"
     arrays: list[Array] = []
     paths: list[Path] = []
@@ -78,6 +88,8 @@ def write_archive_steps(path: Path, content: Mapping[str, Any], digest: Callable
                 np.lib.format.write_array(member, array, allow_pickle=False)
             yield Progress(number / len(arrays), stage)
         yield Progress(1.0, stage)
+        if before_replacing:
+            before_replacing(_fingerprint(archive))
     yield Progress(1.0, stage, path)
 
 
@@ -94,7 +106,21 @@ def read_archive(path: Path, *, arrays: bool = True) -> Archive:
                 raise InputError(f"{path} has {excess}. Check that it is the right file.")
             index = _parse_index(path, archive.read(_INDEX).decode("utf-8-sig"))
             loaded = [_read_array(archive, _member(number)) for number in range(index.arrays * arrays)]
-    return Archive(index.files, loaded, index.content)
+            return Archive(index.files, loaded, index.content, _fingerprint(archive))
+
+
+def read_fingerprint(path: Path) -> str:
+    """Identifies a workspace file's content, quickly at any size. It is empty if the file is unreadable."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return _fingerprint(archive)
+    except _ZIP_ERRORS:
+        return ""
+
+
+def _fingerprint(archive: zipfile.ZipFile) -> str:
+    members = [(member.filename, member.file_size, member.CRC) for member in archive.infolist()]
+    return hashlib.sha256(json.dumps(members).encode()).hexdigest()
 
 
 def damaged(path: Path, cause: object) -> InputError:

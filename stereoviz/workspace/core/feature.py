@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
 
+from stereoviz.progress import Job
 from stereoviz.workspace.core.state import Selector, State
 
 if TYPE_CHECKING:
@@ -41,19 +42,26 @@ class DocumentPart(Generic[T]):
         Returns the parts of the state that a record restores. Its arguments are the record, the state with
         the document's images already open, and whether an input file has changed since the save.
     restore_inputs
-        Applies the record to the images that were just read. It runs on the job's thread, before any `load`.
+        Applies the record to the images that were just read. It runs before any `load`.
+    read_steps
+        A job that reads other files which the record refers to, given those images and the seed. Its value
+        is parts of the state, which every `load` sees.
     revision
         A value that changes whenever the feature has new work to save.
     has_user_work
         Whether it holds work that is worth asking about even before the first save.
+    survives_opening
+        Whether that work stays when other images are opened, so that opening them need not ask about it.
     """
 
     record: type[T]
     save: Selector[T]
     load: Callable[[T, State, bool], Iterable[object]] = lambda record, state, changed: ()
     restore_inputs: Callable[[T, "Inputs"], "Inputs"] = lambda record, inputs: inputs
+    read_steps: Callable[[T, "Inputs", int], Job[list[object]]] | None = None
     revision: Selector[object] = lambda state: None
     has_user_work: Selector[bool] = lambda state: False
+    survives_opening: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The data set that is being browsed. Its image pairs open like any other two photographs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -7,11 +8,19 @@ from pathlib import Path
 import numpy as np
 
 from stereoviz.api.datasets import open_dataset_steps, pair_files
+from stereoviz.api.inputs import PairFiles
 from stereoviz.errors import InputError
 from stereoviz.records import Array
 from stereoviz.sphere.dataset import DataSet
-from stereoviz.workspace.core.state import State
+from stereoviz.workspace.core.state import State, derived
 from stereoviz.workspace.core.workspace import Workspace
+from stereoviz.workspace.dataset.work import (
+    DataSetWork,
+    canonical,
+    image_paths,
+    show_as_new_work,
+    show_with_earlier_work,
+)
 from stereoviz.workspace.document.saving import confirm_discard
 from stereoviz.workspace.inputs.images import OPEN, Inputs, open_files
 
@@ -39,16 +48,30 @@ class CameraMap:
     caption: str
 
 
-def shown_views(state: State) -> tuple[int, int] | None:
+@derived(
+    lambda state: state[DataSetBrowser],
+    lambda state: state[Inputs].files,
+    lambda state: state[Inputs].swapped,
+)
+def shown_views(browser: DataSetBrowser, files: PairFiles | None, swapped: bool) -> tuple[int, int] | None:
     """The data set's (left, right) views, or None if the spheres show other images."""
-    browser, inputs = state[DataSetBrowser], state[Inputs]
-    if browser.dataset is None or browser.requested is None or inputs.files is None:
+    if browser.dataset is None or browser.requested is None or files is None:
         return None
-    left, right = browser.requested
-    files = browser.dataset.files
-    if (files[left].image, files[right].image) != (inputs.files.left, inputs.files.right):
-        return None
-    return (right, left) if inputs.swapped else (left, right)
+    for view, image in zip(browser.requested, (files.left, files.right), strict=True):
+        if canonical(browser.dataset.files[view].image) != canonical(image):
+            return None
+    return browser.requested[::-1] if swapped else browser.requested
+
+
+def views_of(dataset: DataSet, inputs: Inputs) -> tuple[int, int] | None:
+    """The data set's views that have the two open image files, if it has both."""
+
+    def view_of(image: Path) -> int | None:
+        named = (view for view, each in enumerate(dataset.files) if each.image.name == image.name)
+        return next((view for view in named if canonical(dataset.files[view].image) == image), None)
+
+    left, right = map(view_of, image_paths(inputs))
+    return None if left is None or right is None else (left, right)
 
 
 def shown_image_pair_index(state: State) -> int | None:
@@ -72,9 +95,9 @@ def open_views(workspace: Workspace, left: int, right: int) -> None:
     if (dataset := workspace.state[DataSetBrowser].dataset) is None:
         return
 
-    def go(_: Workspace) -> None:
+    def go(show: Callable[[Path, Workspace, Inputs], None], _: Workspace) -> None:
         workspace.update(DataSetBrowser, requested=(left, right))
-        open_files(workspace, files)
+        open_files(workspace, files, partial(show, dataset.path))
 
     workspace.update(DataSetBrowser, picked=None)
     try:
@@ -82,7 +105,20 @@ def open_views(workspace: Workspace, left: int, right: int) -> None:
     except InputError as error:
         workspace.post_error(OPEN, error)
     else:
-        confirm_discard(workspace, go)
+        if _continues_work(workspace.state, dataset):
+            go(show_with_earlier_work, workspace)
+        else:
+            confirm_discard(workspace, partial(go, show_as_new_work), only_opens_images=True)
+
+
+def _continues_work(state: State, dataset: DataSet) -> bool:
+    """Whether the open document belongs to this data set, which may have been renamed."""
+    work, inputs = state[DataSetWork], state[Inputs]
+    if work.document_id != inputs.document_id:
+        return False
+    return work.path == canonical(dataset.path) or (
+        not work.path.exists() and bool(views_of(dataset, inputs))
+    )
 
 
 def pick_view(workspace: Workspace, view: int) -> None:

@@ -1,6 +1,6 @@
 """A workspace file's `content`: a header, each feature's record, and the view."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -24,13 +24,15 @@ from stereoviz.workspace.inputs.images import Inputs
 class Header:
     """`inputs` are as they were opened; every other record is as it stands after the sides are `swapped`.
 
-    In an autosave, `saved_as` is the absolute path of the workspace file that the work belongs to.
+    In an autosave, `saved_as` is the absolute path of the workspace file that the work belongs to, and
+    `saved_fingerprints` are the versions of that file that the window had read or written.
     """
 
     inputs: PairFiles
     swapped: bool = False
     seed: int = 0
     saved_as: str | None = None
+    saved_fingerprints: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         require_range("The seed", self.seed, 0, MAX_SEED)
@@ -45,10 +47,10 @@ class Document:
     view: list[object]
 
 
-def content_of(state: State, seed: int, saved_as: Path | None = None) -> dict[str, Any]:
+def content_of(state: State, seed: int) -> dict[str, Any]:
     inputs, installed = state[Inputs], state[Installed]
     assert inputs.files is not None, "only an image pair that came from files can be saved"
-    header = Header(inputs.files, inputs.swapped, seed, None if saved_as is None else str(saved_as))
+    header = Header(inputs.files, inputs.swapped, seed)
     content: dict[str, Any] = {}
     for part in installed.document_parts:
         content |= vars(part.save(state))
@@ -57,10 +59,17 @@ def content_of(state: State, seed: int, saved_as: Path | None = None) -> dict[st
     return {**vars(header), **dict(sorted(content.items())), "view": dict(sorted(view.items()))}
 
 
-def write_content_steps(path: Path, content: Mapping[str, Any], digests: Mapping[Path, str]) -> Job[Path]:
+def write_content_steps(
+    path: Path,
+    content: Mapping[str, Any],
+    digests: Mapping[Path, str],
+    before_replacing: Callable[[str], object] | None = None,
+) -> Job[Path]:
     """An input file that has no entry in `digests` is read for one."""
     require_writable(path, content["inputs"].paths)
-    return write_archive_steps(path, content, lambda file: digests.get(file) or digest_of(file))
+    return write_archive_steps(
+        path, content, lambda file: digests.get(file) or digest_of(file), before_replacing
+    )
 
 
 def decode_document(path: Path, archive: Archive, files: list[Path], installed: Installed) -> Document:

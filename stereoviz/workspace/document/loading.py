@@ -5,13 +5,14 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from os.path import isfile, normpath
 from pathlib import Path
+from typing import Any
 
 from stereoviz.errors import InputError
 from stereoviz.io.reading import digest_of
 from stereoviz.io.results.workspace import InputFile, read_archive
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.synthetic.demo import DEMO_FILES
-from stereoviz.workspace.core.feature import Installed
+from stereoviz.workspace.core.feature import DocumentPart, Installed
 from stereoviz.workspace.core.messages import Message, MessageButton
 from stereoviz.workspace.core.state import State
 from stereoviz.workspace.core.workspace import Workspace
@@ -19,6 +20,7 @@ from stereoviz.workspace.document.file import Document, decode_document
 from stereoviz.workspace.document.saving import SavedFile, revision_of
 from stereoviz.workspace.inputs.images import OPEN, Inputs, as_new_document, read_steps, switch_images
 from stereoviz.workspace.matching.state import start_matching
+from stereoviz.workspace.pose.state import has_stale_estimate
 
 
 @dataclass(frozen=True)
@@ -42,16 +44,41 @@ class MissingFile:
 
 @dataclass(frozen=True, eq=False)
 class _Loaded:
-    """`changed` are the input files whose content differs from when the workspace was saved."""
+    """`changed` are the input files whose content differs from when the workspace was saved.
+
+    `parts` are those of the state that features have read from other files.
+    """
 
     request: LoadRequest
     document: Document
     inputs: Inputs
     changed: list[Path]
+    parts: list[object]
+    fingerprint: str
 
 
 def open_workspace(workspace: Workspace, path: Path, *, is_autosave: bool = False) -> None:
     _open(workspace, LoadRequest(path.absolute(), is_autosave))
+
+
+def reload_images(workspace: Workspace) -> None:
+    """Read the open files again after they have changed, and keep the work on them."""
+    files = workspace.state[Inputs].files
+    assert files is not None
+
+    def done(read: Inputs) -> None:
+        state, before = workspace.state, workspace.state[Inputs]
+        records = {part: part.save(state) for part in state[Installed].document_parts}
+        changed = [path for path, digest in read.digests.items() if digest != before.digests.get(path)]
+        inputs = replace(
+            _restored(read, before.swapped, records),
+            images_id=before.images_id + 1,
+            document_id=before.document_id,
+        )
+        switch_images(workspace, inputs, *_loaded_parts(records, state.with_parts(inputs), changed))
+        _warn_of_changes(workspace, changed, "it was opened")
+
+    workspace.start(OPEN, "Opening", partial(read_steps, files), on_done=done)
 
 
 def locate(workspace: Workspace, missing: MissingFile, path: Path) -> None:
@@ -101,13 +128,21 @@ def _load_steps(request: LoadRequest, installed: Installed) -> Job[_Loaded | Mis
     if files.pose in changed:
         # The document holds the pose itself, so it can do without the pose file.
         files, changed = replace(files, pose=None), [path for path in changed if path != files.pose]
-    inputs = yield from as_part(read_steps(files), 0.1, 1.0)
-    inputs = replace(inputs, unpainted=inputs.image_pair)
-    if document.header.swapped:
-        inputs = inputs.with_sides_swapped()
+    read = yield from as_part(read_steps(files), 0.1, 0.9)
+    inputs, parts = _restored(read, document.header.swapped, document.records), list[object]()
     for part, record in document.records.items():
+        if part.read_steps:
+            parts += yield from as_part(part.read_steps(record, inputs, document.header.seed), 0.9, 1.0)
+    yield Progress(1.0, stage, _Loaded(request, document, inputs, changed, parts, archive.fingerprint))
+
+
+def _restored(read: Inputs, swapped: bool, records: Mapping[DocumentPart[Any], Any]) -> Inputs:
+    inputs = replace(read, unpainted=read.image_pair)
+    if swapped:
+        inputs = inputs.with_sides_swapped()
+    for part, record in records.items():
         inputs = part.restore_inputs(record, inputs)
-    yield Progress(1.0, stage, _Loaded(request, document, inputs, changed))
+    return inputs
 
 
 def _beside(workspace_file: Path, relative: str) -> Path:
@@ -127,32 +162,43 @@ def _find(request: LoadRequest, needed: InputFile) -> Path | None:
 def _show(workspace: Workspace, loaded: _Loaded) -> None:
     """Collect every feature's parts, and then switch to them in one transition."""
     document, inputs = loaded.document, as_new_document(workspace.state, loaded.inputs)
-    state, parts = workspace.state.with_parts(inputs), list(document.view)
-    for part, record in document.records.items():
-        parts += part.load(record, state, bool(loaded.changed))
+    state = workspace.state.with_parts(inputs, *loaded.parts)
+    parts = [*document.view, *loaded.parts, *_loaded_parts(document.records, state, loaded.changed)]
     workspace.seed = document.header.seed
     switch_images(workspace, inputs, *parts, _saved_file(loaded, state.with_parts(*parts)))
-    if loaded.changed:
-        _warn_of_changes(workspace, loaded.changed)
+    _warn_of_changes(workspace, loaded.changed, "the workspace was saved")
+
+
+def _loaded_parts(
+    records: Mapping[DocumentPart[Any], Any], state: State, changed: list[Path]
+) -> list[object]:
+    return [each for part, record in records.items() for each in part.load(record, state, bool(changed))]
 
 
 def _saved_file(loaded: _Loaded, state: State) -> SavedFile:
-    request, document_id = loaded.request, state[Inputs].document_id
+    request, header, document_id = loaded.request, loaded.document.header, state[Inputs].document_id
     if request.is_autosave:
-        saved_as = loaded.document.header.saved_as
-        return SavedFile(document_id, Path(saved_as) if saved_as else None, recovered=request.path)
-    needs_saving = loaded.changed or request.located
-    return SavedFile(document_id, request.path, None if needs_saving else revision_of(state))
+        path = Path(header.saved_as) if header.saved_as else None
+        return SavedFile(document_id, path, None, request.path, list(header.saved_fingerprints))
+    revision = None if loaded.changed or request.located else revision_of(state)
+    return SavedFile(document_id, request.path, revision, fingerprints=[loaded.fingerprint])
 
 
-def _warn_of_changes(workspace: Workspace, changed: list[Path]) -> None:
-    """The old correspondences stay displayed until the user asks for new ones."""
+def _warn_of_changes(workspace: Workspace, changed: list[Path], since: str) -> None:
+    """With a given pose, the old correspondences stay displayed until the user asks for new ones."""
 
     def match_again(_: Workspace) -> None:
         workspace.dismiss(lambda message: message.topic == OPEN)
         start_matching(workspace)
 
+    if not changed:
+        return
     names = " and ".join(path.name for path in changed)
-    verb = "has" if len(changed) == 1 else "have"
-    text = f"{names} {verb} changed since the workspace was saved, so its results are out of date."
-    workspace.post(Message(OPEN, text, "warning", button=MessageButton("Match again", match_again)))
+    text = f"{names} {'has' if len(changed) == 1 else 'have'} changed since {since}"
+    if has_stale_estimate(workspace.state):
+        workspace.post(
+            Message(OPEN, f"{text}, so the pose is estimated again, and matching follows.", "warning")
+        )
+    else:
+        button = MessageButton("Match again", match_again)
+        workspace.post(Message(OPEN, f"{text}, so the results are out of date.", "warning", button=button))

@@ -6,7 +6,7 @@ from stereoviz.matching.edits import Edits
 from stereoviz.workspace.core.feature import DocumentPart, Feature, Rule, ViewPart
 from stereoviz.workspace.editing.addition import addition_was_undone, restart_adding, restart_if_undone
 from stereoviz.workspace.editing.masks import Brush
-from stereoviz.workspace.editing.undo import current_step_number, record_undo_step
+from stereoviz.workspace.editing.undo import current_step_number, emptied_history, record_undo_step
 from stereoviz.workspace.inputs.images import Inputs, edits_of, images_id
 from stereoviz.workspace.views.tools import active_tool
 
@@ -25,6 +25,7 @@ FEATURE = Feature(
     document=DocumentPart(
         SavedEdits,
         save=lambda state: SavedEdits(edits_of(state)),
+        load=lambda saved, state, changed: [emptied_history(state)],
         restore_inputs=lambda saved, inputs: inputs.with_edits(saved.edits),
         revision=current_step_number,
         has_user_work=lambda state: current_step_number(state) != 0,

@@ -1,6 +1,8 @@
 """Undo and redo. A rule records every change to the edits or the pose, so no command has to."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 from stereoviz.geometry.pose import Pose
 from stereoviz.matching.edits import Edits
@@ -12,10 +14,16 @@ from stereoviz.workspace.pose.state import POSE, PoseState, pose_in_use
 
 MAX_STEPS = 1000
 
+# Takes a change back, and returns the function that makes it again.
+Reversal: TypeAlias = Callable[[Workspace], "Reversal"]
+
 
 @dataclass(frozen=True, eq=False)
 class UndoStep:
-    """What undo restores, and the `name` of the change that led here. No two steps share a `number`."""
+    """What undo restores, and the `name` of the change that led here.
+
+    Every change to the edits or the pose gets a new `number`. Any other change has its own `reversal`.
+    """
 
     edits: Edits
     pose: Pose | None
@@ -24,23 +32,38 @@ class UndoStep:
     pose_state: PoseState
     name: str = ""
     number: int = 0
+    reversal: Reversal | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class UndoHistory:
-    """`steps[index]` is the current step."""
+    """`steps[index]` is the current step. Until there is one, the step's number is `first_number`."""
 
     steps: tuple[UndoStep, ...] = ()
     index: int = 0
     document_id: int = 0
     count: int = 0
+    first_number: int = 0
 
 
 def current_step_number(state: State) -> int:
     """0 until the open document has been edited."""
     history = state[UndoHistory]
-    is_current = history.steps and history.document_id == state[Inputs].document_id
-    return history.steps[history.index].number if is_current else 0
+    if history.document_id != state[Inputs].document_id:
+        return 0
+    return history.steps[history.index].number if history.steps else history.first_number
+
+
+def emptied_history(state: State) -> UndoHistory:
+    """For other images within the same document: nothing can be undone, but unsaved edits stay unsaved."""
+    return replace(state[UndoHistory], steps=(), index=0, first_number=current_step_number(state))
+
+
+def record_reversible(workspace: Workspace, name: str, reversal: Reversal) -> None:
+    """Let the user undo a change to something other than the edits and the pose."""
+    history = workspace.state[UndoHistory]
+    if history.steps:
+        _append(workspace, replace(history.steps[history.index], name=name, reversal=reversal))
 
 
 def undo_name(state: State) -> str:
@@ -65,8 +88,11 @@ def redo(workspace: Workspace) -> None:
 
 
 def _go_to(workspace: Workspace, index: int) -> None:
-    step = workspace.state[UndoHistory].steps[index]
+    history = workspace.state[UndoHistory]
+    steps, step, crossed = list(history.steps), history.steps[index], max(index, history.index)
     with workspace.batch():
+        if reversal := steps[crossed].reversal:
+            steps[crossed] = replace(steps[crossed], reversal=reversal(workspace))
         if step.swapped != workspace.state[Inputs].swapped:
             swap_sides(workspace)
         inputs = workspace.state[Inputs].with_edits(step.edits)
@@ -78,7 +104,7 @@ def _go_to(workspace: Workspace, index: int) -> None:
             )
             workspace.put(replace(step.pose_state, preview=None))
         workspace.put(inputs)
-        workspace.update(UndoHistory, index=index)
+        workspace.update(UndoHistory, steps=tuple(steps), index=index)
 
 
 def record_undo_step(workspace: Workspace) -> None:
@@ -86,17 +112,23 @@ def record_undo_step(workspace: Workspace) -> None:
     inputs, history, pose_state = state[Inputs], state[UndoHistory], state[PoseState]
     baseline = inputs.image_pair.baseline if inputs.image_pair else None
     now = UndoStep(inputs.edits, pose_in_use(state), baseline, inputs.swapped, pose_state)
-    if history.document_id != inputs.document_id or not history.steps:
-        workspace.put(UndoHistory((now,), 0, inputs.document_id))
+    if history.document_id != inputs.document_id:
+        history = UndoHistory(document_id=inputs.document_id)
+    if not history.steps:
+        workspace.put(replace(history, steps=(replace(now, number=history.first_number),)))
         return
     before = history.steps[history.index]
     if before.pose is None and now.pose is not None and pose_state.support:
         # The first estimate is not a change by the user, and undoing an earlier edit keeps it.
         workspace.update(UndoHistory, steps=tuple(_with_first_pose(step, now) for step in history.steps))
     elif name := _name_of_change(before, now):
-        count = history.count + 1
-        steps = (*history.steps[: history.index + 1][-MAX_STEPS:], replace(now, name=name, number=count))
-        workspace.update(UndoHistory, steps=steps, index=len(steps) - 1, count=count)
+        _append(workspace, replace(now, name=name, number=history.count + 1))
+
+
+def _append(workspace: Workspace, step: UndoStep) -> None:
+    history = workspace.state[UndoHistory]
+    steps = (*history.steps[: history.index + 1][-MAX_STEPS:], step)
+    workspace.update(UndoHistory, steps=steps, index=len(steps) - 1, count=history.count + 1)
 
 
 def _with_first_pose(step: UndoStep, now: UndoStep) -> UndoStep:

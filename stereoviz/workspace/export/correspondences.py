@@ -1,24 +1,33 @@
 """Writes the displayed set of correspondences, with edits and unfiltered. Out-of-date ones are refused."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from stereoviz.errors import InputError
 from stereoviz.io.atomic import require_writable
+from stereoviz.io.reading import digest_of
 from stereoviz.io.results.pairs import write_pairs
 from stereoviz.progress import Job, Progress
+from stereoviz.workspace.core.messages import Message, MessageButton
 from stereoviz.workspace.core.state import State
 from stereoviz.workspace.core.workspace import Workspace
+from stereoviz.workspace.document.loading import reload_images
 from stereoviz.workspace.export.writing import WRITE, start_writing
+from stereoviz.workspace.inputs.images import Inputs
 from stereoviz.workspace.matching.display import shown_correspondences, unfiltered_correspondences
 from stereoviz.workspace.matching.quantities import MatchSubset
 from stereoviz.workspace.matching.state import is_matching, is_out_of_date
 
 if TYPE_CHECKING:
     from stereoviz.api.export import ExportFormat
+
+
+@dataclass(frozen=True)
+class _ChangedImage:
+    path: Path
 
 
 def check_correspondences_saveable(workspace: Workspace) -> bool:
@@ -28,11 +37,11 @@ def check_correspondences_saveable(workspace: Workspace) -> bool:
 
 
 def save_correspondences(workspace: Workspace, path: Path) -> None:
-    _start(workspace, path, "Saving the correspondences", _save_steps)
+    _start(workspace, path, "Saving the correspondences", _save_steps, names_images=True)
 
 
 def export_correspondences(workspace: Workspace, kind: "ExportFormat", path: Path) -> None:
-    _start(workspace, path, "Exporting", partial(_export_steps, kind))
+    _start(workspace, path, "Exporting", partial(_export_steps, kind), names_images=kind != "ply")
 
 
 def _start(
@@ -40,11 +49,37 @@ def _start(
     path: Path,
     stage: str,
     steps: Callable[[MatchSubset, bool, Path, list[Path]], Job[Any]],
+    names_images: bool,
 ) -> None:
+    """A file that names the images gives pixels in them, so they must still be as they were matched."""
     unfiltered = unfiltered_correspondences(workspace.state)
     if check_correspondences_saveable(workspace) and unfiltered is not None:
         filtered = shown_correspondences(workspace.state) is not unfiltered
-        start_writing(workspace, path, stage, partial(steps, unfiltered, filtered))
+        inputs = workspace.state[Inputs]
+        images = (inputs.files.left, inputs.files.right) if inputs.files and names_images else ()
+        digests = {image: digest for image, digest in inputs.digests.items() if image in images}
+        job = partial(_unless_changed_steps, digests, partial(steps, unfiltered, filtered))
+        start_writing(workspace, path, stage, job, partial(_report_changed, workspace, path))
+
+
+def _unless_changed_steps(
+    digests: Mapping[Path, str], steps: Callable[[Path, list[Path]], Job[Any]], path: Path, inputs: list[Path]
+) -> Job[Any]:
+    for image, digest in digests.items():
+        if image.is_file() and digest_of(image) != digest:
+            yield Progress(1.0, "Checking the images", _ChangedImage(image))
+            return
+    yield from steps(path, inputs)
+
+
+def _report_changed(workspace: Workspace, path: Path, outcome: object) -> None:
+    if isinstance(outcome, _ChangedImage):
+        text = (
+            f"{path.name} was not written, because {outcome.path.name} has changed since it was opened. "
+            "Read the images again, which keeps your edits, and match them."
+        )
+        button = MessageButton("Read the images again", reload_images)
+        workspace.post(Message(WRITE, text, "error", InputError(text), button))
 
 
 def _why_not_saveable(state: State) -> str:

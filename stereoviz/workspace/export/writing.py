@@ -22,12 +22,18 @@ def files_in_use(state: State) -> list[Path]:
 
 
 def start_writing(
-    workspace: Workspace, path: Path, stage: str, steps: Callable[[Path, list[Path]], Job[Any]]
+    workspace: Workspace,
+    path: Path,
+    stage: str,
+    steps: Callable[[Path, list[Path]], Job[Any]],
+    on_done: Callable[[Any], object] | None = None,
 ) -> None:
     """`steps` gets the path and the files in use. Only a job for the same file is replaced."""
     with workspace.batch():
         workspace.dismiss(lambda message: message.topic.startswith(WRITE))
-        workspace.start(f"{WRITE} {path}", stage, partial(steps, path, files_in_use(workspace.state)))
+        workspace.start(
+            f"{WRITE} {path}", stage, partial(steps, path, files_in_use(workspace.state)), on_done=on_done
+        )
 
 
 def is_writing(state: State) -> bool:

@@ -16,8 +16,8 @@ from stereoviz.workspace.core.messages import Message, Messages
 from stereoviz.workspace.core.workspace import Workspace
 from stereoviz.workspace.dataset.browser import browse_dataset
 from stereoviz.workspace.document.loading import open_workspace
-from stereoviz.workspace.document.saving import confirm_discard
-from stereoviz.workspace.inputs.images import OPEN, Inputs, RequestedFiles, open_files
+from stereoviz.workspace.document.saving import confirm_and_open, confirm_discard
+from stereoviz.workspace.inputs.images import OPEN, Inputs, RequestedFiles
 from stereoviz.workspace.pose.commands import load_pose
 
 POSE_SUFFIXES = (".json", ".txt", ".csv", ".tsv")
@@ -75,7 +75,7 @@ def drop_files(workspace: Workspace, paths: Iterable[Path]) -> None:
         workspace.post_error(OPEN, InputError(text))
     elif len(images) == 2:
         files = PairFiles(images[0], images[1], next(iter(poses), None), optics=Optics(tuple(calibrations)))
-        confirm_discard(workspace, partial(open_files, files=files))
+        confirm_and_open(workspace, files)
     elif images:
         _wait(
             workspace,
@@ -85,7 +85,7 @@ def drop_files(workspace: Workspace, paths: Iterable[Path]) -> None:
     elif calibrations and calibrated:
         optics = Optics(tuple(calibrations), split=calibrated.optics.split)
         files = replace(calibrated, pose=next(iter(poses), calibrated.pose), optics=optics)
-        confirm_discard(workspace, partial(open_files, files=files))
+        confirm_and_open(workspace, files)
     elif poses and workspace.state[Inputs].image_pair:
         load_pose(workspace, poses[0])
     elif alone := poses + calibrations:

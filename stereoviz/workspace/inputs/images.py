@@ -1,6 +1,6 @@
 """The open image pair. Other features follow it through `on_open`, and rules on `posed_image_pair`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -21,12 +21,11 @@ OPEN = "open"
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
-    """`image_pair` has the pose in use and the painted masks. `unpainted` has the photographs as they were
-    read.
+    """The open images. `image_pair` has the pose in use and the painted masks; `unpainted` is as it was read.
 
-    `images_id` increases whenever other photographs are put on the spheres, and `document_id` too unless they
-    are only swapped. `files` stay as they were opened, even when `swapped`, and `digests` are the hashes of
-    their content at that time.
+    `images_id` increases whenever other photographs are put on the spheres. So does `document_id`, unless
+    they are only swapped, read again, or the next of a data set. `files` stay as they were opened, even when
+    `swapped`, and `digests` are the hashes of their content at that time.
     """
 
     files: PairFiles | None = None
@@ -93,10 +92,17 @@ def working_folder(state: State) -> Path:
     return files.left.parent if files and files.left not in DEMO_FILES else Path()
 
 
-def open_files(workspace: Workspace, files: PairFiles) -> None:
-    """The current images stay open, and their jobs continue, until the new files have been read."""
+def open_files(
+    workspace: Workspace, files: PairFiles, show: Callable[[Workspace, Inputs], None] | None = None
+) -> None:
+    """The current images stay open, and their jobs continue, until the new files have been read.
+
+    They start a new document, unless another `show` than `show_inputs` is given.
+    """
     workspace.put(RequestedFiles(files))
-    workspace.start(OPEN, "Opening", partial(read_steps, files), on_done=partial(show_inputs, workspace))
+    workspace.start(
+        OPEN, "Opening", partial(read_steps, files), on_done=partial(show or show_inputs, workspace)
+    )
 
 
 def open_demo(workspace: Workspace) -> None:

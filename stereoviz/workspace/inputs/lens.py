@@ -10,8 +10,8 @@ from stereoviz.io.reading import natural_order
 from stereoviz.workspace.core.messages import Message, MessageButton, Messages
 from stereoviz.workspace.core.state import State
 from stereoviz.workspace.core.workspace import Activity, Workspace
-from stereoviz.workspace.document.saving import confirm_discard
-from stereoviz.workspace.inputs.images import OPEN, Inputs, RequestedFiles, open_files
+from stereoviz.workspace.document.saving import confirm_and_open
+from stereoviz.workspace.inputs.images import OPEN, Inputs, RequestedFiles
 from stereoviz.workspace.inputs.lens_preview import LensPreview, preview_steps
 
 PREVIEW = "lens-preview"
@@ -67,7 +67,7 @@ def close_lens_prompt(workspace: Workspace, accepted: bool) -> None:
     workspace.cancel(PREVIEW)
     workspace.put(LensPrompt())
     if files and accepted:
-        confirm_discard(workspace, partial(open_files, files=files))
+        confirm_and_open(workspace, files)
 
 
 def unknown_lens_error(state: State) -> Message | None:

@@ -15,6 +15,7 @@ from stereoviz.workspace.core.state import State
 from stereoviz.workspace.core.workspace import Workspace
 from stereoviz.workspace.dataset.browser import DataSetBrowser, shown_views
 from stereoviz.workspace.inputs.images import Inputs, posed_image_pair
+from stereoviz.workspace.learning.removal import remove_run
 from stereoviz.workspace.learning.state import (
     LEARN,
     EmPhase,
@@ -138,9 +139,9 @@ def reset_learning(workspace: Workspace) -> None:
     """Drop the current run. The random seed is kept, so learning again repeats it."""
     with workspace.batch():
         stop_learning(workspace)
-        dropped = run_to_continue(workspace.state)
-        runs = tuple(entry for entry in workspace.state[LearningState].runs if entry is not dropped)
-        workspace.update(LearningState, runs=runs, shown=None)
+        if entry := run_to_continue(workspace.state):
+            remove_run(workspace, entry)
+        workspace.update(LearningState, shown=None)
 
 
 def change_learn_settings(workspace: Workspace, **changes: Any) -> None:

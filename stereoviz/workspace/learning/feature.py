@@ -42,13 +42,20 @@ def _load(saved: SavedLearning, state: State, inputs_changed: bool) -> list[obje
 
 def _revision(state: State) -> object:
     return tuple(
-        (entry.number, len(entry.run.steps)) for entry in state[LearningState].runs if entry.run.steps
+        (entry.number, entry.run.steps[-1]) for entry in state[LearningState].runs if entry.run.steps
     )
 
 
 FEATURE = Feature(
     rules=(Rule(learning_inputs, follow_learning_inputs), Rule(replay_conditions, replay_batch)),
     on_install=lambda workspace: change_learn_settings(workspace, seed=workspace.seed),
-    document=DocumentPart(SavedLearning, _save, _load, revision=_revision),
+    document=DocumentPart(
+        SavedLearning,
+        _save,
+        _load,
+        revision=_revision,
+        has_user_work=lambda state: bool(_revision(state)),
+        survives_opening=True,
+    ),
     view=(ViewPart("evaluation", EvaluationState),),
 )

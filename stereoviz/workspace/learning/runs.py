@@ -13,11 +13,11 @@ from stereoviz.workspace.core.workspace import Workspace
 from stereoviz.workspace.export.writing import start_writing
 from stereoviz.workspace.learning.control import stop_learning
 from stereoviz.workspace.learning.cursor import at_cursor
+from stereoviz.workspace.learning.removal import remove_run
 from stereoviz.workspace.learning.settings import start_from
 from stereoviz.workspace.learning.state import (
     LearningState,
     RunEntry,
-    active_runs,
     learned_run,
     next_number,
     shown_run,
@@ -39,14 +39,8 @@ def hide_run(workspace: Workspace, number: int, hidden: bool) -> None:
 
 def remove_shown_run(workspace: Workspace) -> None:
     """If the run is being learned, learning stops."""
-    removed = shown_run(workspace.state)
-    with workspace.batch():
-        if removed in active_runs(workspace.state):
-            stop_learning(workspace)
-        runs = tuple(entry for entry in workspace.state[LearningState].runs if entry is not removed)
-        workspace.update(LearningState, runs=runs, shown=runs[-1].number if runs else None)
-        if not runs:
-            workspace.update(LearningState, cursor=None)
+    if entry := shown_run(workspace.state):
+        remove_run(workspace, entry)
 
 
 def start_from_shown_run(workspace: Workspace) -> None:

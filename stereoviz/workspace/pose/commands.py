@@ -26,6 +26,7 @@ from stereoviz.workspace.pose.state import (
     PoseState,
     PoseValidation,
     describe_difference,
+    has_stale_estimate,
     pose_fit,
     pose_in_use,
 )
@@ -117,7 +118,8 @@ def swap_sides(workspace: Workspace) -> None:
 
 def estimate_missing_pose(workspace: Workspace) -> None:
     workspace.cancel(POSE)
-    if workspace.state[Inputs].image_pair and pose_in_use(workspace.state) is None:
+    state = workspace.state
+    if state[Inputs].image_pair and (pose_in_use(state) is None or has_stale_estimate(state)):
         estimate_pose(workspace)
 
 

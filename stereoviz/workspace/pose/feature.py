@@ -13,6 +13,7 @@ from stereoviz.workspace.pose.state import (
     PoseFit,
     PoseState,
     PoseValidation,
+    StaleEstimate,
     given_source,
     pose_fit,
     pose_in_use,
@@ -28,6 +29,10 @@ class PoseRecord:
     fit: PoseFit = "unknown"
     given: Pose | None = None
     given_source: str = ""
+
+    def swapped(self) -> "PoseRecord":
+        in_use, given = (pose and pose.inverse() for pose in (self.in_use, self.given))
+        return replace(self, in_use=in_use, given=given)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,14 +70,19 @@ def _restore_inputs(saved: SavedPose, inputs: Inputs) -> Inputs:
 
 def _load(saved: SavedPose, state: State, inputs_changed: bool) -> Iterator[object]:
     record = saved.pose
+    if inputs_changed and record.support:
+        # Without support it is checked like a given pose, in case the new estimate fails or is cancelled.
+        record = replace(record, source=f"{record.source} before the images changed", support=None)
+        yield StaleEstimate(images_id(state))
     yield PoseState(record.source, record.support, record.given, record.given_source)
     # A pose that did not fit is checked again, which brings its warning back.
     if record.fit == "fits" and not inputs_changed:
         yield PoseValidation(posed_image_pair(state), "fits")
 
 
+DOCUMENT = DocumentPart(SavedPose, _save, _load, _restore_inputs)
 FEATURE = Feature(
     rules=(Rule(images_id, estimate_missing_pose), Rule(posed_image_pair, validate_pose)),
     on_open=_on_open,
-    document=DocumentPart(SavedPose, _save, _load, _restore_inputs),
+    document=DOCUMENT,
 )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from math import degrees
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 from stereoviz.api.inputs import PairFiles
 from stereoviz.geometry.pose import Pose, pose_difference
@@ -11,9 +11,6 @@ from stereoviz.pose.result import Support
 from stereoviz.sphere.pair import StereoPair
 from stereoviz.workspace.core.state import State
 from stereoviz.workspace.inputs.images import Inputs, posed_image_pair
-
-if TYPE_CHECKING:
-    pass
 
 POSE = "pose"
 POSE_CHECK = "pose-check"
@@ -42,6 +39,17 @@ class PoseValidation:
 
     image_pair: StereoPair | None = None
     fit: PoseFit = "unknown"
+
+
+@dataclass(frozen=True)
+class StaleEstimate:
+    """The images that were opened with a pose which had been estimated from earlier versions of them."""
+
+    images_id: int | None = None
+
+
+def has_stale_estimate(state: State) -> bool:
+    return state[StaleEstimate].images_id == state[Inputs].images_id
 
 
 def pose_fit(state: State) -> PoseFit:

@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -145,3 +146,16 @@ def test_a_screenshot_of_a_workspace_never_asks_about_unsaved_work(stored, tmp_p
     assert done.returncode == 0, done.stderr
     assert np.asarray(Image.open(tmp_path / "shot.png")).std() > 20
     assert [path.name for path in folder.iterdir()] == [stored.name]
+
+
+def test_closing_over_another_windows_save_offers_to_keep_both(opened, stored):
+    restore_all(opened.window.workspace)
+    with zipfile.ZipFile(stored, "a") as archive:
+        archive.writestr("another window", "")
+    theirs = stored.read_bytes()
+    opened.window.close()
+    answer(opened, "Save")
+    opened.wait(lambda: visible_dialogs(opened, QMessageBox))
+    answer(opened, "Keep both")
+    opened.wait(lambda: not opened.window.isVisible())
+    assert stored.read_bytes() == theirs and stored.with_stem("room (2)").exists()

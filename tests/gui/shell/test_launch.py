@@ -11,7 +11,7 @@ from PIL import Image
 DRIVER = """
 import signal, sys, threading
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMessageBox
 from stereoviz.cli.app import run
 from stereoviz.gui.shell.app import application
 from stereoviz.gui.canvas.view import SpheresView
@@ -24,6 +24,8 @@ def look():
     if is_learning(state) and state[LearningState].runs[0].run.steps:
         timer.stop()
         window.close()
+        buttons = window.findChild(QMessageBox).buttons()
+        next(each for each in buttons if each.text() == "Discard").click()
 
 def show_scene(view, scene, show=SpheresView.show_scene):
     first = scene.left and not view.scene.left
@@ -62,7 +64,7 @@ def files(room_files, tmp_path):
     return *images, "--pose", room_files / "pose.json", "--mask-left", tmp_path / "mask.png"
 
 
-def test_closing_in_mid_learning_exits_0_with_no_thread_left(files, tmp_path):
+def test_closing_in_mid_learning_asks_and_exits_0_with_no_thread_left(files, tmp_path):
     done = python("-c", DRIVER, "close", *files, "--learn")
     assert (done.returncode, done.stderr) == (0, "")
     # Nothing is printed if a job was still compiling, and the process left without it.
