@@ -68,12 +68,19 @@ def named_numbers(
     fields: Any, names: str, prefix: str = "", default: float | None = None
 ) -> tuple[float, ...]:
     """The numbers of several fields, whose names are separated by spaces."""
+    known = fields if isinstance(fields, dict) else {}
     return tuple(
-        number(field(fields, name), name)
-        if default is None or optional(fields, name) is not None
-        else default
+        number(field(known, name) if default is None else known.get(name.lower(), default), name)
         for name in (prefix + each for each in names.split())
     )
+
+
+def keyword(value: Any, name: str, choices: Collection[str]) -> str:
+    """One of `choices`, whatever its letter case."""
+    written = str(value).strip()
+    if found := next((choice for choice in choices if choice.lower() == written.lower()), None):
+        return found
+    raise InputError(f"{_location(value, name)} is {written!r:.40}. Give one of {', '.join(choices)}.")
 
 
 def number(value: Any, name: str) -> float:
@@ -93,7 +100,12 @@ def numbers(value: Any, name: str, counts: Collection[int]) -> list[float]:
     if isinstance(value, dict) and len(leaves) in counts:
         shape = _leaves(value.get("sizes", [value.get("rows", 1), value.get("cols", len(leaves))]))
         channels = re.sub(r"[^1-9]", "", str(value.get("dt")))[:1] or "1"
-        counts = [round(min(1e9, abs(math.prod(number(side, name) for side in shape)))) * int(channels)]
+        stated = math.prod(number(side, name) for side in shape) * int(channels)
+        if abs(stated) != len(leaves):
+            raise InputError(
+                f"{_location(leaves[0] if leaves else None, name)} has {len(leaves)} numbers, but its rows "
+                f"and cols call for {stated:g}. Fix those, or any decimal commas."
+            )
     # Decimal commas give too many numbers. Reporting that is more useful than reporting one fragment.
     found = [] if len(leaves) > max(counts) else [number(leaf, name) for leaf in leaves]
     if len(leaves) not in counts:

@@ -11,6 +11,9 @@ from stereoviz.errors import InputError, NoAnswerError
 from stereoviz.geometry import layouts, lenses
 from stereoviz.geometry.cameras import Equirectangular
 from stereoviz.geometry.pose import Pose
+from stereoviz.geometry.rays import unit
+from stereoviz.io.calibration.read import read_calibration
+from stereoviz.io.calibration.recognise import read_rig
 from stereoviz.io.exports import colmap_model
 from stereoviz.io.exports.colmap_model import write_colmap
 from stereoviz.io.exports.source import ExportSource
@@ -127,3 +130,13 @@ def test_only_our_own_model_is_replaced_and_only_by_a_complete_one(tmp_path, mon
     model.write(folder)
     with pytest.raises(InputError, match="did not write"):
         write_colmap(folder, source)
+
+
+@pytest.mark.parametrize(("camera", "tolerance"), [(each[0], each[2]) for each in CAMERAS])
+def test_an_exported_model_is_read_again(tmp_path, camera, tolerance):
+    source, points, pixels = seen_through(tmp_path, camera)
+    write_colmap(tmp_path / "model", source)
+    found = read_calibration([tmp_path / "model"], (tmp_path / "left.jpg", tmp_path / "right.jpg"))
+    left = read_rig(tmp_path / "model").of_image(tmp_path / "left.jpg").camera_from_world
+    in_right = (points @ left.R.T + left.t) @ found.pose.R.T + found.pose.t
+    assert np.abs(found.right.pixel_from_ray(unit(in_right)) - pixels[:, 1]).max() < tolerance

@@ -12,7 +12,15 @@ from stereoviz.geometry import lenses
 from stereoviz.geometry.cameras import Camera, Equirectangular
 from stereoviz.geometry.pose import Pose
 from stereoviz.io.calibration.rig import CameraHints, Rig, RigCamera, require_camera_count, written_path
-from stereoviz.io.calibration.values import field, in_part, integer, named_numbers, object_fields, transform
+from stereoviz.io.calibration.values import (
+    field,
+    in_part,
+    integer,
+    keyword,
+    named_numbers,
+    object_fields,
+    transform,
+)
 from stereoviz.io.json_file import load_json
 
 FILE_NAME = "transforms.json"
@@ -52,9 +60,8 @@ def _camera(shared: dict[str, Any], frame: dict[str, Any], hints: CameraHints) -
     width, height = (integer(field(fields, side), side) for side in "wh") if sized else hints.size()
     for side in (width, height):
         require_range("A side of the image", side, 1, lenses.MAX_SIDE)
-    model = str(
-        fields.get("camera_model", "OPENCV_FISHEYE" if fields.get("is_fisheye") else "OPENCV")
-    ).upper()
+    written = fields.get("camera_model", "OPENCV_FISHEYE" if fields.get("is_fisheye") else "OPENCV")
+    model = keyword(written, "camera_model", (*_PINHOLES, "OPENCV_FISHEYE", "EQUIRECTANGULAR"))
     if model == "EQUIRECTANGULAR":
         return Equirectangular(width, height)
     if "fl_x" not in fields and "camera_angle_x" in fields:
@@ -70,10 +77,6 @@ def _camera(shared: dict[str, Any], frame: dict[str, Any], hints: CameraHints) -
     if model == "OPENCV_FISHEYE":
         k = (k1, k2, k3, k4)
         return lenses.ThinPrismFisheye(*lens, k, p1, p2) if p1 or p2 else lenses.Fisheye(*lens, k)
-    if model not in _PINHOLES:
-        raise InputError(
-            f"The camera_model {model!r:.40} is not supported. Use OPENCV, OPENCV_FISHEYE or EQUIRECTANGULAR."
-        )
     if k4:
         raise InputError(f"An {model} camera with k4 is not supported. Check its camera_model.")
     return lenses.Pinhole(*lens, (k1, k2, p1, p2, k3))

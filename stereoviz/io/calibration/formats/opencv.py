@@ -1,5 +1,6 @@
 """OpenCV's FileStorage, under the key names of its samples and of ROS."""
 
+import re
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -37,7 +38,12 @@ MODELS = ("pinhole", "fisheye")
 _MATRIX = ("k", "m", "cameramatrix", "intrinsicmatrix", "mtx")
 _DISTORTION = ("d", "distortioncoefficients", "distcoeffs", "distcoeff", "distortion", "dist")
 _SUFFIX_PAIRS = (("1", "2"), ("0", "1"), ("left", "right"), ("l", "r"))
-_MODEL_NAMES = {"equidistant": "fisheye", "fisheye": "fisheye", "plumb_bob": "pinhole", "radtan": "pinhole"}
+_MODEL_NAMES = dict.fromkeys(
+    ("equidistant", "equi", "fisheye", "kannala_brandt4"), "fisheye"
+) | dict.fromkeys(
+    ("plumb_bob", "rational_polynomial", "radtan", "radial_tangential", "brown_conrady", "pinhole", "none"),
+    "pinhole",
+)
 _MAX_SKEW_PIXELS = 0.1
 
 _Keys = dict[str, tuple[str, Any]]
@@ -160,7 +166,15 @@ def _camera(keys: _Keys, suffix: str, hints: CameraHints) -> Camera:
 def _model(keys: _Keys, count: int, asked: str | None, name: str) -> str:
     """The file's own statement overrides the option, which may be meant for the other camera's file."""
     flag, stated = _find(keys, ("fisheyemodel",)), _find(keys, ("distortionmodel",))
-    model = MODELS[bool(number(*flag))] if flag else stated and _MODEL_NAMES.get(str(stated[0]).lower())
+    written = re.sub("[- ]", "_", str(stated[0]).strip().lower()) if stated else ""
+    model = MODELS[bool(number(*flag))] if flag else _MODEL_NAMES.get(written)
+    if written and not model:
+        if asked:
+            return asked
+        raise InputError(
+            f"The distortion_model {written!r:.40} is unknown. Give plumb_bob, rational_polynomial or "
+            "equidistant, or say which it is with --calibration-model."
+        )
     if count != 4:
         return model or "pinhole"
     if chosen := model or asked:

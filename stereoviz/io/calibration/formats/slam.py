@@ -23,6 +23,7 @@ from stereoviz.io.calibration.values import (
     distortion,
     field,
     integer,
+    keyword,
     named_numbers,
     numbers,
     optional,
@@ -50,7 +51,7 @@ def parse_slam_settings(nested: dict[str, Any]) -> Rig:
     first = "Camera1." if "camera1.fx" in fields else "Camera."
     left, size_unknown = partial(_camera, fields, first), _size(fields) is None
     link = next((name for name in ("Stereo.T_c1_c2", "Tlr") if name.lower() in fields), None)
-    setup = str(fields.get("camera.setup", "stereo")).lower()
+    setup = keyword(fields.get("camera.setup", "stereo"), "setup", ("monocular", "stereo", "rgbd"))
     pose = None
     notices: tuple[str, ...] = ()
     if link:
@@ -92,19 +93,20 @@ def _size(fields: dict[str, Any], prefix: str = "Camera.") -> tuple[int, int] | 
     return None
 
 
-def _lens(fields: dict[str, Any], *names: str) -> tuple[Any, str]:
-    if (model := str(optional(fields, *names) or "pinhole").lower()) not in _LENSES:
-        raise InputError(f"The camera model {model!r:.40} is not supported. Use {', '.join(_LENSES)}.")
-    return _LENSES[model]
-
-
 def _camera(fields: dict[str, Any], prefix: str, hints: CameraHints) -> Camera:
     size = _size(fields)
-    if size and str(fields.get("camera.model")).lower() == "equirectangular":
+    # Only ORB-SLAM 2 names no model.
+    written = (
+        field(fields, "Camera.model")
+        if "camera.cols" in fields
+        else fields.get("camera.type", fields.get("camera.model", "pinhole"))
+    )
+    model = keyword(written, "the camera's model", [*_LENSES, *(["equirectangular"] if size else [])])
+    if size and model == "equirectangular":
         for side in size:
             require_range("A side of the image", side, 1, lenses.MAX_SIDE)
         return Equirectangular(*size)
-    lens, coefficients = _lens(fields, "Camera.type", "Camera.model")
+    lens, coefficients = _LENSES[model]
     fx, fy, cx, cy = named_numbers(fields, "fx fy cx cy", prefix)
     k = named_numbers(fields, coefficients, prefix, default=0)
     if lens is lenses.Pinhole and any(named_numbers(fields, "k4", prefix, default=0)):
@@ -124,7 +126,7 @@ def _rectified_pose(fields: dict[str, Any], prefix: str) -> Pose | None:
 def _raw(fields: dict[str, Any], name: str, side: str, rectified_from_world: Pose) -> RigCamera:
     pattern = f"{side.upper()}.{{}}" if "left.k" in fields else f"StereoRectifier.{{}}_{side}"
     K, D, R = ((field(fields, pattern.format(part)), pattern.format(part)) for part in "KDR")
-    lens, _ = _lens(fields, "StereoRectifier.model")
+    lens, _ = _LENSES[keyword(fields.get("stereorectifier.model", "perspective"), "model", _LENSES)]
     fx, fy, cx, cy, _ = camera_matrix(*K)
     k = distortion(*D, [4, 5, 8] if lens is lenses.Pinhole else [4])
     size = _size(fields, f"{side.upper()}.") or _size(fields)
