@@ -67,8 +67,10 @@ def read_calibration(
     try:
         other = read(others)
     except InputError:
-        # With no size of their own, the rectified cameras cannot be those of these images.
-        return raw
+        # With no size of their own, the rectified cameras may be far off the centre of raw images.
+        if any(rig.size_unknown for rig in others.values()):
+            return raw
+        raise
     if _alike(raw, other):
         return raw
     sized = not any(rig.size_unknown for rig in (*rigs.values(), *others.values()))

@@ -66,13 +66,13 @@ def parse_slam_settings(nested: dict[str, Any]) -> Rig:
             RigCamera("cam1", partial(_camera, fields, "Camera2."), pose),
         )
         return Rig(entries, size_unknown=size_unknown)
-    rig = Rig(
-        (RigCamera("cam0", left),), size_unknown=size_unknown, shared_lens_pose=lambda: pose, notices=notices
-    )
     if pose and not link and optional(fields, "LEFT.K", "StereoRectifier.K_left") is not None:
         raw = _raw(fields, "cam0", "left", ORIGIN), _raw(fields, "cam1", "right", pose)
-        return replace(rig, entries=raw, shared_lens_pose=None, rectified=rig)
-    return rig
+        rectified = Rig((RigCamera("cam0", left, ORIGIN), RigCamera("cam1", left, pose)), size_unknown=size_unknown)
+        return replace(rectified, entries=raw, rectified=rectified)
+    return Rig(
+        (RigCamera("cam0", left),), size_unknown=size_unknown, shared_lens_pose=lambda: pose, notices=notices
+    )
 
 
 def _dotted(fields: dict[str, Any]) -> dict[str, Any]:
