@@ -97,7 +97,7 @@ def open_dataset(path: FileName, *, calibration: FileName | None = None, seed: i
     Parameters
     ----------
     path : path
-        A data set file or its folder, a COLMAP or OpenSfM project, or a folder of photographs.
+        A data set file or its folder, a COLMAP, OpenSfM or nerfstudio project, or a folder of photographs.
     calibration : path, optional
         A calibration file, for every view that names none.
     seed : int, default 0

@@ -8,9 +8,9 @@ import typer
 
 from stereoviz.api.inputs import PairFiles, open_pair_steps
 from stereoviz.cli import options
+from stereoviz.cli.inputs import right_image
 from stereoviz.cli.optics import NONE_GIVEN, with_optics
 from stereoviz.cli.reporting import run_job, summarise
-from stereoviz.errors import InputError
 from stereoviz.io.exports.depth_file import (
     DepthFormat,
     depth_file_steps,
@@ -58,10 +58,9 @@ def depth(
     The output is .npy or .tif (float32), .png (16-bit millimetres), .ply (coloured points) or .glb (a
     textured mesh).
     """
-    if right is None and not optics.split:
-        raise InputError(f"{left} is given alone. Give RIGHT as well, or --split if it holds both eyes.")
+    right = right_image(left, right, optics)
     settings = MatchSettings(rows=MatchSettings.rows if rows is None else rows, max_parallax_deg=max_parallax)
-    files = PairFiles(left, right or left, pose, baseline, mask_left, mask_right, optics=optics)
+    files = PairFiles(left, right, pose, baseline, mask_left, mask_right, optics=optics)
     kind = chosen_format(get_args(DepthFormat), output, kind)
     require_depth_output(output, kind, files.paths, overwrite)
     pair = run_job(open_pair_steps(files), quiet, logged=False)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from stereoviz.api.inputs import PairFiles
 from stereoviz.cli.options import require_dataset
+from stereoviz.errors import InputError
 from stereoviz.io.images.optics import Optics
 from stereoviz.io.images.photograph import holds_two_views
 
@@ -19,6 +20,13 @@ class DataSetFiles:
     @property
     def paths(self) -> list[Path]:
         return [path for path in (self.path, self.calibration) if path]
+
+
+def right_image(left: Path, right: Path | None, optics: Optics) -> Path:
+    """The left file itself, if that holds both views."""
+    if right is None and not (optics.split or holds_two_views(left)):
+        raise InputError(f"{left} is given alone. Give RIGHT as well, or --split if it holds both eyes.")
+    return right or left
 
 
 def pair_or_dataset(

@@ -7,7 +7,6 @@ import typer
 from stereoviz.cli import options
 from stereoviz.cli.optics import NONE_GIVEN, with_optics
 from stereoviz.cli.reporting import run_job, summarise
-from stereoviz.errors import InputError
 from stereoviz.io.images.optics import Optics
 from stereoviz.pose.result import PoseMethod
 
@@ -38,13 +37,12 @@ def pose(
     """Estimate right_from_left, such that X_right = R X_left + t, and write it as JSON."""
     from stereoviz.api.inputs import PairFiles, open_pair_steps
     from stereoviz.api.pose import scaled_pose_steps
-    from stereoviz.io.images.photograph import holds_two_views
+    from stereoviz.cli.inputs import right_image
     from stereoviz.io.outputs import require_named_output
     from stereoviz.io.results.pose import write_pose
 
-    if right is None and not (optics.split or holds_two_views(left)):
-        raise InputError(f"{left} is given alone. Give RIGHT as well, or --split if it holds both eyes.")
-    files = PairFiles(left, right or left, None, baseline, mask_left, mask_right, optics=optics)
+    right = right_image(left, right, optics)
+    files = PairFiles(left, right, None, baseline, mask_left, mask_right, optics=optics)
     require_named_output(output, "json", files.paths, overwrite)
     pair = run_job(open_pair_steps(files), quiet, logged=False)
     job = scaled_pose_steps(pair, method, features=features, ransac=not no_ransac, seed=seed)

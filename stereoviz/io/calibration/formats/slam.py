@@ -68,7 +68,9 @@ def parse_slam_settings(nested: dict[str, Any]) -> Rig:
         return Rig(entries, size_unknown=size_unknown)
     if pose and not link and optional(fields, "LEFT.K", "StereoRectifier.K_left") is not None:
         raw = _raw(fields, "cam0", "left", ORIGIN), _raw(fields, "cam1", "right", pose)
-        rectified = Rig((RigCamera("cam0", left, ORIGIN), RigCamera("cam1", left, pose)), size_unknown=size_unknown)
+        rectified = Rig(
+            (RigCamera("cam0", left, ORIGIN), RigCamera("cam1", left, pose)), size_unknown=size_unknown
+        )
         return replace(rectified, entries=raw, rectified=rectified)
     return Rig(
         (RigCamera("cam0", left),), size_unknown=size_unknown, shared_lens_pose=lambda: pose, notices=notices
