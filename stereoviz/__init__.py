@@ -16,6 +16,7 @@ __all__ = [
     "CodedPatches",
     "DataSet",
     "Decoded",
+    "DenseCloud",
     "DepthMap",
     "Dictionary",
     "Energy",
@@ -61,6 +62,7 @@ _HOMES = {
     "DataSet": "sphere.dataset",
     "Decoded": "coding.decoder",
     "DepthMap": "depth.depth_map",
+    "DenseCloud": "tracks.cloud",
     "Dictionary": "atoms.dictionary",
     "Energy": "pursuit.energy",
     "InputError": "errors",
@@ -128,6 +130,7 @@ if TYPE_CHECKING:
     from stereoviz.sphere.dataset import DataSet
     from stereoviz.sphere.pair import StereoPair, View
     from stereoviz.sphere.patches import PatchPairs
+    from stereoviz.tracks.cloud import DenseCloud
     from stereoviz.tracks.tracks import Tracks
 else:
 

@@ -19,22 +19,27 @@ from stereoviz.errors import InputError, require_type
 from stereoviz.geometry.pose import Pose
 from stereoviz.io.atomic import atomic_write
 from stereoviz.io.exports.colmap_model import write_colmap
+from stereoviz.io.exports.colmap_pinhole import pinhole_project_steps
 from stereoviz.io.exports.csv_file import write_csv
 from stereoviz.io.exports.depth_file import DepthFormat, depth_file_steps, require_depth_output
 from stereoviz.io.exports.ply_file import write_ply
 from stereoviz.io.exports.pto_file import write_pto
 from stereoviz.io.exports.source import ExportSource, read_export_source
 from stereoviz.io.outputs import chosen_format, require_output
+from stereoviz.io.results.cloud import write_cloud
 from stereoviz.io.results.dictionary import write_dictionary
 from stereoviz.io.results.pairs import StoredPairs, write_pairs
 from stereoviz.io.results.pose import write_pose
 from stereoviz.io.results.tracks import TRACKS_NAME, Reconstruction, write_tracks
 from stereoviz.io.results.workspace import is_workspace
 from stereoviz.matching.pairs import Pairs
-from stereoviz.progress import Job, Progress
+from stereoviz.progress import Job, Progress, as_part
+from stereoviz.tracks.cloud import DenseCloud
 
 ExportFormat: TypeAlias = Literal["csv", "ply", "pto", "colmap"]
-Exportable: TypeAlias = Pairs | DepthMap | Reconstruction | Pose | Dictionary | Decoded | bytes | FileName
+Exportable: TypeAlias = (
+    Pairs | DepthMap | Reconstruction | DenseCloud | Pose | Dictionary | Decoded | bytes | FileName
+)
 # Takes a result, the output's format and path, and whether to overwrite. Its value is a summary.
 _Exporter: TypeAlias = Callable[[Any, Any, Path, bool], Job[str]]
 
@@ -47,23 +52,28 @@ def export(
     *,
     format: str | None = None,
     fill: bool = False,
+    pinhole: bool = False,
     overwrite: bool = False,
 ) -> None:
     """Write a result to a file, as the commands do.
 
     Parameters
     ----------
-    result : Pairs, DepthMap, Reconstruction, Pose, Dictionary, Decoded, bytes or path
+    result : Pairs, DepthMap, Reconstruction, DenseCloud, Pose, Dictionary, Decoded, bytes or path
         `Pairs` and a `Reconstruction` can be written as "json", "csv", "ply", "pto" or "colmap", and the
         path of a pairs or tracks file as any of these but "json". A `Pose` or a `Dictionary` is written as
         "json", a `Decoded` image as "png", and the bytes from `encode` as "svc". A `DepthMap` is written as
-        "npy", "tif", "png" (16-bit millimetres), "ply" or "glb" (a textured mesh).
+        "npy", "tif", "png" (16-bit millimetres), "ply" or "glb" (a textured mesh), and a `DenseCloud` as
+        "ply".
     path : path
         The file to write, or for "colmap" the folder.
     format : str, optional
         One of the above. By default the suffix of `path` chooses.
     fill : bool, default False
         For a `DepthMap`: whether to write its best estimates where it is not reliable.
+    pinhole : bool, default False
+        For "colmap": whether to cut the photographs into pinhole images, as Gaussian splatting needs. They
+        go into ``images/`` in the folder, and the model into ``sparse/0/``.
     overwrite : bool, default False
         Whether to replace a file whose suffix contradicts the format, or another program's COLMAP model.
         An earlier export is always replaced, and the result's own images never are.
@@ -87,14 +97,20 @@ def export(
     if fill:
         require_type("A result to fill", result, DepthMap, "a DepthMap, or leave out fill")
         result = filled(cast(DepthMap, result))
-    finish_with_warnings(export_result_steps(result, as_path("path", path), format, overwrite))
+    finish_with_warnings(export_result_steps(result, as_path("path", path), format, overwrite, pinhole))
 
 
-def export_result_steps(result: Exportable, path: Path, kind: str | None, overwrite: bool) -> Job[str]:
+def export_result_steps(
+    result: Exportable, path: Path, kind: str | None, overwrite: bool, pinhole: bool = False
+) -> Job[str]:
+    if pinhole and str(kind).lower() != "colmap":
+        raise InputError(
+            'Pinhole images are for a COLMAP model. Add --format colmap (format="colmap" in Python).'
+        )
     for types, exporters in _EXPORTERS:
         if isinstance(result, types):
             kind = chosen_format(list(exporters), path, kind)
-            return exporters[kind](result, kind, path, overwrite)
+            return exporters[kind](result, "pinhole" if pinhole else kind, path, overwrite)
     raise InputError(
         f"The result is of type {type(result).__name__}, which has no file format. "
         "Give one that help(sv.export) lists."
@@ -103,15 +119,18 @@ def export_result_steps(result: Exportable, path: Path, kind: str | None, overwr
 
 def export_steps(
     source: ExportSource,
-    kind: ExportFormat,
+    kind: ExportFormat | Literal["pinhole"],
     path: Path,
     inputs: Iterable[Path | None],
     overwrite: bool = False,
 ) -> Job[str]:
-    """The result says what was written and what was left out. No image or other input is ever replaced."""
-    if kind != "colmap":
+    """The result says what was written and what was left out. No image or other input is ever replaced.
+
+    The kind "pinhole" is a COLMAP model with pinhole images of its own.
+    """
+    if kind not in ("colmap", "pinhole"):
         require_output(path, kind, [*inputs, *source.files], overwrite)
-    yield Progress(0.3, STAGE)
+    yield Progress(0.1, STAGE)
     warnings: list[str] = []
     if kind != "ply":
         source, warnings = source.at_present_sizes()
@@ -122,7 +141,10 @@ def export_steps(
     colmap = partial(write_colmap, overwrite=overwrite)
     writers: dict[str, Callable[[Path, ExportSource], list[str]]]
     writers = {"csv": write_csv, "ply": write_ply, "pto": write_pto, "colmap": colmap}
-    lines = writers[kind](path, source)
+    if kind == "pinhole":
+        lines = yield from as_part(pinhole_project_steps(path, source, overwrite), 0.1, 1)
+    else:
+        lines = writers[kind](path, source)
     if source.pairs is not None and (rejected := len(source.pairs) - len(source.tracks)):
         what = "marked in the columns verified and reason" if kind == "csv" else "left out"
         lines.append(f"The {rejected:,} outliers are {what}.")
@@ -188,6 +210,7 @@ _EXPORTERS: list[tuple[Any, Mapping[str, _Exporter]]] = [
     (Pairs, {"json": _writing(write_pairs, lambda pairs: pairs.images), **_CONVERSIONS}),
     (Reconstruction, {"json": _writing(write_tracks, _files_of), **_CONVERSIONS}),
     (DepthMap, dict.fromkeys(get_args(DepthFormat), _writing_depth)),
+    (DenseCloud, {"ply": _writing(write_cloud)}),
     (Pose, {"json": _writing(write_pose)}),
     (Dictionary, {"json": _writing(write_dictionary)}),
     (Decoded, {"png": _writing(write_decoded)}),

@@ -1,8 +1,8 @@
-"""Matching every listed pair of a data set, and building tracks."""
+"""Matching every listed pair of a data set, building tracks, and fusing the dense cloud."""
 
 import re
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -20,6 +20,8 @@ from stereoviz.geometry.cameras import Camera
 from stereoviz.geometry.pose import Pose
 from stereoviz.io.atomic import folder_of_outputs, require_writable, staged_files
 from stereoviz.io.outputs import FORMATS
+from stereoviz.io.reading import open_input
+from stereoviz.io.results.cloud import DENSE_NAME, staged_cloud
 from stereoviz.io.results.pairs import write_pairs
 from stereoviz.io.results.tracks import TRACKS_NAME, Reconstruction, TrackedView, write_tracks
 from stereoviz.matching.match import match_steps
@@ -28,6 +30,7 @@ from stereoviz.progress import Progress, as_part, finish
 from stereoviz.sphere.dataset import DataSet, ListedPair
 from stereoviz.sphere.pair import StereoPair
 from stereoviz.tracks.build import build_tracks_steps
+from stereoviz.tracks.fuse import fuse_steps
 from stereoviz.tracks.register_views import Edge, register_views
 from stereoviz.tracks.tracks import Links
 
@@ -66,24 +69,26 @@ def match_dataset_steps(
     executor: Executor,
     *,
     rejected: bool = False,
+    dense: bool = False,
 ) -> Generator[Progress[DataSetMatch], None, None]:
-    """With a `folder`, write a pairs file for each image pair into its pairs/, and then its tracks.json."""
-    steps = partial(_reconstruct_steps, dataset, partial(_match_one, dictionary, settings, rejected))
-    pitch = np.pi / settings.rows
+    """With a `folder`, write a pairs file for each image pair into its pairs/, and then the other files."""
+    match_one = partial(_match_one, dictionary, settings, rejected)
+    steps = partial(_reconstruct_steps, dataset.for_one_pass(), match_one, settings, dense, executor)
     if folder is None:
-        result = yield from steps(pitch, executor, None)
+        result = yield from steps(None)
     else:
         with folder_of_outputs(folder):
-            require_writable(folder / TRACKS_NAME, [dataset.path])
+            for name in (TRACKS_NAME, DENSE_NAME) if dense else (TRACKS_NAME,):
+                require_writable(folder / name, [dataset.path])
             with (
                 staged_files(folder / "pairs", replaces=_is_pairs_file) as staging,
                 _keeping_finished(staging, folder / UNFINISHED),
             ):
-                result = yield from steps(pitch, executor, staging)
+                result = yield from steps(staging)
             yield Progress(0.95, "Writing the tracks")
             files = {both: folder / "pairs" / staged.name for both, staged in result.found.pairs.items()}
             result = replace(result, found=replace(result.found, pairs=files))
-            write_tracks(folder / TRACKS_NAME, result.found)
+            _write(folder, result.found)
     yield Progress(1.0, _STAGE, result, warning=_unregistered_warning(result.found))
 
 
@@ -101,6 +106,24 @@ def _keeping_finished(staging: Path, kept: Path) -> Iterator[None]:
         raise ClusterError(f"{error} The finished image pairs ({len(finished):,}) are in {kept}.") from error
 
 
+def _write(folder: Path, found: Reconstruction) -> None:
+    """An earlier run's cloud goes with its tracks, as the new ones may have another frame."""
+    tracks_file, dense_file = folder / TRACKS_NAME, folder / DENSE_NAME
+    stale = found.dense is None and _names_a_cloud(tracks_file)
+    with nullcontext() if found.dense is None else staged_cloud(dense_file, found.dense):
+        write_tracks(tracks_file, found, None if found.dense is None else dense_file)
+    if stale:
+        with suppress(OSError):
+            dense_file.unlink()
+
+
+def _names_a_cloud(tracks_file: Path) -> bool:
+    if not tracks_file.is_file():
+        return False
+    with open_input(tracks_file) as file:
+        return f'"dense": "{DENSE_NAME}"'.encode() in file.read(256)
+
+
 def _is_pairs_file(path: Path) -> bool:
     """Whether an earlier match of a data set wrote this file."""
     named_so = re.fullmatch(r"\d{2,}-\d{2,}\.json", path.name)
@@ -110,11 +133,13 @@ def _is_pairs_file(path: Path) -> bool:
 def _reconstruct_steps(
     dataset: DataSet,
     match_one: Callable[[_Work], _Matched | str],
-    pitch: float,
+    settings: MatchSettings,
+    dense: bool,
     executor: Executor,
     pairs_folder: Path | None,
 ) -> Generator[Progress[Any], None, DataSetMatch]:
-    listed, count = dataset.listed, len(dataset.files)
+    listed, count, pitch = dataset.listed, len(dataset.files), np.pi / settings.rows
+    matched, tracked = (0.65, 0.68) if dense else (0.9, 0.95)
     digits = max(len(str(count - 1)), 2)
     paths = [pairs_folder and pairs_folder / f"{a:0{digits}}-{b:0{digits}}.json" for a, b in listed]
     checked = set(np.linspace(0, len(listed) - 1, _CHECKED_PAIRS).round().tolist())
@@ -124,7 +149,7 @@ def _reconstruct_steps(
     yield Progress(0.0, _STAGE)
     work = ((ListedPair(dataset, n), path, n in checked) for n, path in enumerate(paths))
     for number, outcome in enumerate(executor.map(match_one, work)):
-        both, fraction = listed[number], 0.9 * (number + 1) / len(listed)
+        both, fraction = listed[number], matched * (number + 1) / len(listed)
         if isinstance(outcome, str):
             yield Progress(fraction, _STAGE, warning=f"The image pair {list(both)} is left out. {outcome}")
             continue
@@ -145,9 +170,12 @@ def _reconstruct_steps(
         )
     poses = dataset.camera_from_world or register_views(edges, count, pitch)
     all_links = Links.concatenate([edge.links for edge in edges])
-    tracks, dropped = yield from as_part(build_tracks_steps(all_links, poses, pitch), 0.9, 0.95)
+    tracks, dropped = yield from as_part(build_tracks_steps(all_links, poses, pitch), matched, tracked)
     views = tuple(TrackedView(each.image, cameras.get(n), poses[n]) for n, each in enumerate(dataset.files))
     found = Reconstruction(views, files, tracks, "metres" if dataset.camera_from_world else "baselines")
+    if dense:
+        fusing = fuse_steps(dataset, edges, poses, found.unit, settings, executor)
+        found = replace(found, dense=(yield from as_part(fusing, tracked, 0.95)))
     return DataSetMatch(found, len(edges), verified, dropped)
 
 
@@ -161,6 +189,7 @@ def match_dataset(
     rows: int | None = None,
     max_parallax_deg: float = MatchSettings.max_parallax_deg,
     rejected: bool = False,
+    dense: bool = False,
     scheduler: str | None = None,
 ) -> Reconstruction:
     """Match every listed image pair of a data set, and join the correspondences into tracks.
@@ -172,12 +201,14 @@ def match_dataset(
     dictionary : Dictionary, path or {"default", "paper", "log-spaced"}, optional
         The atoms' scales; by default `Dictionary.default`.
     output : path, optional
-        A folder for ``tracks.json`` and for each image pair's file in ``pairs/``. By default nothing is
-        written.
+        A folder for ``tracks.json``, for each image pair's file in ``pairs/``, and for any ``dense.ply``. By
+        default nothing is written.
     placement, rho, rows, max_parallax_deg
         As in `match`. One resolution serves all image pairs.
     rejected : bool, default False
         Whether the pairs files hold the outliers too. Tracks never do.
+    dense : bool, default False
+        Whether to also fuse a depth map of each view into the reconstruction's ``dense`` cloud.
     scheduler : str, optional
         The address of a Dask scheduler, whose workers share this machine's files.
 
@@ -203,7 +234,7 @@ def match_dataset(
     )
     folder, scales = None if output is None else as_path("output", output), open_dictionary(dictionary)
     with open_executor(scheduler) as executor:
-        job = match_dataset_steps(dataset, folder, scales, settings, executor, rejected=rejected)
+        job = match_dataset_steps(dataset, folder, scales, settings, executor, rejected=rejected, dense=dense)
         with closing(job):
             return finish_with_warnings(job).found
 

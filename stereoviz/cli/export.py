@@ -21,14 +21,20 @@ Target = Annotated[
 Format = Annotated[
     ExportFormat | None, typer.Option("--format", case_sensitive=False, help="By default, PATH's suffix.")
 ]
+Pinhole = Annotated[
+    bool,
+    typer.Option("--pinhole", help="With colmap: cut the views into pinhole images, for Gaussian splatting."),
+]
 
 
 def export(
     source: Source,
     output: Target,
     kind: Format = None,
+    pinhole: Pinhole = False,
     overwrite: options.Overwrite = False,
     quiet: options.Quiet = False,
 ) -> None:
     """Write correspondences or tracks as CSV, a PLY point cloud, Hugin control points or a COLMAP model."""
-    summarise(run_job(export_result_steps(source, output, kind, overwrite), quiet, logged=False), quiet=quiet)
+    job = export_result_steps(source, output, kind, overwrite, pinhole)
+    summarise(run_job(job, quiet, logged=False), quiet=quiet)

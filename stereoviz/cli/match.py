@@ -18,6 +18,7 @@ from stereoviz.errors import InputError
 from stereoviz.executor import open_executor
 from stereoviz.io.images.optics import Optics
 from stereoviz.io.outputs import require_named_output, require_workspace_output
+from stereoviz.io.results.cloud import DENSE_NAME
 from stereoviz.io.results.pairs import write_pairs
 from stereoviz.io.results.tracks import TRACKS_NAME
 from stereoviz.io.results.workspace import SUFFIX, is_workspace
@@ -26,6 +27,10 @@ from stereoviz.matching.settings import MatchSettings
 from stereoviz.pose.result import PoseEstimate
 
 Rejected = Annotated[bool, typer.Option("--all", help="Write the outliers too, each with its reason.")]
+Dense = Annotated[
+    bool,
+    typer.Option("--dense", help="For a data set: also fuse the depth maps of all views into dense.ply."),
+]
 
 
 @with_optics
@@ -44,6 +49,7 @@ def match(
     rows: options.Rows = None,
     max_parallax: options.MaxParallax = MatchSettings.max_parallax_deg,
     rejected: Rejected = False,
+    dense: Dense = False,
     seed: options.Seed = 0,
     threads: options.Threads = None,
     scheduler: options.Scheduler = None,
@@ -58,7 +64,11 @@ def match(
     files = pair_or_dataset(left, right, pose, baseline, mask_left, mask_right, optics)
     request = _Request(output, dictionary, settings, rows is None, rejected, seed, overwrite, quiet)
     if isinstance(files, DataSetFiles):
-        _match_dataset(files, request, scheduler)
+        _match_dataset(files, request, scheduler, dense)
+    elif dense:
+        raise InputError(
+            "--dense fuses the views of a data set. For two images, run 'stereoviz depth' with a .ply output."
+        )
     elif scheduler is not None:
         raise InputError(
             "A scheduler distributes the image pairs of a data set. Leave it out for two images."
@@ -121,7 +131,7 @@ def _match_into_workspace(files: PairFiles, request: _Request) -> None:
     summarise(*_summary(pairs), f"Wrote the workspace to {request.output}.", quiet=request.quiet)
 
 
-def _match_dataset(files: DataSetFiles, request: _Request, scheduler: str | None) -> None:
+def _match_dataset(files: DataSetFiles, request: _Request, scheduler: str | None, dense: bool) -> None:
     folder, settings, quiet = request.output, request.settings, request.quiet
     if folder.suffix.lower() in (".json", SUFFIX) and not folder.is_dir():
         raise InputError(f"{folder} would be a folder, as a data set gives many files. Name a folder.")
@@ -131,7 +141,9 @@ def _match_dataset(files: DataSetFiles, request: _Request, scheduler: str | None
         from stereoviz.api.tracks import default_rows, match_dataset_steps
 
         settings = replace(settings, rows=default_rows(dataset)) if request.use_default_rows else settings
-        job = match_dataset_steps(dataset, folder, dictionary, settings, executor, rejected=request.rejected)
+        job = match_dataset_steps(
+            dataset, folder, dictionary, settings, executor, rejected=request.rejected, dense=dense
+        )
         result = run_job(job, quiet)
     found, tracks = result.found, result.found.tracks
     lines = [
@@ -142,6 +154,8 @@ def _match_dataset(files: DataSetFiles, request: _Request, scheduler: str | None
     ]
     if dataset.camera_from_world is None and len(tracks):
         lines.append("The poses are estimated and chained, so they drift; lengths are in first baselines.")
+    if found.dense is not None:
+        lines.append(f"Fused {len(found.dense):,} points into {folder / DENSE_NAME}.")
     summarise(*lines, f"Wrote {folder / TRACKS_NAME}, and the pairs to {folder / 'pairs'}.", quiet=quiet)
 
 

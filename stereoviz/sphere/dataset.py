@@ -60,10 +60,11 @@ class DataSet:
     open_view: Callable[[ViewFiles], View]
     estimate_pose: Callable[[StereoPair], Pose]
     _estimates: dict[tuple[int, int], Pose | str] = field(default_factory=dict)
+    _kept_views: int = KEPT_VIEWS
 
     @cached_property
     def views(self) -> Sequence[View]:
-        return _Views(self.files, self.open_view)
+        return _Views(self.files, self.open_view, self._kept_views)
 
     @property
     def pairs(self) -> Sequence[StereoPair]:
@@ -72,6 +73,10 @@ class DataSet:
     @property
     def paths(self) -> list[Path]:
         return [self.path, *(path for view in self.files for path in view.paths)]
+
+    def for_one_pass(self) -> "DataSet":
+        """The same data set with few views in memory, for a job that takes its image pairs in order."""
+        return replace(self, _kept_views=4)
 
     def given_pose(self, left: int, right: int) -> Pose | None:
         known = self.camera_from_world
@@ -119,8 +124,10 @@ class ListedPair:
 
 
 class _Views(Sequence[View]):
-    def __init__(self, files: tuple[ViewFiles, ...], open_view: Callable[[ViewFiles], View]) -> None:
-        self._files, self._open = files, open_view
+    def __init__(
+        self, files: tuple[ViewFiles, ...], open_view: Callable[[ViewFiles], View], limit: int
+    ) -> None:
+        self._files, self._open, self._limit = files, open_view, limit
         self._kept: dict[ViewFiles, View] = {}
         self._lock = threading.Lock()
 
@@ -129,11 +136,11 @@ class _Views(Sequence[View]):
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
-            return _Views(self._files[index], self._open)
+            return _Views(self._files[index], self._open, self._limit)
         files, kept = self._files[index], self._kept
         with self._lock:
             kept[files] = view = kept.pop(files, None) or self._open(files)
-            while len(kept) > KEPT_VIEWS or (
+            while len(kept) > self._limit or (
                 len(kept) > 2 and sum(2 * each.image.rows**2 for each in kept.values()) > _KEPT_PIXELS
             ):
                 del kept[next(iter(kept))]

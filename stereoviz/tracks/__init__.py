@@ -1,1 +1,1 @@
-"""Many views in one frame: view registration and track building."""
+"""Many views in one frame: view registration, track building and the dense cloud."""

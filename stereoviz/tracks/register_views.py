@@ -15,7 +15,7 @@ from stereoviz.geometry.pose import Pose
 from stereoviz.records import Array
 from stereoviz.tracks.tracks import Links
 
-_MIN_SHARED = 20
+MIN_SHARED = 20
 # The shared points must agree on the scale: half of them within this share of their median.
 _MAX_SPREAD = 0.1
 
@@ -32,7 +32,7 @@ class Edge:
 
 def register_views(edges: Sequence[Edge], count: int, pitch: float) -> list[Pose | None]:
     """`camera_from_world` in the largest group that can be joined, with its first baseline as the unit."""
-    edges = [edge for edge in edges if len(edge.links) >= _MIN_SHARED]
+    edges = [edge for edge in edges if len(edge.links) >= MIN_SHARED]
     of_view: list[list[Edge]] = [[] for _ in range(count)]
     for edge in edges:
         of_view[edge.left].append(edge)
@@ -77,7 +77,7 @@ def _seen_from(view: int, edge: Edge) -> tuple[Array, Array]:
 def _scale(tree: KDTree, known: Array, rays: Array, ranges: Array, pitch: float) -> float | None:
     gaps, nearest = tree.query(rays, distance_upper_bound=pitch)
     shared = np.isfinite(gaps)
-    if shared.sum() < _MIN_SHARED:
+    if shared.sum() < MIN_SHARED:
         return None
     ratios = known[nearest[shared]] / ranges[shared]
     scale = float(np.median(ratios))

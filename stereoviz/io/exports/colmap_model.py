@@ -28,7 +28,7 @@ from stereoviz.io.results.tracks import TrackedView, pixels_of
 from stereoviz.records import Array
 from stereoviz.tracks.tracks import Tracks, rows_by_view
 
-_SIGNATURE = "# Written by stereoviz."
+SIGNATURE = "# Written by stereoviz."
 _HEADINGS = {
     "cameras": "CAMERA_ID MODEL WIDTH HEIGHT PARAMS[]",
     "images": "IMAGE_ID QW QX QY QZ TX TY TZ CAMERA_ID NAME, then a line of (X Y POINT3D_ID)[]",
@@ -54,7 +54,7 @@ class _ModelImage:
 
 def write_colmap(folder: Path, source: ExportSource, overwrite: bool = False) -> list[str]:
     if not overwrite:
-        _require_replaceable(folder)
+        require_replaceable(folder)
     triangulated, notes = source.triangulated()
     views, triangulated = _as_stored(source.views, triangulated)
     tracks = _in_front(triangulated, views)
@@ -81,14 +81,14 @@ def write_colmap(folder: Path, source: ExportSource, overwrite: bool = False) ->
     return [f"Wrote {len(images):,} images and {len(tracks):,} points to {folder}.", *notes, *where]
 
 
-def _require_replaceable(folder: Path) -> None:
+def require_replaceable(folder: Path) -> None:
     """Only an earlier export is replaced. COLMAP adds rigs and frames when it saves a model."""
     present = {name for name in PARTS for suffix in SUFFIXES if os.path.exists(folder / f"{name}{suffix}")}  # noqa: PTH110
     if not present:
         return
     if present <= _HEADINGS.keys() and (folder / "cameras.txt").is_file():
         with open_input(folder / "cameras.txt") as file:
-            if file.read(len(_SIGNATURE)) == _SIGNATURE.encode():
+            if file.read(len(SIGNATURE)) == SIGNATURE.encode():
                 return
     raise would_replace(
         f"{folder} holds a model that stereoviz did not write", "Give a new or an empty folder"
@@ -207,7 +207,7 @@ def _line(*values: object) -> str:
 
 def _write_part(stem: Path, count: int, records: Iterable[_Record]) -> None:
     with stem.with_suffix(".txt").open("wb") as text, stem.with_suffix(".bin").open("wb") as binary:
-        text.write(f"{_SIGNATURE}\n# {_HEADINGS[stem.name]}\n".encode())
+        text.write(f"{SIGNATURE}\n# {_HEADINGS[stem.name]}\n".encode())
         binary.write(struct.pack("<Q", count))
         for line, packed in records:
             text.write(f"{line}\n".encode())

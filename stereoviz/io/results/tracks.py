@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from os.path import isfile
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -18,9 +19,11 @@ from stereoviz.io.json_file import parse_json, write_json
 from stereoviz.io.paths import path_from, relative_path
 from stereoviz.io.reading import prefix_errors, read_text
 from stereoviz.io.results.cameras import camera_fields, camera_from_fields
+from stereoviz.io.results.cloud import read_cloud
 from stereoviz.io.results.dataset import MAX_VIEWS
 from stereoviz.io.results.pairs import Colour, ImageName, Triple
 from stereoviz.records import Array
+from stereoviz.tracks.cloud import DenseCloud
 from stereoviz.tracks.tracks import Tracks, rows_by_view
 
 TRACKS_NAME = "tracks.json"
@@ -83,6 +86,8 @@ class Reconstruction:
     unit : {"metres", "baselines"}
         The unit of points and translations. If the poses were estimated, it is the baseline of the first
         registered image pair, and the world frame is that pair's left camera.
+    dense : DenseCloud or None
+        The fused depth maps, in the same frame and unit, if they were asked for.
 
     Examples
     --------
@@ -101,6 +106,7 @@ class Reconstruction:
     pairs: dict[tuple[int, int], Path]
     tracks: Tracks
     unit: DepthUnit
+    dense: DenseCloud | None = None
 
 
 class _PoseEntry(BaseModel):
@@ -134,12 +140,14 @@ class _TracksFile(BaseModel):
     format: str = "stereoviz-tracks"
     version: int = 1
     unit: DepthUnit
+    dense: str | None = None
     views: list[_TrackedViewEntry]
     pairs: list[_ImagePairEntry]
     tracks: list[_TrackEntry]
 
 
-def write_tracks(path: Path, reconstruction: Reconstruction) -> None:
+def write_tracks(path: Path, reconstruction: Reconstruction, dense_file: Path | None = None) -> None:
+    """`dense_file` is where the caller writes the dense cloud."""
     views = [
         {
             "image": relative_path(view.image, path),
@@ -156,6 +164,7 @@ def write_tracks(path: Path, reconstruction: Reconstruction) -> None:
         "format": "stereoviz-tracks",
         "version": 1,
         "unit": reconstruction.unit,
+        **({"dense": relative_path(dense_file, path)} if dense_file else {}),
         "views": views,
         "pairs": pairs,
     }
@@ -168,8 +177,8 @@ def write_tracks(path: Path, reconstruction: Reconstruction) -> None:
     )
 
 
-def read_tracks(path: Path) -> Reconstruction:
-    """The observations' pixels follow from their rays: see `pixels_of`."""
+def read_tracks(path: Path, *, dense: bool = False) -> Reconstruction:
+    """With `dense`, also the cloud that the file names, if it is still there. For pixels, see `pixels_of`."""
     text, folder = read_text(path, MAX_BYTES), path.resolve().parent
     with prefix_errors(path):
         content = parse_json(text, _TracksFile)
@@ -196,7 +205,9 @@ def read_tracks(path: Path) -> Reconstruction:
                     f"A track is seen in view {number}, which has no camera or no pose. Match again."
                 )
     pairs = {pair.views: path_from(folder, pair.file) for pair in content.pairs}
-    return Reconstruction(views, pairs, tracks, content.unit)
+    cloud_file = path_from(folder, content.dense) if dense and content.dense else None
+    cloud = read_cloud(cloud_file) if cloud_file and isfile(cloud_file) else None  # noqa: PTH113
+    return Reconstruction(views, pairs, tracks, content.unit, cloud)
 
 
 def pixels_of(tracks: Tracks, views: Sequence[TrackedView]) -> Array:
