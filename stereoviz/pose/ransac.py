@@ -24,16 +24,20 @@ _MIN_PARALLAX = 0.05
 _CLEAR_PARALLAX = 2.0
 
 
-def robust_pose(matches: Matches, rng: np.random.Generator) -> Pose:
-    """The best pose for at least `MIN_MATCHES` matches, however poor."""
+def robust_pose(matches: Matches, rng: np.random.Generator, likely: Pose | None = None) -> Pose:
+    """The best pose for at least `MIN_MATCHES` matches, however poor. A `likely` rotation is tried too."""
     scored = matches[rng.permutation(len(matches))[:_MAX_SCORED]]
-    rotation = refined(_sampled_rotation(scored, rng), matches)
-    motion = _sampled_motion(scored, rotation, rng)
+    rotation = robust_rotation(matches, rng)
+    motion = _sampled_motion(scored, [rotation, *([Pose(likely.R, np.zeros(3))] * 3 if likely else [])], rng)
     if motion is None:
         return rotation
     motion = refined(with_cheirality(motion, matches), matches)
     motion = refined(with_cheirality(motion, matches), matches)
     return motion if _shows_translation(motion, rotation, matches) else rotation
+
+
+def robust_rotation(matches: Matches, rng: np.random.Generator) -> Pose:
+    return refined(_sampled_rotation(matches[rng.permutation(len(matches))[:_MAX_SCORED]], rng), matches)
 
 
 def with_cheirality(pose: Pose, matches: Matches) -> Pose:
@@ -42,10 +46,10 @@ def with_cheirality(pose: Pose, matches: Matches) -> Pose:
     Votes are weighted by parallax: far things say little, and drifting clouds say something false.
     """
     errors, parallaxes = motion_errors(pose.R[None], pose.right_epipole[None], matches.left, matches.right)
-    return pose if vote(parallaxes[errors < INLIER_WITHIN * matches.pitch]) >= 0 else Pose(pose.R, -pose.t)
+    return pose if _vote(parallaxes[errors < INLIER_WITHIN * matches.pitch]) >= 0 else Pose(pose.R, -pose.t)
 
 
-def vote(parallaxes: Array) -> float:
+def _vote(parallaxes: Array) -> float:
     """How strongly parallaxes speak for the translation direction under which they were measured."""
     clipped = np.clip(parallaxes, -_LARGEST_VOTE, _LARGEST_VOTE)
     return float(clipped @ np.abs(clipped))
@@ -67,13 +71,13 @@ def _sampled_rotation(matches: Matches, rng: np.random.Generator) -> Pose:
     return Pose(rotations[_gain(np.sqrt(np.abs(1 - cosines)), matches.pitch).argmax()], np.zeros(3))
 
 
-def _sampled_motion(matches: Matches, rotation: Pose, rng: np.random.Generator) -> Pose | None:
+def _sampled_motion(matches: Matches, known: list[Pose], rng: np.random.Generator) -> Pose | None:
     """RANSAC. The best pose of each batch is refined before it competes."""
     best, best_gain, drawn, needed = None, 0.0, 0, 2 * _MIN_SAMPLES
     while drawn < needed:
         poses = _five_point_poses(matches, rng)
         if not drawn:
-            poses = np.vstack([poses, _two_point_poses(matches, rotation, rng)])
+            poses = np.vstack([poses, *(_two_point_poses(matches, rotation, rng) for rotation in known)])
         drawn += _BATCH
         poses = poses[np.isfinite(poses).all(axis=(1, 2)) & poses[:, :, 3].any(axis=1)]
         if not len(poses):

@@ -5,9 +5,11 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from stereoviz.errors import NoAnswerError
 from stereoviz.geometry.pose import Pose
 
 PoseMethod: TypeAlias = Literal["auto", "atoms", "eight-point", "sift"]
+NoPoseReason: TypeAlias = Literal["ambiguous", "too little overlap", "unrelated"]
 
 
 @dataclass(frozen=True)
@@ -77,3 +79,31 @@ class PoseEstimate(Pose):
             f"{self.status} pose by {self.method}: {support.inliers:,} of {support.matches:,} matches agree, "
             f"median error {np.degrees(support.median_error):.2f}°, over {support.coverage:.0%} of the view"
         )
+
+
+class NoPoseError(NoAnswerError):
+    """The images do not determine a pose.
+
+    Attributes
+    ----------
+    reason : {"ambiguous", "too little overlap", "unrelated"}
+        Several poses explain the images about equally well; one pose fits, but too little of the view;
+        or no pose fits better than chance.
+    candidates : tuple of PoseEstimate
+        The poses that were in question, the best first. None of them is confirmed.
+
+    Examples
+    --------
+    >>> noise = np.random.default_rng(0).random((2, 64, 128))
+    >>> try:
+    ...     sv.estimate_pose(sv.open_pair(*noise))
+    ... except sv.NoPoseError as error:
+    ...     print(error.reason, error.candidates)
+    unrelated ()
+    """
+
+    def __init__(
+        self, message: str, reason: NoPoseReason = "unrelated", candidates: tuple[PoseEstimate, ...] = ()
+    ) -> None:
+        super().__init__(message)
+        self.reason, self.candidates = reason, candidates

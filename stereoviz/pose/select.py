@@ -1,110 +1,178 @@
-"""From matches to a pose that can be believed, or to the reason why there is none."""
+"""Choosing among rival poses by how much of the scene each explains, or saying why none can be chosen."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import bdtrc, comb
 
-from stereoviz import parallel
-from stereoviz.errors import NoAnswerError
-from stereoviz.geometry.matches import INLIER_WITHIN, Matches
+from stereoviz.geometry.matches import Matches
 from stereoviz.geometry.pose import Pose, pose_difference
-from stereoviz.geometry.rays import angle_between, dot
-from stereoviz.pose.features import probe_frames, seen_share, standardised
-from stereoviz.pose.inliers import inliers_of, support_of
-from stereoviz.pose.ransac import MIN_MATCHES, robust_pose
-from stereoviz.pose.result import Support
+from stereoviz.pose.atoms import atom_match_steps
+from stereoviz.pose.dense import Evidence, refined_evidence_steps
+from stereoviz.pose.hypotheses import hypotheses, same_pose
+from stereoviz.pose.inliers import coverage, on_few_objects, support_of
+from stereoviz.pose.result import NoPoseError, PoseEstimate, PoseMethod
+from stereoviz.pose.scene import Scene
+from stereoviz.pose.sift import sift_match_steps
+from stereoviz.progress import Job, Progress, as_part
 from stereoviz.records import Array
-from stereoviz.sphere.pair import StereoPair
-from stereoviz.sphere.patches import FLAT_BELOW, PATCH_SIZE, contrast
-from stereoviz.sphere.sampling import sample_windows
 
-NO_MOTION = Pose(np.eye(3), np.zeros(3))
-# Pixels. A match that moves less may show the tripod, the rig or a mirror's border.
-_STILL_WITHIN = 1.0
-_ALIKE_NCC = 0.7
-_MOSTLY = 0.7
-_MAX_FALSE_ALARMS = 1e-2
-_SHUFFLES = 20
+_STAGE = "Comparing possible poses"
+_SAME_START, _SAME_POSE = np.radians(0.5), np.radians(2)
+# With little disparity, the direction of translation is loose. Such poses explain the same windows.
+_LOOSELY_SAME, _SAME_WINDOWS = np.radians(10), 0.9
+# What only one of two poses explains counts for so little on its main plane, which may be clouds or a carpet.
+_PLANE_WEIGHT = 0.1
+# The winner must have so many times its rival's own support, and this share of all it explains besides.
+_LEAD, _MIN_MARGIN = 2.0, 0.01
+# No rival is sought for a translation, or a pure rotation, that explains so much.
+_DECISIVE_OFF_PLANE, _DECISIVE_SHARE = 0.5, 0.8
+# Things that move before a still camera explain at most this share of what its rotation does.
+_MAX_MOVING, _NEGLIGIBLE = 0.25, 0.02
+_GROUND_BELOW = np.sin(np.radians(30))
+_MAX_CANDIDATES = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
-    """A pose and the matches that judge it. `still_counts` is False where still ones were left out."""
+class Choice:
+    """The pose that won, and the feature matches. `evidence` is None if it had no rival."""
 
     pose: Pose
     matches: Matches
-    support: Support
-    still_counts: bool
-    significant: bool
-
-    @property
-    def plain(self) -> bool:
-        """So well supported that neither a second start nor more evidence is worth its time."""
-        support = self.support
-        return self.significant and support.coverage >= 0.25 and support.inliers >= 0.4 * support.matches
+    evidence: Evidence | None = None
 
 
-def moving(matches: Matches) -> Matches:
-    return matches[angle_between(matches.left, matches.right) > _STILL_WITHIN * matches.pitch]
+def choose_steps(
+    scene: Scene,
+    method: PoseMethod,
+    features: int | None,
+    seed: int,
+    known: tuple[Array, Array] | None = None,
+) -> Job[Choice]:
+    """Raises `NoPoseError` if no pose wins clearly. More features are sought only while none does."""
+    scene.require_texture()
+    tried: list[Pose] = []
+    rivals: list[Evidence] = []
+    found = [] if known is None else [Matches(*known, np.pi / scene.rows)]
+    start = 0.0
+    for finder, rows in _feature_sources(scene, method):
+        end = (1 + start) / 2
+        more = yield from as_part(finder(scene.pair, rows, features), start, end)
+        found.append(Matches(more.left, more.right, np.pi / scene.rows))
+        matches = Matches.concatenate(found).distinct()
+        matches = matches[scene.off_rig(matches)]
+        for hypothesis in hypotheses(scene, matches, seed):
+            if hypothesis.plain and not rivals:
+                yield Progress(1.0, _STAGE, Choice(hypothesis.pose, matches))
+                return
+            if any(same_pose(hypothesis.pose, pose, _SAME_START) for pose in tried):
+                continue
+            start, end = end, end + (1 - end) / 5
+            rivals.append((yield from as_part(refined_evidence_steps(scene, hypothesis.pose), start, end)))
+            tried += [hypothesis.pose, rivals[-1].pose]
+            if _is_decided(rivals):
+                break
+        ranked, start = _ranked(rivals), end
+        if ranked and ranked[0].confirms and all(_beats(ranked[0], rival) for rival in ranked[1:]):
+            yield Progress(1.0, _STAGE, Choice(ranked[0].pose, matches, ranked[0]))
+            return
+    raise _refusal(scene, ranked, matches, method, features)
 
 
-@parallel.serial_blas()
-def fit_matches(pair: StereoPair, matches: Matches, seed: int) -> Fit:
-    """Things fixed to the camera vote for no motion, so they count only if most of the view is still."""
-    fit = _fit(pair, moving(matches), seed, still_counts=False)
-    rotated = pose_difference(fit.pose, NO_MOTION)[0] > 3 * _STILL_WITHIN * matches.pitch
-    if (fit.significant and rotated) or not _mostly_still(pair, matches.rows):
-        return fit
-    return _fit(pair, matches, seed, still_counts=True)
+def _feature_sources(scene: Scene, method: PoseMethod) -> Iterator[tuple[Callable[..., Job[Matches]], int]]:
+    yield atom_match_steps if method == "atoms" else sift_match_steps, scene.rows
+    if method == "auto":
+        yield atom_match_steps, scene.rows
+        # Across a wide baseline, what is near in one view is small in the other.
+        if min(scene.pair.left.image.rows, scene.pair.right.image.rows) >= 1.5 * scene.rows:
+            yield sift_match_steps, 3 * scene.rows // 2
 
 
-def require_texture(pair: StereoPair, rows: int) -> None:
-    for side, view in (("left", pair.left), ("right", pair.right)):
-        name = view.path or f"The {side} image"
-        grey = view.image.level(rows).grey
-        seen = grey[np.isfinite(grey)]
-        if len(seen) < PATCH_SIZE**2:
-            raise NoAnswerError(
-                f"{name} is masked all over, so it gives no pose. Black in a mask is ignored."
-            )
-        if np.ptp(seen) < 4 * FLAT_BELOW:
-            raise NoAnswerError(f"{name} is blank, so it gives no pose. Use a photograph with some texture.")
-
-
-def _fit(pair: StereoPair, matches: Matches, seed: int, still_counts: bool) -> Fit:
-    if len(matches) < MIN_MATCHES:
-        return Fit(NO_MOTION, matches, Support(len(matches), 0, np.pi / 2, 0.0), still_counts, False)
-    rng = np.random.default_rng(seed)
-    pose = robust_pose(matches, rng)
-    support = support_of(pose, matches, seen_share(pair))
-    significant = (
-        support.inliers >= MIN_MATCHES
-        and _false_alarms(pose, matches, support.inliers, rng) < _MAX_FALSE_ALARMS
+def _is_decided(rivals: list[Evidence]) -> bool:
+    best = _ranked(rivals)[0]
+    if best.pose.rotation_only:
+        return len(rivals) > 1 and best.share >= _DECISIVE_SHARE
+    return (
+        best.confirms
+        and best.share_off_plane >= _DECISIVE_OFF_PLANE
+        and best.on_plane.sum() < _DECISIVE_SHARE * best.explained.sum()
     )
-    return Fit(pose, matches, support, still_counts, significant)
 
 
-def _false_alarms(pose: Pose, matches: Matches, inliers: int, rng: np.random.Generator) -> float:
-    """How many poses with as many inliers are expected if left and right rays have nothing in common."""
-    left, right = np.tile(matches.left, (_SHUFFLES, 1)), np.tile(matches.right, (_SHUFFLES, 1))
-    by_chance = len(inliers_of(pose, Matches(left, rng.permutation(right), matches.pitch)))
-    # A shuffle keeps one true partner a round on average.
-    chance = max((by_chance - _SHUFFLES * inliers / len(matches)) / len(left), INLIER_WITHIN * matches.pitch)
-    sample = 2 if pose.rotation_only else 5
-    return comb(len(matches), sample) * bdtrc(inliers - sample - 1, len(matches) - sample, chance)
+def _ranked(rivals: list[Evidence]) -> list[Evidence]:
+    """The distinct poses, the best first, without translations that only moving objects support."""
+    rotations = [each for each in rivals if each.pose.rotation_only and each.confirms]
+    kept: list[Evidence] = []
+    for each in sorted(rivals, key=lambda each: -each.explained.sum()):
+        if not any(_same(each, other) for other in kept) and not any(
+            _only_objects(each, r) for r in rotations
+        ):
+            kept.append(each)
+    wins = [sum(_own_support(each, other) > _own_support(other, each) for other in kept) for each in kept]
+    return [kept[number] for number in np.argsort(np.negative(wins), kind="stable")]
 
 
-def _mostly_still(pair: StereoPair, rows: int) -> bool:
-    """Whether most textured windows look the same at the same place in both images."""
-    frames = probe_frames(pair.left.image, PATCH_SIZE * np.pi / rows)
-    left, right = (
-        sample_windows(view.image.level(rows), frames, PATCH_SIZE) for view in (pair.left, pair.right)
-    )
-    textured: Array = np.maximum(contrast(left), contrast(right))
-    if not np.any(textured > 0):
+def _same(first: Evidence, second: Evidence) -> bool:
+    shared = np.sum(first.explained & second.explained) >= _SAME_WINDOWS * first.explained.sum()
+    return same_pose(first.pose, second.pose, _LOOSELY_SAME if shared else _SAME_POSE)
+
+
+def _only_objects(motion: Evidence, rotation: Evidence) -> bool:
+    """Whether what a translation explains beyond a rotation is a few objects, or stands on still ground."""
+    if motion.pose.rotation_only:
         return False
-    alike = dot(standardised(left), standardised(right)) > _ALIKE_NCC
-    # Noise alone gives a plain wall some contrast, so only textured windows can count against.
-    textured = textured >= min(3 * FLAT_BELOW, np.median(textured[textured > 0]))
-    return bool(alike.sum() > _MOSTLY * np.sum(alike | textured))
+    scene, own = motion.scene, motion.explained & ~rotation.explained
+    share = own.sum() / rotation.explained.sum()
+    if share > _MAX_MOVING:
+        return False
+    ground = scene.probes @ scene.pair.left.down > _GROUND_BELOW
+    still_ground = np.sum(rotation.explained & ground) > max(0.75 * ground.sum(), own.sum())
+    return bool(share < _NEGLIGIBLE or still_ground or on_few_objects(scene.probes[own], scene.seen))
+
+
+def _own_support(ours: Evidence, theirs: Evidence) -> float:
+    return float(np.sum(np.where(ours.on_plane, _PLANE_WEIGHT, 1)[ours.explained & ~theirs.explained]))
+
+
+def _beats(best: Evidence, rival: Evidence) -> bool:
+    lead = _own_support(best, rival) - _LEAD * _own_support(rival, best)
+    return bool(lead > _MIN_MARGIN * best.explained.sum())
+
+
+def _refusal(
+    scene: Scene, ranked: list[Evidence], matches: Matches, method: PoseMethod, features: int | None
+) -> NoPoseError:
+    names, plausible = scene.pair.names, [each for each in ranked if each.above_chance][:_MAX_CANDIDATES]
+    candidates = tuple(
+        PoseEstimate(each.pose, method, support_of(each.pose, matches, scene.seen)) for each in plausible
+    )
+    use = "Allow more features, or use" if features else "Use"
+    if not plausible:
+        return NoPoseError(
+            f"No pose fits {names}, which seem unrelated: of {len(matches):,} matches, none lead to a pose "
+            f"that explains the view. {use} two photographs of one scene taken close together."
+        )
+    best = plausible[0]
+    rival = next((each for each in plausible[1:] if not _beats(best, each)), None)
+    if rival is not None and best.share >= _DECISIVE_OFF_PLANE / 2:
+        apart = np.degrees(max(pose_difference(best.pose, rival.pose)))
+        how = f"two poses {apart:.0f}° apart"
+        if best.pose.status != rival.pose.status:
+            how = "a pure rotation and a translation"
+        return NoPoseError(
+            f"The pose of {names} is ambiguous: {how} explain {best.share:.0%} and {rival.share:.0%} of the "
+            "texture, as when the view is one plane, repeats itself or moves. Give the pose, or mask what "
+            "repeats or moves.",
+            "ambiguous",
+            candidates,
+        )
+    where = f"over {coverage(scene.probes[best.explained], scene.seen):.0%} of the view"
+    if best.on_plane.sum() > 0.8 * best.explained.sum() and not best.pose.rotation_only:
+        where = "nearly all on one plane"
+    return NoPoseError(
+        f"There is too little overlap for a pose between {names}, if they show one place at all: the best "
+        f"pose explains {best.share:.0%} of the texture, {where}. {use} photographs taken closer together, or "
+        "give the pose.",
+        "too little overlap",
+        candidates,
+    )

@@ -7,7 +7,7 @@ import numpy as np
 
 from stereoviz import parallel
 from stereoviz.geometry.matches import Matches
-from stereoviz.geometry.rays import ray_from_plane, upright_frame
+from stereoviz.geometry.rays import even_rays, ray_from_plane, upright_frame
 from stereoviz.pose.features import Features, mutual_best
 from stereoviz.progress import Job, Progress
 from stereoviz.records import Array
@@ -25,6 +25,8 @@ _MAX_FEATURES = 4000
 _RATIO = 0.8
 _MAX_GAIN = 8.0
 _PROBE_STEP = 8
+# Beyond so many features in one of so many cells, others come first.
+_FREE_RANKS, _CELLS = 20, 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +34,13 @@ class _Keypoints(Features):
     strength: Array
 
     def strongest(self, count: int) -> "_Keypoints":
-        return self[np.argsort(-self.strength, kind="stable")[:count]]
+        """The strongest of each part of the view in turn, so that a carpet cannot crowd out the walls."""
+        ranked = self[np.argsort(-self.strength, kind="stable")]
+        cells = (ranked.rays @ even_rays(_CELLS).T).argmax(axis=1)
+        order = np.argsort(cells, kind="stable")
+        rank_in_cell = np.empty_like(order)
+        rank_in_cell[order] = np.arange(len(order)) - np.searchsorted(cells[order], cells[order])
+        return ranked[np.argsort(np.maximum(rank_in_cell, _FREE_RANKS), kind="stable")[:count]]
 
 
 def sift_match_steps(pair: StereoPair, rows: int, features: int | None = None) -> Job[Matches]:

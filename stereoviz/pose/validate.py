@@ -1,7 +1,7 @@
 """Whether a given pose agrees with the images.
 
-A sparse guided search at a coarse level clears a valid pose quickly. Only a pose that it leaves in doubt is
-judged by matches found without it.
+Its own surface clears a valid pose quickly. Only a pose that this leaves in doubt is compared with an
+estimate.
 """
 
 from dataclasses import dataclass
@@ -9,30 +9,27 @@ from dataclasses import dataclass
 import numpy as np
 
 from stereoviz.errors import NoAnswerError
-from stereoviz.geometry.epipolar import parallax
 from stereoviz.geometry.matches import Matches, match_errors
 from stereoviz.geometry.pose import Pose, pose_difference
-from stereoviz.pose.estimate import fit_steps
-from stereoviz.pose.features import seen_share, working_rows
-from stereoviz.pose.guided import MIN_EXPLAINED, explained_share, sparse_centres
-from stereoviz.pose.inliers import inliers_of, support_of
-from stereoviz.pose.ransac import vote
+from stereoviz.geometry.pose_refinement import refined
+from stereoviz.pose.dense import Evidence, evidence_steps, refined_evidence_steps
+from stereoviz.pose.inliers import inliers_of
+from stereoviz.pose.ransac import with_cheirality
+from stereoviz.pose.result import NoPoseError
+from stereoviz.pose.scene import Scene
+from stereoviz.pose.select import choose_steps
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.sphere.pair import StereoPair
 
 _STAGE = "Checking the pose"
-_MIN_COVERAGE, _MIN_ROTATION_COVERAGE = 0.15, 0.5
-# The votes for the translation direction must be so many times those for its reverse.
-_LEAD = 2.0
-# Pixels of the coarse level.
-_LARGEST_MEDIAN = 0.2
+# Shares of the texture that clear a pose at once. The far part of any scene fits a pure rotation.
+_CLEAR_OFF_PLANE, _CLEAR_SHARE = 0.2, 0.8
 # A calibration may be this many pixels out, and keep this share of the matches, without a warning.
 _TOLERANCE = 1.5
 _MIN_SHARE = 0.6
+_MIN_OFF_PLANE = 50
 # A pose whose median error is over so many pixels, and so many times the estimate's, is rough.
 _ROUGH, _ROUGH_TIMES = 0.4, 3.0
-# Any pose explains under 0.01 of two unrelated images.
-_EXPLAINED_BY_CHANCE = 0.02
 
 
 @dataclass(frozen=True)
@@ -46,41 +43,43 @@ class PoseCheck:
 
 def check_pose_steps(pair: StereoPair, seed: int = 0) -> Job[PoseCheck]:
     yield Progress(0.0, _STAGE)
-    if _plainly_fits(pair):
+    scene = Scene(pair)
+    given = yield from as_part(evidence_steps(scene, pair), 0.0, 0.2, _STAGE)
+    if _plainly_fits(given):
         yield Progress(1.0, _STAGE, PoseCheck())
         return
     try:
-        fit = yield from as_part(fit_steps(pair, "auto", None, seed), 0.2, 1.0, _STAGE)
+        choice = yield from as_part(choose_steps(scene, "auto", None, seed), 0.2, 0.9, _STAGE)
     except NoAnswerError as error:
-        # Too few features may match across a wide baseline, where a pose given by hand is most needed.
-        explained = explained_share(pair, pair.known_pose, working_rows(pair))
-        doubt = f"The images do not bear out the given pose. {error}" if explained < MIN_EXPLAINED else None
-        no_answer = doubt if explained < _EXPLAINED_BY_CHANCE else None
-        yield Progress(1.0, _STAGE, PoseCheck(doubt, no_answer=no_answer))
+        yield Progress(1.0, _STAGE, _without_estimate(given, error))
         return
-    yield Progress(1.0, _STAGE, _compare_with_estimate(pair.known_pose, fit.pose, fit.matches))
-
-
-def _plainly_fits(pair: StereoPair) -> bool:
-    pose, rows = pair.known_pose, working_rows(pair)
-    found = sparse_centres(pair, pose, rows)
-    support = support_of(pose, found, seen_share(pair))
-    if support.median_error > _LARGEST_MEDIAN * found.pitch or support.coverage < _MIN_COVERAGE:
-        return False
-    if pose.rotation_only:
-        # The far part of any scene fits a pure rotation, and a tripod fits no motion.
-        return support.coverage >= _MIN_ROTATION_COVERAGE
-    reverse = Pose(pose.R, -pose.t)
-    rivals = sparse_centres(pair, reverse, rows)
-    return _precise_vote(pose, found) > _LEAD * max(
-        _precise_vote(reverse, rivals), found.pitch**2 * len(found) / 16
+    best = choice.evidence or (
+        yield from as_part(refined_evidence_steps(scene, choice.pose), 0.9, 1.0, _STAGE)
     )
+    # A wrong pose may explain one plane as well as the right one does.
+    off_plane = best.explained & ~best.on_plane
+    matches = best.matches[off_plane if off_plane.sum() >= _MIN_OFF_PLANE else best.explained]
+    matches = matches if best.above_chance else choice.matches
+    yield Progress(1.0, _STAGE, _compare_with_estimate(given.pose, best.pose, matches))
 
 
-def _precise_vote(pose: Pose, centres: Matches) -> float:
-    """Clouds seldom drift exactly along the circles."""
-    precise = inliers_of(pose, Matches(centres.left, centres.right, _LARGEST_MEDIAN * centres.pitch / 2))
-    return vote(parallax(pose, precise.left, precise.right))
+def _plainly_fits(given: Evidence) -> bool:
+    pose, matches = given.pose, given.matches[given.aligned]
+    if not given.confirms or (given.share < _CLEAR_SHARE and given.share_off_plane < _CLEAR_OFF_PLANE):
+        return False
+    forwards = pose.rotation_only or with_cheirality(pose, matches) is pose
+    return forwards and not _is_rough(pose, refined(pose, matches), matches)
+
+
+def _without_estimate(given: Evidence, error: NoAnswerError) -> PoseCheck:
+    """Too few features may match across a wide baseline, where a pose given by hand is most needed."""
+    reason = error.reason if isinstance(error, NoPoseError) else "unrelated"
+    if given.confirms:
+        return PoseCheck()
+    doubt = f"The images do not bear out the given pose, which explains {given.share:.0%} of their texture."
+    if reason == "unrelated" and not given.above_chance:
+        return PoseCheck(f"{doubt} {error}", no_answer=f"{doubt} {error}")
+    return PoseCheck(f"{doubt} They give no pose of their own either, so check the results with care.")
 
 
 def _compare_with_estimate(given: Pose, estimate: Pose, matches: Matches) -> PoseCheck:

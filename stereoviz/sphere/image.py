@@ -66,8 +66,7 @@ class SphereImage:
 
     def colour_at(self, rays: Array) -> Array:
         """Of the nearest pixel."""
-        u, v = np.rint(Equirectangular(2 * self.rows, self.rows).pixel_from_ray(rays)).astype(int).T
-        return self.colour[np.clip(v, 0, self.rows - 1), u % (2 * self.rows)]
+        return values_at(self.colour, rays)
 
     def masked(self, valid: Array) -> "SphereImage":
         """This image with the False parts of an equirectangular mask ignored too."""
@@ -125,6 +124,13 @@ class SphereImage:
 
     def __reduce__(self) -> tuple[type, tuple[Array, Array | None]]:
         return SphereImage, (self.colour, self.valid)
+
+
+def values_at(panorama: Array, rays: Array) -> Array:
+    """The nearest pixels of an equirectangular image."""
+    rows = len(panorama)
+    pixels = np.rint(np.nan_to_num(Equirectangular(2 * rows, rows).pixel_from_ray(rays))).astype(int)
+    return panorama[pixels[..., 1].clip(0, rows - 1), pixels[..., 0] % (2 * rows)]
 
 
 def resize_mask(valid: Array, rows: int) -> Array:

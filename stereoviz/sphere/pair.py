@@ -50,6 +50,11 @@ class View:
     upright: Array | None = None
     warnings: tuple[str, ...] = ()
 
+    @property
+    def down(self) -> Array:
+        """The ray that points down in the upright photograph."""
+        return np.array([0.0, 1.0, 0.0]) if self.upright is None else self.upright[:, 1]
+
     @classmethod
     def from_panorama(cls, colour: Array, ranges: Array | None = None) -> "View":
         return cls(SphereImage(colour), Equirectangular(colour.shape[1], colour.shape[0]), None, ranges)
@@ -68,6 +73,9 @@ class StereoPair:
         The ground-truth pose that belongs to ``left.ranges``.
     baseline : float or None
         The length in metres that an estimated translation is given.
+    auto_mask : bool
+        Whether the sky and the rig are detected, and kept out of the pose, the correspondences and finite
+        depths. `auto_mask` shows what is found.
 
     Examples
     --------
@@ -81,6 +89,7 @@ class StereoPair:
     pose: Pose | None = None
     true_pose: Pose | None = None
     baseline: float | None = None
+    auto_mask: bool = True
 
     @property
     def names(self) -> str:
@@ -111,4 +120,4 @@ class StereoPair:
         pose, true_pose = (
             None if known is None else known.inverse() for known in (self.pose, self.true_pose)
         )
-        return StereoPair(self.right, self.left, pose, true_pose, self.baseline)
+        return replace(self, left=self.right, right=self.left, pose=pose, true_pose=true_pose)

@@ -1,0 +1,126 @@
+"""Rival poses from feature matches. The largest consensus is wrong when clouds or a carpet hold most."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from scipy.special import bdtrc, comb
+
+from stereoviz import parallel
+from stereoviz.geometry.matches import INLIER_WITHIN, Matches, match_errors
+from stereoviz.geometry.pose import Pose, pose_difference
+from stereoviz.geometry.pose_refinement import refined
+from stereoviz.pose.inliers import coverage, inliers_of, main_plane
+from stereoviz.pose.ransac import MIN_MATCHES, robust_pose, robust_rotation
+from stereoviz.pose.scene import Scene
+
+_MAX_FALSE_ALARMS = 1e-2
+_SHUFFLES = 20
+_MAX_REFITS = 3
+# A pose has no rival worth seeking if it has these shares of the matches, of the view, and of the view off
+# its main plane. A pure rotation has no depth to show, so it needs more of the matches.
+_PLAIN_INLIERS, _PLAIN_COVERAGE, _PLAIN_OFF_PLANE, _PLAIN_ROTATION_INLIERS = 0.6, 0.25, 0.12, 0.9
+_MOSTLY_PLANAR = 0.7
+# Pixels. A match this close to a pose is no evidence for another.
+_USED_UP = 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class Hypothesis:
+    """`significant` says that more matches agree than chance would bring; `plain`, that it has no rival."""
+
+    pose: Pose
+    significant: bool
+    plain: bool = False
+
+
+def hypotheses(scene: Scene, matches: Matches, seed: int) -> Iterator[Hypothesis]:
+    """The likeliest first. Some may be the same pose."""
+    rng = np.random.default_rng(seed)
+    ground = matches[~scene.may_be_sky(matches.left)]
+    if len(ground) < 2 * MIN_MATCHES:
+        ground = matches
+    if len(ground) < MIN_MATCHES:
+        return
+    first = _fitted(ground, rng)
+    simpler = _without_moving_objects(first.pose, ground, rng)
+    if first.significant and not simpler and _is_plain(first.pose, ground, scene.seen):
+        yield Hypothesis(first.pose, True, plain=True)
+        return
+    yield from (*simpler, first, *_planar_twins(first, ground))
+    if len(ground) < len(matches):
+        yield _fitted(matches, rng)
+    last, rest = first, ground
+    for _ in range(_MAX_REFITS):
+        rest = rest[match_errors(last.pose, rest.left, rest.right) > _USED_UP * rest.pitch]
+        if len(rest) < MIN_MATCHES:
+            return
+        # A repeating floor gives the right rotation with a wrong translation.
+        last = _fitted(rest, rng, first.pose if first.significant else None)
+        yield last
+        if not last.significant:
+            return
+
+
+def same_pose(first: Pose, second: Pose, within: float) -> bool:
+    return first.status == second.status and max(pose_difference(first, second)) < within
+
+
+@parallel.serial_blas()
+def _fitted(matches: Matches, rng: np.random.Generator, likely: Pose | None = None) -> Hypothesis:
+    pose = robust_pose(matches, rng, likely)
+    inliers = len(inliers_of(pose, matches))
+    significant = inliers >= MIN_MATCHES and _false_alarms(pose, matches, inliers, rng) < _MAX_FALSE_ALARMS
+    return Hypothesis(pose, bool(significant))
+
+
+def _false_alarms(pose: Pose, matches: Matches, inliers: int, rng: np.random.Generator) -> float:
+    """How many poses with as many inliers are expected if left and right rays have nothing in common."""
+    left, right = np.tile(matches.left, (_SHUFFLES, 1)), np.tile(matches.right, (_SHUFFLES, 1))
+    by_chance = len(inliers_of(pose, Matches(left, rng.permutation(right), matches.pitch)))
+    # A shuffle keeps one true partner a round on average.
+    chance = max((by_chance - _SHUFFLES * inliers / len(matches)) / len(left), INLIER_WITHIN * matches.pitch)
+    sample = 2 if pose.rotation_only else 5
+    return comb(len(matches), sample) * bdtrc(inliers - sample - 1, len(matches) - sample, chance)
+
+
+def _is_plain(pose: Pose, matches: Matches, seen: float) -> bool:
+    inliers = inliers_of(pose, matches)
+    if len(inliers) < _PLAIN_INLIERS * len(matches) or coverage(inliers.left, seen) < _PLAIN_COVERAGE:
+        return False
+    if pose.rotation_only:
+        return len(inliers) >= _PLAIN_ROTATION_INLIERS * len(matches)
+    off_plane = inliers[~main_plane(pose, inliers)[1]]
+    outvoted = len(off_plane) < len(matches) - len(inliers)
+    return not outvoted and coverage(off_plane.left, seen) >= _PLAIN_OFF_PLANE
+
+
+def _without_moving_objects(pose: Pose, matches: Matches, rng: np.random.Generator) -> list[Hypothesis]:
+    """A pure rotation, if the translation rests on a minority of matches, which may lie on passers-by."""
+    if pose.rotation_only:
+        return []
+    still = match_errors(robust_rotation(matches, rng), matches.left, matches.right) < matches.pitch
+    displaced = ~still & (match_errors(pose, matches.left, matches.right) < INLIER_WITHIN * matches.pitch)
+    if still.sum() < max(displaced.sum(), MIN_MATCHES):
+        return []
+    rest = _fitted(matches[still], rng)
+    return [rest] if rest.pose.rotation_only else []
+
+
+def _planar_twins(hypothesis: Hypothesis, matches: Matches) -> list[Hypothesis]:
+    """A plane's homography comes from two poses. Unless it fills a wide view, it is in front of both."""
+    pose = hypothesis.pose
+    if pose.rotation_only or not hypothesis.significant:
+        return []
+    inliers = inliers_of(pose, matches)
+    plane, on_plane = main_plane(pose, inliers)
+    if on_plane.mean() < _MOSTLY_PLANAR:
+        return []
+    _, rotations, translations, _ = cv2.decomposeHomographyMat(pose.R + np.outer(pose.t, plane), np.eye(3))
+    twins = [Pose(R, t) for R, t in zip(rotations, translations, strict=True) if np.isfinite(R + t).all()]
+    return [
+        Hypothesis(refined(twin, inliers[on_plane]), True)
+        for twin in twins
+        if not twin.rotation_only and len(inliers_of(twin, inliers[on_plane])) > 0.9 * on_plane.sum()
+    ]

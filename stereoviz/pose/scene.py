@@ -1,0 +1,103 @@
+"""What is known of an image pair before its pose: where it has texture, may be sky, or stands still."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from stereoviz.depth.sky import sky_coloured
+from stereoviz.errors import NoAnswerError
+from stereoviz.geometry.matches import Matches
+from stereoviz.geometry.rays import angle_between, dot
+from stereoviz.pose.features import probe_frames, seen_share, standardised, working_rows
+from stereoviz.records import Array
+from stereoviz.sphere.alignment import align_affine
+from stereoviz.sphere.image import values_at
+from stereoviz.sphere.pair import StereoPair
+from stereoviz.sphere.patches import FLAT_BELOW, PATCH_SIZE, contrast
+from stereoviz.sphere.sampling import sample_windows
+from stereoviz.sphere.upright import UprightPanorama, dilated
+
+MIN_CONTRAST, MIN_SHARPNESS = 1.5 / 255, 0.03
+# Pixels. A match that moves less may show the tripod, the rig or a mirror's border.
+_STILL_WITHIN = 1.0
+_ALIKE_NCC = 0.7
+_MOSTLY = 0.7
+_PROBES = 3000
+# What looks like sky is used after all if the rest of the view has less than this share of the texture.
+_MIN_GROUND = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    pair: StereoPair
+
+    @cached_property
+    def rows(self) -> int:
+        return working_rows(self.pair)
+
+    @cached_property
+    def seen(self) -> float:
+        return seen_share(self.pair)
+
+    @cached_property
+    def probes(self) -> Array:
+        """Left rays, evenly spread, whose windows have texture in two directions and cannot be sky."""
+        frames = self.even_frames(_PROBES)
+        rows, itself = self.rows // 2, StereoPair(self.pair.left, self.pair.left)
+        warps = frames * [np.pi / rows, np.pi / rows, 1]
+        windows = align_affine(itself, rows, warps, warps)
+        sharp = np.minimum(windows.along, windows.across) > MIN_SHARPNESS
+        rays = frames[sharp & (windows.contrast > MIN_CONTRAST), :, 2]
+        ground = ~self.may_be_sky(rays)
+        return rays[ground] if ground.sum() >= _MIN_GROUND * len(rays) else rays
+
+    def even_frames(self, count: int) -> Array:
+        """About `count` frames over the narrower view's area, and at that spacing over all the left one."""
+        return probe_frames(self.pair.left.image, np.sqrt(4 * np.pi * self.seen / count))
+
+    def may_be_sky(self, left_rays: Array) -> Array:
+        """By appearance alone, which a white or blue ceiling shares."""
+        return np.zeros(len(left_rays), bool) if self._sky is None else values_at(self._sky, left_rays)
+
+    def off_rig(self, matches: Matches) -> Array:
+        """Things fixed to the camera vote for no motion, so they count only if most of the view is still."""
+        moved = angle_between(matches.left, matches.right) > _STILL_WITHIN * matches.pitch
+        return moved if moved.all() or not self._mostly_still else np.ones_like(moved)
+
+    def require_texture(self) -> None:
+        for side, view in (("left", self.pair.left), ("right", self.pair.right)):
+            name = view.path or f"The {side} image"
+            grey = view.image.level(self.rows).grey
+            seen = grey[np.isfinite(grey)]
+            if len(seen) < PATCH_SIZE**2:
+                raise NoAnswerError(
+                    f"{name} is masked all over, so it gives no pose. Black in a mask is ignored."
+                )
+            if np.ptp(seen) < 4 * FLAT_BELOW:
+                raise NoAnswerError(
+                    f"{name} is blank, so it gives no pose. Use a photograph with some texture."
+                )
+
+    @cached_property
+    def _sky(self) -> Array | None:
+        panorama = UprightPanorama(self.pair.left, self.pair.default_rows // 4)
+        region = sky_coloured(panorama) if self.pair.auto_mask else None
+        return None if region is None else panorama.to_camera(dilated(region, 1))
+
+    @cached_property
+    def _mostly_still(self) -> bool:
+        """Whether most textured windows look the same at the same place in both images."""
+        frames = probe_frames(self.pair.left.image, PATCH_SIZE * np.pi / self.rows)
+        frames = frames[~self.may_be_sky(frames[..., 2])]
+        left, right = (
+            sample_windows(view.image.level(self.rows), frames, PATCH_SIZE)
+            for view in (self.pair.left, self.pair.right)
+        )
+        textured: Array = np.maximum(contrast(left), contrast(right))
+        if not np.any(textured > 0):
+            return False
+        alike = dot(standardised(left), standardised(right)) > _ALIKE_NCC
+        # Noise alone gives a plain wall some contrast, so only textured windows can count against.
+        textured = textured >= min(3 * FLAT_BELOW, np.median(textured[textured > 0]))
+        return bool(alike.sum() > _MOSTLY * np.sum(alike | textured))
