@@ -8,7 +8,6 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
-from scipy.spatial import KDTree
 
 from stereoviz.depth.surface import Surface, SurfacePoints
 from stereoviz.geometry.planes import dominant_plane
@@ -71,7 +70,7 @@ def is_sky(panorama: UprightPanorama, region: Array, surface: Surface, side: int
     below, scene = below[below.reliable], scene[scene.reliable]
     if min(len(inside), len(below), len(scene), len(outline)) < _MIN_POINTS:
         return False
-    skyline = replace(below, ray=outline[KDTree(outline).query(below.ray)[1]])
+    skyline = replace(below, ray=outline[(below.ray @ outline.T).argmax(axis=1)])
     inverse_depths, tolerance = skyline.inverse_depth, _tolerance(skyline, surface)
     near = inverse_depths > _MIN_DISPARITY * surface.pitch
     nearest = np.percentile(scene.inverse_depth, 90)

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import comb
 
 import cv2
 import numpy as np
-from scipy.special import bdtrc, comb
 
 from stereoviz import parallel
 from stereoviz.geometry.matches import INLIER_WITHIN, Matches, match_errors
@@ -82,7 +82,14 @@ def _false_alarms(pose: Pose, matches: Matches, inliers: int, rng: np.random.Gen
     # A shuffle keeps one true partner a round on average.
     chance = max((by_chance - _SHUFFLES * inliers / len(matches)) / len(left), INLIER_WITHIN * matches.pitch)
     sample = 2 if pose.rotation_only else 5
-    return comb(len(matches), sample) * bdtrc(inliers - sample - 1, len(matches) - sample, chance)
+    return comb(len(matches), sample) * _binomial_tail(inliers - sample, len(matches) - sample, chance)
+
+
+def _binomial_tail(successes: int, trials: int, chance: float) -> float:
+    """The probability of at least so many successes."""
+    counts, chance = np.arange(1, trials + 1), min(chance, 0.999)
+    ratios = (trials - counts + 1) / counts * chance / (1 - chance)
+    return float(np.exp(trials * np.log1p(-chance) + np.cumsum(np.log(ratios)))[successes - 1 :].sum())
 
 
 def _is_plain(pose: Pose, matches: Matches, seen: float) -> bool:
