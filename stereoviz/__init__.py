@@ -11,6 +11,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Approximation",
     "Atom",
+    "AutoMask",
     "Batch",
     "Camera",
     "CodedPatches",
@@ -24,6 +25,7 @@ __all__ = [
     "LearnStep",
     "MatchSettings",
     "NoAnswerError",
+    "NoPoseError",
     "Pairs",
     "PatchPairs",
     "Pose",
@@ -37,6 +39,7 @@ __all__ = [
     "Variances",
     "View",
     "approximate",
+    "auto_mask",
     "decode",
     "encode",
     "epipolar_distance",
@@ -56,6 +59,7 @@ __all__ = [
 _HOMES = {
     "Approximation": "pursuit.approximate",
     "Atom": "atoms.atom",
+    "AutoMask": "sphere.auto_mask",
     "Batch": "learning.records",
     "Camera": "geometry.cameras",
     "CodedPatches": "pursuit.coded",
@@ -69,6 +73,7 @@ _HOMES = {
     "LearnStep": "learning.records",
     "MatchSettings": "matching.settings",
     "NoAnswerError": "errors",
+    "NoPoseError": "pose.result",
     "Pairs": "matching.pairs",
     "PatchPairs": "sphere.patches",
     "Pose": "geometry.pose",
@@ -82,6 +87,7 @@ _HOMES = {
     "Variances": "pursuit.energy",
     "View": "sphere.pair",
     "approximate": "api.pursuit",
+    "auto_mask": "api.auto_mask",
     "decode": "api.coding",
     "encode": "api.coding",
     "epipolar_distance": "atoms.distance",
@@ -99,6 +105,7 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
+    from stereoviz.api.auto_mask import auto_mask
     from stereoviz.api.coding import decode, encode
     from stereoviz.api.datasets import open_dataset
     from stereoviz.api.depth import estimate_depth
@@ -123,10 +130,11 @@ if TYPE_CHECKING:
     from stereoviz.learning.score import Score
     from stereoviz.matching.pairs import Pairs
     from stereoviz.matching.settings import MatchSettings
-    from stereoviz.pose.result import PoseEstimate, Support
+    from stereoviz.pose.result import NoPoseError, PoseEstimate, Support
     from stereoviz.pursuit.approximate import Approximation
     from stereoviz.pursuit.coded import CodedPatches
     from stereoviz.pursuit.energy import Energy, Variances
+    from stereoviz.sphere.auto_mask import AutoMask
     from stereoviz.sphere.dataset import DataSet
     from stereoviz.sphere.pair import StereoPair, View
     from stereoviz.sphere.patches import PatchPairs

@@ -68,6 +68,7 @@ class PairSources:
     mask_right: ImageSource | None = None
     range_left: Path | None = None
     optics: Optics = field(default_factory=Optics)
+    auto_mask: bool = True
 
     def __post_init__(self) -> None:
         # A workspace finds its inputs again by their content, which a project's folder does not have.
@@ -129,7 +130,7 @@ def open_pair_steps(files: PairSources) -> Job[StereoPair]:
     left, right = yield from _view_steps(files, images(), cameras, optics, pose)
     if isinstance(left.camera, Inset) and isinstance(left.camera.part, Equirectangular):
         yield Progress(0.9, "Opening", warning=_NO_CENTRE)
-    pair = StereoPair(left, right, pose, baseline=files.baseline)
+    pair = StereoPair(left, right, pose, baseline=files.baseline, auto_mask=files.auto_mask)
     try:
         pair = _with_ground_truth(pair, files, as_given)
     except InputError as error:
@@ -177,6 +178,7 @@ def open_pair(
     baseline: float | None = None,
     mask_left: FileName | Array | None = None,
     mask_right: FileName | Array | None = None,
+    auto_mask: bool = True,
     calibration: FileName | Sequence[FileName] | None = None,
     calibration_model: CalibrationModel | None = None,
     cameras: tuple[str, str] | None = None,
@@ -202,6 +204,8 @@ def open_pair(
         The distance between the cameras in metres. It sets the length of t, given or estimated.
     mask_left, mask_right : path or ndarray, shape (H, W), optional
         Black, zero or False where the photograph is to be ignored. A mask may have another size.
+    auto_mask : bool, default True
+        Whether to find the sky and the rig, and keep them out of the pose, of matches and of finite depths.
     calibration : path or two paths, optional
         One calibration file for both cameras, or one for each.
     calibration_model : {"pinhole", "fisheye"}, optional

@@ -10,12 +10,13 @@ import numpy as np
 
 from stereoviz import parallel
 from stereoviz.atoms.dictionary import Dictionary
+from stereoviz.depth.auto_mask import auto_mask_steps
 from stereoviz.errors import NoAnswerError
 from stereoviz.matching.candidates import Candidates, cut_for_pursuit
 from stereoviz.matching.pairs import Origin, Pairs
 from stereoviz.matching.placement import SPACING, Places, guiding_surface, place, spacing_on
 from stereoviz.matching.settings import MatchSettings
-from stereoviz.progress import Job, Progress
+from stereoviz.progress import Job, Progress, as_part
 from stereoviz.pursuit.mvmp import Pursuit
 from stereoviz.sphere.pair import StereoPair
 from stereoviz.sphere.patches import PATCH_SIZE, PatchPairs
@@ -37,6 +38,7 @@ def match_steps(
     set_up: list[Callable[[], Any]] = [partial(_pursuit, dictionary, rows) for rows in levels[::-1]]
     set_up += [partial(view.image.level, rows) for rows in levels[::-1] for view in (pair.left, pair.right)]
     fine, coarse, *_ = parallel.imap(call, set_up)
+    yield from as_part(auto_mask_steps(pair), 0.0, 0.0)
     surface = yield from guiding_surface(pair, settings, _SURFACE_SHARE)
     start = 0.0 if surface is None else _SURFACE_SHARE
     yield Progress(start, _STAGE)

@@ -11,13 +11,14 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from stereoviz.depth.auto_mask import auto_mask_steps
 from stereoviz.depth.surface import Surface, SurfacePoints, surface_steps
 from stereoviz.geometry.epipolar import epipolar_frames, parallax
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import angle_between, even_rays, upright_frame
 from stereoviz.matching.checks import Check
 from stereoviz.matching.settings import MatchSettings
-from stereoviz.progress import Progress, as_part
+from stereoviz.progress import Progress, as_part, finish
 from stereoviz.records import Array, Rows
 from stereoviz.sphere.pair import StereoPair
 
@@ -31,6 +32,8 @@ _BLANK_BELOW = 1.0
 _SHARE_SAMPLES = 2000
 # Matching needs the surface at half its resolution, but a coarser one than this would miss too much.
 _MIN_SURFACE_ROWS = 256
+# Where a patch is compared with the automatic mask, in its pixels.
+_MASK_PROBES = np.array([(0, 0, 1), (-4, -4, 1), (-4, 4, 1), (4, -4, 1), (4, 4, 1)])
 
 _SURFACES: WeakKeyDictionary[StereoPair, tuple[tuple[int, float], Surface]] = WeakKeyDictionary()
 
@@ -75,8 +78,24 @@ def place(pair: StereoPair, surface: Surface | None, rows: int, spacing: float =
     pitch = np.pi / rows
     centres = _centres(pair, round(4 * np.pi / (spacing * pitch) ** 2))
     if surface is None:
-        return same_centre(pair.known_pose, centres, pitch)
-    return on_surface(_usable(surface, centres, pitch), pitch)
+        places = same_centre(pair.known_pose, centres, pitch)
+    else:
+        places = on_surface(_usable(surface, centres, pitch), pitch)
+    checks = mask_checks(pair, places)
+    return places[~np.any([check.failed for check in checks], axis=0)] if checks else places
+
+
+def mask_checks(pair: StereoPair, places: Places) -> list[Check]:
+    """How much of each patch pair shows the sky and the rig. None are needed if the images show neither."""
+    mask = finish(auto_mask_steps(pair))
+    if mask.empty:
+        return []
+    points = _MASK_PROBES * [places.pitch, places.pitch, 1]
+    left, right = (points @ frames.swapaxes(1, 2) for frames in (places.left_frames, places.right_frames))
+    return [
+        Check(name, (shows(left, 0) | shows(right, 1)).mean(axis=1), 0, at_most=True)
+        for name, shows in (("sky", mask.is_sky), ("rig", mask.is_rig))
+    ]
 
 
 def spacing_on(pair: StereoPair, surface: Surface | None) -> float:

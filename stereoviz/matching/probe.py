@@ -15,7 +15,14 @@ from stereoviz.matching.candidates import Candidates
 from stereoviz.matching.checks import Check
 from stereoviz.matching.match import ATOMS_PER_PATCH
 from stereoviz.matching.pairs import Pairs
-from stereoviz.matching.placement import Places, on_surface, same_centre, surface_checks, surface_for
+from stereoviz.matching.placement import (
+    Places,
+    mask_checks,
+    on_surface,
+    same_centre,
+    surface_checks,
+    surface_for,
+)
 from stereoviz.matching.profile import Profile, circle_profile
 from stereoviz.matching.reverification import Evidence, checks_at, try_among, until_failure
 from stereoviz.matching.settings import MatchSettings
@@ -60,6 +67,8 @@ def probe(
     surface, attempts = surface_for(pair, settings), []
     for rows in (settings.rows, settings.rows // 2):
         attempt, places = _placed(pair, surface, ray, on_right, rows, settings)
+        if hidden := [check[0] for check in mask_checks(pair, places) if check.failed[0]]:
+            attempt = replace(attempt, search=(hidden[0],))
         if not any(check.failed for check in attempt.search):
             attempt = _pursue(pair, dictionary, settings, attempt, places, neighbours)
         attempts.append(attempt)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from stereoviz import parallel
-from stereoviz.depth.auto_mask import auto_mask_steps, coarse_surface_steps
+from stereoviz.depth.auto_mask import coarse_surface_steps
 from stereoviz.geometry.matches import Matches, match_errors
 from stereoviz.geometry.pose import Pose, pose_difference
 from stereoviz.geometry.pose_refinement import refined
@@ -120,12 +120,10 @@ def refined_evidence_steps(scene: Scene, pose: Pose) -> Job[Evidence]:
 
 
 def polish_steps(scene: Scene, pose: Pose) -> Job[Pose]:
-    """The pose refined on many more windows, all over the view but for the sky and the rig."""
+    """The pose refined on many more windows, all over the view but for what may be sky."""
     posed, stage = scene.pair.with_pose(pose), "Refining the pose"
-    mask = yield from as_part(auto_mask_steps(posed), 0.0, 0.4, stage)
-    rays = scene.even_frames(_POLISH_WINDOWS)[..., 2]
-    hidden = mask.is_sky(rays) | mask.is_rig(rays)
-    matches, aligned = yield from as_part(_aligned_steps(scene, posed, rays[~hidden]), 0.4, 0.9, stage)
+    rays = scene.without_sky(scene.even_frames(_POLISH_WINDOWS)[..., 2])
+    matches, aligned = yield from as_part(_aligned_steps(scene, posed, rays), 0.0, 0.9, stage)
     yield Progress(1.0, stage, refined(pose, matches[aligned]))
 
 

@@ -48,9 +48,11 @@ class Scene:
         warps = frames * [np.pi / rows, np.pi / rows, 1]
         windows = align_affine(itself, rows, warps, warps)
         sharp = np.minimum(windows.along, windows.across) > MIN_SHARPNESS
-        rays = frames[sharp & (windows.contrast > MIN_CONTRAST), :, 2]
-        ground = ~self.may_be_sky(rays)
-        return rays[ground] if ground.sum() >= _MIN_GROUND * len(rays) else rays
+        return self.without_sky(frames[sharp & (windows.contrast > MIN_CONTRAST), :, 2])
+
+    def without_sky(self, left_rays: Array) -> Array:
+        ground = ~self.may_be_sky(left_rays)
+        return left_rays[ground] if ground.sum() >= _MIN_GROUND * len(left_rays) else left_rays
 
     def even_frames(self, count: int) -> Array:
         """About `count` frames over the narrower view's area, and at that spacing over all the left one."""
@@ -63,7 +65,9 @@ class Scene:
     def off_rig(self, matches: Matches) -> Array:
         """Things fixed to the camera vote for no motion, so they count only if most of the view is still."""
         moved = angle_between(matches.left, matches.right) > _STILL_WITHIN * matches.pitch
-        return moved if moved.all() or not self._mostly_still else np.ones_like(moved)
+        if moved.all() or (self.pair.auto_mask and not self._mostly_still):
+            return moved
+        return np.ones_like(moved)
 
     def require_texture(self) -> None:
         for side, view in (("left", self.pair.left), ("right", self.pair.right)):

@@ -1,12 +1,15 @@
 """The parts of an image pair that show the sky or the rig."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
+from stereoviz.geometry.rays import even_rays
 from stereoviz.records import Array
 from stereoviz.sphere.image import values_at
 from stereoviz.sphere.pair import StereoPair
+
+_SHARE_SAMPLES = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,13 +45,20 @@ class AutoMask:
         """The same for the rig."""
         return _holds(self.rig[side], rays)
 
-    def applied_to(self, pair: StereoPair) -> StereoPair:
-        """The image pair with both ignored as a mask's black is, and with its `auto_mask` off."""
-        views = [pair.left, pair.right]
-        for side, mask in (*enumerate(self.sky), *enumerate(self.rig)):
-            if mask is not None:
-                views[side] = replace(views[side], image=views[side].image.masked(~mask))
-        return replace(pair, left=views[0], right=views[1], auto_mask=False)
+    def shares(self, pair: StereoPair) -> tuple[float, float]:
+        """How much of the left view, by solid angle, is sky, and how much is rig."""
+        rays = even_rays(_SHARE_SAMPLES)
+        rays = rays[pair.left.image.may_show(rays)]
+        sky, rig = (float(found(rays).sum() / max(len(rays), 1)) for found in (self.is_sky, self.is_rig))
+        return sky, rig
+
+    def describe(self, pair: StereoPair) -> str:
+        """What was found, as in "the sky (26% of the left view) and the rig (2%)". Empty if nothing was."""
+        parts = zip(("sky", "rig"), (self.sky, self.rig), self.shares(pair), strict=True)
+        found = [
+            f"the {name} ({share:.0%})" for name, masks, share in parts if any(m is not None for m in masks)
+        ]
+        return " and ".join(found).replace("%", "% of the left view", 1)
 
 
 def _holds(mask: Array | None, rays: Array) -> Array:

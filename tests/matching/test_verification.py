@@ -1,6 +1,7 @@
 import cv2
 import numpy as np
 import pytest
+from stereoviz.pose.guided import verified_centres
 
 from stereoviz.geometry.epipolar import epipolar_error
 from stereoviz.geometry.pose import Pose
@@ -8,7 +9,6 @@ from stereoviz.geometry.rays import angle_between, ray_from_lonlat, unit
 from stereoviz.matching.neighbours import compare_with_neighbours
 from stereoviz.matching.pairs import Verdict
 from stereoviz.matching.verification import verify_windows
-from stereoviz.pose.guided import verified_centres
 from stereoviz.progress import finish
 from stereoviz.sphere.alignment import align
 from stereoviz.sphere.pair import StereoPair, View

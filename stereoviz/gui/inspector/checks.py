@@ -37,6 +37,20 @@ _WORDS = {
         "A mask, or the photograph's edge, covers {} of a patch here, and {} is allowed.",
         "%", 100, 0, "masked",
     ),
+    "sky": _Wording(
+        "Sky fraction",
+        "The fraction of the patch pair that the automatic mask takes for sky.",
+        "The automatic mask takes {} of this patch pair for sky, and {} is allowed: drifting clouds would "
+        "give false depths. The Pose tab switches the mask off.",
+        "%", 100, 0, "sky",
+    ),
+    "rig": _Wording(
+        "Rig fraction",
+        "The fraction of the patch pair that the automatic mask takes for something fixed to the camera.",
+        "The automatic mask takes {} of this patch pair for the rig, which moves with the camera, and {} is "
+        "allowed. The Pose tab switches the mask off.",
+        "%", 100, 0, "rig",
+    ),
     "flat": _Wording(
         "Contrast",
         _CONTRAST,
