@@ -192,7 +192,7 @@ def _rays(rows: int) -> Array:
 def _render(world: _World, camera: Pose, rows: int, rng: Generator) -> tuple[View, Array]:
     fine = round(_SUPERSAMPLING * rows)
     rays, origin, pitch = _rays(fine) @ camera.R.astype(np.float32), camera.centre, np.pi / fine
-    inside = (origin + [0, world.half[1], 0]).astype(np.float32)
+    inside = (origin + world.half * [0, 1, 0]).astype(np.float32)
     exits = (np.copysign(world.half.astype(np.float32), rays) - inside) / rays
     ranges, axis = exits.min(axis=1), exits.argmin(axis=1)
     outward = np.take_along_axis(rays, axis[:, None], 1)[:, 0]

@@ -265,6 +265,7 @@ def open_pair(
             pixel_aspect,
             rectified,
         ),
+        auto_mask=bool(auto_mask),
     )
     return finish_with_warnings(open_pair_steps(files))
 

@@ -112,7 +112,7 @@ def estimate_pose(
     Raises
     ------
     NoAnswerError
-        If the images are blank or unrelated.
+        If an image is blank. Its subclass `NoPoseError` says that no pose wins clearly, and why.
 
     Examples
     --------

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from stereoviz import parallel
+from stereoviz.depth.auto_mask import auto_mask_steps
 from stereoviz.depth.pixels import check_pixels, pixel_plane_steps
 from stereoviz.depth.rectify import Grid
 from stereoviz.depth.search import search_steps
@@ -18,6 +19,7 @@ from stereoviz.geometry.rays import angle_between, dot, even_rays
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.records import Array
 from stereoviz.sphere.alignment import align, pose_uncertainty
+from stereoviz.sphere.auto_mask import AutoMask
 from stereoviz.sphere.pair import StereoPair, View
 
 f32 = np.float32
@@ -39,7 +41,8 @@ class DepthMap:
     ----------
     range : ndarray of float32, shape (H, W)
         The distance along each pixel's ray (not z), in ``pose.unit``, with a best estimate where it is not
-        reliable. Infinity means sky or too far to measure, and NaN that the pixel is masked or has no ray.
+        reliable. Infinity means sky or too far to measure, and NaN that the pixel is masked, shows the
+        rig or has no ray.
     reliable : ndarray of bool, shape (H, W)
         False where the pixel is occluded in the right view, fails the left-right check, or is far from any
         texture.
@@ -81,6 +84,7 @@ def depth_steps(pair: StereoPair, rows: int, max_disparity: float = np.pi) -> Jo
             f"{pair.names} differ only by a rotation, so they show no depth. "
             "Move the camera between the two photographs."
         )
+    mask = yield from as_part(auto_mask_steps(pair), 0, 0)
     both = yield from as_part(search_steps(pair, rows, max_disparity, quick=False), 0, 0.6)
     left = yield from as_part(pixel_plane_steps(both[0]), 0.6, 0.75)
     right = yield from as_part(pixel_plane_steps(both[1]), 0.75, 0.9)
@@ -88,12 +92,12 @@ def depth_steps(pair: StereoPair, rows: int, max_disparity: float = np.pi) -> Jo
     reliable = check_pixels(both[0], left, right)
     del both, right
     yield Progress(0.9, _STAGE)
-    uncertainty = _pose_uncertainty(pair, rows, surface)
+    uncertainty = _pose_uncertainty(pair, rows, surface, mask)
     shape = _map_shape(pair.left.camera, rows)
     arrays = np.empty(shape, f32), np.empty(shape, bool), np.empty((*shape, 3), f32), np.empty(shape, f32)
     depth = DepthMap(*arrays, pose, pair.left)
     bands = parallel.chunks(shape[0], max(_PIXELS_PER_TASK // shape[1], 1))
-    filled = parallel.imap(lambda band: _fill(depth, band, grid, left, reliable, uncertainty), bands)
+    filled = parallel.imap(lambda band: _fill(depth, band, grid, left, reliable, uncertainty, mask), bands)
     for done, _ in enumerate(filled):
         yield Progress(0.9 + 0.1 * done / len(bands), _STAGE)
     if not depth.reliable.any():
@@ -104,9 +108,9 @@ def depth_steps(pair: StereoPair, rows: int, max_disparity: float = np.pi) -> Jo
     yield Progress(1.0, _STAGE, depth, warning=uncertainty.warning)
 
 
-def _pose_uncertainty(pair: StereoPair, rows: int, surface: Surface) -> PoseUncertainty:
+def _pose_uncertainty(pair: StereoPair, rows: int, surface: Surface, mask: AutoMask) -> PoseUncertainty:
     points = surface.at(even_rays(round(_POSE_POINTS / max(pair.left.image.share, 0.01))))
-    points = points[points.reliable]
+    points = points[points.reliable & ~mask.is_sky(points.ray) & ~mask.is_rig(points.ray)]
     aligned = align(pair, rows, points.ray, points.partner, points.plane)
     return pose_uncertainty(surface.pose, points.ray, aligned, rows)
 
@@ -132,14 +136,22 @@ def _pixel_rays(camera: Camera, shape: tuple[int, ...], band: slice) -> Array:
 
 
 def _fill(
-    depth: DepthMap, band: slice, grid: Grid, planes: Array, reliable: Array, uncertainty: PoseUncertainty
+    depth: DepthMap,
+    band: slice,
+    grid: Grid,
+    planes: Array,
+    reliable: Array,
+    uncertainty: PoseUncertainty,
+    mask: AutoMask,
 ) -> None:
     """Read each pixel's range off its nearest rectified pixel's plane, which is exact on any slant."""
     pose, rays = depth.pose, _pixel_rays(depth.view.camera, depth.range.shape, band)
     at = grid.locate(rays)
     planes, reliable = planes[at] @ grid.axes.T.astype(f32), reliable[at]
     inverse_depth, cos = dot(planes, rays), rays @ pose.left_epipole.astype(f32)
-    inverse_depth[reliable < 0] = np.nan
+    sky = mask.is_sky(rays) & (reliable >= 0)
+    inverse_depth[sky], reliable[sky] = 0, 1
+    inverse_depth[(reliable < 0) | mask.is_rig(rays)] = np.nan
     if depth.view.image.valid is not None:
         # The grid is cut to what the view shows, so it knows nothing of the rays beyond it.
         inverse_depth[~depth.view.image.may_show(np.nan_to_num(rays))] = np.nan

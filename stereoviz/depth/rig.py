@@ -26,7 +26,7 @@ _BOTTOM, _REACH = 0.12, 0.35
 _MIN_CONTRAST, _MIN_NCC, _MIN_SHARPNESS = 2 / 255, 0.8, 0.02
 # Pixels. A real rig flexes, and stacked cameras see it from slightly different places.
 _MAX_SHIFT = 2.0
-_MIN_WINDOWS = 4
+_MIN_WINDOWS, _MIN_GROUND = 4, 0.2
 _MIN_ROTATION = np.radians(5)
 # What a cell adds to the evidence for a rig if it moves, and if it says nothing. A still one adds 1.
 _MOVING, _SILENT = -0.6, -0.08
@@ -75,7 +75,9 @@ def find_rig(
     if surface is not None:
         points = surface.at(rays)
         anywhere[anywhere] = _unlike_scene(pair, rows, windows[anywhere], points.homography[anywhere])
-        ground = low & points.reliable & ~windows.still & (rays @ cells.view.down > 0.1)
+        ground = points.reliable & ~windows.still & (rays @ cells.view.down > 0.1)
+        # A vehicle's roof may hide all the ground that is well below the horizon.
+        ground &= low if np.sum(ground & low) > _MIN_GROUND * np.sum(ground) else True
         if ground.sum() > _MIN_WINDOWS:
             inverse_height = np.median(points.inverse_depth[ground] / (rays[ground] @ cells.view.down))
             warps += inverse_height * np.outer(pose.right_epipole, cells.view.down)

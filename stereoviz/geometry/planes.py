@@ -20,7 +20,7 @@ def plane_residuals(design: Array, values: Array, weights: Array, damping: Array
 
 
 def dominant_plane(rays: Array, inverse_depths: Array, tolerance: Array | float) -> tuple[Array, Array]:
-    """The p for which p · ray is within `tolerance` of the most inverse depths, by RANSAC, and its inliers."""
+    """The p for which p · ray is within `tolerance` of the most inverse depths, by RANSAC, and which."""
     if len(rays) < 3:
         return np.zeros(3), np.ones(len(rays), bool)
     samples = np.random.default_rng(0).integers(len(rays), size=(_PLANE_SAMPLES, 3))

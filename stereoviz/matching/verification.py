@@ -118,11 +118,6 @@ def verify(pose: Pose, left_rays: Array, right_rays: Array, aligned: Alignment) 
     return Verification(pose, left_rays, right_rays, aligned).among_neighbours().verdict
 
 
-def verify_windows(pose: Pose, left_rays: Array, right_rays: Array, aligned: Alignment) -> Array:
-    """The verdicts that each pair's own two windows give, before duplicates and neighbours are looked at."""
-    return Verification(pose, left_rays, right_rays, aligned).verdict
-
-
 @kernel
 def _later_twins(close: Array, count: int) -> Array:
     """The points to drop so that no two close ones stay; `close` holds sorted rows (earlier, later)."""

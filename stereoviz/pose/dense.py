@@ -1,4 +1,4 @@
-"""Dense evidence on a pose: windows that its surface places, and that are then free to leave their circles."""
+"""Dense evidence on a pose: windows that its surface places, which are free to leave their circles."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,11 +15,11 @@ from stereoviz.pose.inliers import coverage, main_plane
 from stereoviz.pose.scene import MIN_CONTRAST, MIN_SHARPNESS, Scene
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.records import Array
-from stereoviz.sphere.alignment import Alignment, align_affine
+from stereoviz.sphere.alignment import Alignment, align, align_affine
 from stereoviz.sphere.pair import StereoPair
 
 _STAGE = "Comparing the pose with the images"
-_MIN_NCC = 0.9
+_MIN_NCC, _MIN_HALF = 0.9, 0.25
 # Pixels of the working resolution.
 _EXPLAINED_WITHIN = 0.6
 # A pose that moves by more than so many pixels gets a new surface.
@@ -58,7 +58,7 @@ class Evidence:
 
     @cached_property
     def in_both_views(self) -> Array:
-        """The probes that are explained, or that the right view would show if they were far or on that plane."""
+        """The explained probes, and any that the right view would show if they were far or on the plane."""
         rays, right = self.matches.left, self.scene.pair.right.image
         if right.valid is None:
             return np.ones(len(rays), bool)
@@ -98,9 +98,27 @@ class Evidence:
 
 
 def evidence_steps(scene: Scene, posed: StereoPair) -> Job[Evidence]:
-    """For the pose of `posed`, as it stands."""
-    matches, aligned = yield from as_part(_aligned_steps(scene, posed, scene.probes), 0.0, 1.0, _STAGE)
-    yield Progress(1.0, _STAGE, Evidence(scene, posed.known_pose, matches, aligned))
+    """For the pose of `posed`, as it stands. Alignment runs at two levels, the coarse one first."""
+    pose, rows, rays = posed.known_pose, scene.rows, scene.probes
+    if pose.rotation_only:
+        frames = upright_frame(rays)
+        warps = pose.R @ frames
+    else:
+        surface = yield from as_part(coarse_surface_steps(posed), 0.0, 0.6, _STAGE)
+        frames = frame_from(rays, pose.left_epipole)
+        warps = surface.at(rays).homography @ frames
+
+    def aligned_at(part: slice) -> tuple[Array, Array]:
+        coarse_pixel, fine_pixel = ([np.pi / level, np.pi / level, 1] for level in (rows // 2, rows))
+        coarse = align_affine(posed, rows // 2, frames[part] * coarse_pixel, warps[part] * coarse_pixel)
+        start = np.where((coarse.ncc > _MIN_NCC)[:, None, None], coarse.warp / coarse_pixel, warps[part])
+        fine = align_affine(posed, rows, frames[part] * fine_pixel, start * fine_pixel)
+        return np.where(_holds(fine)[:, None], fine.ray, coarse.ray), _holds(fine) | _holds(coarse)
+
+    parts = list(parallel.imap(aligned_at, parallel.chunks(len(rays), _WINDOWS_PER_TASK)))
+    partners, aligned = (np.concatenate(column) for column in zip(*parts, strict=True))
+    matches = Matches(rays, np.where(aligned[:, None], partners, -rays), np.pi / rows)
+    yield Progress(1.0, _STAGE, Evidence(scene, pose, matches, aligned & scene.off_rig(matches)))
 
 
 def refined_evidence_steps(scene: Scene, pose: Pose) -> Job[Evidence]:
@@ -123,32 +141,18 @@ def polish_steps(scene: Scene, pose: Pose) -> Job[Pose]:
     """The pose refined on many more windows, all over the view but for what may be sky."""
     posed, stage = scene.pair.with_pose(pose), "Refining the pose"
     rays = scene.without_sky(scene.even_frames(_POLISH_WINDOWS)[..., 2])
-    matches, aligned = yield from as_part(_aligned_steps(scene, posed, rays), 0.0, 0.9, stage)
-    yield Progress(1.0, stage, refined(pose, matches[aligned]))
+    partners, planes = rays @ pose.R.T, None
+    if not pose.rotation_only:
+        points = (yield from as_part(coarse_surface_steps(posed), 0.0, 0.5, stage)).at(rays)
+        partners, planes = points.partner, points.plane
 
+    def matched(part: slice) -> Matches:
+        found = align(posed, scene.rows, rays[part], partners[part], None if planes is None else planes[part])
+        kept = _holds(found) & (found.weakest_half > _MIN_HALF)
+        return Matches(rays[part][kept], found.ray[kept], np.pi / scene.rows)
 
-def _aligned_steps(scene: Scene, posed: StereoPair, rays: Array) -> Job[tuple[Matches, Array]]:
-    """Each ray's partner, and whether its window was aligned. Alignment runs at two levels, coarse first."""
-    pose, rows = posed.known_pose, scene.rows
-    if pose.rotation_only:
-        frames = upright_frame(rays)
-        warps = pose.R @ frames
-    else:
-        surface = yield from as_part(coarse_surface_steps(posed), 0.0, 0.6)
-        frames = frame_from(rays, pose.left_epipole)
-        warps = surface.at(rays).homography @ frames
-
-    def align(part: slice) -> tuple[Array, Array]:
-        coarse_pixel, fine_pixel = ([np.pi / level, np.pi / level, 1] for level in (rows // 2, rows))
-        coarse = align_affine(posed, rows // 2, frames[part] * coarse_pixel, warps[part] * coarse_pixel)
-        start = np.where((coarse.ncc > _MIN_NCC)[:, None, None], coarse.warp / coarse_pixel, warps[part])
-        fine = align_affine(posed, rows, frames[part] * fine_pixel, start * fine_pixel)
-        return np.where(_holds(fine)[:, None], fine.ray, coarse.ray), _holds(fine) | _holds(coarse)
-
-    parts = list(parallel.imap(align, parallel.chunks(len(rays), _WINDOWS_PER_TASK)))
-    partners, aligned = (np.concatenate(column) for column in zip(*parts, strict=True))
-    matches = Matches(rays, np.where(aligned[:, None], partners, -rays), np.pi / rows)
-    yield Progress(1.0, _STAGE, (matches, aligned & scene.off_rig(matches)))
+    matches = Matches.concatenate(list(parallel.imap(matched, parallel.chunks(len(rays), _WINDOWS_PER_TASK))))
+    yield Progress(1.0, stage, refined(pose, matches[scene.off_rig(matches)]))
 
 
 def _holds(windows: Alignment) -> Array:

@@ -27,7 +27,7 @@ _CLEAR_PARALLAX = 2.0
 def robust_pose(matches: Matches, rng: np.random.Generator, likely: Pose | None = None) -> Pose:
     """The best pose for at least `MIN_MATCHES` matches, however poor. A `likely` rotation is tried too."""
     scored = matches[rng.permutation(len(matches))[:_MAX_SCORED]]
-    rotation = robust_rotation(matches, rng)
+    rotation = refined(_sampled_rotation(scored, rng), matches)
     motion = _sampled_motion(scored, [rotation, *([Pose(likely.R, np.zeros(3))] * 3 if likely else [])], rng)
     if motion is None:
         return rotation

@@ -171,8 +171,8 @@ def _refusal(
         where = "nearly all on one plane"
     return NoPoseError(
         f"There is too little overlap for a pose between {names}, if they show one place at all: the best "
-        f"pose explains {best.share:.0%} of the texture, {where}. {use} photographs taken closer together, or "
-        "give the pose.",
+        f"pose explains {best.share:.0%} of the texture, {where}. {use} photographs taken closer together, "
+        "or give the pose.",
         "too little overlap",
         candidates,
     )

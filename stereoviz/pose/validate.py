@@ -28,8 +28,8 @@ _CLEAR_OFF_PLANE, _CLEAR_SHARE = 0.2, 0.8
 _TOLERANCE = 1.5
 _MIN_SHARE = 0.6
 _MIN_OFF_PLANE = 50
-# A pose whose median error is over so many pixels, and so many times the estimate's, is rough.
-_ROUGH, _ROUGH_TIMES = 0.4, 3.0
+# A pose is rough if a quarter of its errors are over so many pixels, and so many times the estimate's.
+_ROUGH, _ROUGH_TIMES = 0.5, 2.5
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,9 @@ def _compare_with_estimate(given: Pose, estimate: Pose, matches: Matches) -> Pos
 def _is_rough(given: Pose, estimate: Pose, matches: Matches) -> bool:
     """A pose a degree off still finds true pairs, but their depths are wrong by many standard deviations."""
     inliers = inliers_of(estimate, matches)
-    ours, least = (np.median(match_errors(pose, inliers.left, inliers.right)) for pose in (given, estimate))
+    ours, least = (
+        np.percentile(match_errors(pose, inliers.left, inliers.right), 75) for pose in (given, estimate)
+    )
     return bool(ours > max(_ROUGH * matches.pitch, _ROUGH_TIMES * least))
 
 

@@ -55,9 +55,7 @@ class AutoMask:
     def describe(self, pair: StereoPair) -> str:
         """What was found, as in "the sky (26% of the left view) and the rig (2%)". Empty if nothing was."""
         parts = zip(("sky", "rig"), (self.sky, self.rig), self.shares(pair), strict=True)
-        found = [
-            f"the {name} ({share:.0%})" for name, masks, share in parts if any(m is not None for m in masks)
-        ]
+        found = [f"the {name} ({share:.0%})" for name, masks, share in parts if masks[0] is not None]
         return " and ".join(found).replace("%", "% of the left view", 1)
 
 

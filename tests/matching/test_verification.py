@@ -1,15 +1,12 @@
 import cv2
 import numpy as np
 import pytest
-from stereoviz.pose.guided import verified_centres
 
-from stereoviz.geometry.epipolar import epipolar_error
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import angle_between, ray_from_lonlat, unit
 from stereoviz.matching.neighbours import compare_with_neighbours
 from stereoviz.matching.pairs import Verdict
-from stereoviz.matching.verification import verify_windows
-from stereoviz.progress import finish
+from stereoviz.matching.verification import Verification
 from stereoviz.sphere.alignment import align
 from stereoviz.sphere.pair import StereoPair, View
 
@@ -30,7 +27,7 @@ def verdict_ahead(left, right):
     )
     rays = ray_from_lonlat([0.0], 0.0), ray_from_lonlat([-4 * PITCH], 0.0)
     aligned = align(StereoPair(*views, SIDEWAYS), ROWS, *rays)
-    return Verdict(verify_windows(SIDEWAYS, *rays, aligned)[0]), aligned.ray[0]
+    return Verdict(Verification(SIDEWAYS, *rays, aligned).verdict[0]), aligned.ray[0]
 
 
 def test_a_shift_is_found_to_a_small_part_of_a_pixel():
@@ -73,13 +70,3 @@ def test_neighbours_find_a_stray_and_a_step_but_accept_a_slanted_plane():
     _, roughness = compare(np.where(left[:, 1] > 0.01, 0.9 * slanted, slanted))
     assert np.median(roughness[np.abs(left[:, 1]) < 1e-9]) > 0.3
     assert roughness[np.abs(left[:, 1]) > 0.2].max() < 0.05
-
-
-def test_verified_centres_follow_the_texture_rather_than_a_slightly_wrong_pose(room):
-    tilted = room.with_pose(
-        Pose(cv2.Rodrigues(0.25 * PITCH * room.pose.right_epipole)[0] @ room.pose.R, room.pose.t)
-    )
-    left, right = finish(verified_centres(tilted, ROWS))
-    assert len(left) > 500
-    from_truth, from_tilted = (np.median(epipolar_error(pair.pose, left, right)) for pair in (room, tilted))
-    assert from_truth < 0.4 * from_tilted

@@ -152,7 +152,7 @@ def checked(pair, pose):
 
 
 def test_a_sound_pose_is_cleared_without_features(room, monkeypatch):
-    monkeypatch.delattr(check, "fit_steps")
+    monkeypatch.delattr(check, "choose_steps")
     assert checked(room, room.pose) == check.PoseCheck()
 
 
