@@ -1,6 +1,5 @@
 """`stereoviz doctor`."""
 
-import json
 import platform
 import subprocess
 import sys
@@ -12,8 +11,6 @@ from stereoviz.cli.reporting import summarise
 from stereoviz.errors import InputError
 from stereoviz.system import library_problem, screen_problem
 
-_MIN_OPENGL = (2, 1)
-_EXTENSION = "GL_ARB_shader_texture_lod"
 _PROBE_SECONDS = 60
 _IMPORTS = "import cv2, numba, numpy, PIL.Image, poselib, pydantic, scipy.optimize"
 
@@ -64,16 +61,12 @@ def _opengl() -> Finding:
     remedy = "Update the graphics driver."
     if sys.platform == "linux":
         remedy += " Or install Mesa (libgl1-mesa-dri on Debian or Ubuntu) and set LIBGL_ALWAYS_SOFTWARE=1."
+    elif sys.platform == "win32":
+        remedy += " Without one, as in a virtual machine, install Mesa's opengl32.dll."
     worked, output = _in_child("-m", "stereoviz.gui.opengl_probe")
     if not worked:
-        return Finding("OpenGL", False, f"It does not start ({output}). {remedy}")
-    major, minor, renderer, extensions = json.loads(output)
-    found = f"{major}.{minor} on {renderer}"
-    if (major, minor) < _MIN_OPENGL:
-        return Finding("OpenGL", False, f"{found}, but {'.'.join(map(str, _MIN_OPENGL))} is needed. {remedy}")
-    if _EXTENSION not in extensions:
-        return Finding("OpenGL", False, f"{found} lacks {_EXTENSION}, which draws the spheres. {remedy}")
-    return Finding("OpenGL", True, found)
+        return Finding("OpenGL", False, f"It cannot draw the spheres ({output}). {remedy}")
+    return Finding("OpenGL", True, f"{output} draws the spheres.")
 
 
 def _in_child(*arguments: str) -> tuple[bool, str]:

@@ -111,8 +111,9 @@ def require_workspace_output(path: Path, inputs: Iterable[Path | None], overwrit
 
 def _work_in(workspace: Path) -> list[str]:
     content = read_archive(workspace, arrays=False).content
+    dataset = content.get("dataset") or {}
     found = {
-        "edits": any(content.get("edits", {}).values()),
+        "edits": any(content.get("edits", {}).values()) or dataset.get("masks") or dataset.get("image_pairs"),
         "learning runs": content.get("learning", {}).get("runs"),
         "a typed pose": content.get("pose", {}).get("source") == "as typed",
     }

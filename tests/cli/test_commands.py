@@ -11,6 +11,7 @@ from PIL import Image
 
 import stereoviz as sv
 from stereoviz import system
+from stereoviz.cli import doctor
 from stereoviz.cli.app import run
 from stereoviz.cli.routing import COMMANDS, opens_window
 from stereoviz.geometry.pose import pose_difference
@@ -191,3 +192,12 @@ def test_doctor_names_the_package_of_a_missing_library(monkeypatch, capsys):
 def test_doctor_finds_opengl(capsys):
     assert run(["doctor"]) == 0
     assert capsys.readouterr().out.splitlines()[-1].split()[:2] == ["ok", "OpenGL"]
+
+
+@linux_only
+@pytest.mark.skipif("DISPLAY" not in os.environ, reason="needs a display")
+def test_doctor_fails_when_only_qt_has_opengl(monkeypatch):
+    # As on Windows without a driver, vispy loads a library that is not the one behind Qt's context.
+    monkeypatch.setenv("VISPY_GL_LIB", "libm.so.6")
+    finding = doctor._opengl()
+    assert finding.passed is False and "glGetString" in finding.text and "driver" in finding.text

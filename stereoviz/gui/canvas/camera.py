@@ -18,19 +18,23 @@ from stereoviz.workspace.views.options import ViewMode
 
 ZOOM_RANGE = (1.0, 40.0)
 _INSIDE_HALF_FIELD = np.radians(50)
+_PANORAMA = Box(-np.pi, -np.pi / 2, np.pi, np.pi / 2)
 
 
 @dataclass(frozen=True, eq=False)
 class ViewCamera:
     """A direction and a zoom.
 
-    `lon` and `lat` are in the axes `base`, which for a linked right sphere is R.
+    `lon` and `lat` are in the axes `base`, which for a linked right sphere is R. The flat view of an
+    ordinary photograph stays within its `bounds`, which fill the pane at `fitted_zoom`.
     """
 
     lon: float = 0.0
     lat: float = 0.0
     zoom: float = 1.0
     base: Array = field(default_factory=lambda: np.eye(3))
+    bounds: Box | None = None
+    fitted_zoom: float = 1.0
 
     @property
     def frame(self) -> Array:
@@ -58,38 +62,52 @@ class ViewCamera:
             self.lat + fraction * (goal.lat - self.lat),
             self.zoom * (goal.zoom / self.zoom) ** fraction,
             cv2.Rodrigues(fraction * swing)[0] @ self.base,
+            self.bounds,
+            self.fitted_zoom,
         )
 
     def projection(self, view_mode: ViewMode, pane: Box) -> ScreenProjection:
-        scale = self.zoom * unzoomed_scale(view_mode, pane)
+        scale = self._scale(view_mode, pane)
         if view_mode == "inside":
             return PerspectiveProjection(pane, pane.centre, scale, self.frame)
         if view_mode == "flat":
-            centre = pane.centre + np.array([0, scale * self._flat_lat(pane)])
-            box = Box.around(centre, np.pi * scale, np.pi / 2 * scale).within(pane)
-            return FlatProjection(box, centre, scale, replace(self, lat=0.0).frame)
+            shown = self.kept_in_bounds(pane)
+            centre = pane.centre + np.array([0, scale * shown.lat])
+            edges = np.subtract(self.bounds, (shown.lon, 0) * 2) if self.bounds else np.array(_PANORAMA)
+            box = Box(*np.tile(centre, 2) + scale * edges).within(pane)
+            return FlatProjection(box, centre, scale, replace(shown, lat=0.0).frame)
         return GlobeProjection(
             Box.around(pane.centre, scale + 1, scale + 1).within(pane), pane.centre, scale, self.frame
         )
 
     def rotation_for(self, drag: Array, view_mode: ViewMode, pane: Box) -> tuple[float, float]:
         """The change of longitude and latitude that moves the image by `drag` pixels."""
-        across, down = drag / (self.zoom * unzoomed_scale(view_mode, pane))
+        across, down = drag / self._scale(view_mode, pane)
         if view_mode == "flat":
-            return -across, replace(self, lat=self._flat_lat(pane) + down)._flat_lat(pane) - self.lat
+            start = self.kept_in_bounds(pane)
+            end = start.rotated(-across, down).kept_in_bounds(pane)
+            return end.lon - start.lon, end.lat - start.lat
         return -across / max(np.cos(self.lat), 0.7 / self.zoom), down
 
-    def _flat_lat(self, pane: Box) -> float:
-        """The flat view pans up and down only until a pole meets the edge of the pane."""
-        extent = max(np.pi / 2 - pane.height / 2 / (self.zoom * unzoomed_scale("flat", pane)), 0)
-        return float(np.clip(self.lat, -extent, extent))
+    def kept_in_bounds(self, pane: Box) -> "ViewCamera":
+        """The flat view pans only until a pole, or the photograph's edge, meets the edge of the pane."""
+        bounds, scale = self.bounds or _PANORAMA, self._scale("flat", pane)
+        slack = np.maximum((bounds.width - pane.width / scale, bounds.height - pane.height / scale), 0) / 2
+        offset = (np.array([self.lon, -self.lat]) - bounds.centre + np.pi) % (2 * np.pi) - np.pi
+        east, south = map(float, bounds.centre + np.clip(offset, -slack, slack))
+        return replace(self, lon=east if self.bounds else self.lon, lat=-south)
+
+    def _scale(self, view_mode: ViewMode, pane: Box) -> float:
+        zoom = self.zoom / self.fitted_zoom if view_mode == "flat" else self.zoom
+        return zoom * unzoomed_scale(view_mode, pane, self.bounds)
 
 
-def unzoomed_scale(view_mode: ViewMode, pane: Box) -> float:
+def unzoomed_scale(view_mode: ViewMode, pane: Box, bounds: Box | None = None) -> float:
     if view_mode == "inside":
         return max(pane.width, pane.height) / 2 / np.tan(_INSIDE_HALF_FIELD)
     if view_mode == "flat":
-        return min(pane.width / 2, pane.height) / np.pi
+        whole = bounds or _PANORAMA
+        return min(pane.width / whole.width, pane.height / whole.height)
     if view_mode == "3d":
         return min(pane.width, pane.height) / 5
     return min(pane.width, pane.height) / 2 - 1

@@ -36,7 +36,8 @@ class PaneLayout:
         beside = Box(left, top, left + across, bottom), Box(right - across, top, right, bottom)
         stacked = Box(left, top, right, top + down), Box(left, bottom - down, right, bottom)
         fit: ViewMode = "flat" if scene.view_mode == "flat" else "globe"
-        panes = max(beside, stacked, key=lambda option: unzoomed_scale(fit, option[0]))
+        bounds = scene.initial_views[0].bounds if scene.initial_views else None
+        panes = max(beside, stacked, key=lambda option: unzoomed_scale(fit, option[0], bounds))
         area, footer = Box(left, top, right, bottom), Box(left, bottom, right, height)
         return cls(Box(0, 0, width, height), area, panes, footer, emphasis, ratio)
 

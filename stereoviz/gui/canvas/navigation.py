@@ -11,7 +11,7 @@ from stereoviz.gui.canvas.camera import ViewCamera, unzoomed_scale
 from stereoviz.gui.canvas.layout import PaneLayout
 from stereoviz.gui.canvas.point_cloud import OVERVIEW
 from stereoviz.gui.canvas.projections import ScreenProjection
-from stereoviz.gui.canvas.scene import SIDES, SphereScene
+from stereoviz.gui.canvas.scene import SIDES, InitialView, SphereScene
 from stereoviz.records import Array
 from stereoviz.workspace.views.tools import SideName
 
@@ -33,10 +33,12 @@ class Navigation:
 
     def following(self, before: SphereScene, scene: SphereScene) -> "Navigation":
         """Adapt the right camera to a change of the pose or of the linking."""
+        if _is_right_ordinary(scene):
+            return self
         base = _right_base(scene)
         if not scene.linked:
             return replace(self, right=self.right.rebased(base)) if before.linked else self
-        return replace(self, right=replace(self.right if before.linked else self.left, base=base))
+        return replace(self, right=_aligned(self.right if before.linked else self.left, base))
 
     def facing(self, left_ray: Array, right_ray: Array) -> "Navigation":
         return replace(self, left=self.left.facing(left_ray), right=self.right.facing(right_ray))
@@ -56,17 +58,19 @@ class Navigation:
         if scene.view_mode == "3d":
             across, down = 0.6 * drag / unzoomed_scale("3d", layout.area)
             return replace(self, orbit=self.orbit.rotated(across, -down))
-        rotation = getattr(self, side).rotation_for(drag, scene.view_mode, layout.panes[SIDES.index(side)])
-        return replace(
-            self, **{name: getattr(self, name).rotated(*rotation) for name in _moving(scene, side)}
-        )
+        panes = dict(zip(SIDES, layout.panes, strict=True))
+        cameras = {name: getattr(self, name) for name in _moving(scene, side)}
+        if scene.view_mode == "flat":
+            cameras = {name: camera.kept_in_bounds(panes[name]) for name, camera in cameras.items()}
+        rotation = cameras[side].rotation_for(drag, scene.view_mode, panes[side])
+        return replace(self, **{name: camera.rotated(*rotation) for name, camera in cameras.items()})
 
     def realigned(self, scene: SphereScene, side: SideName, since: "Navigation") -> "Navigation":
         """Bring linked spheres back together.
 
         Looking at a correspondence offsets them by its disparity. The offset decays as the user rotates away.
         """
-        if not scene.linked:
+        if not scene.linked or _is_right_ordinary(scene):
             return self
         leader, other = getattr(self, side), "right" if side == "left" else "left"
         rotated = angle_between(leader.frame[:, 2], getattr(since, side).frame[:, 2])
@@ -105,10 +109,23 @@ class Navigation:
 def initial_navigation(scene: SphereScene) -> Navigation:
     if scene.initial_views is None:
         return Navigation(ViewCamera(), ViewCamera(base=_right_base(scene)))
-    left, right = (
-        ViewCamera(base=view.axes).facing(view.ray).zoomed(view.zoom) for view in scene.initial_views
-    )
-    return Navigation(left, replace(left, base=_right_base(scene)) if scene.linked else right)
+    left, right = map(_initial_camera, scene.initial_views)
+    follows_left = scene.linked and not _is_right_ordinary(scene)
+    return Navigation(left, _aligned(left, _right_base(scene)) if follows_left else right)
+
+
+def _initial_camera(view: InitialView) -> ViewCamera:
+    camera = ViewCamera(base=view.axes, bounds=view.bounds).facing(view.ray).zoomed(view.zoom)
+    return replace(camera, fitted_zoom=camera.zoom) if view.bounds else camera
+
+
+def _aligned(camera: ViewCamera, base: Array) -> ViewCamera:
+    return ViewCamera(camera.lon, camera.lat, camera.zoom, base)
+
+
+def _is_right_ordinary(scene: SphereScene) -> bool:
+    """An ordinary photograph keeps its own axes. Rotating it by the pose would move it out of view."""
+    return scene.initial_views is not None and scene.initial_views[1].bounds is not None
 
 
 def _right_base(scene: SphereScene) -> Array:

@@ -9,6 +9,7 @@ from typing import Literal, TypeAlias, TypedDict
 from stereoviz.atoms.atom import Atom
 from stereoviz.atoms.functions import PAPER_FUNCTION
 from stereoviz.geometry.pose import Pose
+from stereoviz.gui.canvas.projections import Box
 from stereoviz.records import Array, Rows
 from stereoviz.sphere.image import SphereImage
 from stereoviz.workspace.views.options import ViewMode
@@ -112,11 +113,15 @@ class Colours:
 
 @dataclass(frozen=True, eq=False)
 class InitialView:
-    """The initial view of a photograph that is not a full upright panorama: its axes, and the ray to face."""
+    """The initial view of a photograph that is not a full upright panorama: its axes, and the ray to face.
+
+    An ordinary photograph has `bounds` in those axes: in radians, east across and south down.
+    """
 
     axes: Array
     ray: Array
     zoom: float
+    bounds: Box | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -70,9 +70,11 @@ class _MapFrame:
 
 
 def flat_figure(scene: SphereScene, navigation: Navigation, size: tuple[int, int], caveat: str) -> Figure:
-    """What the flat view shows in a widget of this size. From any other view, it is the whole panoramas."""
+    """What the flat view shows in a widget of this size. From any other view, it is the whole images."""
     if scene.view_mode != "flat":
-        navigation = Navigation(ViewCamera(), ViewCamera(base=navigation.right.base))
+        navigation = Navigation(
+            _whole(navigation.left, np.eye(3)), _whole(navigation.right, navigation.right.base)
+        )
         scene = replace(scene, view_mode="flat")
     scene, marks = replace(scene, presenting=False), scene.marks if scene.batch is None else None
     # A page has room for more atoms than a small window.
@@ -98,11 +100,14 @@ def flat_figure(scene: SphereScene, navigation: Navigation, size: tuple[int, int
     return Figure(plots, tuple(keys), ramp, links, right - left > 1.5 * (top - bottom), caveat)
 
 
+def _whole(camera: ViewCamera, base: Array) -> ViewCamera:
+    return replace(camera, zoom=camera.fitted_zoom) if camera.bounds else ViewCamera(base=base)
+
+
 def _map_frame(composer: SphereComposer, side: SideName, camera: ViewCamera) -> _MapFrame:
     projection = composer.projections[side]
-    left, right = np.degrees(
-        camera.lon + (np.array(projection.box[::2]) - projection.centre[0]) / projection.scale
-    )
+    lon = camera.kept_in_bounds(composer.layout.panes[SIDES.index(side)]).lon
+    left, right = np.degrees(lon + (np.array(projection.box[::2]) - projection.centre[0]) / projection.scale)
     top, bottom = np.degrees((projection.centre[1] - np.array(projection.box[1::2])) / projection.scale)
     return _MapFrame(camera.base, (left, right, bottom, top))
 

@@ -12,7 +12,7 @@ from stereoviz.api.inputs import PairFiles
 from stereoviz.gui.widgets.controls import button, label, row
 from stereoviz.gui.widgets.dialogs import ask_for_file, ask_for_files
 from stereoviz.io.images.optics import Optics
-from stereoviz.io.images.photograph import IMAGE_SUFFIXES
+from stereoviz.io.images.photograph import IMAGE_SUFFIXES, holds_two_views
 from stereoviz.io.results.workspace import SUFFIX, is_workspace
 from stereoviz.workspace.core.messages import Messages
 from stereoviz.workspace.core.workspace import Workspace
@@ -37,7 +37,7 @@ _FILTERS = {
 }
 # Each file's label, and the placeholder text of its box.
 _FIELDS = {
-    "left": ("Left photograph", "One photograph, both at once, a saved workspace or a data set"),
+    "left": ("Left photograph", "One photograph or both, an MPO file, a workspace or a data set"),
     "right": ("Right photograph", ""),
     "pose": ("Pose", "Optional: estimated if you have none"),
     "calibration": ("Calibration", "For a fisheye, a mirror or an ordinary lens; a pose in it is used"),
@@ -103,9 +103,10 @@ class OpenDialog(QDialog):
         ask_for_lens(self._workspace, self._files())
 
     def _allow_opening(self) -> None:
-        self._lens.setEnabled("left" in self._paths() and not (self._saved_workspace() or self._dataset()))
+        paths, is_document = self._paths(), bool(self._saved_workspace() or self._dataset())
+        self._lens.setEnabled("left" in paths and not is_document)
         self._open.setEnabled(
-            {"left", "right"} <= self._paths().keys() or bool(self._saved_workspace() or self._dataset())
+            is_document or ("left" in paths and ("right" in paths or holds_two_views(paths["left"])))
         )
 
     def _saved_workspace(self) -> Path | None:

@@ -5,10 +5,12 @@ from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtGui import QGuiApplication
 
 from stereoviz.geometry.cameras import Equirectangular, pixel_rays
-from stereoviz.geometry.rays import ray_from_lonlat, unit
+from stereoviz.geometry.rays import lonlat_from_ray, ray_from_lonlat, unit
+from stereoviz.gui.canvas.projections import Box
 from stereoviz.gui.canvas.scene import Colours, InitialView, SceneFields
 from stereoviz.gui.shell.window import MainWindow
 from stereoviz.gui.widgets.theme import theme_of
+from stereoviz.records import Array
 from stereoviz.sphere.pair import StereoPair, View
 from stereoviz.workspace.core.state import State, derived
 from stereoviz.workspace.core.workspace import Activity, Workspace
@@ -24,6 +26,9 @@ _MAX_WAIT_MS = 400
 
 _WIDE_COVERAGE = 0.5
 _PANE_FILL = 0.9
+# An ordinary photograph's corners are at most this far from its centre.
+_ORDINARY_RADIUS = np.radians(70)
+_BOUNDS_SAMPLES = 129
 
 
 def show_bare_window(workspace: Workspace, preferences: Preferences) -> MainWindow:
@@ -100,6 +105,8 @@ def initial_views_of(*views: View) -> tuple[InitialView, InitialView] | None:
 
 def _initial_view(view: View) -> InitialView:
     axes, outline = np.eye(3) if view.upright is None else view.upright, view.image.outline
+    if ordinary := _ordinary_view(view, axes):
+        return ordinary
     rays = pixel_rays(Equirectangular(*outline.shape[::-1]))[outline > 0]
     if not len(rays):
         return InitialView(axes, axes[:, 2], 1.0)
@@ -110,4 +117,23 @@ def _initial_view(view: View) -> InitialView:
         return InitialView(axes, axes @ ray_from_lonlat(0, -np.arcsin(np.mean(rays @ axes[:, 1]))), 1.0)
     return InitialView(
         axes, middle, _PANE_FILL / np.sin(np.arccos(np.clip((rays @ middle).min(), 0, 0.9999)))
+    )
+
+
+def _ordinary_view(view: View, axes: Array) -> InitialView | None:
+    """None for a wide lens. Masks do not count, so that what they cover can still be seen."""
+    camera = view.camera
+    steps = (np.linspace(0, side - 1, _BOUNDS_SAMPLES) for side in (camera.width, camera.height))
+    rays = camera.ray_from_pixel(np.stack(np.meshgrid(*steps), axis=-1)) @ axes
+    rays = rays[np.isfinite(rays).all(axis=-1)]
+    if not len(rays) or rays[:, 2].min() < np.cos(_ORDINARY_RADIUS):
+        return None
+    lon, lat = lonlat_from_ray(rays)
+    bounds = Box(lon.min(), -lat.max(), lon.max(), -lat.min())
+    middle = ray_from_lonlat(bounds.centre[0], -bounds.centre[1])
+    radius = np.linalg.norm(np.cross(rays, middle), axis=-1).max()
+    return (
+        InitialView(axes, axes @ middle, _PANE_FILL / radius, bounds)
+        if bounds.width * bounds.height
+        else None
     )

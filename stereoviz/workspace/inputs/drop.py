@@ -8,6 +8,7 @@ from pathlib import Path
 from stereoviz.api.inputs import PairFiles
 from stereoviz.errors import InputError
 from stereoviz.io.images.optics import Optics, UnknownLensError
+from stereoviz.io.images.photograph import holds_two_views
 from stereoviz.io.reading import natural_order
 from stereoviz.io.results.dataset import lists_views
 from stereoviz.io.results.workspace import is_workspace
@@ -42,7 +43,7 @@ def classify_files(paths: Iterable[Path]) -> tuple[list[Path], list[Path], list[
 
 
 def drop_files(workspace: Workspace, paths: Iterable[Path]) -> None:
-    """Open two images, with any pose and calibrations. A single image waits for a second.
+    """Open two images, with any pose and calibrations. A single view waits for a second.
 
     A pose or a calibration by itself applies to the open images. A workspace or a data set opens, whatever
     comes with it.
@@ -60,6 +61,8 @@ def drop_files(workspace: Workspace, paths: Iterable[Path]) -> None:
         else:
             browse_dataset(workspace, sets[0])
         return
+    if len(images) == 1 and holds_two_views(images[0]):
+        images *= 2
     dropped = workspace.state[PendingDrop]
     if len(images) < 2 and dropped.prompt in workspace.state[Messages].items:
         earlier_images, earlier_poses, earlier_calibrations = classify_files(dropped.paths)
@@ -69,7 +72,7 @@ def drop_files(workspace: Workspace, paths: Iterable[Path]) -> None:
     workspace.dismiss(lambda message: message.topic == OPEN)
     if len(images) > 2 or len(poses) > 1 or len(calibrations) > 2:
         text = (
-            f"That is {len(images + poses + calibrations)} files. Drop two photographs, and at most one "
+            f"That is {len({*images, *poses, *calibrations})} files. Drop two photographs, and at most one "
             "pose file and a calibration for each."
         )
         workspace.post_error(OPEN, InputError(text))

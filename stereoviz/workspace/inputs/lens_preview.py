@@ -11,6 +11,7 @@ import numpy as np
 from stereoviz.api.inputs import PairFiles, lone_panorama
 from stereoviz.errors import InputError
 from stereoviz.io.calibration.pair import calibration_steps
+from stereoviz.io.images.exif_lens import ExifLens
 from stereoviz.io.images.frame import Frame
 from stereoviz.io.images.optics import SPLITS, LensKind, Optics, UnknownLensError
 from stereoviz.io.images.photograph import DecodedImage, read_image
@@ -62,7 +63,7 @@ def preview_steps(files: PairFiles, picture: DecodedImage | None, guess: bool) -
         path = (files.left, files.right)[preview.side]
         picture = picture or _read_reduced(path)
         frame = Frame(picture.colour, None, picture.width, picture.height)
-        optics = _guess(frame) if guess else files.optics
+        optics = _guess(frame, picture.lens) if guess else files.optics
         preview = replace(preview, picture=picture, optics=optics)
         half = frame.half(frame.lens_layout if optics.lens == "dual-fisheye" else optics.split, 0)
         preview = replace(preview, ring=optics.ring(half.ring()))
@@ -107,7 +108,7 @@ def _read_reduced(path: Path) -> DecodedImage:
     )
 
 
-def _guess(frame: Frame) -> Optics:
+def _guess(frame: Frame, tagged: ExifLens | None) -> Optics:
     """An initial guess for the user to confirm."""
     if frame.looks_dual_fisheye():
         return Optics(lens="dual-fisheye", fov_deg=USUAL_FOV_DEG["dual-fisheye"])
@@ -120,6 +121,9 @@ def _guess(frame: Frame) -> Optics:
         return Optics(split=split)
     if ring := find_ring(half.colour):
         lens = "mirror" if ring.inner else "fisheye"
+    elif pinhole := tagged and tagged.camera(half.width, half.height):
+        fov = float(np.degrees(2 * np.arctan(half.width / 2 / pinhole.fx)))
+        return Optics(lens="pinhole", fov_deg=max(round(fov, 1), 1.0), split=split)
     elif half.width == half.height:
         lens = "fisheye"
     return Optics(lens=lens, fov_deg=USUAL_FOV_DEG[lens], split=split)

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from stereoviz.cli.app import run
 from stereoviz.matching.edits import Rejection
 from stereoviz.workspace.core.messages import Messages
 from stereoviz.workspace.core.workspace import Workspace
@@ -109,6 +110,15 @@ def test_a_moved_workspace_reopens_its_data_set_with_all_the_work(edited, folder
     clear_masks(workspace)
     go(workspace, 0, 2)
     assert is_unsaved(workspace.state)
+
+
+def test_a_command_does_not_replace_work_in_image_pairs_that_are_not_open(edited, folder, capsys):
+    save_workspace(edited, stored := folder / "work.stereoviz")
+    wait(edited)
+    assert (
+        run(["match", *(str(folder / "views" / f"0{view}.png") for view in (0, 2)), "-o", str(stored)]) == 2
+    )
+    assert "holds edits" in " ".join(capsys.readouterr().err.split())
 
 
 def test_the_work_waits_for_a_data_set_file_that_was_renamed(edited, folder):
