@@ -45,7 +45,7 @@ def pairs_in(room: Room, seed: int, baselines: tuple[float, ...]) -> list[Stereo
     """One 1024×512 image pair for each baseline. The cameras are roughly level with each other."""
     rng, lit, pairs = (
         np.random.default_rng([seed, 2]),
-        finish(lighting.light_steps(room, lighting.Quality())),
+        finish(lighting.light_steps(room, lighting.RenderSettings())),
         [],
     )
     for baseline in baselines:

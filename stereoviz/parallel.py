@@ -40,6 +40,10 @@ def set_threads(count: int) -> None:
     _threads = count
 
 
+def thread_count() -> int:
+    return _threads
+
+
 def shut_down() -> None:
     """End the pool's threads once their chunks are done. Later work starts new ones."""
     global _pool

@@ -77,15 +77,14 @@ class AtomTable:
         sites, half = self.sites, len(self.sites.opposites)
         table = np.empty((len(self.scales), *sites.x.shape), np.float32)
         fill_values(self.function, self.scales, sites.x[:half], sites.y[:half], table)
-        _normalise_and_rotate(table, sites.opposites)
+        _normalise_and_rotate(table, sites.opposites, np.empty(table.shape[2], np.float32))
         return table.reshape(len(self), -1)
 
 
 @kernel
-def _normalise_and_rotate(table: Array, opposites: Array) -> None:
+def _normalise_and_rotate(table: Array, opposites: Array, rotated: Array) -> None:
     """Give the first sites of each scale unit norm, and their opposites the same pixels backwards."""
     pixels = table.shape[2]
-    rotated = np.empty(pixels, np.float32)
     for scale in range(len(table)):
         for site in range(len(opposites)):
             squared = np.float32(0)

@@ -14,6 +14,7 @@ KEPT, GIVEN, NEIGHBOUR, PERTURBED, RANDOM = -4, -3, -2, -1, 0
 FIT_POINTS, _FIT_TRIALS = 24, 6
 # Pixels of disparity by which two planes must differ to be worth a lane each.
 _DISTINCT = f32(0.6)
+_PER_INTEGER = f32(2.0**-31)
 _AROUND = np.array(
     sorted(((y, x) for y in range(-2, 3) for x in range(-2, 3)), key=lambda step: np.hypot(*step))
     + [(4 * y, 4 * x) for y in (-1, 0, 1) for x in (-1, 0, 1) if x or y]
@@ -25,7 +26,7 @@ def _random(state: np.uint32) -> tuple[np.uint32, np.float32]:
     """The next state of a hash, and a number from −1 to 1. Seeded by the cell, it suits any order of work."""
     state = np.uint32(state * np.uint32(747796405) + np.uint32(2891336453))
     bits = np.uint32(np.uint32(state ^ (state >> np.uint32(15))) * np.uint32(2246822519))
-    return np.uint32(bits ^ (bits >> np.uint32(13))), f32(np.int32(bits)) * f32(2.0**-31)
+    return np.uint32(bits ^ (bits >> np.uint32(13))), f32(np.int32(bits)) * _PER_INTEGER
 
 
 @kernel
@@ -82,7 +83,8 @@ def _fit(
                     continue
                 weight = 1.0
             else:
-                weight = points[n, 4] * max(1 - ((px * x + py * y + pz * z - value) * points[n, 5]) ** 2, 0)
+                residual = (px * x + py * y + pz * z - value) * points[n, 5]
+                weight = points[n, 4] * max(1 - residual * residual, 0.0)
             xx, xy, xz = xx + weight * x * x, xy + weight * x * y, xz + weight * x * z
             yy, yz, zz = yy + weight * y * y, yz + weight * y * z, zz + weight * z * z
             xs, ys, zs = xs + weight * x * value, ys + weight * y * value, zs + weight * z * value
@@ -93,10 +95,9 @@ def _fit(
         qx, qy = (a * xs + b * ys + c * zs) * scale, (b * xs + d * ys + e * zs) * scale
         qz, support = (c * xs + e * ys + f * zs) * scale, 0.0
         for n in range(FIT_POINTS):
-            residual = (qx * points[n, 0] + qy * points[n, 1] + qz * points[n, 2] - points[n, 3]) * points[
-                n, 5
-            ]
-            support += points[n, 4] * max(1 - residual * residual, 0)
+            residual = qx * points[n, 0] + qy * points[n, 1] + qz * points[n, 2] - points[n, 3]
+            residual *= points[n, 5]
+            support += points[n, 4] * max(1 - residual * residual, 0.0)
         if support > most:
             px, py, pz, most = qx, qy, qz, support
     return px, py, pz

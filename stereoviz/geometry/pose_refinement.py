@@ -4,8 +4,8 @@ The scale of the weights follows the errors down, so precise matches give a prec
 translation moves in its own tangent plane, which keeps |t| = 1 and its sign.
 """
 
+import cv2
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from stereoviz import parallel
 from stereoviz.geometry.matches import INLIER_WITHIN, Matches, match_errors
@@ -77,4 +77,4 @@ def linearised(pose: Pose, left: Array, right: Array) -> tuple[Array, Array]:
 def moved_by(pose: Pose, step: Array) -> Pose:
     """A pose with |t| = 1, after a rotation vector and two steps in the tangent plane of t."""
     direction = unit(pose.t + upright_frame(pose.t)[:, :2] @ step[3:])
-    return Pose(Rotation.from_rotvec(step[:3]).as_matrix() @ pose.R, direction)
+    return Pose(cv2.Rodrigues(step[:3])[0] @ pose.R, direction)

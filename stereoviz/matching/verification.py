@@ -91,7 +91,8 @@ class Verification:
         kept = kept[np.lexsort((aligned.sigma[kept], aligned.pitch[kept]))]
         rays = self._left_rays[kept]
         close = KDTree(rays).query_pairs(DUPLICATE_WITHIN * self._finest, output_type="ndarray")
-        twins = _later_twins(close[np.argsort(close[:, 0])], len(kept))
+        twins = np.zeros(len(kept), bool)
+        _mark_later_twins(close[np.argsort(close[:, 0])], twins)
         stays, goes = close[~twins[close[:, 0]]].T
         gaps = np.full(len(kept), np.inf)
         np.minimum.at(gaps, goes, np.linalg.norm(rays[stays] - rays[goes], axis=1) / self._finest)
@@ -119,10 +120,8 @@ def verify(pose: Pose, left_rays: Array, right_rays: Array, aligned: Alignment) 
 
 
 @kernel
-def _later_twins(close: Array, count: int) -> Array:
-    """The points to drop so that no two close ones stay; `close` holds sorted rows (earlier, later)."""
-    dropped = np.zeros(count, np.bool_)
+def _mark_later_twins(close: Array, dropped: Array) -> None:
+    """Mark the points to drop so that no two close ones stay; `close` holds sorted rows (earlier, later)."""
     for row in range(len(close)):
         if not dropped[close[row, 0]]:
             dropped[close[row, 1]] = True
-    return dropped

@@ -29,7 +29,8 @@ class Residuals:
 
     def remove(self, index: Array) -> Array:
         """Subtract one atom from each patch (28), and return the coefficients (29)."""
-        coefficients = _remove(self.values, self._correlator.waveforms, index, self.correlations())
+        coefficients = self.correlations()[np.arange(len(index)), index]
+        _subtract_rows(self.values, self._correlator.waveforms, index, coefficients)
         self._removed = index, coefficients
         return coefficients
 
@@ -40,12 +41,3 @@ def _subtract_rows(target: Array, table: Array, index: Array, factors: Array) ->
         values, source, factor = target[row], table[index[row]], factors[row]
         for column in range(len(values)):
             values[column] -= factor * source[column]
-
-
-@kernel
-def _remove(residuals: Array, waveforms: Array, index: Array, correlations: Array) -> Array:
-    coefficients = np.empty(len(index), np.float32)
-    for row in range(len(index)):
-        coefficients[row] = correlations[row, index[row]]
-    _subtract_rows(residuals, waveforms, index, coefficients)
-    return coefficients

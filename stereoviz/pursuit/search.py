@@ -67,17 +67,17 @@ def _shortlist(
     start: int,
     below: np.float32,
     above: np.float32,
-    flags: Array,
-    work: Array,
+    scratch: tuple[Array, Array, Array],
     found: Array,
     count: int,
 ) -> int:
     """Add to `found` the sites outside the thresholds, of the scale whose atoms begin at `start`."""
+    flags, words, work = scratch
     for site in range(len(work)):
         value = values[np.uint64(start + site)]
         flags[site] = (value <= below) | (value >= above)
     # Few flags are set, so they are skipped eight at a time, with no branch to mispredict.
-    words, busy = flags.view(np.uint64), 0
+    busy = 0
     for word in range(len(words)):
         work[np.uint32(busy)] = word
         busy += words[word] != 0
@@ -130,7 +130,6 @@ def _screen(listed: Array, count: int, left: tuple[np.float32, ...], floor: np.f
     return int(passed)
 
 
-@kernel
 def best_pairs(
     left: Array,
     right: Array,
@@ -147,72 +146,88 @@ def best_pairs(
 
     An atom whose correlation is `np.nan` is left out. The weights are relative to that of the first term.
     """
-    sites, centres = left_geometry.shape[1], left_geometry[0, :, _MIDDLE : _MIDDLE + 3].copy()
-    left_atoms, right_atoms = (
-        left_geometry.reshape(left.shape[1], -1),
-        right_geometry.reshape(right.shape[1], -1),
-    )
-    left_roots, right_roots = left_atoms[::sites, _ROOT_AREA].copy(), right_atoms[::sites, _ROOT_AREA].copy()
-    forms, upper_bound = (
-        np.empty((len(left_roots), len(right_roots), 3)),
-        np.empty((len(left_roots), len(right_roots))),
-    )
-    for g, h in np.ndindex(upper_bound.shape):
-        k = right_roots[h] / left_roots[g]
-        forms[g, h] = 1 - coefficient_weight * k * k, coefficient_weight * k, 1 - coefficient_weight
-    ranges = np.empty((len(left_roots), 2)), np.empty((len(right_roots), 2))
-    min_correlations = np.empty_like(ranges[0]), np.empty_like(ranges[1])
-    flags, work = np.zeros(8 * (sites // 8 + 1), np.uint8), np.empty(sites, np.uint32)
-    left_sites, right_list = np.empty(sites + 1, np.uint32), np.empty(right.shape[1] + 1, np.uint32)
-    listed, bounds = np.zeros((5, right.shape[1] + _LANES), f32), np.empty(right.shape[1] + _LANES, f32)
-    moved, middle_root = np.empty(_ROOT_AREA), np.sqrt(epipolar_weight * _DOUBLED_WEIGHTS[_NODES // 2])
+    # The kernel allocates nothing, as compiling NumPy's functions would take longer than the kernel itself.
+    sites, listable = left_geometry.shape[1], right.shape[1] + _LANES
+    sides = [
+        (
+            values,
+            values.view(np.int32),
+            geometry.reshape(values.shape[1], -1),
+            *np.empty((2, len(geometry), 2)),
+        )
+        for values, geometry in ((left, left_geometry), (right, right_geometry))
+    ]
+    flags, scales = np.zeros(8 * (sites // 8 + 1), np.uint8), (len(left_geometry), len(right_geometry))
+    _search(
+        *sides, left_geometry[0, :, _MIDDLE : _MIDDLE + 3].copy(), essential, rotation, float(epipolar_weight),
+        float(coefficient_weight), np.empty((*scales, 3)), np.empty(scales),
+        (flags, flags.view(np.uint64), np.empty(sites, np.uint32)), np.empty((2, max(sites + 1, listable)), np.uint32),
+        np.zeros((6, listable), f32), np.empty(_ROOT_AREA), chosen, distances,
+    )  # fmt: skip
+
+
+@kernel
+def _search(
+    left_side: tuple[Array, ...],
+    right_side: tuple[Array, ...],
+    centres: Array,
+    essential: Array,
+    rotation: Array,
+    epipolar_weight: float,
+    coefficient_weight: float,
+    forms: Array,
+    upper_bound: Array,
+    scratch: tuple[Array, Array, Array],
+    lists: Array,
+    listed: Array,
+    moved: Array,
+    chosen: Array,
+    distances: Array,
+) -> None:
+    left, left_bits, left_atoms, left_ranges, left_least = left_side
+    right, right_bits, right_atoms, right_ranges, right_least = right_side
+    sites, left_sites, right_list, bounds = len(centres), lists[0], lists[1], listed[5]
+    for g in range(len(left_ranges)):
+        for h in range(len(right_ranges)):
+            k = right_atoms[h * sites, _ROOT_AREA] / left_atoms[g * sites, _ROOT_AREA]
+            forms[g, h, 0], forms[g, h, 1] = 1 - coefficient_weight * k * k, coefficient_weight * k
+            forms[g, h, 2] = 1 - coefficient_weight
+    middle_root = np.sqrt(epipolar_weight * _DOUBLED_WEIGHTS[_NODES // 2])
     for patch in range(len(left)):
         lefts, rights, E, R = left[patch], right[patch], essential[patch], rotation[patch]
-        tops = correlation_ranges(lefts, ranges[0]) + correlation_ranges(rights, ranges[1])
-        highest, depth = upper_bounds(forms, ranges[0], ranges[1], upper_bound), _FIRST_DEPTH * tops + 1e-4
+        tops = correlation_ranges(left_bits[patch], left_ranges)
+        tops += correlation_ranges(right_bits[patch], right_ranges)
+        highest, depth = (
+            upper_bounds(forms, left_ranges, right_ranges, upper_bound),
+            _FIRST_DEPTH * tops + 1e-4,
+        )
         # Lists and screen work in single precision, so they let through what rounding might have excluded.
         rounding = 1e-5 * ((1 + coefficient_weight) * tops + middle_root * np.sqrt(tops)) + 1e-12
         gain, level, best_l, best_r, best_distance = -np.inf, np.inf, 0, 0, 0.0
         while gain < level and depth < np.inf:
             level, depth = max(gain, highest - depth), depth * _DEPTH_GROWTH
-            thresholds(forms, upper_bound, ranges, level - rounding, min_correlations)
-            count = 0
-            for h in range(len(right_roots)):
-                if min(min_correlations[1][h, 0], min_correlations[1][h, 1]) < np.inf:
+            thresholds(
+                forms, upper_bound, (left_ranges, right_ranges), level - rounding, (left_least, right_least)
+            )
+            count = np.int64(0)
+            for h in range(len(right_ranges)):
+                if min(right_least[h, 0], right_least[h, 1]) < np.inf:
                     first = count
-                    count = _shortlist(
-                        rights,
-                        h * sites,
-                        f32(-min_correlations[1][h, 0]),
-                        f32(min_correlations[1][h, 1]),
-                        flags,
-                        work,
-                        right_list,
-                        count,
-                    )
+                    below, above = f32(-right_least[h, 0]), f32(right_least[h, 1])
+                    count = _shortlist(rights, h * sites, below, above, scratch, right_list, count)
                     for j in range(first, count):
                         site = right_list[j]
                         right_list[j] += h * sites
-                        listed[0, j], listed[1, j] = rights[right_list[j]], right_roots[h]
+                        listed[0, j], listed[1, j] = rights[right_list[j]], right_atoms[h * sites, _ROOT_AREA]
                         for axis in range(3):
                             listed[2 + axis, j] = middle_root * centres[site, axis]
             for j in range(count, count + _LANES):
                 listed[0, j] = np.nan
-            for g in range(len(left_roots)):
-                if min(min_correlations[0][g, 0], min_correlations[0][g, 1]) == np.inf:
+            for g in range(len(left_ranges)):
+                if min(left_least[g, 0], left_least[g, 1]) == np.inf:
                     continue
-                for i in range(
-                    _shortlist(
-                        lefts,
-                        g * sites,
-                        f32(-min_correlations[0][g, 0]),
-                        f32(min_correlations[0][g, 1]),
-                        flags,
-                        work,
-                        left_sites,
-                        0,
-                    )
-                ):
+                below, above = f32(-left_least[g, 0]), f32(left_least[g, 1])
+                for i in range(_shortlist(lefts, g * sites, below, above, scratch, left_sites, np.int64(0))):
                     site = left_sites[i]
                     index, is_moved = g * sites + np.int64(site), False
                     a, x, y, z = (
@@ -221,7 +236,7 @@ def best_pairs(
                         centres[site, 1],
                         centres[site, 2],
                     )
-                    scaled_a = a / left_roots[g]
+                    scaled_a = a / left_atoms[index, _ROOT_AREA]
                     terms = (
                         f32(scaled_a),
                         f32(E[0, 0] * x + E[0, 1] * y + E[0, 2] * z),
@@ -241,7 +256,12 @@ def best_pairs(
                         other, b = right_list[j], np.float64(listed[0, j])
                         distance = _distance(moved, right_atoms, other)
                         mismatch = b - scaled_a * right_atoms[other, _ROOT_AREA]
-                        score = a * a + b * b - coefficient_weight * mismatch**2 - epipolar_weight * distance
+                        score = (
+                            a * a
+                            + b * b
+                            - coefficient_weight * mismatch * mismatch
+                            - epipolar_weight * distance
+                        )
                         if score > gain:
                             gain, best_l, best_r, best_distance = score, index, other, distance
                             floor = f32(max(gain, level) - a * a - rounding)
@@ -252,12 +272,12 @@ _NAN_BITS = np.int32(0x7FC00000)
 
 
 @kernel
-def correlation_ranges(correlations: Array, ranges: Array) -> float:
+def correlation_ranges(bits: Array, ranges: Array) -> float:
     """Fill `ranges` (scales, 2) with each scale's extremes, zero included; return the largest square.
 
-    Floats are compared as integers, which order alike and which the compiler vectorises.
+    The correlations come as their `bits`: integers, which order alike and which the compiler vectorises.
     """
-    sites, bits, top = len(correlations) // len(ranges), correlations.view(np.int32), 0.0
+    sites, top = len(bits) // len(ranges), 0.0
     for scale in range(len(ranges)):
         highest, lowest = np.int32(0), np.uint32(0x80000000)
         for site in range(sites):
@@ -266,8 +286,8 @@ def correlation_ranges(correlations: Array, ranges: Array) -> float:
             lowest = max(lowest, np.uint32(value))
         ranges[scale, 0] = np.uint32(lowest).view(np.float32)
         ranges[scale, 1] = np.int32(highest).view(np.float32)
-        top = max(top, ranges[scale, 0] ** 2, ranges[scale, 1] ** 2)
-    return top
+        top = max(top, max(-ranges[scale, 0], ranges[scale, 1]))
+    return top * top
 
 
 @kernel
@@ -298,19 +318,19 @@ def upper_bounds(forms: Array, left: Array, right: Array, out: Array) -> float:
 @kernel
 def _min_correlation(p: float, m: float, n: float, low: float, high: float, level: float) -> float:
     """The least a ≥ 0 at which some b from `low` to `high` lifts F to `level`."""
-    min_correlations = np.inf
+    least = np.inf
     for b in (low, high):
         lack = level - n * b * b
         if lack <= 0 or level <= 0:
             return 0.0
         discriminant = m * m * b * b + p * lack
         if discriminant >= 0 and m * b + np.sqrt(discriminant) > 0:
-            min_correlations = min(min_correlations, lack / (m * b + np.sqrt(discriminant)))
+            least = min(least, lack / (m * b + np.sqrt(discriminant)))
     if n < 0:
         a = np.sqrt(level / (p - m * m / n))
         if low <= -m * a / n <= high:
-            min_correlations = min(min_correlations, a)
-    return min_correlations
+            least = min(least, a)
+    return least
 
 
 @kernel
@@ -319,7 +339,9 @@ def thresholds(
 ) -> None:
     """For each side, scale and sign, the size of correlation short of which F stays below `level`."""
     (left, right), (left_out, right_out) = ranges, out
-    left_out[:], right_out[:] = np.inf, np.inf
+    for side in out:
+        for scale in range(len(side)):
+            side[scale, 0] = side[scale, 1] = np.inf
     for g in range(len(left)):
         for h in range(len(right)):
             if upper_bound[g, h] >= level:

@@ -132,7 +132,12 @@ def align_affine(pair: StereoPair, rows: int, left_warps: Array, right_warps: Ar
 def _align(pair: StereoPair, rows: int, left_warps: Array, right_warps: Array, prior: Array) -> Alignment:
     left, right = pair.left.image.level(rows), pair.right.image.level(rows)
     warps, measures = np.array(right_warps, order="C"), np.zeros((5, len(left_warps)))
-    _align_windows(left.padded, right.padded, np.ascontiguousarray(left_warps), warps, prior, measures)
+    work = (
+        *np.empty((2, _WIDE**2), np.float32), np.empty((2, _WIDE**2), np.float32),
+        *np.zeros((2, _PIXELS), np.float32), np.zeros((len(prior), _PIXELS), np.float32),
+        np.empty((len(prior), len(prior))), *np.zeros((3, 6)), _RAYS, _WIDE_RAYS,
+    )  # fmt: skip
+    _align_windows(left.padded, right.padded, np.ascontiguousarray(left_warps), warps, prior, work, measures)
     contrast, ncc, along, across, weakest_half = np.nan_to_num(measures)
     return Alignment(warps, contrast, ncc, along, across, weakest_half, np.full(len(warps), left.pitch))
 
@@ -161,7 +166,8 @@ def _standardise(values: Array) -> np.float32:
 @kernel
 def _linearise(wide: Array, template: Array, jacobian: Array) -> np.float32:
     """Fill the standardised template, and its Jacobian by the unknowns; return its contrast."""
-    template[:], jacobian[:] = 0, 0
+    for i in range(WINDOW * WINDOW, _PIXELS):
+        template[i] = jacobian[0, i] = jacobian[1, i] = 0
     for row in range(WINDOW):
         for column in range(WINDOW):
             at, i = (row + 1) * _WIDE + column + 1, row * WINDOW + column
@@ -192,7 +198,8 @@ def _weakest_half(left: Array, right: Array, gain: np.float32, agreement: Array)
             at = (row + 1) * _WIDE + column + 1
             left_x, left_y = left[at + 1] - left[at - 1], left[at + _WIDE] - left[at - _WIDE]
             right_x, right_y = right[at + 1] - right[at - 1], right[at + _WIDE] - right[at - _WIDE]
-            energy = left_x**2 + left_y**2 + gain**2 * (right_x**2 + right_y**2) + _NOISE**2
+            energy = left_x * left_x + left_y * left_y + _NOISE * _NOISE
+            energy += gain * gain * (right_x * right_x + right_y * right_y)
             agreement[row * WINDOW + column] = (gain + gain) * (left_x * right_x + left_y * right_y) / energy
     weakest = np.float32(1)
     for half in range(len(_HALVES)):
@@ -218,14 +225,29 @@ def _invert(matrix: Array) -> None:
 
 @kernel
 def _align_windows(
-    left: Array, right: Array, left_frames: Array, warps: Array, prior: Array, measures: Array
+    left: Array,
+    right: Array,
+    left_frames: Array,
+    warps: Array,
+    prior: Array,
+    work: tuple[Array, ...],
+    measures: Array,
 ) -> None:
     unknowns = len(prior)
-    wide, scratch = np.empty(_WIDE**2, np.float32), np.empty((2, _WIDE**2), np.float32)
-    template, seen = np.empty(_PIXELS, np.float32), np.empty(_PIXELS, np.float32)
-    jacobian, covariance = np.empty((unknowns, _PIXELS), np.float32), np.empty((unknowns, unknowns))
-    gradient, step, moved = np.empty(6), np.zeros(6), np.empty(6)
-    rays, wide_rays, other_wide = _RAYS.copy(), _WIDE_RAYS.copy(), np.empty_like(wide)
+    (
+        wide,
+        other_wide,
+        scratch,
+        template,
+        seen,
+        jacobian,
+        covariance,
+        gradient,
+        step,
+        moved,
+        rays,
+        wide_rays,
+    ) = work
     for index in range(len(warps)):
         read_rays(left, left_frames[index], wide_rays, scratch, wide)
         contrast = _linearise(wide, template, jacobian)
@@ -239,7 +261,8 @@ def _align_windows(
             covariance[row, row] += prior[row]
         _invert(covariance)
         warp, ncc = warps[index], np.float32(0)
-        moved[:] = 0
+        for unknown in range(unknowns):
+            moved[unknown] = 0
         for _ in range(_MAX_STEPS):
             read_rays(right, warp, rays, scratch, seen)
             other_contrast = _standardise(seen)
@@ -259,7 +282,7 @@ def _align_windows(
                 x, y = warp[axis, 0], warp[axis, 1]
                 warp[axis, 0], warp[axis, 1] = x + step[2] * x + step[4] * y, y + step[3] * x + step[5] * y
                 warp[axis, 2] += step[0] * x + step[1] * y
-            if max(abs(step[0]), abs(step[1]), abs(step[2]), abs(step[3])) < _SETTLED:
+            if max(max(abs(step[0]), abs(step[1])), max(abs(step[2]), abs(step[3]))) < _SETTLED:
                 break
             if max(abs(moved[0]), abs(moved[1])) > _LOST:
                 ncc = np.float32(0)
