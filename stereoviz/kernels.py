@@ -91,7 +91,7 @@ class _SourceKeyedFiles(IndexDataCacheFile):
         return data and pickle.loads(data)
 
     def any_current(self) -> bool:
-        return any(self._current(name) for name in glob.glob(self._pattern, root_dir=self._cache_path))
+        return any(self._current(file.name) for file in Path(self._cache_path).glob(self._pattern))
 
     def _name(self, key: Any) -> str:
         signature, processor, _ = key

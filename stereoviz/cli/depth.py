@@ -69,9 +69,11 @@ def depth(
         require_metres(output, pair.pose.unit if pair.pose else "baselines")
 
     # Only now, so that bad input is refused before numba loads.
+    from stereoviz.api.compiling import compiling_ahead
     from stereoviz.api.depth import filled, pose_and_depth_steps
 
-    found = run_job(pose_and_depth_steps(pair, settings, seed), quiet)
+    with compiling_ahead(("alignment",)):
+        found = run_job(pose_and_depth_steps(pair, settings, seed), quiet)
     written = run_job(depth_file_steps(filled(found) if fill else found, kind, output), quiet, logged=False)
     summarise(*_summary(found, settings.rows, fill), written, quiet=quiet)
 

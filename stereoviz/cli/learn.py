@@ -9,6 +9,7 @@ from typing import Annotated
 import numpy as np
 import typer
 
+from stereoviz.api.compiling import compiling_ahead
 from stereoviz.api.datasets import checked_dataset_steps
 from stereoviz.api.inputs import PairFiles, open_pair_steps
 from stereoviz.api.learning import learn_into_steps
@@ -148,7 +149,8 @@ def learn(
     run = plan_run(init, typed, output if resume else None, scales=scales, orientations=orientations)
     if resume and not quiet:
         print_message(f"{output} has {len(run.steps)} of {run.settings.iterations} iterations so far.")
-    learn_one(files, output, run, score, quiet)
+    with compiling_ahead(("alignment", "pursuit", "learning")):
+        learn_one(files, output, run, score, quiet)
 
 
 def _was_typed(context: typer.Context, name: str) -> bool:

@@ -104,9 +104,11 @@ def _match_pair(files: PairFiles, request: _Request) -> None:
     settings = replace(settings, rows=pair.default_rows) if request.use_default_rows else settings
 
     # Only now, so that bad input is refused before numba loads.
+    from stereoviz.api.compiling import compiling_ahead
     from stereoviz.api.matching import pose_and_match_steps
 
-    pairs = run_job(pose_and_match_steps(pair, dictionary, settings, request.seed), quiet)
+    with compiling_ahead(("alignment", "pursuit")):
+        pairs = run_job(pose_and_match_steps(pair, dictionary, settings, request.seed), quiet)
     written = pairs if request.rejected else pairs[pairs.verified]
     write_pairs(output, written.located_in(pair))
     summarise(*_summary(pairs), f"Wrote {len(written):,} pairs to {output}.", quiet=quiet)

@@ -35,6 +35,7 @@ def pose(
     quiet: options.Quiet = False,
 ) -> None:
     """Estimate right_from_left, such that X_right = R X_left + t, and write it as JSON."""
+    from stereoviz.api.compiling import compiling_ahead
     from stereoviz.api.inputs import PairFiles, open_pair_steps
     from stereoviz.api.pose import scaled_pose_steps
     from stereoviz.cli.inputs import right_image
@@ -46,6 +47,7 @@ def pose(
     require_named_output(output, "json", files.paths, overwrite)
     pair = run_job(open_pair_steps(files), quiet, logged=False)
     job = scaled_pose_steps(pair, method, features=features, ransac=not no_ransac, seed=seed)
-    estimate = run_job(job, quiet)
+    with compiling_ahead(("alignment",)):
+        estimate = run_job(job, quiet)
     write_pose(output, estimate)
     summarise(f"Estimated a {estimate.summary}.", f"Wrote it to {output}.", quiet=quiet)

@@ -1,7 +1,9 @@
 """How each pair's depth sits among its neighbours': alone in its claim, at an edge, or on a surface."""
 
+from typing import Any
+
+import cv2
 import numpy as np
-from scipy.spatial import KDTree
 
 from stereoviz import parallel
 from stereoviz.geometry.epipolar import parallax
@@ -17,6 +19,8 @@ _STEEPEST = 2.0
 # Beyond this many pixels a neighbour's distance from the plane counts for less.
 _NEAR = 12.0
 _PER_TASK = 2000
+# FLANN's single k-d tree. SciPy's takes longer to import than a whole verification takes.
+_EXACT_TREE: dict[str, Any] = {"algorithm": 4}
 
 
 def compare_with_neighbours(
@@ -29,14 +33,15 @@ def compare_with_neighbours(
     count = len(left_rays)
     if count < 2:
         return np.ones(count), np.zeros(count)
-    tree, ranks = KDTree(left_rays), list(range(1, min(_NEIGHBOURS + 1, count) + 1))
+    points, nearest = left_rays.astype(np.float32), min(_NEIGHBOURS + 1, count)
+    tree = cv2.flann.Index(points, _EXACT_TREE)
     angles, moved = angle_between(pose.left_epipole, left_rays), parallax(pose, left_rays, right_rays)
     inverse_depth = np.sin(moved) / np.sin(angles + moved)
     # Parallax grows by this much for each unit of inverse_depth, which is the baseline over the depth.
     gains = np.sin(angles + moved) ** 2 / np.sin(angles)
 
     def around(rows: slice) -> tuple[Array, ...]:
-        near = tree.query(left_rays[rows], ranks)[1]
+        near = tree.knnSearch(points[rows], nearest, params={})[0]
         steps = (inverse_depth[near] - inverse_depth[rows, None]) * (gains[rows] / pitch)[:, None]
         offsets = left_rays[near] @ (upright_frame(left_rays[rows])[..., :2] / pitch)
         distances = np.hypot(offsets[..., 0], offsets[..., 1])
@@ -49,4 +54,4 @@ def compare_with_neighbours(
     share, near, offsets, steps, weights = map(np.concatenate, zip(*parts, strict=True))
     design = np.dstack([offsets, np.ones(steps.shape)])
     weights = (share >= MIN_AGREEING)[near] * weights
-    return share, np.sqrt(plane_residuals(design, steps, weights, np.array([1e-2, 1e-2, 1e-12])) / len(ranks))
+    return share, np.sqrt(plane_residuals(design, steps, weights, np.array([1e-2, 1e-2, 1e-12])) / nearest)

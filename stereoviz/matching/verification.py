@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from stereoviz.geometry.epipolar import epipolar_error, parallax
 from stereoviz.geometry.pose import Pose
@@ -89,13 +88,11 @@ class Verification:
     def _check_duplicates(self) -> None:
         kept, aligned = self._kept, self._aligned
         kept = kept[np.lexsort((aligned.sigma[kept], aligned.pitch[kept]))]
-        rays = self._left_rays[kept]
-        close = KDTree(rays).query_pairs(DUPLICATE_WITHIN * self._finest, output_type="ndarray")
-        twins = np.zeros(len(kept), bool)
-        _mark_later_twins(close[np.argsort(close[:, 0])], twins)
-        stays, goes = close[~twins[close[:, 0]]].T
-        gaps = np.full(len(kept), np.inf)
-        np.minimum.at(gaps, goes, np.linalg.norm(rays[stays] - rays[goes], axis=1) / self._finest)
+        by_height = np.argsort(self._left_rays[kept, 1], kind="stable")
+        rays, squares = self._left_rays[kept[by_height]].astype(float), np.full(len(kept), np.inf)
+        places = np.argsort(by_height)
+        _squared_gaps(rays, places, DUPLICATE_WITHIN * self._finest, squares)
+        gaps = np.sqrt(squares[places]) / self._finest
         self._apply(Verdict.DUPLICATE, kept, Check("gap", gaps, DUPLICATE_WITHIN))
 
     def _check_depths(self) -> None:
@@ -120,8 +117,21 @@ def verify(pose: Pose, left_rays: Array, right_rays: Array, aligned: Alignment) 
 
 
 @kernel
-def _mark_later_twins(close: Array, dropped: Array) -> None:
-    """Mark the points to drop so that no two close ones stay; `close` holds sorted rows (earlier, later)."""
-    for row in range(len(close)):
-        if not dropped[close[row, 0]]:
-            dropped[close[row, 1]] = True
+def _squared_gaps(rays: Array, order: Array, within: float, squares: Array) -> None:
+    """Non-maximum suppression of rays that are sorted by y, taken in `order`.
+
+    A suppressed ray gets its squared distance from the nearest one that is kept.
+    """
+    for done in range(len(order)):
+        own = order[done]
+        if squares[own] < np.inf:
+            continue
+        for step in range(-1, 2, 2):
+            for other in range(own + step, len(rays) if step > 0 else -1, step):
+                y = rays[other, 1] - rays[own, 1]
+                if abs(y) >= within:
+                    break
+                x, z = rays[other, 0] - rays[own, 0], rays[other, 2] - rays[own, 2]
+                square = x * x + y * y + z * z
+                if square < within * within and square < squares[other]:
+                    squares[other] = square

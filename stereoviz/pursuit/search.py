@@ -159,10 +159,11 @@ def best_pairs(
     ]
     flags, scales = np.zeros(8 * (sites // 8 + 1), np.uint8), (len(left_geometry), len(right_geometry))
     _search(
-        *sides, left_geometry[0, :, _MIDDLE : _MIDDLE + 3].copy(), essential, rotation, float(epipolar_weight),
-        float(coefficient_weight), np.empty((*scales, 3)), np.empty(scales),
-        (flags, flags.view(np.uint64), np.empty(sites, np.uint32)), np.empty((2, max(sites + 1, listable)), np.uint32),
-        np.zeros((6, listable), f32), np.empty(_ROOT_AREA), chosen, distances,
+        *sides, left_geometry[0, :, _MIDDLE : _MIDDLE + 3].copy(), essential, rotation,
+        float(epipolar_weight), float(coefficient_weight), np.empty((*scales, 3)), np.empty(scales),
+        (flags, flags.view(np.uint64), np.empty(sites, np.uint32)),
+        np.empty((2, max(sites + 1, listable)), np.uint32), np.zeros((6, listable), f32),
+        np.empty(_ROOT_AREA), chosen, distances,
     )  # fmt: skip
 
 

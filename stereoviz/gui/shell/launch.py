@@ -51,11 +51,13 @@ def run_window(
         window = show_bare_window(workspace, preferences)
         wait_for_photographs(window)
 
+        from stereoviz.api.compiling import compiling_ahead
         from stereoviz.gui.shell.session import Session
 
         was_closed = not window.isVisible()
-        session = Session(window, preferences, path, dictionary, learn, screenshot)
-        code = 0 if was_closed else app.exec()
+        with compiling_ahead(("surface", "depth"), ("alignment", "pursuit", "learning")):
+            session = Session(window, preferences, path, dictionary, learn, screenshot)
+            code = 0 if was_closed else app.exec()
         if not was_closed:
             session.save_preferences()
         window.close_guards.clear()
