@@ -13,7 +13,7 @@ import numpy as np
 from stereoviz import parallel
 from stereoviz.depth.sampling import DepthSamples, sample_depth
 from stereoviz.geometry.cameras import Camera, Equirectangular
-from stereoviz.geometry.rays import angle_between, cross, dot
+from stereoviz.geometry.rays import angle_between, cross, dot, unit
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.records import Array
 from stereoviz.sphere.pair import View
@@ -31,8 +31,14 @@ _STEP = 0.04
 _MAX_BRIDGED_SLOPE = 4
 # In cells of the grid: how far a texture may shift, and how long a cell's edge is at most within one lens.
 _MAX_SHIFT, _MAX_EDGE = 0.4, 8
-# The sky is drawn at this multiple of the farthest range.
-_SKY_DISTANCE = 10
+# The background's faces are this many cells wide, and lie at this multiple of the farthest range.
+_SHELL_STEP, _SHELL_DISTANCE = 8, 10
+# A depth is in doubt if it is not reliable, or its standard deviation is over this share of it.
+_MAX_SIGMA = 0.08
+# A face in doubt is a shard if the camera sees it more obliquely than at this cosine.
+_MIN_FACING = 0.22
+# So is a piece of the mesh with fewer sure cells than this, or than this share of its own.
+_MIN_SURE_CELLS, _MIN_SURE_SHARE = 25, 0.1
 _BAND = 64
 
 
@@ -49,14 +55,14 @@ class MeshDetail:
 class Mesh:
     """`points` (n, 3) are in the camera's frame, and `uv` (n, 2) runs from the `texture`'s top left corner.
 
-    `faces` (m, 3) are counter-clockwise as the camera sees them. `sky` holds the faces that stand for
-    infinity, and lie far beyond the others.
+    `faces` (m, 3) are counter-clockwise as the camera sees them. `background` has the faces that look right
+    only from near the camera: shards of unreliable depth, and then the whole photograph, far behind all else.
     """
 
     points: Array
     uv: Array
     faces: Array
-    sky: Array
+    background: Array
     texture: Array
 
 
@@ -68,9 +74,7 @@ def mesh_steps(depth: "DepthMap", detail: MeshDetail, *, fill: bool) -> Job[Mesh
     rays = _rays_at(depth.view.camera, uv)
     cell = _cell_angle(rays)
     nodes = sample_depth(depth, rays.reshape(-1, 3))
-    ranges = np.where(fill | nodes.reliable, nodes.range, np.nan).astype(f32)
-    far = np.isinf(ranges)
-    ranges[far] = _SKY_DISTANCE * ranges[np.isfinite(ranges)].max(initial=depth.pose.baseline)
+    ranges = np.where((fill | nodes.reliable) & np.isfinite(nodes.range), nodes.range, np.nan).astype(f32)
     yield Progress(0.2, _STAGE)
     in_baselines = nodes.ray * (ranges / depth.pose.baseline)[:, None]
     job = _triangle_steps(in_baselines, (rows, columns), detail.error, _MAX_SHIFT * cell)
@@ -79,17 +83,23 @@ def mesh_steps(depth: "DepthMap", detail: MeshDetail, *, fill: bool) -> Job[Mesh
 
     # A face across a step moves back to the farther surface, so that the camera itself sees no gap.
     at_step = _largest_jump(faces, nodes, ranges) > max(_STEP, _MAX_BRIDGED_SLOPE * cell)
-    sky, corners = far[faces].any(axis=1), faces[at_step]
+    shards = _are_shards(faces, at_step, nodes, ranges, cell) & fill
+    corners = faces[at_step]
     used, faces_kept = np.unique(faces[~at_step], return_inverse=True)
     faces[~at_step] = faces_kept.reshape(-1, 3)
     faces[at_step] = len(used) + np.arange(corners.size).reshape(-1, 3)
-    vertices = np.concatenate([used, corners.ravel()])
-    points = nodes.ray[vertices] * np.append(ranges[used], _behind(corners, nodes, ranges))[:, None]
+    shell = _tiles((rows, columns), _SHELL_STEP).T
+    shell = _drawable(shell[~np.isnan(nodes.range[shell]).all(axis=1)], nodes.ray, columns + 1, cell)
+    in_shell, shell = np.unique(shell, return_inverse=True)
+    background = np.vstack([faces[shards], shell.reshape(-1, 3) + len(used) + corners.size]).astype(np.uint32)
+    far = np.full(len(in_shell), _SHELL_DISTANCE * np.fmax.reduce(ranges, initial=depth.pose.baseline))
+    vertices = np.concatenate([used, corners.ravel(), in_shell])
+    distances = np.concatenate([ranges[used], _behind(corners, nodes, ranges).ravel(), far])
+    points, uv = nodes.ray[vertices] * distances[:, None], uv.reshape(-1, 2)[vertices]
     sides = depth.view.camera.height, depth.view.camera.width
     height, width = (max(round(side * min(detail.texture_side / max(sides), 1)), 1) for side in sides)
     texture = yield from as_part(texture_steps(depth.view, height, width), 0.7, 1.0)
-    faces = faces.astype(np.uint32)
-    mesh = Mesh(points.astype(f32), uv.reshape(-1, 2)[vertices].astype(f32), faces[~sky], faces[sky], texture)
+    mesh = Mesh(points.astype(f32), uv.astype(f32), faces[~shards].astype(np.uint32), background, texture)
     yield Progress(1.0, _STAGE, mesh)
 
 
@@ -105,12 +115,7 @@ def _cell_angle(rays: Array) -> float:
 
 def _triangle_steps(points: Array, shape: tuple[int, int], error: float, shift: float) -> Job[Array]:
     """Triangles among a grid's `points`, which are NaN where unknown. Each lists its hypotenuse first."""
-    width = shape[1] + 1
-    corner = (
-        _TILE * np.add.outer(width * np.arange(shape[0] // _TILE), np.arange(shape[1] // _TILE))
-    ).ravel()
-    a, b, c, d = (corner.astype(np.int32) + _TILE * step for step in (0, 1, width + 1, width))
-    levels = [np.block([[a, c], [c, a], [b, d]])]
+    width, levels = shape[1] + 1, [_tiles(shape, _TILE)]
     for _ in range(_LEVELS - 1):
         levels.append(_halves(levels[-1]))
     split = np.zeros(len(points), bool)
@@ -131,6 +136,14 @@ def _triangle_steps(points: Array, shape: tuple[int, int], error: float, shift: 
         kept.append(triangles[:, ~halved])
         triangles = _halves(triangles[:, halved])
     yield Progress(1.0, _STAGE, np.hstack([*kept, triangles]).T)
+
+
+def _tiles(shape: tuple[int, int], side: int) -> Array:
+    """The corners (3, n) of two triangles for each square tile of a grid."""
+    width = shape[1] + 1
+    corner = side * np.add.outer(width * np.arange(shape[0] // side), np.arange(shape[1] // side)).ravel()
+    a, b, c, d = (corner.astype(np.int32) + side * step for step in (0, 1, width + 1, width))
+    return np.block([[a, c], [c, a], [b, d]])
 
 
 def _halves(triangles: Array) -> Array:
@@ -163,6 +176,23 @@ def _largest_jump(faces: Array, nodes: DepthSamples, ranges: Array) -> Array:
     for start, end in ((faces, others), (others, faces)):
         jump = np.fmin(jump, np.abs(_on_plane(start, end, nodes, ranges) / ranges[end] - 1))
     return jump.max(axis=1)
+
+
+def _are_shards(faces: Array, at_step: Array, nodes: DepthSamples, ranges: Array, cell: float) -> Array:
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    rays = nodes.ray[faces.T]
+    a, b, c = rays * (ranges[faces.T] / ranges[faces[:, 0]])[..., None]
+    sure = (nodes.reliable & (nodes.sigma < _MAX_SIGMA * ranges))[faces].mean(axis=1)
+    oblique = (sure < 0.5) & (-dot(unit(cross(b - a, c - a)), rays[0]) < _MIN_FACING) & ~at_step
+    joined = faces[~oblique & ~at_step]
+    links = joined[:, :2].ravel(), joined[:, 1:].ravel()
+    pieces = connected_components(coo_array((np.ones(len(links[0]), bool), links), (len(ranges),) * 2), False)[1]
+    piece = pieces[faces[np.arange(len(faces)), ranges[faces].argmax(axis=1)]]
+    cells = ~oblique * np.abs(dot(cross(rays[1] - rays[0], rays[2] - rays[0]), rays[0])) / (2 * cell**2)
+    all_cells, sure_cells = np.bincount(piece, cells), np.bincount(piece, cells * sure)
+    return oblique | (sure_cells < np.maximum(_MIN_SURE_CELLS, _MIN_SURE_SHARE * all_cells))[piece]
 
 
 def _behind(faces: Array, nodes: DepthSamples, ranges: Array) -> Array:

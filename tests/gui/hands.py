@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 
 from stereoviz.gui.canvas.camera import ViewCamera
 from stereoviz.gui.canvas.navigation import Navigation, initial_navigation
-from stereoviz.gui.canvas.point_cloud import PointCloudComposer
+from stereoviz.gui.canvas.scene_3d import Composer3D
 from stereoviz.gui.shell.first_frame import show_bare_window
 from stereoviz.gui.shell.session import complete_window
 from stereoviz.workspace.core.workspace import Workspace
@@ -37,8 +37,8 @@ def open_window(qtbot, preferences):
 
 def screen_position(spheres, side, ray):
     """Where a ray is drawn, or None if it is out of view. In the 3D view, give a point in the left frame."""
-    if isinstance(spheres.composer, PointCloudComposer):
-        return QPointF(*spheres.composer.project(ray)[0])
+    if isinstance(spheres.composer, Composer3D):
+        return QPointF(*spheres.composer.eye.project(ray)[0])
     point = spheres.composer.projections[side].locate(ray)
     return None if point is None else QPointF(*point)
 

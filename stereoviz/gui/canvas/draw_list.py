@@ -33,24 +33,44 @@ class Pane:
     dimming: float | None = None
     spotlight: tuple[float, ...] = (0.0, 0.0, 0.0, 0.5)
     divider: float | None = None
+    depth_tested: bool = False
     waveforms: list[Array] = field(default_factory=list)
     ellipses: list[Array] = field(default_factory=list)
     strokes: list[Array] = field(default_factory=list)
 
     def add_atoms(
-        self, atoms: Atom, colour: Array, width: float, as_waveforms: bool, fill: float = 0.0
+        self,
+        atoms: Atom,
+        colour: Array,
+        width: float,
+        as_waveforms: bool,
+        fill: float = 0.0,
+        depth: Array | float = 0.0,
     ) -> None:
         if as_waveforms:
-            self.waveforms.append(waveforms(self.projection, atoms, colour, 0.7 * width))
+            self.waveforms.append(waveforms(self.projection, atoms, colour, 0.7 * width, depth))
         else:
-            self.ellipses.append(ellipses(self.projection, atoms, colour, width, fill))
+            self.ellipses.append(ellipses(self.projection, atoms, colour, width, fill, depth=depth))
+
+
+@dataclass(frozen=True, eq=False)
+class Solid:
+    """A textured mesh, or points that lie `spacing` apart, seen from `eye`. Lengths are in their own unit."""
+
+    projection: ScreenProjection
+    eye: Array
+    near: float
+    vertices: Array
+    faces: Array | None = None
+    texture: Array | None = None
+    spacing: float = 0.0
 
 
 @dataclass(eq=False)
 class DrawList:
     """The fields are drawn in this order."""
 
-    dots: list[Array] = field(default_factory=list)
+    solid: Solid | None = None
     panes: list[Pane] = field(default_factory=list)
     strokes: list[Array] = field(default_factory=list)
     sprites: list[Sprite] = field(default_factory=list)

@@ -13,12 +13,8 @@ from stereoviz.records import Array
 WAVEFORM_EXTENT = 1.8
 """An ellipse is u² + v² = 1, where the envelope is 1/e. A waveform also includes its troughs."""
 
-ATOM_VERTEX = np.dtype(
-    [
-        (f"a_{name}", np.float32, size)
-        for name, size in {"position": 2, "ray": 3, "across": 3, "along": 3, "colour": 4, "style": 3}.items()
-    ]
-)
+_ATTRIBUTES = {"position": 2, "ray": 3, "across": 3, "along": 3, "colour": 4, "style": 4}
+ATOM_VERTEX = np.dtype([(f"a_{name}", np.float32, size) for name, size in _ATTRIBUTES.items()])
 LIMB_FADE = 0.18
 """Marks crowd towards the edge of a globe, so they fade out as the cosine to the viewer falls to this."""
 
@@ -46,10 +42,11 @@ def ellipses(
     width: float,
     fill: float = 0.0,
     fading: bool = True,
+    depth: Array | float = 0.0,
 ) -> Array:
     """Vertices for atoms at their true size.
 
-    One that would be too small to see is enlarged, keeping its shape.
+    One that would be too small to see is enlarged, keeping its shape. `depth` is for the depth test.
     """
     shrink = np.minimum(half_lengths(atoms) * projection.scale / _MIN_HALF_LENGTH, 1)
     atoms = replace(atoms, alpha=atoms.alpha * shrink, beta=atoms.beta * shrink)
@@ -63,7 +60,8 @@ def ellipses(
     each["a_across"] *= atoms.alpha[:, None]
     each["a_colour"] = colour
     each["a_colour"][:, 3] *= np.clip((facing - LIMB_FADE) / (2 * LIMB_FADE), 0, 1) if fading else facing >= 0
-    each["a_style"] = width, fill, 1
+    each["a_style"] = width, fill, 1, 0
+    each["a_style"][:, 3] = depth
     each["a_style"][:, 2] = np.where(atoms.coefficient < 0, -1, 1)
 
     # Shading only a band along a large outline keeps zoomed frames quick in software OpenGL.
@@ -90,9 +88,11 @@ def ellipses(
     return np.concatenate(copies)
 
 
-def waveforms(projection: ScreenProjection, atoms: Atom, colour: Array, width: float) -> Array:
+def waveforms(
+    projection: ScreenProjection, atoms: Atom, colour: Array, width: float, depth: Array | float
+) -> Array:
     wider = replace(atoms, alpha=atoms.alpha / WAVEFORM_EXTENT, beta=atoms.beta / WAVEFORM_EXTENT)
-    return ellipses(projection, wider, colour, width, fill=1.0)
+    return ellipses(projection, wider, colour, width, fill=1.0, depth=depth)
 
 
 def _bands(projection: ScreenProjection, atoms: Atom, centres: Array, margin: Array) -> Array:

@@ -1,4 +1,7 @@
-"""The view cameras of both spheres and of the 3D view, and how dragging, zooming and linking move them."""
+"""The view cameras of both spheres and of the 3D view, and how dragging, zooming and linking move them.
+
+When the 3D view stands between the cameras, it looks where the left sphere does.
+"""
 
 from dataclasses import dataclass, field, replace
 
@@ -9,12 +12,12 @@ from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import angle_between
 from stereoviz.gui.canvas.camera import ViewCamera, unzoomed_scale
 from stereoviz.gui.canvas.layout import PaneLayout
-from stereoviz.gui.canvas.point_cloud import OVERVIEW
 from stereoviz.gui.canvas.projections import ScreenProjection
 from stereoviz.gui.canvas.scene import SIDES, InitialView, SphereScene
 from stereoviz.records import Array
 from stereoviz.workspace.views.tools import SideName
 
+_OVERVIEW = ViewCamera(lon=0.5, lat=-0.75, zoom=2.2)
 _ZOOM_CORRECTIONS = 3
 _REJOINING_ANGLE = 0.5
 _CIRCLE_TILT = np.radians(22)
@@ -24,7 +27,7 @@ _CIRCLE_TILT = np.radians(22)
 class Navigation:
     left: ViewCamera = field(default_factory=ViewCamera)
     right: ViewCamera = field(default_factory=ViewCamera)
-    orbit: ViewCamera = OVERVIEW
+    orbit: ViewCamera = _OVERVIEW
     shift: Array = field(default_factory=lambda: np.zeros(2))
 
     def projections(self, scene: SphereScene, layout: PaneLayout) -> dict[SideName, ScreenProjection]:
@@ -55,6 +58,9 @@ class Navigation:
         return Navigation(left, right, self.orbit.towards(goal.orbit, fraction), shift)
 
     def dragged(self, scene: SphereScene, layout: PaneLayout, side: SideName, drag: Array) -> "Navigation":
+        if scene.view_mode == "3d" and not scene.overview:
+            rotation = self.left.rotation_for(drag, "inside", layout.area)
+            return replace(self, left=self.left.rotated(*rotation), right=self.right.rotated(*rotation))
         if scene.view_mode == "3d":
             across, down = 0.6 * drag / unzoomed_scale("3d", layout.area)
             return replace(self, orbit=self.orbit.rotated(across, -down))
@@ -85,6 +91,8 @@ class Navigation:
         self, scene: SphereScene, layout: PaneLayout, side: SideName, factor: float, about: Array | None
     ) -> "Navigation":
         """Zoom, keeping the point at the pixel `about` fixed."""
+        if scene.view_mode == "3d" and not scene.overview:
+            return replace(self, left=self.left.zoomed(factor), right=self.right.zoomed(factor))
         if scene.view_mode == "3d":
             zoomed = replace(self, orbit=self.orbit.zoomed(factor))
             offset = np.zeros(2) if about is None else about - layout.area.centre

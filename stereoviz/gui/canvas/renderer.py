@@ -1,7 +1,7 @@
 """Renders draw lists with OpenGL, through vispy. Every method needs the OpenGL context to be current."""
 
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import cv2
@@ -17,6 +17,7 @@ from stereoviz.gui.canvas.layout import PaneLayout
 from stereoviz.gui.canvas.projections import Box, GlobeProjection
 from stereoviz.gui.canvas.scene import SphereScene
 from stereoviz.gui.canvas.shapes import QUAD, rgba, unit_circle
+from stereoviz.gui.canvas.solids import SolidRenderer
 from stereoviz.gui.canvas.textures import PhotoTextures
 from stereoviz.records import Array
 from stereoviz.workspace.views.tools import SideName
@@ -35,7 +36,8 @@ class Renderer:
         self._textures: dict[int, tuple[Array, Any]] = {}
         self._used: set[int] = set()
         self._backdrop: DrawList | None = None
-        self._cache = gloo.FrameBuffer(gloo.Texture2D(shape=(1, 1, 4)))
+        self._cache = gloo.FrameBuffer(gloo.Texture2D(shape=(1, 1, 4)), gloo.RenderBuffer((1, 1)))
+        self._solids = SolidRenderer(context, partial(self._texture, whole_sphere=True))
         self._is_cached = False
 
     def draw(self, scene: SphereScene, layout: PaneLayout, backdrop: DrawList, highlights: DrawList) -> None:
@@ -73,9 +75,12 @@ class Renderer:
         layout = self._layout
         bounds = layout.area if self._scene.view_mode == "3d" else layout.whole
         self._clip(bounds)
-        self._run(("dot",), draw_list.dots, "points", u_ratio=layout.ratio)
+        if draw_list.solid is not None:
+            self._solids.draw(draw_list.solid, layout)
         for pane in draw_list.panes:
+            self._context.set_state(depth_test=pane.depth_tested)
             self._draw_pane(pane)
+        self._context.set_state(depth_test=False)
         self._clip(bounds)
         self._run(("stroke",), draw_list.strokes, u_ratio=layout.ratio)
         self._clip(layout.whole)
@@ -179,9 +184,9 @@ class Renderer:
         self._context.flush_commands()
         self._context.shared.parser.get_object(texture.id).activate()
         height, width = pixels.shape[:2]
-        for level in range(1, width.bit_length()):
+        for level in range(1, max(width, height).bit_length()):
             pixels = cv2.resize(
-                pixels, (width >> level, max(height >> level, 1)), interpolation=cv2.INTER_AREA
+                pixels, (max(width >> level, 1), max(height >> level, 1)), interpolation=cv2.INTER_AREA
             )
             gl.glTexImage2D(gl.GL_TEXTURE_2D, level, gl.GL_RGBA, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels)
         gl.glTexParameteri(gl.GL_TEXTURE_2D, gl.GL_TEXTURE_MIN_FILTER, gl.GL_LINEAR_MIPMAP_LINEAR)

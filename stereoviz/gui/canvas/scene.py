@@ -3,6 +3,7 @@
 Only changed fields are processed again, so pass the same image, pose and marks objects until they change.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias, TypedDict
 
@@ -12,10 +13,11 @@ from stereoviz.geometry.pose import Pose
 from stereoviz.gui.canvas.projections import Box
 from stereoviz.records import Array, Rows
 from stereoviz.sphere.image import SphereImage
+from stereoviz.workspace.views.models import CloudModel, SurfaceModel
 from stereoviz.workspace.views.options import ViewMode
 from stereoviz.workspace.views.tools import SideName
 
-PointerMode: TypeAlias = Literal["select", "point", "paint"]
+PointerMode: TypeAlias = Literal["select", "point", "paint", "measure"]
 
 SIDES: tuple[SideName, SideName] = ("left", "right")
 NO_ROW = -1
@@ -27,6 +29,7 @@ class Marks(Rows):
     wins.
 
     A finite `depth`, along the left ray and in the unit of the pose, places a correspondence in the 3D view.
+    It lies there on a `plane`, given as a normal that points away from the left camera.
     """
 
     left: Atom
@@ -34,6 +37,7 @@ class Marks(Rows):
     colour: Array
     strength: Array
     depth: Array | None = None
+    plane: Array | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +93,15 @@ class SpherePaths:
     opacity: float = 1.0
 
 
+@dataclass(frozen=True, eq=False)
+class Ruler:
+    """A measurement between two `points`, or its first alone: in the left camera's frame, or the cloud's."""
+
+    points: Array
+    label: str
+    chosen: bool = False
+
+
 @dataclass(frozen=True)
 class Legend:
     """A colour bar through `colours` with `labels` along it or, with `swatches`, one label per colour."""
@@ -140,6 +153,15 @@ class SphereScene:
     divider: Divider | None = None
     markers: tuple[Marker, ...] = ()
     outlines: tuple[SpherePaths, ...] = ()
+    rulers: tuple[Ruler, ...] = ()
+    readout: Callable[[SideName, Array], str] | None = None
+    """Gives the text beside the pointer, from the ray under it."""
+    model: SurfaceModel | CloudModel | None = None
+    """What the 3D view draws. Times `model_scale`, its lengths are in the unit of the pose and the rulers."""
+    model_scale: float = 1.0
+    overview: bool = True
+    """The 3D view orbits the scene. Otherwise it stands at the share `glide` of the way along the cameras."""
+    glide: float = 0.0
     legend: Legend | None = None
     caption: str = ""
     """One line under the spheres, such as what a learning step does."""
@@ -189,6 +211,12 @@ class SceneFields(TypedDict, total=False):
     divider: Divider | None
     markers: tuple[Marker, ...]
     outlines: tuple[SpherePaths, ...]
+    rulers: tuple[Ruler, ...]
+    readout: Callable[[SideName, Array], str] | None
+    model: SurfaceModel | CloudModel | None
+    model_scale: float
+    overview: bool
+    glide: float
     legend: Legend | None
     caption: str
     empty_text: str

@@ -11,22 +11,25 @@ from PySide6.QtWidgets import QWidget
 
 from stereoviz.gui.canvas import labels
 from stereoviz.gui.canvas.draw_list import DrawList, Pointer
+from stereoviz.gui.canvas.eye import Eye, Site
 from stereoviz.gui.canvas.layout import PaneLayout
 from stereoviz.gui.canvas.navigation import Navigation, initial_navigation
-from stereoviz.gui.canvas.point_cloud import PointCloud, PointCloudComposer, why_no_cloud
 from stereoviz.gui.canvas.projections import ScreenProjection
 from stereoviz.gui.canvas.scene import SphereScene
+from stereoviz.gui.canvas.scene_3d import Composer3D, site_of, why_nothing_in_3d
 from stereoviz.gui.canvas.spheres import SphereComposer, morphed
 from stereoviz.gui.canvas.surface import GLSurface
 from stereoviz.gui.canvas.thinning import Thinning
 from stereoviz.gui.widgets.redraw import RedrawQueue
 from stereoviz.records import Array
 from stereoviz.workspace.core.state import same
+from stereoviz.workspace.views.models import CloudModel
 from stereoviz.workspace.views.tools import SideName
 
-Composer: TypeAlias = SphereComposer | PointCloudComposer
+Composer: TypeAlias = SphereComposer | Composer3D
 
-_MOVE_MS, _MORPH_MS = 380, 600
+_MOVE_MS, _MORPH_MS, _FLIGHT_MS = 380, 600, 700
+_REST_MS = 200
 
 
 class SceneWidget(QWidget):
@@ -45,7 +48,10 @@ class SceneWidget(QWidget):
         self._navigation = self._start = self._goal = Navigation()
         self._batch = self._morph_start = self.scene.batch
         self._thinning: Thinning | None = None
-        self._cloud: PointCloud | None = None
+        self._site: Site | None = None
+        self._immersion = self._flight_start = 0.0
+        self._redraws = redraws
+        self._flying = self._animation(_FLIGHT_MS, self._fly)
         self._moving_camera = self._animation(_MOVE_MS, self._move_camera)
         self._morphing = self._animation(_MORPH_MS, self._morph)
         self._recompose()
@@ -56,8 +62,12 @@ class SceneWidget(QWidget):
         if "marks" in changed:
             marks = scene.marks
             self._thinning = None if marks is None else Thinning.of(marks.left, marks.strength)
-        if changed & {"marks", "left", "pose", "view_mode"}:
-            self._cloud = PointCloud.of(scene) if scene.view_mode == "3d" else None
+        if changed & {"marks", "model", "model_scale", "initial_views", "pose", "view_mode"}:
+            self._site = site_of(scene) if scene.view_mode == "3d" else None
+        if "overview" in changed:
+            self._start_flight(animate="view_mode" not in changed)
+        if changed & {"glide", "model"}:
+            self._note_motion()
         if changed & {"pose", "linked"}:
             self._go_to(self._goal.following(before, scene), animate=not changed & {"left", "right"})
         if "initial_views" in changed:
@@ -91,15 +101,16 @@ class SceneWidget(QWidget):
     @property
     def settled(self) -> bool:
         """Whether nothing is moving, and the textures are at their final resolution."""
-        animations = self._moving_camera, self._morphing
-        return self._surface.sharp and all(a.state() == QAbstractAnimation.State.Stopped for a in animations)
+        animations = self._moving_camera, self._morphing, self._flying
+        sharp = self._surface.sharp and self._come_to_rest not in self._redraws
+        return sharp and all(a.state() == QAbstractAnimation.State.Stopped for a in animations)
 
     def render_image(self, width: int, height: int) -> QImage:
         """Render the view at any size, with text and lines in proportion, and no pointer or hints."""
         self._surface.require_size(width, height)
         ratio = min(width / self.width(), height / self.height())
         layout = PaneLayout.of(self.scene, width / ratio, height / ratio, ratio)
-        composer = self._composer_for(layout)
+        composer = self._composer_for(layout, moving=False)
 
         draw_lists = self._backdrop_of(layout, composer, hints=False), _highlights(composer, Pointer())
         return self._surface.to_image(self.scene, layout, _projections(composer), *draw_lists)
@@ -121,10 +132,32 @@ class SceneWidget(QWidget):
             self._moving_camera.start()
         else:
             self._navigation = goal
+            self._note_motion()
             self._recompose()
 
     def _move_camera(self, fraction: float) -> None:
         self._navigation = self._start.towards(self._goal, fraction) if fraction < 1 else self._goal
+        self._note_motion()
+        self._recompose()
+
+    def _start_flight(self, animate: bool) -> None:
+        self._flying.stop()
+        self._flight_start = self._immersion
+        if animate and self.isVisible():
+            self._flying.start()
+        else:
+            self._fly(1.0)
+
+    def _fly(self, fraction: float) -> None:
+        self._immersion = (1 - fraction) * self._flight_start + fraction * (not self.scene.overview)
+        self._note_motion()
+        self._recompose()
+
+    def _note_motion(self) -> None:
+        if isinstance(self.scene.model, CloudModel):
+            self._redraws.request_after(_REST_MS, self._come_to_rest)
+
+    def _come_to_rest(self) -> None:
         self._recompose()
 
     def _start_morph(self) -> None:
@@ -152,19 +185,18 @@ class SceneWidget(QWidget):
 
     def _recompose(self) -> None:
         self._layout = PaneLayout.of(self.scene, self.width(), self.height(), self.devicePixelRatioF())
-        self.composer = self._composer_for(self._layout)
+        self.composer = self._composer_for(self._layout, moving=self._come_to_rest in self._redraws)
         self._surface.show(self.scene, _projections(self.composer))
         self._repaint()
 
-    def _composer_for(self, layout: PaneLayout) -> Composer | None:
+    def _composer_for(self, layout: PaneLayout, moving: bool) -> Composer | None:
         scene, navigation = replace(self.scene, batch=self._batch), self._navigation
-        if scene.left is None and scene.right is None:
+        if self._site is not None:
+            eye = Eye.of(self._site, navigation, layout.area, scene.glide, self._immersion)
+            return Composer3D(scene, layout, self._site, eye, self._thinning, self._immersion, moving)
+        if scene.view_mode == "3d" or (scene.left is None and scene.right is None):
             return None
-        if scene.view_mode != "3d":
-            return SphereComposer(scene, layout, navigation.projections(scene, layout), self._thinning)
-        if self._cloud is None or scene.pose is None:
-            return None
-        return PointCloudComposer(scene, layout, self._cloud, scene.pose, navigation.orbit, navigation.shift)
+        return SphereComposer(scene, layout, navigation.projections(scene, layout), self._thinning)
 
     def _repaint(self) -> None:
         self._backdrop = None
@@ -181,11 +213,12 @@ class SceneWidget(QWidget):
     def _backdrop_of(self, layout: PaneLayout, composer: Composer | None, hints: bool) -> DrawList:
         scene = self.scene
         if composer is None:
-            text = scene.empty_text if scene.left is None and scene.right is None else why_no_cloud(scene)
+            text = (
+                scene.empty_text if scene.left is None and scene.right is None else why_nothing_in_3d(scene)
+            )
             return DrawList(sprites=[labels.message(text, layout, scene.colours, layout.whole)])
         backdrop = composer.backdrop()
-        legend = scene.legend if isinstance(composer, SphereComposer) else None
-        backdrop.sprites += labels.footer(scene, layout, legend, composer.hint if hints else "")
+        backdrop.sprites += labels.footer(scene, layout, scene.legend, composer.hint if hints else "")
         return backdrop
 
 

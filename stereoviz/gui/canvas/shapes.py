@@ -11,9 +11,6 @@ from stereoviz.records import Array
 STROKE_VERTEX = np.dtype(
     [("a_position", np.float32, 2), ("a_colour", np.float32, 4), ("a_style", np.float32, 3)]
 )
-DOT_VERTEX = np.dtype(
-    [("a_position", np.float32, 2), ("a_colour", np.float32, 3), ("a_diameter", np.float32)]
-)
 QUAD = np.array([[0, 0], [1, 0], [0, 1], [0, 1], [1, 0], [1, 1]], dtype=np.float32)
 
 _SHADOW = 0.55

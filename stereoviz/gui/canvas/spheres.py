@@ -15,6 +15,7 @@ from stereoviz.gui.canvas.draw_list import DrawList, Pane, PickTargets, Pointer
 from stereoviz.gui.canvas.ellipses import LIMB_FADE, WAVEFORM_EXTENT, discs, ellipses, half_lengths
 from stereoviz.gui.canvas.layout import PaneLayout
 from stereoviz.gui.canvas.projections import ScreenProjection
+from stereoviz.gui.canvas.rulers import add_readout, add_rulers_on_sphere
 from stereoviz.gui.canvas.scene import NO_ROW, SIDES, BatchOverlay, Marks, SphereScene
 from stereoviz.gui.canvas.shapes import rgba
 from stereoviz.gui.canvas.thinning import Thinning
@@ -238,6 +239,10 @@ class Highlights:
                 self._add_discs(under[0], under[1][None], colours.hover, width=1.5, fill=0)
         elif under is not None and scene.follow_pointer and pointer.row == NO_ROW:
             self._add_epipolar_locus(*under)
+        for pane in self._panes.values():
+            add_rulers_on_sphere(self._draw_list, pane, scene, self._layout)
+        if under is not None and pointer.point is not None:
+            add_readout(self._draw_list, scene, self._layout, pointer.point, *under)
         return self._draw_list
 
     def _add_epipoles(self, pose: Pose) -> None:

@@ -32,7 +32,7 @@ class GLSurface:
         self, parent: QWidget, redraws: RedrawQueue, draw: Callable[[], None], refined: Callable[[], None]
     ) -> None:
         self._redraws, self._refined = redraws, refined
-        self._canvas = app.Canvas(app="pyside6", parent=parent, config={"depth_size": 0}, vsync=False)
+        self._canvas = app.Canvas(app="pyside6", parent=parent, config={"depth_size": 24}, vsync=False)
         self._canvas.events.draw.ignore_callback_errors = False
         self._canvas.events.draw.connect(lambda _: draw())
         self.widget: QOpenGLWidget = self._canvas.native
@@ -78,13 +78,14 @@ class GLSurface:
         for (side, _), textures in self._photos.items():
             textures.refine(projections.get(side), layout.ratio, _EXPORT_DETAIL_PIXELS, wait=True)
         width, height = layout.in_device_pixels(layout.whole)[2:]
-        colour = gloo.Texture2D(shape=(height, width, 4))
-        target = gloo.FrameBuffer(colour)
+        colour, depth = gloo.Texture2D(shape=(height, width, 4)), gloo.RenderBuffer((height, width))
+        target = gloo.FrameBuffer(colour, depth)
         with target:
             self.renderer.draw(scene, layout, *draw_lists)
             pixels = np.ascontiguousarray(target.read())
         target.delete()
         colour.delete()
+        depth.delete()
         self._canvas.context.flush_commands()
         self._refine_later()
         self._refined()

@@ -12,6 +12,7 @@ from stereoviz.gui.canvas.draw_list import Pointer
 from stereoviz.gui.canvas.navigation import Navigation
 from stereoviz.gui.canvas.projections import ScreenProjection
 from stereoviz.gui.canvas.scene import NO_ROW, SIDES, SphereScene
+from stereoviz.gui.canvas.scene_3d import Composer3D
 from stereoviz.gui.canvas.scene_widget import SceneWidget
 from stereoviz.gui.canvas.spheres import SphereComposer
 from stereoviz.gui.widgets.redraw import RedrawQueue
@@ -48,7 +49,9 @@ class SpheresView(SceneWidget):
     picked = Signal(int)
     """The row of the marks that was clicked, or -1."""
     pointed = Signal(str, object)
-    """Side and ray of a click with the point tool."""
+    """Side and ray of a click with the point tool or the measuring tool."""
+    cloud_pointed = Signal(int)
+    """The row of the point cloud that was clicked with the measuring tool."""
     painted = Signal(str, object)
     """Side and rays (n, 3) of a finished stroke with the paint tool, a third of the brush's radius apart."""
     divider_moved = Signal(float)
@@ -80,7 +83,12 @@ class SpheresView(SceneWidget):
             self._side_at(point),
         )
         under = None if self.composer is None else self.composer.ray_at(point)
-        if self.scene.tool == "paint" and event.button() == Qt.MouseButton.LeftButton and under is not None:
+        if (
+            self.scene.tool == "paint"
+            and not self._selecting
+            and event.button() == Qt.MouseButton.LeftButton
+            and under is not None
+        ):
             self._point_at(Pointer(point, stroke=(under[0], under[1][None])))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -98,7 +106,11 @@ class SpheresView(SceneWidget):
         elif press.dragging or np.hypot(*(point - press.last)) > _DRAG_THRESHOLD:
             drag, press.last, press.dragging = point - press.last, point, True
             self._hover(None)
-            if self.scene.view_mode == "3d" and press.button != Qt.MouseButton.LeftButton:
+            if (
+                self.scene.view_mode == "3d"
+                and self.scene.overview
+                and press.button != Qt.MouseButton.LeftButton
+            ):
                 self._go_to(self._current.panned(self._layout, drag), animate=False)
             else:
                 self._drag(drag)
@@ -115,8 +127,13 @@ class SpheresView(SceneWidget):
         elif press.button == Qt.MouseButton.LeftButton and not press.dragging and self.composer is not None:
             if self._selecting:
                 self.picked.emit(self.pointer.row)
-            elif self.scene.tool == "point" and (under := self.composer.ray_at(point)) is not None:
+            elif self.scene.tool != "paint" and (under := self.composer.ray_at(point)) is not None:
                 self.pointed.emit(*under)
+            elif (
+                isinstance(self.composer, Composer3D)
+                and (row := self.composer.cloud_row_at(point)) is not None
+            ):
+                self.cloud_pointed.emit(row)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         # The first click started an animation, so a second pick would hit something else.
@@ -155,7 +172,7 @@ class SpheresView(SceneWidget):
 
     @property
     def _selecting(self) -> bool:
-        return self.scene.tool == "select" or self.scene.view_mode == "3d"
+        return self.scene.tool == "select" or (self.scene.view_mode == "3d" and self.scene.tool != "measure")
 
     @property
     def _current(self) -> Navigation:
@@ -228,7 +245,9 @@ class SpheresView(SceneWidget):
     def _is_followed(self, pointer: Pointer) -> bool:
         """Whether something is drawn at the pointer, so that every move needs a new frame."""
         scene = self.scene
-        if pointer.point is None or pointer.row != NO_ROW or self.composer is None:
+        if pointer.point is not None and scene.readout is not None:
+            return True
+        if pointer.point is None or pointer.row != NO_ROW or not isinstance(self.composer, SphereComposer):
             return False
         follows = scene.tool == "paint" or (scene.follow_pointer and scene.pose is not None)
         return pointer.stroke is not None or (follows and self.composer.ray_at(pointer.point) is not None)

@@ -37,6 +37,8 @@ _NO_CORRESPONDENCES: SceneFields = {
     "selected": NO_ROW,
     "batch": None,
     "markers": (),
+    "rulers": (),
+    "readout": None,
     "legend": None,
     "fan": False,
     "tool": "point",

@@ -123,7 +123,7 @@ def _colour_choice(workspace: Workspace) -> QComboBox:
 
 
 def _marks_scene(state: State) -> SceneFields:
-    if not state[DisplayOptions].atoms and state[DisplayOptions].projection != "3d":
+    if not state[DisplayOptions].atoms:
         return {}
     (marks, legend), index = marks_and_legend(state), selected_index(state)
     return {

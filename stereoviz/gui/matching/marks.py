@@ -42,9 +42,9 @@ def _palette(unfiltered: MatchSubset | None, by: str, out_of_date: bool) -> _Pal
     return _by_verdict(unfiltered) if by == VERDICT else _by_quantity(unfiltered, QUANTITIES[by])
 
 
-@derived(shown_correspondences, _palette)
+@derived(shown_correspondences, _palette, shown_is_out_of_date)
 def marks_and_legend(
-    shown: MatchSubset | None, palette: _Palette | None
+    shown: MatchSubset | None, palette: _Palette | None, out_of_date: bool
 ) -> tuple[Marks | None, Legend | None]:
     if shown is None or palette is None or not len(shown.rows):
         return None, None
@@ -53,7 +53,9 @@ def marks_and_legend(
         palette.colours[np.searchsorted(palette.rows, shown.rows)],
     )
     strength = np.minimum(np.abs(correspondences.left.coefficient), np.abs(shown.right.coefficient))
-    return Marks(correspondences.left, shown.right, colours, strength, correspondences.depth), palette.legend
+    # Under another pose or scale, the old depths would put the atoms off the surface.
+    depth, plane = None if out_of_date else correspondences.depth, correspondences.origin.plane
+    return Marks(correspondences.left, shown.right, colours, strength, depth, plane), palette.legend
 
 
 def _by_verdict(shown: MatchSubset) -> _Palette:

@@ -9,28 +9,31 @@ from PySide6.QtWidgets import QMenu, QToolButton
 from stereoviz.gui.canvas.panel import ScenePriority
 from stereoviz.gui.canvas.scene import SceneFields
 from stereoviz.gui.shell.window import MainWindow
+from stereoviz.gui.views.strip_3d import Strip3D, scene_3d
 from stereoviz.gui.views.viewpoint import follow_viewpoint
 from stereoviz.gui.widgets.controls import action_switch, tooltip
 from stereoviz.gui.widgets.panel import watch
 from stereoviz.gui.widgets.theme import load_icon, theme_of
 from stereoviz.workspace.core.state import State
 from stereoviz.workspace.core.workspace import Activity
+from stereoviz.workspace.depth.state import can_map_depth, map_depth
 from stereoviz.workspace.matching.selection import selected_index
 from stereoviz.workspace.views.layers import LAYER, Layer, LayerState, layer_images, layer_inputs, show_layer
-from stereoviz.workspace.views.options import DisplayOptions, ViewMode
+from stereoviz.workspace.views.options import DisplayOptions, Glide, ViewMode
 
 _MENU = "View"
 _VIEWS: dict[ViewMode, tuple[str, str]] = {
     "globe": ("&Globe", "Each photograph as a sphere"),
     "inside": ("&Inside", "From each camera's position, as in a panorama viewer"),
     "flat": ("&Flat", "Each whole panorama at once"),
-    "3d": ("&3D", "The triangulated points and both cameras"),
+    "3d": ("&3D", "The textured surface, with the atoms and both cameras"),
 }
 _LAYERS: dict[Layer, tuple[str, str]] = {
     "photograph": ("&Photograph", "the images as they were opened"),
     "whitened": ("W&hitened image", "the patches as the pursuit sees them"),
     "reconstruction": ("Re&construction", "all the atoms that MVMP chose"),
     "residue": ("R&esidual", "the whitened image minus the reconstruction"),
+    "depth": ("&Depth", "the distance along each ray"),
 }
 _OVERLAYS = {
     "waveforms": ("Atoms as &waveforms", "W", "Draw each atom's waveform instead of an ellipse."),
@@ -55,14 +58,21 @@ def install(window: MainWindow) -> None:
     window.menu(_MENU).addSeparator()
     tip = "Rotate both spheres together, related by the pose, or each on its own."
     linked = _add_toggle(window, "linked", "Ro&tate the spheres together", "Ctrl+T", tip)
-    window.add_action(
-        _MENU, "&Reset the view", lambda _: window.canvas.spheres.reset_view(), shortcut="Ctrl+0"
-    )
+    window.add_action(_MENU, "&Reset the view", lambda _: _reset_view(window), shortcut="Ctrl+0")
+    tip = "Continue after Cancel, or try again after an error."
+    window.add_action(_MENU, "Map the depth agai&n", map_depth, tip=tip, enabled=can_map_depth)
     window.toolbar.addWidget(_layers_button(window, layers, [atoms, *overlays], [linked]))
     window.toolbar.addSeparator()
     follow_viewpoint(window)
     window.canvas.add_scene_part(_options_scene)
     window.canvas.add_scene_part(_layer_scene, ScenePriority.IMAGE_LAYER)
+    window.canvas.add_scene_part(scene_3d, ScenePriority.IMAGE_LAYER)
+    window.canvas.column.addWidget(Strip3D(window.workspace))
+
+
+def _reset_view(window: MainWindow) -> None:
+    window.workspace.put(Glide())
+    window.canvas.spheres.reset_view()
 
 
 def _add_view(window: MainWindow, view_mode: ViewMode) -> QAction:
@@ -135,9 +145,9 @@ def _options_scene(state: State) -> SceneFields:
 
 
 def _layer_scene(state: State) -> SceneFields:
-    """The 3D view takes its points' colours from the photographs."""
+    """The 3D view always shows the photograph."""
     layer = state[LayerState].layer
-    if layer == "photograph" or state[DisplayOptions].projection == "3d":
+    if layer in ("photograph", "depth") or state[DisplayOptions].projection == "3d":
         return {}
     name, meaning = _LAYERS[layer][0].replace("&", ""), _LAYERS[layer][1]
     if images := layer_images(state):

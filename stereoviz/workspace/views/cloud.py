@@ -36,7 +36,8 @@ class PointCloud:
 class ShownCloud:
     """While it has a `cloud`, the 3D view draws that with its named cameras, and measuring picks from it.
 
-    Keep the same object, in its original unit: measuring records the scale that a typed length gives it.
+    Keep the same object, in its original unit: measuring records the scale that a typed length gives it, and
+    `workspace.measuring.lengths.cloud_scale` tells it to exports.
     """
 
     cloud: PointCloud | None = None

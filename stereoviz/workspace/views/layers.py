@@ -1,4 +1,7 @@
-"""The image under the atoms: the photograph, the whitened image, the reconstruction or the residual."""
+"""The image under the atoms: the photograph, the whitened image, the reconstruction or the residual.
+
+The depth feature draws its own layer.
+"""
 
 from dataclasses import dataclass
 from functools import partial
@@ -16,7 +19,7 @@ from stereoviz.workspace.matching.state import MatchingState, MatchResult, needs
 
 LAYER = "layer"
 # Workspace files store these values.
-Layer: TypeAlias = Literal["photograph", "whitened", "reconstruction", "residue"]
+Layer: TypeAlias = Literal["photograph", "whitened", "reconstruction", "residue", "depth"]
 Images: TypeAlias = tuple[SphereImage, SphereImage]
 LayerInputs: TypeAlias = tuple[Layer, Images, int, MatchResult | None]
 
@@ -52,7 +55,7 @@ def layer_inputs(state: State) -> LayerInputs | None:
         if needs_matching(state, settings.placement)
         else state[MatchingState].results[settings.placement]
     )
-    if layer == "photograph" or images is None or (match is None and layer != "whitened"):
+    if layer in ("photograph", "depth") or images is None or (match is None and layer != "whitened"):
         return None
     return layer, images, settings.rows, match
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from stereoviz.errors import require_range
+
 ViewMode: TypeAlias = Literal["globe", "inside", "flat", "3d"]
 CorrespondenceSet: TypeAlias = Literal["paper", "guided", "verified"]
 
@@ -34,3 +36,14 @@ class Viewpoint:
         tuple[tuple[float, float, float], tuple[float, float, float], tuple[float, float, float]] | None
     ) = None
     shift: tuple[float, float] = (0.0, 0.0)
+
+
+@dataclass(frozen=True)
+class Glide:
+    """Unless in `overview`, the 3D view stands at `position`, from 0 at the first camera to 1 at the last."""
+
+    overview: bool = True
+    position: float = 0.0
+
+    def __post_init__(self) -> None:
+        require_range("The viewpoint's position", self.position, 0, 1)

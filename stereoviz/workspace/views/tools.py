@@ -8,7 +8,7 @@ from stereoviz.workspace.core.workspace import Workspace
 from stereoviz.workspace.views.options import DisplayOptions
 
 SideName: TypeAlias = Literal["left", "right"]
-ToolName: TypeAlias = Literal["select", "probe", "add", "paint", "erase"]
+ToolName: TypeAlias = Literal["select", "probe", "add", "paint", "erase", "measure"]
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ def toggle_tool(workspace: Workspace, tool: ToolName) -> None:
     """Activate a tool, or exit it if it is the active one."""
     with workspace.batch():
         use_tool(workspace, "select" if active_tool(workspace.state) == tool else tool)
-        # The 3D view has no rays to click on.
-        if active_tool(workspace.state) == tool and workspace.state[DisplayOptions].projection == "3d":
+        # Only measuring works in the 3D view.
+        needs_spheres = active_tool(workspace.state) not in ("select", "measure")
+        if needs_spheres and workspace.state[DisplayOptions].projection == "3d":
             workspace.update(DisplayOptions, projection="globe")

@@ -1,0 +1,1 @@
+"""The depth layer, and the export of depth maps."""

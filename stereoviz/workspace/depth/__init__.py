@@ -1,0 +1,1 @@
+"""The depth maps of the open image pair."""

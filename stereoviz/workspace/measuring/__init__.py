@@ -1,0 +1,1 @@
+"""Measuring distances, and setting the scale from a known one."""
