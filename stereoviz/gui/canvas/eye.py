@@ -1,4 +1,4 @@
-"""The eye of the 3D view. It orbits the scene, or stands between the cameras, or flies from one to the other."""
+"""The eye of the 3D view. It orbits the scene or stands between the cameras, and flies between the two."""
 
 from dataclasses import dataclass, replace
 

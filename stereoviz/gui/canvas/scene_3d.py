@@ -1,4 +1,4 @@
-"""Composes the 3D view: the left camera's surface with its atoms, or a supplied point cloud, and the cameras."""
+"""Composes the 3D view: the cameras, with the surface and its atoms or with a supplied point cloud."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -247,7 +247,7 @@ class Composer3D:
 
 def why_nothing_in_3d(scene: SphereScene) -> str:
     if scene.pose is not None and scene.pose.rotation_only:
-        return "The pose is a pure rotation, so there is no depth to show. Open photographs taken from two places."
+        return "The pose is a pure rotation, so there is no depth. Open photographs taken from two places."
     return scene.caption or "Nothing has a depth yet."
 
 

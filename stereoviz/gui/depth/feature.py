@@ -54,7 +54,7 @@ def install(window: MainWindow) -> None:
         "File",
         "&Include unreliable depths",
         lambda workspace: workspace.put(DepthExportOptions(not workspace.state[DepthExportOptions].fill)),
-        tip="Give a best estimate where the depth layer is hatched. The mesh always has them, as the 3D view does.",
+        tip="Give best estimates where the depth layer is hatched. The mesh always has them.",
         checked=lambda state: state[DepthExportOptions].fill,
     )
     for action in (*actions, fill):

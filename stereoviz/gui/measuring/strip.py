@@ -33,9 +33,7 @@ class MeasureStrip(Panel):
         self.true_length = QLineEdit(placeholderText="True length (m)", maxLength=24)
         self.true_length.setAccessibleName("True length")
         self.true_length.setToolTip(
-            tooltip(
-                "Type this measurement's true length, such as 2.03 or 203 cm, and press Enter. It sets the scale."
-            )
+            tooltip("To set the scale, type this length, such as 2.03 or 203 cm, and press Enter.")
         )
         self.true_length.setFixedWidth(self.fontMetrics().horizontalAdvance("True length (m)") + 22)
         self.true_length.returnPressed.connect(self._set_scale)

@@ -1,4 +1,4 @@
-"""The user's measurements. Only where they clicked is stored, so the lengths follow the pose and the masks."""
+"""The user's measurements. Only the clicks are stored, so the lengths follow the pose and the masks."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -56,7 +56,7 @@ class MeasuringState:
 
 @dataclass(frozen=True, eq=False)
 class MeasureTool:
-    """The `first` click of a new measurement, and the start of the `chosen` one. `problem` explains a refusal."""
+    """The `first` click of a new measurement, and the start of the `chosen` one. `problem` is a refusal."""
 
     first: End | None = None
     chosen: End | None = None
