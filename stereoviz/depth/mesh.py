@@ -39,16 +39,21 @@ _MAX_SIGMA = 0.08
 _MIN_FACING = 0.22
 # So is a piece of the mesh with fewer sure cells than this, or than this share of its own.
 _MIN_SURE_CELLS, _MIN_SURE_SHARE = 25, 0.1
+_SMOOTHING_CELLS, _SMOOTHING_SHARE = 3, 0.06
 _BAND = 64
 
 
 @dataclass(frozen=True)
 class MeshDetail:
-    """The most `cells` in the grid, the `error` allowed as a share of the range, and the texture's side."""
+    """The most `cells` in the grid, the `error` allowed as a share of the range, and the texture's side.
+
+    A `smooth` mesh loses most of the depth's noise, but also relief of a few percent of the range.
+    """
 
     cells: int = 2**21
     error: float = 0.004
     texture_side: int = 4096
+    smooth: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +80,10 @@ def mesh_steps(depth: "DepthMap", detail: MeshDetail, *, fill: bool) -> Job[Mesh
     cell = _cell_angle(rays)
     nodes = sample_depth(depth, rays.reshape(-1, 3))
     ranges = np.where((fill | nodes.reliable) & np.isfinite(nodes.range), nodes.range, np.nan).astype(f32)
+    if detail.smooth:
+        ranges = _smoothed(
+            ranges.reshape(rows + 1, -1), isinstance(depth.view.camera, Equirectangular)
+        ).ravel()
     yield Progress(0.2, _STAGE)
     in_baselines = nodes.ray * (ranges / depth.pose.baseline)[:, None]
     job = _triangle_steps(in_baselines, (rows, columns), detail.error, _MAX_SHIFT * cell)
@@ -111,6 +120,15 @@ def _cell_angle(rays: Array) -> float:
     corner = rays[:-1:4, :-1:4]
     angles = np.maximum(angle_between(corner, rays[1::4, :-1:4]), angle_between(corner, rays[:-1:4, 1::4]))
     return float(np.median(angles[angles > 0]))
+
+
+def _smoothed(ranges: Array, wraps: bool) -> Array:
+    """A bilateral filter, which keeps steps. If the grid `wraps`, its first and last columns are one."""
+    known, reach = np.isfinite(ranges), 2 * _SMOOTHING_CELLS
+    logarithms = np.where(known, np.log(ranges), np.log(np.fmax.reduce(ranges, None, initial=1)) + 1)
+    padded = np.pad(logarithms[:, :-1], ((0, 0), (reach, reach + 1)), "wrap" if wraps else "edge")
+    smooth = cv2.bilateralFilter(padded, 2 * reach + 1, _SMOOTHING_SHARE, _SMOOTHING_CELLS)
+    return np.where(known, np.exp(smooth[:, reach:-reach]), f32("nan"))
 
 
 def _triangle_steps(points: Array, shape: tuple[int, int], error: float, shift: float) -> Job[Array]:
@@ -188,7 +206,9 @@ def _are_shards(faces: Array, at_step: Array, nodes: DepthSamples, ranges: Array
     oblique = (sure < 0.5) & (-dot(unit(cross(b - a, c - a)), rays[0]) < _MIN_FACING) & ~at_step
     joined = faces[~oblique & ~at_step]
     links = joined[:, :2].ravel(), joined[:, 1:].ravel()
-    pieces = connected_components(coo_array((np.ones(len(links[0]), bool), links), (len(ranges),) * 2), False)[1]
+    pieces = connected_components(
+        coo_array((np.ones(len(links[0]), bool), links), (len(ranges),) * 2), False
+    )[1]
     piece = pieces[faces[np.arange(len(faces)), ranges[faces].argmax(axis=1)]]
     cells = ~oblique * np.abs(dot(cross(rays[1] - rays[0], rays[2] - rays[0]), rays[0])) / (2 * cell**2)
     all_cells, sure_cells = np.bincount(piece, cells), np.bincount(piece, cells * sure)

@@ -114,6 +114,7 @@ def _work_in(workspace: Path) -> list[str]:
     dataset = content.get("dataset") or {}
     found = {
         "edits": any(content.get("edits", {}).values()) or dataset.get("masks") or dataset.get("image_pairs"),
+        "measurements": content.get("measurements", {}).get("items"),
         "learning runs": content.get("learning", {}).get("runs"),
         "a typed pose": content.get("pose", {}).get("source") == "as typed",
     }

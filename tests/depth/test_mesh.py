@@ -1,34 +1,17 @@
 """Meshes of exact depth maps: a box-shaped room, with a panel in front of one wall and a skylight."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import trimesh
 
-from stereoviz.depth.depth_map import DepthMap
 from stereoviz.depth.mesh import MeshDetail, mesh_steps
-from stereoviz.geometry.cameras import Equirectangular, pixel_rays
 from stereoviz.geometry.layouts import CubeMap
 from stereoviz.geometry.lenses import Pinhole
-from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import dot, unit
 from stereoviz.progress import finish
-from stereoviz.sphere.image import SphereImage
-from stereoviz.sphere.pair import View
-
-HALF_SIZE = np.array([3.0, 1.3, 2.5])
-PANORAMA = Equirectangular(256, 128)
-
-
-def exact_depth(camera):
-    rays = pixel_rays(camera)
-    reach = HALF_SIZE / np.maximum(np.abs(rays), 1e-9)
-    ranges, normals = reach.min(axis=-1), -np.sign(rays) * np.eye(3)[reach.argmin(axis=-1)]
-    panel, sky = (np.abs(rays[..., :2]) < 0.3 * rays[..., 2:]).all(axis=-1), rays[..., 1] < -0.9
-    ranges[panel], normals[panel] = 1.5 / rays[panel, 2], (0, 0, -1)
-    ranges[sky], normals[sky] = np.inf, np.nan
-    colour = np.rint(127.5 + 127.5 * pixel_rays(PANORAMA)).astype(np.uint8)
-    view, pose = View(SphereImage(colour), camera), Pose(np.eye(3), [0.3, 0, 0])
-    return DepthMap(ranges, rays[..., 0] < 0.5, normals, ranges / 100, pose, view)
+from tests.depth.box_room import HALF_SIZE, PANORAMA, exact_depth
 
 
 def solid_angle(corners):
@@ -48,11 +31,21 @@ def test_faces_lie_on_the_walls_bridge_no_step_and_carry_their_own_texture(camer
     assert np.quantile(np.abs(mesh.texture[v, u] / 127.5 - 1 - unit(centres)), 0.99) < 0.03
 
 
-def test_the_camera_sees_no_gap_unless_unreliable_pixels_are_left_out():
-    mesh = finish(mesh_steps(exact_depth(PANORAMA), MeshDetail(), fill=True))
-    surface, sky = (solid_angle(mesh.points[faces]) for faces in (mesh.faces, mesh.sky))
-    assert surface + sky == pytest.approx(4 * np.pi, rel=1e-5)
-    assert sky == pytest.approx(0.2 * np.pi, rel=0.15)
+def test_the_camera_sees_gaps_only_at_the_sky_and_where_pixels_are_left_out():
+    depth = replace(exact_depth(PANORAMA), reliable=np.ones((128, 256), bool))
+    mesh = finish(mesh_steps(depth, MeshDetail(), fill=True))
+    # The skylight covers a twentieth of the sphere.
+    assert solid_angle(mesh.points[mesh.faces]) == pytest.approx(3.8 * np.pi, rel=0.006)
+    assert solid_angle(mesh.points[mesh.background]) == pytest.approx(4 * np.pi, rel=1e-4)
     assert trimesh.Trimesh(mesh.points, mesh.faces).is_winding_consistent
     part = finish(mesh_steps(exact_depth(PANORAMA), MeshDetail(), fill=False))
-    assert solid_angle(part.points[np.vstack([part.faces, part.sky])]) == pytest.approx(3 * np.pi, rel=0.02)
+    assert (unit(part.points[part.faces])[..., 0] < 0.52).all()
+    assert solid_angle(part.points[part.faces]) == pytest.approx(2.8 * np.pi, rel=0.02)
+
+
+def test_shards_of_unreliable_depth_are_left_to_the_background():
+    depth = exact_depth(PANORAMA)
+    depth.range[60:66, 190:196] = 20
+    mesh = finish(mesh_steps(depth, MeshDetail(), fill=True))
+    assert np.linalg.norm(mesh.points[mesh.faces], axis=-1).max() < 4.5
+    assert np.isclose(np.linalg.norm(mesh.points[mesh.background], axis=-1), 20, rtol=0.05).any()

@@ -55,7 +55,7 @@ class Pane:
 
 @dataclass(frozen=True, eq=False)
 class Solid:
-    """A textured mesh, or points that lie `spacing` apart, seen from `eye`. Lengths are in their own unit."""
+    """A textured mesh, or else points, seen from `eye`. Lengths are in their own unit."""
 
     projection: ScreenProjection
     eye: Array
@@ -63,7 +63,6 @@ class Solid:
     vertices: Array
     faces: Array | None = None
     texture: Array | None = None
-    spacing: float = 0.0
 
 
 @dataclass(eq=False)

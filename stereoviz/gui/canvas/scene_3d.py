@@ -79,6 +79,15 @@ class Composer3D:
             return "Drag to orbit · drag with the right button to pan · scroll to zoom"
         return "Drag to look around · scroll to zoom"
 
+    @property
+    def selection_faces_away(self) -> bool:
+        """Whether the selected atom is on a surface that the eye sees from behind, and so does not draw."""
+        marks, rows = self.scene.marks, np.array([self.scene.selected])
+        if marks is None or marks.depth is None or not self.scene.has_selection or self.scene.model is None:
+            return False
+        point = marks.left.ray[rows] * np.nan_to_num(marks.depth[rows, None], posinf=0)
+        return bool(dot(_normals(marks, rows), self.eye.position - point)[0] < 0)
+
     def ray_at(self, point: Array) -> tuple[SideName, Array] | None:
         """The left camera's ray to the surface under a pixel."""
         hit = self._surface_at(point)
@@ -142,10 +151,7 @@ class Composer3D:
         seen = eye.projection, eye.position / scale, eye.near / scale
         if isinstance(model, SurfaceModel):
             return Solid(*seen, model.vertices, self._faces(model), model.texture)
-        if model is None or not len(model.rows):
-            return None
-        vertices = model.few if self.moving else model.vertices
-        return Solid(*seen, vertices, spacing=1.5 * model.spacing * np.sqrt(len(model.rows) / len(vertices)))
+        return model and Solid(*seen, model.few if self.moving else model.vertices)
 
     def _faces(self, model: SurfaceModel) -> Array:
         return model.all_faces if self.immersion == 1 else model.faces

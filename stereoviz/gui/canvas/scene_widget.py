@@ -30,6 +30,8 @@ Composer: TypeAlias = SphereComposer | Composer3D
 
 _MOVE_MS, _MORPH_MS, _FLIGHT_MS = 380, 600, 700
 _REST_MS = 200
+# The orbit faces a selection from this far aside, so that its rays do not point at the eye.
+_ASIDE = 0.6
 
 
 class SceneWidget(QWidget):
@@ -79,6 +81,12 @@ class SceneWidget(QWidget):
 
     def look_at(self, left_ray: Array, right_ray: Array, zoom: float | None = None) -> None:
         goal, pose = self._goal, self.scene.epipolar_pose
+        if (
+            isinstance(self.composer, Composer3D)
+            and self.scene.overview
+            and self.composer.selection_faces_away
+        ):
+            goal = replace(goal, orbit=replace(goal.orbit, lon=goal.left.lon + _ASIDE))
         if zoom is not None:
             goal = replace(goal, left=replace(goal.left, zoom=zoom), right=replace(goal.right, zoom=zoom))
         if self.scene.view_mode == "globe" and pose is not None:

@@ -32,7 +32,7 @@ class SolidRenderer:
         self._context.set_state(blend=False, depth_test=True, depth_mask=True, cull_face=True)
         self._context.clear(color=False, depth=True)
         if solid.texture is None or solid.faces is None:
-            program["u_spacing"] = solid.spacing * projection.scale * layout.ratio
+            program["u_ratio"] = layout.ratio
             program.draw("points")
         elif len(solid.faces):
             program["u_texture"] = self._texture_of(solid.texture)

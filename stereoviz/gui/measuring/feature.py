@@ -23,6 +23,7 @@ from stereoviz.workspace.measuring.lengths import (
 from stereoviz.workspace.measuring.points import ScenePoint, point_of, quick_point
 from stereoviz.workspace.measuring.state import Measurement, MeasureTool, is_measuring
 from stereoviz.workspace.views.cloud_model import shows_cloud
+from stereoviz.workspace.views.layers import LayerState
 from stereoviz.workspace.views.options import DisplayOptions
 from stereoviz.workspace.views.tools import SideName, toggle_tool
 
@@ -52,15 +53,14 @@ def _clicked(workspace: Workspace, side: SideName, ray: Array) -> None:
 
 
 def _measuring_scene(state: State) -> SceneFields:
-    """On the spheres, measurements are drawn only while the tool is active."""
-    if is_measuring(state):
-        return {
-            "tool": "measure",
-            "rulers": _rulers(state),
-            "follow_pointer": False,
-            "readout": _readout(state),
-        }
-    return {"rulers": _rulers(state)} if state[DisplayOptions].projection == "3d" else {}
+    """On the spheres, measurements are drawn only while the tool is active. The atoms then make way."""
+    in_3d = state[DisplayOptions].projection == "3d"
+    if not is_measuring(state):
+        return {"rulers": _rulers(state)} if in_3d else {}
+    fields = SceneFields(
+        tool="measure", rulers=_rulers(state), readout=_readout(state), follow_pointer=False, marks=None
+    )
+    return fields | {"legend": None} if in_3d or state[LayerState].layer != "depth" else fields
 
 
 def _first_point(state: State) -> ScenePoint | None:

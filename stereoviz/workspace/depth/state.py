@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 DEPTH_JOBS: dict[SideName, str] = {"left": "depth", "right": "depth-right"}
 _STAGES = {"left": "Mapping the depth", "right": "Mapping the right image's depth"}
 # Few enough triangles for software OpenGL.
-_VIEW_DETAIL = MeshDetail(cells=200_000, error=0.02, texture_side=2048)
+_VIEW_DETAIL = MeshDetail(cells=200_000, error=0.01, texture_side=2048, smooth=True)
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,7 @@ from stereoviz.workspace.editing.addition import addition_was_undone, restart_ad
 from stereoviz.workspace.editing.masks import Brush
 from stereoviz.workspace.editing.undo import current_step_number, emptied_history, record_undo_step
 from stereoviz.workspace.inputs.images import Inputs, edits_of, images_id
+from stereoviz.workspace.measuring.state import measurements_of
 from stereoviz.workspace.views.tools import active_tool
 
 
@@ -20,7 +21,7 @@ FEATURE = Feature(
     rules=(
         Rule(lambda state: (active_tool(state), images_id(state)), restart_adding),
         Rule(addition_was_undone, restart_if_undone),
-        Rule(lambda state: state[Inputs], record_undo_step),
+        Rule(lambda state: (state[Inputs], measurements_of(state)), record_undo_step),
     ),
     document=DocumentPart(
         SavedEdits,

@@ -1,4 +1,4 @@
-"""Undo and redo. A rule records every change to the edits or the pose, so no command has to."""
+"""Undo and redo. A rule records each change to the edits, pose or measurements, so no command has to."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -9,6 +9,7 @@ from stereoviz.matching.edits import Edits
 from stereoviz.workspace.core.state import State
 from stereoviz.workspace.core.workspace import Workspace
 from stereoviz.workspace.inputs.images import Inputs
+from stereoviz.workspace.measuring.state import Measurements, MeasuringState, measurements_of
 from stereoviz.workspace.pose.commands import swap_sides
 from stereoviz.workspace.pose.state import POSE, PoseState, pose_in_use
 
@@ -22,7 +23,7 @@ Reversal: TypeAlias = Callable[[Workspace], "Reversal"]
 class UndoStep:
     """What undo restores, and the `name` of the change that led here.
 
-    Every change to the edits or the pose gets a new `number`. Any other change has its own `reversal`.
+    Every change to one of these gets a new `number`. Any other change has its own `reversal`.
     """
 
     edits: Edits
@@ -30,6 +31,7 @@ class UndoStep:
     baseline: float | None
     swapped: bool
     pose_state: PoseState
+    measurements: Measurements
     name: str = ""
     number: int = 0
     reversal: Reversal | None = None
@@ -104,6 +106,7 @@ def _go_to(workspace: Workspace, index: int) -> None:
             )
             workspace.put(replace(step.pose_state, preview=None))
         workspace.put(inputs)
+        workspace.update(MeasuringState, measurements=step.measurements)
         workspace.update(UndoHistory, steps=tuple(steps), index=index)
 
 
@@ -111,7 +114,9 @@ def record_undo_step(workspace: Workspace) -> None:
     state = workspace.state
     inputs, history, pose_state = state[Inputs], state[UndoHistory], state[PoseState]
     baseline = inputs.image_pair.baseline if inputs.image_pair else None
-    now = UndoStep(inputs.edits, pose_in_use(state), baseline, inputs.swapped, pose_state)
+    now = UndoStep(
+        inputs.edits, pose_in_use(state), baseline, inputs.swapped, pose_state, measurements_of(state)
+    )
     if history.document_id != inputs.document_id:
         history = UndoHistory(document_id=inputs.document_id)
     if not history.steps:
@@ -142,6 +147,9 @@ def _name_of_change(before: UndoStep, now: UndoStep) -> str:
     old, new = before.edits, now.edits
     if before.swapped != now.swapped:
         return "swapping left and right"
+    if before.measurements is not now.measurements:
+        added = len(now.measurements.items) - len(before.measurements.items)
+        return "measuring" if added > 0 else "removing a measurement" if added else "setting the scale"
     if before.pose is not now.pose:
         return "changing the pose"
     if old.rejected != new.rejected:

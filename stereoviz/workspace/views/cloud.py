@@ -16,10 +16,10 @@ class CloudCamera:
 
 @dataclass(frozen=True, eq=False)
 class PointCloud:
-    """`points` (n, 3), in `unit`, share their frame with at least one of `cameras`. `colours` are RGB bytes.
+    """One or more `points` (n, 3), in `unit` and in the frame of one or more `cameras`. `colours` are bytes.
 
     `down` is the vertical in that frame. A point is hidden from behind its `normals` (n, 3), so that near
-    walls do not hide the room; without them, it faces its nearest camera. `sigma` (n,) is the standard
+    walls do not hide the room; without them, they are estimated. `sigma` (n,) is the standard
     deviation of each position; without it, measuring estimates one from the cameras' spacing.
     """
 

@@ -14,14 +14,17 @@ from stereoviz.workspace.views.cloud import PointCloud
 f32 = np.float32
 
 STAGE = "Preparing the 3D view"
-MAX_POINTS, MAX_MOVING_POINTS = 300_000, 60_000
+MAX_POINTS, MAX_MOVING_POINTS = 250_000, 50_000
 
 _SURFACE_VERTEX = np.dtype([("a_point", f32, 3), ("a_uv", f32, 2)])
-_CLOUD_VERTEX = np.dtype([("a_point", f32, 3), ("a_normal", f32, 3), ("a_colour", f32, 3)])
+_CLOUD_VERTEX = np.dtype([("a_point", f32, 3), ("a_normal", f32, 3), ("a_colour", f32, 3), ("a_gap", f32)])
 # The view frames this percentile of the points, so that a few far ones do not shrink the room.
 _FRAMED = 88
 # Points within this share of the cloud's radius behind the first that a ray meets are on the same surface.
 _SURFACE_THICKNESS = 0.04
+_NEIGHBOURS = 12
+# A point is drawn as large as the gap to its neighbours, up to this multiple of the typical gap.
+_MAX_GAP = 2.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +90,7 @@ class CloudModel:
         frame = frame_from(ray, np.eye(3)[np.argmin(np.abs(ray))]).astype(f32)
         x, y, z = frame.T @ (self.vertices["a_point"] - origin.astype(f32)).T
         aside = np.hypot(x, y)
-        near = np.flatnonzero((z > 0) & (aside < np.maximum(tolerance * z, self.spacing)))
+        near = np.flatnonzero((z > 0) & (aside < np.maximum(tolerance * z, self.vertices["a_gap"])))
         near = near[self.vertices["a_normal"][near] @ ray < 0]
         if not len(near):
             return None
@@ -101,19 +104,27 @@ def cloud_model_steps(cloud: PointCloud) -> Job[CloudModel]:
     rows = np.random.default_rng(0).permutation(np.flatnonzero(np.isfinite(cloud.points).all(axis=1)))
     rows = rows[:MAX_POINTS]
     points, centres = cloud.points[rows], np.array([each.camera_from_world.centre for each in cloud.cameras])
-    yield Progress(0.3, STAGE)
     vertices = np.empty(len(rows), _CLOUD_VERTEX)
     vertices["a_point"], vertices["a_colour"] = points, cloud.colours[rows] / 255
-    vertices["a_normal"] = (
-        centres[KDTree(centres).query(points)[1]] - points if cloud.normals is None else cloud.normals[rows]
-    )
+    # The spacing and the normals are found among the few points, and copied to the others.
+    sample = points[:MAX_MOVING_POINTS]
+    tree, count = KDTree(sample), min(_NEIGHBOURS, len(sample))
+    distances, neighbours = tree.query(sample, list(range(1, count + 1)))
+    yield Progress(0.4, STAGE)
+    nearest = tree.query(points, eps=1)[1]
+    yield Progress(0.8, STAGE)
+    gaps = distances[:, -1] * np.sqrt(np.pi / count * len(sample) / len(rows))
+    spacing = float(np.median(gaps))
+    vertices["a_gap"] = np.minimum(gaps, _MAX_GAP * spacing)[nearest]
+    if cloud.normals is None:
+        around = sample[neighbours] - sample[neighbours].mean(axis=1, keepdims=True)
+        normals = np.linalg.eigh(around.swapaxes(1, 2) @ around)[1][..., 0]
+        behind = dot(normals, centres[KDTree(centres).query(sample)[1]] - sample) < 0
+        vertices["a_normal"] = np.where(behind[:, None], -normals, normals)[nearest]
+    else:
+        vertices["a_normal"] = cloud.normals[rows]
     few = vertices[:MAX_MOVING_POINTS].copy()
-    yield Progress(0.7, STAGE)
-    spacing = 0.0
-    if len(few) > 1:
-        # On a surface, the gaps between random points are about twice the distance to the nearest.
-        gaps = 2 * KDTree(few["a_point"]).query(few["a_point"][:1000], 2)[0][:, 1]
-        spacing = float(np.median(gaps) * np.sqrt(len(few) / len(rows)))
+    few["a_gap"] *= np.sqrt(len(rows) / len(few))
     down, first = unit(cloud.down), cloud.cameras[0].camera_from_world.R
     ahead = first[2] if abs(first[2] @ down) < 0.99 else first[1]
     axes = frame_from(down, ahead)[:, [1, 2, 0]]

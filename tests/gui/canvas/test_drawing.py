@@ -63,12 +63,11 @@ def test_image_overlay_and_pick_agree(spheres, qtbot, view_mode):
 
 def test_a_point_its_rays_and_its_pick_agree_in_3d(spheres, qtbot):
     rays = ray_from_lonlat(*np.transpose(list(KNOWN_RAYS.values())))
-    red = SphereImage(np.full((8, 16, 3), (255, 0, 0), np.uint8))
-    spheres.show(left=red, marks=spheres.marks(rays), view_mode="3d")
+    spheres.show(marks=replace(spheres.marks(rays), colour=np.tile((1, 0, 0, 1.0), (4, 1))), view_mode="3d")
     dots = spheres.lit(RED)
     for row, ray in enumerate(rays):
         expected = spheres.where("left", 2 * ray)
-        assert np.hypot(*(middle(dots[np.hypot(*(dots - expected).T) < 8]) - expected)) <= 2
+        assert np.hypot(*(middle(dots[np.hypot(*(dots - expected).T) < 14]) - expected)) <= 2
         with qtbot.waitSignal(spheres.view.picked) as picked:
             spheres.click(expected)
         assert picked.args == [row]
