@@ -15,7 +15,6 @@ from stereoviz.workspace.views.cloud import CloudCamera, PointCloud
 from stereoviz.workspace.views.models import SurfaceModel, cloud_model_steps
 from tests.depth.box_room import PANORAMA, exact_depth
 
-GREEN = 1
 DEPTH = exact_depth(PANORAMA)
 FINITE = np.isfinite(DEPTH.range)
 POINTS = DEPTH.rays[FINITE] * DEPTH.range[FINITE, None]
@@ -36,6 +35,7 @@ def cloud():
 def assert_shown(spheres, point, scale=1):
     """The room's colours tell the direction from the left camera, so they identify a point."""
     u, v = (spheres.where("left", scale * point) * spheres.view.devicePixelRatioF()).astype(int)
+    assert min(u, v) > 0
     assert spheres.pixels()[v, u] / 127.5 - 1 == pytest.approx(unit(point), abs=0.05)
 
 
@@ -63,8 +63,11 @@ def test_the_eye_glides_from_the_left_camera_to_the_right(spheres, surface):
 
 def test_an_atom_lies_on_its_plane_and_a_hidden_one_is_neither_drawn_nor_picked(spheres, surface):
     def outline_on_screen():
-        pixels = spheres.pixels().astype(int)
-        return np.argwhere((pixels[..., GREEN] > 200) & (pixels.sum(axis=-1) < 330))[:, ::-1] + 0.5
+        drawn, marks = spheres.pixels(), spheres.view.scene.marks
+        spheres.show(marks=None)
+        differs = (drawn != spheres.pixels()).any(axis=-1)
+        spheres.show(marks=marks)
+        return np.argwhere(differs)[:, ::-1] + 0.5
 
     marks = spheres.marks(FLOOR, np.linalg.norm(FLOOR), alpha=30, beta=12)
     spheres.show(view_mode="3d", model=surface, marks=replace(marks, plane=np.array([[0, 1.0, 0]])))
@@ -88,7 +91,7 @@ def test_a_selection_on_a_near_wall_brings_that_wall_into_view(spheres, surface)
     spheres.show(view_mode="3d", model=surface, marks=marks, selected=0)
     spheres.view.look_at(ray, marks.right.ray[0])
     spheres.settle()
-    assert_shown(spheres, np.array([0.8, -0.6, -2.5]))
+    assert_shown(spheres, np.array([0.8, 0.6, -2.5]))
 
 
 def test_a_cloud_is_drawn_and_picked_from_inside(spheres, cloud, qtbot):
