@@ -81,18 +81,16 @@ class SceneWidget(QWidget):
 
     def look_at(self, left_ray: Array, right_ray: Array, zoom: float | None = None) -> None:
         goal, pose = self._goal, self.scene.epipolar_pose
-        if (
-            isinstance(self.composer, Composer3D)
-            and self.scene.overview
-            and self.composer.selection_faces_away
-        ):
-            goal = replace(goal, orbit=replace(goal.orbit, lon=goal.left.lon + _ASIDE))
         if zoom is not None:
             goal = replace(goal, left=replace(goal.left, zoom=zoom), right=replace(goal.right, zoom=zoom))
         if self.scene.view_mode == "globe" and pose is not None:
-            self._go_to(goal.showing_circle(pose, left_ray, right_ray))
+            goal = goal.showing_circle(pose, left_ray, right_ray)
         else:
-            self._go_to(goal.facing(left_ray, right_ray))
+            goal = goal.facing(left_ray, right_ray)
+        composer = self.composer
+        if isinstance(composer, Composer3D) and self.scene.overview and composer.selection_faces_away:
+            goal = replace(goal, orbit=replace(goal.orbit, lon=goal.left.lon + _ASIDE))
+        self._go_to(goal)
 
     def reset_view(self) -> None:
         self._go_to(initial_navigation(self.scene))

@@ -7,8 +7,8 @@ def picture(hands):
     spheres = hands.window.canvas.spheres
     hands.wait(lambda: spheres.settled and not hands.window.workspace.busy)
     image = spheres.grab().toImage()
-    # Without the captions, which change whatever is drawn.
-    return np.array(image.constBits()).reshape(image.height(), -1, 4)[40:-60].astype(int)
+    # Without the captions, which change whatever is drawn, and the rows that the 3D view's strip takes.
+    return np.array(image.constBits()).reshape(image.height(), -1, 4)[40:380].astype(int)
 
 
 def test_each_view_layer_and_overlay_draws_something_else_of_the_same_selection(matched):
