@@ -12,7 +12,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from threadpoolctl import OpenBLASController, ThreadpoolController
@@ -70,7 +70,7 @@ def imap(function: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
     pending: deque[Future[U]] = deque()
     try:
         for item in items:
-            pending.append(_submit(function, item))
+            pending.append(submit(partial(function, item)))
             if len(pending) > 3 * _threads:
                 yield pending.popleft().result()
         while pending:
@@ -112,9 +112,9 @@ def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
-def _submit(function: Callable[[T], U], item: T) -> Future[U]:
+def submit(task: Callable[[], U]) -> Future[U]:
     global _pool
     with _lock:
         if _pool is None:
             _pool = ThreadPoolExecutor(_threads, _THREAD_NAME)
-        return _pool.submit(serial_blas()(function), item)
+        return _pool.submit(serial_blas()(task))

@@ -6,7 +6,6 @@ An atom fixes a place and, but for 180°, a direction. A blurred window in that 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from stereoviz import parallel
 from stereoviz.atoms.dictionary import PAPER_PITCH
@@ -84,6 +83,9 @@ def _features(image: SphereImage, pitch: float, size: float, most: int, few: boo
     textured = np.flatnonzero(contrast(windows) > FLAT_BELOW)
     textured = textured[np.argsort(-_cornerness(windows[textured]), kind="stable")]
     if few:
+        # Here, as importing scipy takes longer than most poses.
+        from scipy.spatial import KDTree
+
         close = KDTree(frames[textured, :, 2]).query_pairs(_SPACING * level.pitch, output_type="ndarray")
         textured = np.delete(textured, close[:, 1])
     per_patch = 1 if few else _ATOMS
