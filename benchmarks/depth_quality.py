@@ -1,6 +1,7 @@
-"""Dense depth and wide baselines, beside OpenCV's SGBM: `python -m benchmarks.depth_quality`."""
+"""Dense depth and wide baselines, beside OpenCV's SGBM and DIS: `python -m benchmarks.depth_quality`."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -8,8 +9,8 @@ import numpy as np
 
 import stereoviz as sv
 from benchmarks import depth_scenes
-from benchmarks.report import report
-from benchmarks.sgbm_baseline import sgbm_disparity, sgbm_partners
+from benchmarks.dense_baselines import dis_disparity, partners_by, sgbm_disparity
+from benchmarks.report import headline, report
 from stereoviz.depth.depth_map import DepthMap, depth_steps
 from stereoviz.geometry.lenses import Pinhole
 from stereoviz.geometry.rays import unit
@@ -23,6 +24,7 @@ from stereoviz.synthetic.rooms import furnished_room
 BASELINES = (0.3, 0.6, 1.2, 2.0, 2.6)
 # None of these rooms was used while the method was developed.
 SEEDS = (901, 902, 903)
+_HEADLINES = (0.3, 1.2)
 _EPIPOLE_MARGIN = np.radians(10)
 _LIGHTS = {
     "another exposure": depth_scenes.with_other_exposure,
@@ -36,8 +38,8 @@ def main() -> None:
 
 
 def _room_rows() -> Iterator[str]:
-    yield "| Rooms | Baseline | Wrong | SGBM | Reliable: coverage, precision | `match`: correct, precision |"
-    yield "|---" * 6 + "|"
+    yield "| Room | Apart | Wrong | SGBM | DIS | Coverage, precision | `match`: correct, precision |"
+    yield "|---" * 7 + "|"
     for kind, make in (("Boxes", depth_scenes.box_room), ("Furnished", furnished_room)):
         rooms = [depth_scenes.pairs_in(make(seed), seed, BASELINES) for seed in SEEDS]
         for baseline, pairs in zip(BASELINES, zip(*rooms, strict=True), strict=True):
@@ -50,10 +52,14 @@ def _row(name: str, baseline: float, pairs: list[StereoPair]) -> str:
     figures = []
     for pair in pairs:
         depth = finish(depth_steps(pair, 512))
-        figures.append((*depth_figures(pair, depth), sgbm_wrong(pair, depth.rays), *match_figures(pair)))
-    wrong, coverage, precision, theirs, count, match_precision = np.mean(figures, axis=0)
+        theirs = baselines_wrong(pair, depth.rays)
+        figures.append((*depth_figures(pair, depth), *theirs, *match_figures(pair)))
+    wrong, coverage, precision, sgbm, dis, count, match_precision = np.mean(figures, axis=0)
+    if name == "Furnished" and baseline in _HEADLINES:
+        label = f"Wrong pixels in a depth map, cameras {baseline} m apart"
+        headline(label, f"{wrong:.1%}", f"SGBM: {sgbm:.1%}; DIS: {dis:.1%}")
     cells = (
-        f"{name} | {baseline} m | {wrong:.1%} | {theirs:.1%} | {coverage:.0%}, {precision:.1%}",
+        f"{name} | {baseline} m | {wrong:.1%} | {sgbm:.1%} | {dis:.1%} | {coverage:.0%}, {precision:.1%}",
         f"{count:,.0f}, {match_precision:.1%}",
     )
     return f"| {' | '.join(cells)} |"
@@ -82,11 +88,14 @@ def depth_figures(pair: StereoPair, depth: DepthMap) -> tuple[float, float, floa
     return weights[~correct].sum(), weights[depth.reliable].sum(), given[correct].sum() / given.sum()
 
 
-def sgbm_wrong(pair: StereoPair, rays: Array) -> float:
-    """With the best of three disparity ranges."""
+def baselines_wrong(pair: StereoPair, rays: Array) -> tuple[float, float]:
+    """SGBM's share, with the best of three disparity ranges, and that of DIS."""
     weights = pixel_weights(pair, rays)
-    errors = (ground_truth_error(pair, rays, sgbm_partners(pair, rays, count)) for count in (64, 128, 256))
-    return min(weights[error >= CORRECT_WITHIN].sum() for error in errors)
+    *sgbm, dis = (
+        weights[ground_truth_error(pair, rays, partners_by(method, pair, rays)) >= CORRECT_WITHIN].sum()
+        for method in (*(partial(sgbm_disparity, disparities=n) for n in (64, 128, 256)), dis_disparity)
+    )
+    return min(sgbm), dis
 
 
 def match_figures(pair: StereoPair) -> tuple[int, float]:
@@ -120,13 +129,14 @@ def disparity_of(pair: StereoPair, depth: DepthMap) -> Array:
 def _motorcycle_rows() -> Iterator[str]:
     pair, images, true = motorcycle()
     depth, known = finish(depth_steps(pair, pair.default_rows)), np.isfinite(true)
-    theirs = sgbm_disparity(*(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) for image in images), 64)
-    ours, theirs = (~(np.abs(found - true) <= 1) for found in (disparity_of(pair, depth), theirs))
-    yield "| Photographs | Errors over 1 pixel | SGBM's | Reliable: coverage, precision |"
-    yield "|---" * 4 + "|"
-    coverage, precision = depth.reliable[known].mean(), 1 - ours[known & depth.reliable].mean()
-    ours, theirs = ours[known].mean(), theirs[known].mean()
-    yield f"| Motorcycle | {ours:.1%} | {theirs:.1%} | {coverage:.0%}, {precision:.1%} |"
+    greys = [cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) for image in images]
+    found = disparity_of(pair, depth), sgbm_disparity(*greys, 64), dis_disparity(*greys)
+    wrong = [~(np.abs(each - true) <= 1) for each in found]
+    yield "| Photographs | Errors over 1 pixel | SGBM | DIS | Coverage, precision |"
+    yield "|---" * 5 + "|"
+    coverage, precision = depth.reliable[known].mean(), 1 - wrong[0][known & depth.reliable].mean()
+    shares = " | ".join(f"{each[known].mean():.1%}" for each in wrong)
+    yield f"| Motorcycle | {shares} | {coverage:.0%}, {precision:.1%} |"
 
 
 if __name__ == "__main__":

@@ -7,21 +7,19 @@ from typing import get_args
 
 import numpy as np
 
-from benchmarks.samples import without_cache
+from benchmarks.report import headline
 from benchmarks.sift_baseline import sift_pose
-from benchmarks.timing import best_times
 from stereoviz.errors import NoAnswerError
 from stereoviz.geometry.cameras import Equirectangular, pixel_rays
 from stereoviz.geometry.pose import Pose, pose_difference
 from stereoviz.pose.estimate import estimate_pose_steps
 from stereoviz.pose.result import PoseMethod
-from stereoviz.pose.validate import check_pose_steps
 from stereoviz.progress import finish
 from stereoviz.sphere.image import SphereImage
 from stereoviz.sphere.pair import StereoPair, View
 from stereoviz.synthetic.pairs import room_pair
 
-HEADER = "| Pose | Ours | SIFT baseline | Target |\n|---|---|---|---|"
+HEADER = "| Pose | Ours | Cube-face SIFT | Target |\n|---|---|---|---|"
 
 
 def pose_rows(
@@ -44,9 +42,10 @@ def pose_rows(
             found,
             [_estimate(pair, "atoms") for pair in pairs],
             [_estimate(pair, "sift") for pair in pairs],
-            [sift_pose(pair) for pair in pairs],
+            [sift_pose(pair, cube=True) for pair in pairs],
         )
     )
+    headline("Median pose error", f"{np.median(auto):.3f}°", f"Cube-face SIFT: {np.median(baseline):.3f}°")
     rows = [
         _row(
             f"`auto`, median error on {len(pairs)} rooms",
@@ -60,7 +59,8 @@ def pose_rows(
         _row("`sift`, median error", np.median(sift), np.median(baseline)),
     ]
     for name, pair in photographs.items():
-        ours, theirs = (error_deg(pose, pair.pose) for pose in (_estimate(pair, "auto"), sift_pose(pair)))
+        poses = _estimate(pair, "auto"), sift_pose(pair, cube=True)
+        ours, theirs = (error_deg(pose, pair.pose) for pose in poses)
         rows.append(_row(f"`{name}`, difference from its file's pose", ours, theirs, "1°"))
     for radius_deg in (30, 70):
         moved = max(
@@ -70,7 +70,7 @@ def pose_rows(
         rows.append(
             _row(f"Largest change caused by a tripod patch of radius {radius_deg}°", moved, None, "0.1°")
         )
-    return rows + _degenerate_rows(pairs, list(photographs.values())) + _time_rows(pairs[0])
+    return rows + _degenerate_rows(pairs, list(photographs.values()))
 
 
 def error_deg(pose: Pose | None, ground_truth: Pose | None) -> float:
@@ -113,25 +113,6 @@ def _degenerate_rows(rooms: Sequence[StereoPair], photographs: Sequence[StereoPa
         correct = sum(("no answer" if pose is None else pose.status) == wanted for pose in poses)
         rows.append(f"| {name}, by every method | {wanted} in {correct} of {len(poses)} | | all |")
     return rows
-
-
-def _time_rows(pair: StereoPair) -> list[str]:
-    posed = StereoPair(pair.left, pair.right, pair.true_pose)
-    times = best_times(
-        {
-            "baseline": lambda: sift_pose(pair),
-            "auto": lambda: _estimate(without_cache(posed), "auto"),
-            "check": lambda: finish(check_pose_steps(without_cache(posed))),
-        },
-        rounds=3,
-    )
-    return [
-        f"| {work}, CPU time | {times[name].cpu:.2f} s | {times['baseline'].cpu:.2f} s | {target} |"
-        for work, name, target in (
-            ("`auto`", "auto", "4 times the baseline's"),
-            ("Checking a valid pose", "check", "a fifth of the baseline's"),
-        )
-    ]
 
 
 def _estimate(pair: StereoPair, method: PoseMethod) -> Pose | None:

@@ -1,11 +1,14 @@
 """The precision of the correspondences and poses, beside SIFT: `python -m benchmarks.quality`."""
 
+from itertools import compress
+
 import numpy as np
 
 from benchmarks import pose_quality
-from benchmarks.report import report
+from benchmarks.report import headline, report
 from benchmarks.samples import PHOTOGRAPHS, ROOMS, rendered_pairs, sample_pairs
-from benchmarks.sift_baseline import INLIER_WITHIN, sift_matches
+from benchmarks.sift_baseline import sift_matches
+from benchmarks.sift_script import INLIER_WITHIN
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.geometry.epipolar import epipolar_error
 from stereoviz.geometry.rays import lonlat_from_ray
@@ -21,7 +24,15 @@ from stereoviz.sphere.alignment import Alignment, align
 from stereoviz.sphere.ground_truth import CORRECT_WITHIN, ground_truth_error
 from stereoviz.sphere.pair import StereoPair
 
-STEPS = ("Same-centre", "Guided", "Verified", "Verified, no atoms", "SIFT")
+METHODS = (
+    "**`match`: guided MVMP, verified**",
+    "The same verification without atoms",
+    "Guided MVMP, not verified",
+    "Same-centre MVMP, as in the paper",
+    "SIFT on the panoramas",
+    "SIFT on cube faces",
+)
+_SHORT_BASELINE = 0.65
 # The skyline of plaza's left image, model-drawn: longitudes and latitudes in degrees.
 _SKYLINE = (
     (-180, -170, -141, -126, -85, -72, -52, -45, -30, -6, 3, 4, 57, 58, 62, 66, 78, 94, 125, 141, 143, 180),
@@ -36,41 +47,52 @@ def main() -> None:
 
 
 def room_rows(rooms: dict[str, StereoPair]) -> list[str]:
-    errors = {
-        name: [ground_truth_error(pair, *rays) for rays in _each_step(pair)] for name, pair in rooms.items()
-    }
-    errors["**All**"] = [np.concatenate(step) for step in zip(*errors.values(), strict=True)]
-    rows = [f"| Room | {' | '.join(STEPS)} | Correct, ours / SIFT's |", "|---" * (len(STEPS) + 2) + "|"]
-    for name, steps in errors.items():
-        cells = [
-            f"{len(e):,} · {np.mean(e < CORRECT_WITHIN):.1%} · {np.degrees(np.median(e)):.3f}°" for e in steps
-        ]
-        ratio = np.sum(steps[2] < CORRECT_WITHIN) / np.sum(steps[-1] < CORRECT_WITHIN)
-        rows.append(f"| {name} | {' | '.join(cells)} | {ratio:.1f} |")
+    errors = [[ground_truth_error(pair, *rays) for rays in _each_method(pair)] for pair in rooms.values()]
+    short = np.array([np.linalg.norm(pair.true_pose.t) < _SHORT_BASELINE for pair in rooms.values()])
+    groups = {f"{short.sum()} rooms, 0.1 to 0.6 m": short, f"{(~short).sum()} rooms, 0.7 to 1.2 m": ~short}
+    groups["All"] = np.ones_like(short)
+    rows = [f"| Method | {' | '.join(groups)} |", "|---" * (len(groups) + 1) + "|"]
+    totals = []
+    for method, by_room in zip(METHODS, zip(*errors, strict=True), strict=True):
+        pooled = [np.concatenate(list(compress(by_room, chosen))) for chosen in groups.values()]
+        counts = [f"{len(each):,} · {np.mean(each < CORRECT_WITHIN):.1%}" for each in pooled]
+        cells = (f"{n} · {np.degrees(np.median(each)):.3f}°" for n, each in zip(counts, pooled, strict=True))
+        rows.append(f"| {method} | {' | '.join(cells)} |")
+        totals.append(counts[-1].replace(" ·", ","))
+    label = "Correspondences in 15 ray-traced rooms, and their precision"
+    headline(label, totals[0], f"Cube-face SIFT: {totals[-1]}")
+    headline("The same without atoms", totals[1], "")
     return rows
 
 
 def photograph_rows(photographs: dict[str, StereoPair]) -> list[str]:
-    rows = ["| Photographs, pose estimated | Verified | SIFT | Verified / SIFT's |", "|---|---|---|---|"]
+    counts = {}
     for name, given in photographs.items():
         pair = given.with_pose(finish(estimate_pose_steps(given.with_pose(None))))
         pairs = _match(pair, "guided")
-        ours = _count(name, pairs.left.ray[pairs.verified])
         # There is no ground-truth pose, so SIFT gets whichever estimate keeps more of its matches.
-        theirs = max(_count(name, _sift(posed)[0]) for posed in (pair, given))
-        label = f"{name}, without the sky" if name == "plaza" else name
-        rows.append(f"| {label} | {ours:,} | {theirs:,} | {ours / theirs:.1f} |")
-    return rows
+        counts[f"{name}, without the sky" if name == "plaza" else name] = [
+            _count(name, pairs.left.ray[pairs.verified]),
+            *(max(_count(name, _sift(posed, cube)[0]) for posed in (pair, given)) for cube in (False, True)),
+        ]
+    if counts:
+        ours, _, theirs = np.sum(list(counts.values()), axis=0)
+        headline("Correspondences in three real image pairs", f"{ours:,}", f"Cube-face SIFT: {theirs:,}")
+    return [
+        "| Photographs, pose estimated | Verified | SIFT | Cube-face SIFT |\n|---|---|---|---|",
+        *(f"| {name} | {' | '.join(f'{count:,}' for count in row)} |" for name, row in counts.items()),
+    ]
 
 
-def _each_step(pair: StereoPair) -> list[tuple[Array, Array]]:
+def _each_method(pair: StereoPair) -> list[tuple[Array, Array]]:
     paper, guided = _match(pair, "same-centre"), _match(pair, "guided")
     return [
-        (paper.left.ray, paper.mvmp_right.ray),
-        (guided.left.ray, guided.mvmp_right.ray),
         (guided.left.ray[guided.verified], guided.right.ray[guided.verified]),
         _without_atoms(pair),
-        _sift(pair),
+        (guided.left.ray, guided.mvmp_right.ray),
+        (paper.left.ray, paper.mvmp_right.ray),
+        _sift(pair, cube=False),
+        _sift(pair, cube=True),
     ]
 
 
@@ -92,8 +114,8 @@ def _without_atoms(pair: StereoPair) -> tuple[Array, Array]:
     return left[verified], aligned.ray[verified]
 
 
-def _sift(pair: StereoPair) -> tuple[Array, Array]:
-    left, right = sift_matches(pair)
+def _sift(pair: StereoPair, cube: bool) -> tuple[Array, Array]:
+    left, right = sift_matches(pair, cube=cube)
     near = epipolar_error(pair.known_pose, left, right) < INLIER_WITHIN
     return left[near], right[near]
 

@@ -17,15 +17,16 @@ import numpy as np
 from threadpoolctl import threadpool_info
 
 import stereoviz as sv
+from benchmarks.dense_baselines import dis_disparity, rectified_grey, sgbm_disparity
 from benchmarks.launch import launch_times
-from benchmarks.report import report
+from benchmarks.report import headline, report
 from benchmarks.samples import PHOTOGRAPHS, SAMPLE_DATA, sample_pairs, without_cache
-from benchmarks.sift_baseline import INLIER_WITHIN, sift_matches, sift_pose
+from benchmarks.sift_baseline import sift_matches, sift_pose
 from benchmarks.timing import HEADER, THREADS, best_times, row
+from benchmarks.whole_process import process_times
 from stereoviz import parallel
 from stereoviz.atoms.dictionary import PAPER_PITCH, Dictionary
 from stereoviz.atoms.table import atom_tables
-from stereoviz.geometry.epipolar import epipolar_error
 from stereoviz.geometry.rays import random_rays, upright_frame
 from stereoviz.learning.em import continue_run
 from stereoviz.learning.records import Run
@@ -33,7 +34,6 @@ from stereoviz.learning.sampler import PatchSampler
 from stereoviz.learning.settings import LearnSettings
 from stereoviz.pursuit.mvmp import mvmp
 from stereoviz.records import Array
-from stereoviz.sphere.ground_truth import CORRECT_WITHIN, ground_truth_error
 from stereoviz.sphere.pair import StereoPair
 from stereoviz.sphere.patches import PatchPairs, cut_patches
 from stereoviz.synthetic.demo import DEMO_FILES
@@ -49,13 +49,20 @@ _SPAMS = "SPAMS OMP"
 def main() -> None:
     parallel.set_threads(THREADS)
     cv2.setNumThreads(THREADS)
-    rooms = sample_pairs(("room-turned",)) | {"a rendered room": room_pair(500, 0.3, 20)}
-    rows = [*_pursuit_rows(), *(line for item in rooms.items() for line in _matching_rows(*item))]
-    with ProcessPoolExecutor(1, get_context("spawn")) as alone:
-        rows += alone.submit(_scaling_rows).result()
+    rows = [*_process_rows(), *_image_pair_rows(room_pair(500, 0.3, 20)), *_pursuit_rows()]
+    for job in ("match", "estimate_depth"):
+        with ProcessPoolExecutor(1, get_context("spawn")) as alone:
+            rows += alone.submit(_scaling_rows, job).result()
     ours, empty = launch_times()
     rows.append(row("Launch to first drawn spheres", ours, "an empty window", empty, "s", "at most 1.5"))
     report("speed", [HEADER, *rows])
+
+
+def _process_rows() -> Iterator[str]:
+    warm, cold, script = process_times(*DEMO_FILES[:2])
+    headline("`stereoviz match` from start to exit, on two cores", f"{warm:.1f} s", f"SIFT: {script:.1f} s")
+    yield row("`stereoviz match`, whole process", warm, "the SIFT script", script, "s", "at most 2")
+    yield row("The same with an empty kernel cache", cold, "the SIFT script", script, "s", "at most 12")
 
 
 def _pursuit_rows() -> Iterator[str]:
@@ -64,7 +71,7 @@ def _pursuit_rows() -> Iterator[str]:
     draw = PatchSampler(pairs, run.settings.placement, PAPER_PITCH).draw
     work = _pursuit_methods(_same_centre_patches(pairs, PATCH_PAIRS))
     times = _seconds(work | {"EM": lambda: deque(continue_run(run, draw), maxlen=0)})
-    for baseline, target in ((_SPAMS, "at least 1.5"), ("bare matrix product", "")):
+    for baseline, target in ((_SPAMS, "at least 2"), ("bare matrix product", "")):
         ours, theirs = 2 * PATCH_PAIRS / times["MVMP"], 2 * PATCH_PAIRS / times[baseline]
         yield row(f"MVMP, {kind} patches", ours, baseline, theirs, "patches/s", target)
     ours, theirs = times["EM"] / run.settings.iterations, times[_SPAMS] * run.settings.patches / PATCH_PAIRS
@@ -123,48 +130,48 @@ def _import_spams() -> ModuleType:
     return import_module("spams")
 
 
-def _matching_rows(name: str, pair: StereoPair) -> Iterator[str]:
+def _image_pair_rows(pair: StereoPair) -> Iterator[str]:
+    """The dense baselines are given their rectified images, and ours check the pose too."""
+    left, right, _ = rectified_grey(pair)
     times = _seconds(
         {
-            "match": lambda: sv.match(without_cache(pair)),
-            "sift": lambda: sift_matches(pair),
-            "auto": lambda: sv.estimate_pose(without_cache(pair).with_pose(None)),
-            "ransac": lambda: sift_pose(pair),
+            "`sv.match`": lambda: sv.match(without_cache(pair)),
+            "SIFT": lambda: sift_matches(pair),
+            "cube-face SIFT": lambda: sift_matches(pair, cube=True),
+            "`sv.estimate_depth`": lambda: sv.estimate_depth(without_cache(pair)),
+            "SGBM": lambda: sgbm_disparity(left, right, 128),
+            "DIS": lambda: dis_disparity(left, right),
+            "`sv.estimate_pose`": lambda: sv.estimate_pose(without_cache(pair).with_pose(None)),
+            "SIFT with RANSAC": lambda: sift_pose(pair),
         }
     )
-    pairs, (left, right) = sv.match(pair), sift_matches(pair)
-    ours = np.sum(ground_truth_error(pair, pairs.left.ray, pairs.right.ray) < CORRECT_WITHIN) / times["match"]
-    kept = epipolar_error(pair.known_pose, left, right) < INLIER_WITHIN
-    theirs = np.sum(kept & (ground_truth_error(pair, left, right) < CORRECT_WITHIN)) / times["sift"]
-    yield row(f"`match`, {name}", times["match"], "SIFT", times["sift"], "s", "at most 2")
-    yield row(f"`match`, {name}", ours, "SIFT", theirs, "correct correspondences/s", "at least 2")
-    yield row(f"`pose`, {name}", times["auto"], "SIFT with RANSAC", times["ransac"], "s", "at most 4")
+    for work, baseline, target in (
+        ("`sv.match`", "SIFT", "at most 2"),
+        ("`sv.match`", "cube-face SIFT", ""),
+        ("`sv.estimate_depth`", "SGBM", "at most 1.5"),
+        ("`sv.estimate_depth`", "DIS", ""),
+        ("`sv.estimate_pose`", "SIFT with RANSAC", "at most 4"),
+    ):
+        yield row(work, times[work], baseline, times[baseline], "s", target)
 
 
-def _scaling_rows() -> list[str]:
-    """In a process of its own, so that the peak memory is the match's."""
+def _scaling_rows(job: str) -> list[str]:
+    """In a process of its own, so that the peak memory is the job's."""
     left, right, pose = DEMO_FILES
     demo = sv.open_pair(left, right, pose=pose)
 
-    def match(rows: int, threads: int) -> None:
+    def run(rows: int, threads: int) -> None:
         parallel.set_threads(threads)
-        sv.match(without_cache(demo), rows=rows)
+        getattr(sv, job)(without_cache(demo), rows=rows)
 
-    usual = _seconds({"two": lambda: match(512, THREADS), "one": lambda: match(512, 1)}, rounds=15)
-    large = _seconds({"large": lambda: match(LARGE_ROWS, THREADS)}, rounds=2)["large"]
+    usual = _seconds({"two": lambda: run(512, THREADS), "one": lambda: run(512, 1)}, rounds=8)
+    large = _seconds({"large": lambda: run(LARGE_ROWS, THREADS)}, rounds=1)["large"]
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    work = f"`match`, the demo at {LARGE_ROWS:,} rows"
+    work, rates = f"`sv.{job}`", {name: 1 / seconds for name, seconds in usual.items()}
     return [
-        row(work, large, "itself at 512 rows", usual["two"], "s", "at most 13"),
-        row(f"{work}, peak memory", peak, "the limit", 2, "GB", "under 1"),
-        row(
-            "`match` on two threads",
-            1 / usual["two"],
-            "one thread",
-            1 / usual["one"],
-            "runs/s",
-            "at least 1.6",
-        ),
+        row(f"{work} on two threads", rates["two"], "one thread", rates["one"], "runs/s", "at least 1.7"),
+        row(f"{work} at {LARGE_ROWS:,} rows", large, "itself at 512 rows", usual["two"], "s", "at most 13"),
+        row("The same, peak memory", peak, "the limit", 2, "GB", "under 1"),
     ]
 
 

@@ -1,5 +1,6 @@
 """The program's entry: it runs one command, and turns its failures into messages and exit codes."""
 
+import gc
 import io
 import signal
 import sys
@@ -17,6 +18,8 @@ from stereoviz.io.atomic import DISK_FULL, is_disk_full
 BAD_INPUT = 2
 NO_ANSWER = 3
 INTERRUPTED = 130
+_GC_THRESHOLD = 20_000
+_SWITCH_SECONDS = 0.0005
 
 
 def main() -> NoReturn:
@@ -24,7 +27,13 @@ def main() -> NoReturn:
         sys.stdout.reconfigure(errors="backslashreplace")
     # Pillow warns of odd metadata in Python's own words, which mean nothing to a user.
     warnings.filterwarnings("ignore", module="PIL")
+    if command_named(sys.argv[1:]):
+        # Imports make most objects and no garbage, and must not keep the pool's threads waiting for the GIL.
+        gc.set_threshold(_GC_THRESHOLD)
+        sys.setswitchinterval(_SWITCH_SECONDS)
     code = run(sys.argv[1:])
+    # Otherwise Python spends tenths of a second collecting numba's modules.
+    gc.freeze()
     # Python now waits for the pool's last chunks; a further Ctrl-C ends that without a traceback.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     sys.exit(code)

@@ -11,6 +11,7 @@ from stereoviz.cli import options
 from stereoviz.cli.inputs import right_image
 from stereoviz.cli.optics import NONE_GIVEN, with_optics
 from stereoviz.cli.reporting import run_job, summarise
+from stereoviz.cli.start_up import working_on
 from stereoviz.io.exports.depth_file import (
     DepthFormat,
     depth_file_steps,
@@ -68,11 +69,9 @@ def depth(
     if kind == "png" and baseline is None and not (pair.pose and pair.pose.rotation_only):
         require_metres(output, pair.pose.unit if pair.pose else "baselines")
 
-    # Only now, so that bad input is refused before numba loads.
-    from stereoviz.api.compiling import compiling_ahead
-    from stereoviz.api.depth import filled, pose_and_depth_steps
+    with working_on(pair, "alignment"):
+        from stereoviz.api.depth import filled, pose_and_depth_steps
 
-    with compiling_ahead(("alignment",)):
         found = run_job(pose_and_depth_steps(pair, settings, seed), quiet)
     written = run_job(depth_file_steps(filled(found) if fill else found, kind, output), quiet, logged=False)
     summarise(*_summary(found, settings.rows, fill), written, quiet=quiet)

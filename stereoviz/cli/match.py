@@ -14,6 +14,7 @@ from stereoviz.cli import options
 from stereoviz.cli.inputs import DataSetFiles, pair_or_dataset
 from stereoviz.cli.optics import NONE_GIVEN, with_optics
 from stereoviz.cli.reporting import run_job, summarise
+from stereoviz.cli.start_up import working_on
 from stereoviz.errors import InputError
 from stereoviz.executor import open_executor
 from stereoviz.io.images.optics import Optics
@@ -103,11 +104,9 @@ def _match_pair(files: PairFiles, request: _Request) -> None:
     pair = run_job(open_pair_steps(files), quiet, logged=False)
     settings = replace(settings, rows=pair.default_rows) if request.use_default_rows else settings
 
-    # Only now, so that bad input is refused before numba loads.
-    from stereoviz.api.compiling import compiling_ahead
-    from stereoviz.api.matching import pose_and_match_steps
+    with working_on(pair, "alignment", "pursuit"):
+        from stereoviz.api.matching import pose_and_match_steps
 
-    with compiling_ahead(("alignment", "pursuit")):
         pairs = run_job(pose_and_match_steps(pair, dictionary, settings, request.seed), quiet)
     written = pairs if request.rejected else pairs[pairs.verified]
     write_pairs(output, written.located_in(pair))

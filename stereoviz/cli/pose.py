@@ -7,6 +7,7 @@ import typer
 from stereoviz.cli import options
 from stereoviz.cli.optics import NONE_GIVEN, with_optics
 from stereoviz.cli.reporting import run_job, summarise
+from stereoviz.cli.start_up import working_on
 from stereoviz.io.images.optics import Optics
 from stereoviz.pose.result import PoseMethod
 
@@ -35,7 +36,6 @@ def pose(
     quiet: options.Quiet = False,
 ) -> None:
     """Estimate right_from_left, such that X_right = R X_left + t, and write it as JSON."""
-    from stereoviz.api.compiling import compiling_ahead
     from stereoviz.api.inputs import PairFiles, open_pair_steps
     from stereoviz.api.pose import scaled_pose_steps
     from stereoviz.cli.inputs import right_image
@@ -47,7 +47,7 @@ def pose(
     require_named_output(output, "json", files.paths, overwrite)
     pair = run_job(open_pair_steps(files), quiet, logged=False)
     job = scaled_pose_steps(pair, method, features=features, ransac=not no_ransac, seed=seed)
-    with compiling_ahead(("alignment",)):
+    with working_on(pair, "alignment"):
         estimate = run_job(job, quiet)
     write_pose(output, estimate)
     summarise(f"Estimated a {estimate.summary}.", f"Wrote it to {output}.", quiet=quiet)

@@ -8,8 +8,8 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from benchmarks import depth_scenes
+from benchmarks.dense_baselines import partners_by, sgbm_disparity
 from benchmarks.depth_quality import correct_pixels, depth_figures, pixel_weights
-from benchmarks.sgbm_baseline import sgbm_partners
 from stereoviz import parallel
 from stereoviz.depth.depth_map import depth_steps
 from stereoviz.errors import NoAnswerError
@@ -53,7 +53,8 @@ def test_most_occluded_pixels_are_marked_and_sgbm_errs_twice_as_often(wide_room)
     assert occluded.sum() > 5000
     assert depth.reliable[occluded].mean() < 0.15
     weights = pixel_weights(pair, depth.rays)
-    theirs = ground_truth_error(pair, depth.rays, sgbm_partners(pair, depth.rays, 128)) >= CORRECT_WITHIN
+    partners = partners_by(lambda left, right: sgbm_disparity(left, right, 128), pair, depth.rays)
+    theirs = ground_truth_error(pair, depth.rays, partners) >= CORRECT_WITHIN
     assert weights[~correct_pixels(pair, depth)].sum() < min(0.08, weights[theirs].sum() / 2)
 
 

@@ -28,10 +28,10 @@ def is_tagged_panorama(xmp: bytes | str | None) -> bool:
 
 def gpano_tags(xmp: bytes | str | None) -> dict[str, float]:
     """The numbers among the tags of an equirectangular image; none if its XMP is absent or damaged."""
+    if not xmp:
+        return {}
     try:
-        root = ElementTree.fromstring(
-            (xmp.encode() if isinstance(xmp, str) else xmp or b"").strip(b"\0 \r\n")
-        )
+        root = ElementTree.fromstring((xmp.encode() if isinstance(xmp, str) else xmp).strip(b"\0 \r\n"))
     except (SyntaxError, ValueError, LookupError):
         return {}
     named = (item for each in root.iter() for item in [(each.tag, each.text or ""), *each.attrib.items()])
