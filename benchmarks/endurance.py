@@ -1,4 +1,4 @@
-"""2,000 random steps in the real window. It needs a display and Linux, and fails on a fault or a leak.
+"""5,000 random steps in the real window. It needs a display and Linux, and fails on a fault or a leak.
 
 xvfb-run -a python -m benchmarks.endurance [--seed N] [--steps N] [--write]
 """
@@ -30,6 +30,7 @@ from stereoviz.workspace.shell.preferences import Preferences
 # The first half loads kernels, fonts and libraries, so the last quarter is compared with the third.
 MAX_GROWTH = 0.05
 _STRIDE = 25
+_STRIDES_PER_FULL_DISK = 10
 _FROZEN_SECONDS = 600
 
 
@@ -54,7 +55,9 @@ def walk(folder: Path, seed: int, steps: int) -> tuple[Walker, list[tuple[float,
         walker = Walker(window, dataset, folder, seed)
         while len(walker.steps) < steps:
             faulthandler.dump_traceback_later(_FROZEN_SECONDS, exit=True)
-            walker.walk(min(_STRIDE, steps - len(walker.steps)))
+            failing = len(samples) % _STRIDES_PER_FULL_DISK == _STRIDES_PER_FULL_DISK - 1
+            stride = walker.walk_with_failing_writes if failing else walker.walk
+            stride(min(_STRIDE, steps - len(walker.steps)))
             samples.append(resource_usage(window))
             print(len(walker.steps), *map(round, samples[-1]), file=sys.stderr)
             for fault, last_steps in list(walker.faults.items())[reported:]:
@@ -74,7 +77,7 @@ def walk(folder: Path, seed: int, steps: int) -> tuple[Walker, list[tuple[float,
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--steps", type=int, default=2000)
+    parser.add_argument("--steps", type=int, default=5000)
     parser.add_argument("--write", action="store_true")
     given = parser.parse_args()
     if given.steps < 4 * _STRIDE:
@@ -88,7 +91,7 @@ def main() -> None:
     growth = quarters[3][0] / quarters[2][0] - 1
     lines = [
         f"Seed {given.seed}: {len(walker.steps):,} steps of {len(set(walker.steps))} kinds, "
-        f"{walker.steps_while_busy:,} of them while a job ran, and {walker.rests:,} waits for the jobs.",
+        f"{walker.steps_while_busy:,} of them while a job ran, and {walker.failed_writes:,} failed writes.",
         f"Faults: {len(walker.faults)}. From the third quarter to the last, memory changed by {growth:+.1%}.",
         "",
         "| Quarter (medians) | Resident MB | Python blocks | Qt objects | Threads |",

@@ -2,6 +2,7 @@
 
 import random
 import shutil
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 
@@ -39,6 +40,7 @@ _EVENTFUL = (
     "Swap left and right", "Learn", "Step", "Stop", "Match with the learned dictionary",
     "Save the workspace", "Globe", "Flat", "Inspect layout", "Learn layout",
 )  # fmt: skip
+_WRITING = ("Save", "Export")
 _NEVER = ("Quit",)
 _SMALL_FIGURE = 256
 
@@ -76,6 +78,14 @@ class Moves:
 
     def any_item(self) -> str:
         return self._choose(self._items())
+
+    def writing_item(self) -> str:
+        return self._choose([each for each in self._items() if each.objectName().startswith(_WRITING)])
+
+    def written_files(self) -> dict[str, int]:
+        """Each file's checksum."""
+        files = (path for path in self._written.rglob("*") if path.is_file())
+        return {str(path.relative_to(self._written)): zlib.crc32(path.read_bytes()) for path in files}
 
     def click_spheres(self) -> str:
         return self._drag(self._window.canvas.spheres, 0)
@@ -159,6 +169,8 @@ class Moves:
         return [each for each in actions if each.isEnabled() and each.objectName() not in _NEVER]
 
     def _choose(self, actions: list[QAction]) -> str:
+        if not actions:
+            return ""
         action = self._rng.choice(actions)
         name = action.objectName() or f"panel {action.text()}"
         action.trigger()

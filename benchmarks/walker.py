@@ -22,6 +22,7 @@ from PySide6.QtWidgets import QApplication
 from benchmarks import invariants
 from benchmarks.walk_moves import Moves
 from stereoviz.gui.shell.window import MainWindow
+from stereoviz.io import atomic
 from stereoviz.workspace.core.workspace import Activity
 from stereoviz.workspace.learning.control import change_learn_settings
 from stereoviz.workspace.learning.evaluation import EvaluationState
@@ -33,6 +34,7 @@ _SMALL_BATCHES = {"patches": 8, "held_out": 8, "iterations": 4}
 _PAUSES_MS = (0, 0, 0, 30, 30, 100)
 _SHARE_OF_RESTS = 0.06
 _REPORTED_STEPS = 12
+_FAILING_AFTER_BYTES = 9
 
 
 class Walker:
@@ -41,7 +43,7 @@ class Walker:
     def __init__(self, window: MainWindow, dataset: Path, folder: Path, seed: int) -> None:
         self.steps: list[str] = []
         self.faults: dict[str, list[str]] = {}
-        self.steps_while_busy = self.rests = 0
+        self.steps_while_busy = self.failed_writes = 0
         self.timeout = 200.0
         self._window, self._rng = window, random.Random(seed)
         self.moves = Moves(window, dataset, folder, self._rng)
@@ -57,6 +59,26 @@ class Walker:
             if self._rng.random() < _SHARE_OF_RESTS:
                 self.rest()
 
+    def walk_with_failing_writes(self, steps: int) -> None:
+        """Save and export often while the system lets no file grow. No earlier file may change."""
+        import resource
+
+        self.rest()
+        before, limits = self.moves.written_files(), resource.getrlimit(resource.RLIMIT_FSIZE)
+        with (
+            patch.object(atomic, "_why_unwritable", wraps=atomic._why_unwritable) as failures,
+            patch.dict(self.moves.weights, {self.moves.writing_item: 60}),
+        ):
+            resource.setrlimit(resource.RLIMIT_FSIZE, (_FAILING_AFTER_BYTES, limits[1]))
+            try:
+                self.walk(steps)
+                self.rest()
+            finally:
+                resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        self.failed_writes += failures.call_count
+        if changed := {name for name, _ in before.items() ^ self.moves.written_files().items()}:
+            self._note(f"Failed writes changed or left these files: {', '.join(sorted(changed))}.")
+
     def rest(self) -> None:
         """Wait for every job but learning, which goes at the pace of a viewer, and check the outcome."""
         deadline = time.monotonic() + self.timeout
@@ -68,7 +90,6 @@ class Walker:
                 self._pass(10)
             for fault in invariants.broken_at_rest(self._window):
                 self._note(fault)
-        self.rests += 1
 
     def close_dialogs(self) -> None:
         while dialog := QApplication.activeModalWidget():

@@ -1,5 +1,6 @@
 """A short random walk over the window. benchmarks/endurance.py takes the long one."""
 
+import sys
 import threading
 
 import pytest
@@ -22,7 +23,10 @@ def walker(window, dataset_file, tmp_path, monkeypatch):
 
 
 def test_a_short_walk_meets_no_fault(walker):
-    walker.walk(80)
+    walker.walk(60)
+    if sys.platform != "win32":
+        walker.walk_with_failing_writes(20)
+        assert walker.failed_writes
     walker.rest()
     assert not walker.faults
     assert len(set(walker.steps)) > 25 and walker.steps_while_busy > 10
