@@ -39,6 +39,10 @@ class Profile:
         others = np.isfinite(self.ncc) & (np.abs(np.arange(len(self.ncc)) - (self.best or 0)) > _SAME_PEAK)
         return int(np.where(others, self.ncc, -2).argmax()) if others.any() else None
 
+    def is_at_best(self, disparity: float) -> bool:
+        """Whether a disparity lies on the best place's peak."""
+        return abs(int(np.abs(self.parallax - disparity).argmin()) - (self.best or 0)) <= _SAME_PEAK
+
 
 def circle_profile(
     pair: StereoPair, left_ray: Array, rows: int, max_parallax_deg: float, plane: Array | None = None

@@ -9,7 +9,7 @@ from stereoviz.geometry.epipolar import epipolar_error
 from stereoviz.geometry.rays import lonlat_from_ray
 from stereoviz.gui.inspector.info_table import InfoRow, InfoTable
 from stereoviz.gui.inspector.tiles import CloseUpRow, TileGrid
-from stereoviz.gui.widgets.controls import column_of
+from stereoviz.gui.widgets.controls import button, column_of
 from stereoviz.gui.widgets.panel import Panel
 from stereoviz.matching.pairs import Pairs
 from stereoviz.pursuit.energy import Energy
@@ -18,14 +18,19 @@ from stereoviz.workspace.core.workspace import Workspace
 from stereoviz.workspace.inspector.inspection import (
     Inspection,
     InspectionTarget,
+    enlarge,
     inspection_target,
     own_step_and_rho,
     show_step,
 )
-from stereoviz.workspace.matching.quantities import NCC, QUANTITIES, depth_unit
+from stereoviz.workspace.inspector.strip import grey_limit
+from stereoviz.workspace.matching.quantities import NCC, QUANTITIES, SCALE_UNIT, depth_unit, dictionary_scales
 
 STEPS = 3
-_PATCH_TIP = "The patch as MVMP sees it: grey, and whitened so that edges stand out."
+_PATCH_TIP = (
+    "The patch as it was photographed, but grey, and whitened so that edges stand out. The right one covers "
+    "the same piece of surface as the left one, so its shape shows the foreshortening."
+)
 _ATOM_TIP = (
     "MVMP approximates both patches by three atom pairs, shown here times their coefficients. The "
     "inspected correspondence has a frame. Click to see how this atom pair was chosen."
@@ -51,8 +56,8 @@ class AtomsPage(Panel):
                 tile.setCursor(Qt.CursorShape.PointingHandCursor)
                 tile.clicked.connect(partial(show_step, workspace, step))
         self._numbers, self._energy = InfoTable(), InfoTable()
-        self._energy.setContentsMargins(0, 0, 0, 6)
-        column_of(self, self.photos, self.figure, self._energy, self._numbers)
+        self._watch = button("Watch MVMP choose these atoms", partial(enlarge, workspace, "pursuit"))
+        column_of(self, self.photos, self.figure, self._watch, self._numbers, self._energy)
         self.watch(inspection_target, self._show_numbers)
         self.watch(lambda state: (state[Inspection], own_step_and_rho(state)), lambda now: self._show(*now))
 
@@ -63,19 +68,18 @@ class AtomsPage(Panel):
     def _show(self, inspection: Inspection, own: tuple[int, float] | None) -> None:
         self.photos.show_inspection(inspection)
         self.figure.clear()
-        for widget in (self.figure, self._energy):
+        for widget in (self.figure, self._watch, self._energy):
             widget.setVisible(own is not None or not inspection.close_ups)
         if own is None:
             self._energy.show_rows(energy_rows(None, None))
             return
         steps = inspection.pursuits[own[1]]
         self._energy.show_rows(energy_rows(steps[own[0]].winner.change, steps[-1].energy))
-        # All share one grey scale, so that a patch is visibly close to the sum of its atoms.
-        limit = np.abs(steps[0].before).max()
         for side, (patch, *atoms) in enumerate(self.figure.tiles):
-            patch.show_patch(steps[0].before[side], limit, inspection.quarter_turns)
+            view, limit = inspection.patch_views[side], grey_limit(steps)
+            patch.show_patch(view, steps[0].before[side], limit)
             for tile, step in zip(atoms, steps, strict=True):
-                tile.show_patch(step.winner.parts[side], limit, inspection.quarter_turns)
+                tile.show_patch(view, step.winner.parts[side], limit)
             atoms[own[0]].marked = True
 
 
@@ -111,7 +115,7 @@ def correspondence_rows(correspondence: Pairs) -> list[InfoRow]:
         InfoRow(
             "Depth",
             f"{QUANTITIES['depth'].meaning} The value after ± is one standard deviation.",
-            (_depth(correspondence),),
+            (depth_text(correspondence),),
         ),
         InfoRow("NCC", QUANTITIES[NCC].meaning, (_ncc(correspondence),)),
         InfoRow(
@@ -136,13 +140,17 @@ def correspondence_rows(correspondence: Pairs) -> list[InfoRow]:
         ),
         InfoRow(
             "α, β",
-            "The scales across and along the atom's ridge, in 1/radian. Larger values mean a smaller atom.",
-            (f"{left.alpha:.0f}, {left.beta:.0f}", f"{right.alpha:.0f}, {right.beta:.0f}"),
+            f"The scales across and along the atom's ridge, {SCALE_UNIT}. Larger values mean a smaller atom. "
+            "A guided right atom's include the foreshortening.",
+            tuple(
+                "{:.1f}, {:.1f}".format(*dictionary_scales(atom, correspondence.origin.pitch))
+                for atom in (left, right)
+            ),
         ),
     ]
 
 
-def _depth(correspondence: Pairs) -> str:
+def depth_text(correspondence: Pairs) -> str:
     if correspondence.depth is None or correspondence.depth_sigma is None:
         return "none: pure rotation"
     if not correspondence.verified:

@@ -59,21 +59,24 @@ _WORDS = {
     ),
     "surface cost": _Wording(
         "Matching cost",
-        "How badly the surface's plane explains the two images here, from 0 to about 1.",
+        "The photometric cost of the surface's plane at the patch's centre: 0 if the plane warps one image "
+        "exactly onto the other, and about 1 if they are unrelated.",
         "The best plane here has a matching cost of {}, and {} is allowed. The point may be occluded in the "
         "other view, or the pose may be wrong.",
         outcome="no match",
     ),
     "left-right": _Wording(
-        "Left-right check",
-        "How far from this point one lands by following the surface to the other view and back.",
-        "Following the surface to the other view and back ends {} from this point, and {} is allowed. The "
+        "Left-right error",
+        "The left-right consistency check: the distance by which the two views' disparities disagree, in "
+        "pixels at the surface's resolution.",
+        "The disparities of the two views disagree by {} here, and {} is allowed (the left-right check). The "
         "point may be occluded in the other view, or outside it.",
         " px", decimals=1, outcome="inconsistent",
     ),
     "disparity": _Wording(
         "Disparity",
-        "The angle by which the point moves along its epipolar circle.",
+        "The angle by which the surface moves the patch along its epipolar circle. The Matching tab can set "
+        "a limit.",
         "The surface has a disparity of {} here, above the limit of {}.",
         "°", 180 / np.pi, 1, "too near",
     ),
@@ -151,6 +154,10 @@ _WORDS = {
         " px",
     ),
 }  # fmt: skip
+_GROUPS = {
+    "Patch placement": "A patch pair is cut only where the estimated surface passes these checks.",
+    "Verification": "The correspondence goes through these checks in order, until one fails.",
+}
 # The reasons for rejecting a correspondence that passed every check.
 _BY_HAND = {
     Verdict.REMOVED_BY_HAND: "It passed every check, but you rejected it.",
@@ -166,7 +173,7 @@ def verdict_of(correspondence: Pairs, checks: Sequence[Check] | None) -> tuple[s
             "MVMP did not choose this correspondence, and it is kept whatever the checks say.",
         )
     if correspondence.verified:
-        return "Verified", "It passed every check."
+        return "Verified", "Both atoms mark the same point of the scene: they passed every check."
     verdict = Verdict(int(correspondence.verdict))
     why = "" if checks is None else _failure(checks) or _BY_HAND.get(verdict, "")
     return f"Rejected: {verdict.reason}", why
@@ -177,16 +184,20 @@ def outcome_of(search: Sequence[Check]) -> tuple[str, str]:
     return _WORDS[search[-1].name].outcome, _failure(search)
 
 
-def check_rows(checks: Sequence[Check]) -> list[InfoRow]:
-    rows = [
-        InfoRow("Check", "Checks are made in this order, until one fails.", ("Measured", "Limit"), "caption")
-    ]
-    for check in checks:
-        words, (value, limit) = _WORDS[check.name], _numbers(check)
-        name = f"{'✗' if check.failed else '✓'} {words.name}"
-        limit = f"{'≤' if check.at_most else '≥'} {limit}" if np.isfinite(check.limit) else limit
-        rows.append(InfoRow(name, words.meaning, (value, limit), "warning" if check.failed else ""))
-    return rows if checks else []
+def check_rows(placement: Sequence[Check], verification: Sequence[Check]) -> list[InfoRow]:
+    rows = []
+    for (title, meaning), checks in zip(_GROUPS.items(), (placement, verification), strict=True):
+        if checks:
+            rows += [InfoRow(title, meaning, ("Measured", "Limit"), "caption"), *map(_check_row, checks)]
+    return rows
+
+
+def _check_row(check: Check) -> InfoRow:
+    words, (value, limit) = _WORDS[check.name], _numbers(check)
+    unlimited = not np.isfinite(check.limit) or (check.name == "disparity" and check.limit >= np.pi)
+    limit = "no limit" if unlimited else f"{'≤' if check.at_most else '≥'} {limit}"
+    name = f"{'✗' if check.failed else '✓'} {words.name}"
+    return InfoRow(name, words.meaning, (value, limit), "warning" if check.failed else "")
 
 
 def _failure(checks: Sequence[Check]) -> str:

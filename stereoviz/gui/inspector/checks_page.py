@@ -3,23 +3,22 @@
 from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from stereoviz.gui.inspector.checks import check_rows
+from stereoviz.gui.inspector.drawing import PATCH
 from stereoviz.gui.inspector.info_table import InfoTable
-from stereoviz.gui.inspector.tiles import CloseUpRow, ImageTile, side_by_side, square
+from stereoviz.gui.inspector.tiles import CloseUpRow, ImageTile, side_by_side
 from stereoviz.gui.widgets.controls import button, column_of, label, row
 from stereoviz.gui.widgets.figure_panel import FigurePanel, for_print, legend_of
 from stereoviz.gui.widgets.panel import Panel
 from stereoviz.gui.widgets.theme import LIGHT, Theme, theme_of
 from stereoviz.io.exports.figures import Figure, PlotSpec, Series
-from stereoviz.records import Array
 from stereoviz.workspace.core.state import State
 from stereoviz.workspace.core.workspace import Workspace
 from stereoviz.workspace.export.figures import correspondences_caveat
 from stereoviz.workspace.inspector.inspection import (
-    ALIGNED_SCALE,
     Inspection,
     InspectionTarget,
     inspection_target,
@@ -36,21 +35,27 @@ _ALIGNED_TIP = (
     "matched. Click to flicker."
 )
 _PROFILE_TIP = (
-    "The NCC between the left patch and each position on its epipolar circle in the right image. A disparity "
-    "of 0° is infinitely far, and a larger one is nearer. One high peak means an unambiguous match; with "
-    "several, the surface round the point decides. Gaps are textureless or masked."
+    "The NCC between the patch and each position on its epipolar circle in the other image, warped by a "
+    "plane parallel to the surface. A disparity of 0° is infinitely far, and a larger one is nearer. One "
+    "high peak means an unambiguous match; with several, the surrounding surface decides. Gaps are "
+    "textureless or masked."
 )
 _FLICKER_MS = 350
 
 
 class ChecksPage(Panel):
-    """For a probed point that has no correspondence, it shows the photographs instead of aligned windows."""
+    """For a probed point that has no correspondence, it shows the photographs instead of aligned windows.
 
-    def __init__(self, workspace: Workspace) -> None:
+    A `wide` page has the table beside the images.
+    """
+
+    def __init__(self, workspace: Workspace, wide: bool = False) -> None:
         super().__init__(workspace)
-        self.photos, self._table = CloseUpRow(), InfoTable()
-        self.plot = FigurePanel(workspace, "", _PROFILE_TIP, interactive=False)
-        self.plot.setFixedHeight(142)
+        self.photos, self._table = CloseUpRow(), InfoTable(spacing=(32, 8) if wide else (8, 3))
+        self.plot = FigurePanel(
+            workspace, "Along the epipolar circle" if wide else "", _PROFILE_TIP, interactive=False
+        )
+        self.plot.setMinimumHeight(142)
         self.windows = ImageTile(_ALIGNED_TIP, "Left"), ImageTile(_ALIGNED_TIP)
         self._no_circle = label(
             "The pose is a pure rotation, so there is no epipolar circle to search.", "muted", wrap=True
@@ -66,7 +71,13 @@ class ChecksPage(Panel):
             )
         )
         self._aligned = column_of(QWidget(), both, controls)
-        column_of(self, self.photos, self._aligned, self.plot, self._no_circle, self._table)
+        evidence = column_of(QWidget(), self.photos, self._aligned, self.plot, self._no_circle)
+        if wide:
+            self.plot.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
+            self.setLayout(layout := row(evidence, self._table, spacing=48, stretch={0: 1, 1: 1}))
+            layout.setAlignment(self._table, Qt.AlignmentFlag.AlignTop)
+        else:
+            column_of(self, evidence, self._table)
         for tile in self.windows:
             tile.clicked.connect(lambda: toggle_flicker(workspace))
         self._inspection, self._side = Inspection(), 1
@@ -90,7 +101,7 @@ class ChecksPage(Panel):
         self.plot.show_figure(figure and replace(figure, keys=legend_of(figure.plots[0].series)))
         if inspection.close_ups:
             self.plot.setVisible(inspection.profile is not None and inspection.profile.best is not None)
-        self._table.show_rows(check_rows(inspection.checks or ()))
+        self._table.show_rows(check_rows(inspection.placement, inspection.checks or ()))
 
     def _set_flicker(self, on: bool) -> None:
         self._flicker.setText("Stop" if on else "Flicker")
@@ -101,39 +112,32 @@ class ChecksPage(Panel):
             self._timer.stop()
 
     def _show_windows(self, second: int) -> None:
-        self._side, aligned = second, self._inspection.aligned
+        self._side, aligned, outline = second, self._inspection.aligned, self._inspection.aligned_window
         self.windows[1].tag = ("Left", "Right, aligned")[second]
         for tile, side in zip(self.windows, (0, second), strict=True):
-            if aligned is None:
+            if aligned is None or outline is None:
                 tile.clear()
             else:
-                tile.show_pixels(
-                    aligned[side], self._inspection.aligned_quarter_turns, [square(1 / ALIGNED_SCALE)]
-                )
+                tile.show_pixels(aligned[side], [(outline, PATCH)])
 
 
 def profile_figure(inspection: Inspection, theme: Theme) -> Figure | None:
-    """The NCC along the epipolar circle, with MVMP's, the refined and the second-best position."""
-    if (profile := inspection.profile) is None or not np.isfinite(profile.ncc).any():
+    """The NCC along the epipolar circle, with the chosen disparity and the highest peak elsewhere."""
+    if (profile := inspection.profile) is None or profile.best is None:
         return None
-    x, y = np.degrees(profile.parallax), profile.ncc
+    x, y, disparities = np.degrees(profile.parallax), profile.ncc, np.degrees(inspection.disparities)
     blue, orange, _, pink = theme.series[:4]
-    series = [Series(x, y, blue, width=1.5)]
-
-    def add_dot(label: str, colour: str, disparity: Array) -> None:
-        series.append(
-            Series(disparity, np.nan_to_num(np.interp(disparity, x, y)), colour, label, 0, markers=True)
-        )
-
-    disparities = np.degrees(inspection.disparities)
+    series = [Series(x, y, blue, width=1.2)]
     if len(disparities):
-        series.append(Series(disparities[[0, 0]], np.array([-1, 1]), theme.text, "MVMP"))
-    else:
-        add_dot("best", orange, x[[np.nanargmax(y)]])
+        name = "surface" if inspection.aligned is None else "right atom"
+        series.append(Series(disparities[[0, 0]], np.array([-1, 1]), theme.text, name))
     if len(disparities) > 1:
-        add_dot("refined", orange, disparities[1:])
-    if profile.runner_up is not None:
-        add_dot("second best", pink, x[[profile.runner_up]])
+        refined = np.nan_to_num(np.interp(disparities[1:], x, y))
+        series.append(Series(disparities[1:], refined, orange, "refined", 0, markers=True))
+    # The surface, and not this curve, chose the disparity. So the highest peak may be another one.
+    on_best = len(disparities) and profile.is_at_best(inspection.disparities[-1])
+    if (other := profile.runner_up if on_best else profile.best) is not None:
+        series.append(Series(x[[other]], y[[other]], pink, "best elsewhere", 0, markers=True))
     return Figure((PlotSpec("disparity (°), far to near", "NCC", tuple(series)),))
 
 

@@ -21,10 +21,11 @@ class InfoRow:
 
 
 class InfoTable(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, spacing: tuple[int, int] = (8, 3)) -> None:
         super().__init__()
         self._grid = tight_grid(self)
-        self._grid.setHorizontalSpacing(8)
+        self._grid.setHorizontalSpacing(spacing[0])
+        self._grid.setVerticalSpacing(spacing[1])
         self._lines: list[list[QLabel]] = []
         for column in (1, 2):
             self._grid.setColumnStretch(column, 1)

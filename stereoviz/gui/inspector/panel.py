@@ -1,5 +1,6 @@
 """The panel that explains the selected correspondence, or the probed point."""
 
+from collections.abc import Sequence
 from typing import get_args
 
 from PySide6.QtCore import QSize, Qt
@@ -46,17 +47,34 @@ INSPECTOR = "Inspector"
 PURSUIT_TIP = "How MVMP chose the atoms, step by step, and which candidates lost."
 _PAGES: tuple[Page, ...] = get_args(Page)
 _PAGE_TIPS = (
-    ("Atoms", "Both patches, the atoms that approximate them, and the numbers of the correspondence."),
-    ("ImagePursuit", PURSUIT_TIP),
+    ("Atoms", "The two atoms, and what they say about the scene."),
+    ("Pursuit", PURSUIT_TIP),
     (
         "Checks",
         "Whether to trust the correspondence: its aligned windows, its epipolar circle, and each check.",
     ),
 )
+OUT_OF_DATE = "Out of date: the masks, pose or settings have changed."
+
+
+class PageTabs(SegmentedButtons):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(_PAGE_TIPS, lambda index: workspace.update(InspectorOptions, page=_PAGES[index]))
+
+    def show_page(self, target: InspectionTarget | None, page: Page, widgets: Sequence[QWidget]) -> Page:
+        """Show one of the pages' widgets. A point with no correspondence has only its checks."""
+        has_correspondence = target is not None and target.correspondences is not None
+        page = "checks" if target is not None and not has_correspondence else page
+        self.setVisible(target is not None)
+        self.show_choice(_PAGES.index(page))
+        for name, widget, tab in zip(_PAGES, widgets, self.buttons, strict=True):
+            widget.setVisible(name == page and target is not None)
+            tab.setEnabled(has_correspondence or name == page)
+        return page
 
 
 class Inspector(Panel):
-    def __init__(self, workspace: Workspace, probe_action: QAction) -> None:
+    def __init__(self, workspace: Workspace, actions: Sequence[QAction]) -> None:
         super().__init__(workspace)
         self.atoms, self.pursuit, self.checks = (
             AtomsPage(workspace),
@@ -64,22 +82,18 @@ class Inspector(Panel):
             ChecksPage(workspace),
         )
         self.headline, self._why = label(wrap=True), label(role="muted", wrap=True)
-        self._out_of_date = label(
-            "Out of date: the masks, pose or settings have changed.", "warning", wrap=True
-        )
-        self._probe_bar = ProbeBar(workspace)
-        self._tabs = SegmentedButtons(
-            _PAGE_TIPS, lambda index: workspace.update(InspectorOptions, page=_PAGES[index])
-        )
+        self._out_of_date = label(OUT_OF_DATE, "warning", wrap=True)
+        self._probe_bar, self._tabs = ProbeBar(workspace), PageTabs(workspace)
         self._content = QStackedWidget()
         self._content.addWidget(self._empty_page())
         self._content.addWidget(self._full_page())
-        probe_button = QToolButton()
-        probe_button.setIconSize(QSize(16, 16))
-        probe_button.setDefaultAction(probe_action)
-        top = row(self._tabs, probe_button, spacing=4, stretch={0: 1})
+        tools = [QToolButton() for _ in actions]
+        for tool, action in zip(tools, actions, strict=True):
+            tool.setIconSize(QSize(16, 16))
+            tool.setDefaultAction(action)
+        top = row(self._tabs, *tools, spacing=2, stretch={0: 1})
+        top.insertStretch(1)
         top.setContentsMargins(10, 4, 8, 4)
-        top.setAlignment(probe_button, Qt.AlignmentFlag.AlignRight)
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
@@ -89,11 +103,8 @@ class Inspector(Panel):
             lambda state: (inspection_target(state), state[InspectorOptions].page),
             lambda now: self._arrange(*now),
         )
-        self.watch(_verdict, lambda now: self._show_verdict(*now))
-        self.watch(
-            lambda state: shown_is_out_of_date(state) and not state[Probe].attempt,
-            self._out_of_date.setVisible,
-        )
+        self.watch(verdict_texts, lambda now: self._show_verdict(*now))
+        self.watch(target_is_out_of_date, self._out_of_date.setVisible)
 
     def _empty_page(self) -> QWidget:
         hint = empty_hint("")
@@ -131,15 +142,7 @@ class Inspector(Panel):
         return area
 
     def _arrange(self, target: InspectionTarget | None, page: Page) -> None:
-        has_correspondence = target is not None and target.correspondences is not None
-        page = "checks" if target is not None and not has_correspondence else page
-        self._tabs.setVisible(target is not None)
-        self._tabs.show_choice(_PAGES.index(page))
-        for name, widget, tab in zip(
-            _PAGES, (self.atoms, self.pursuit, self.checks), self._tabs.buttons, strict=True
-        ):
-            widget.setVisible(name == page)
-            tab.setEnabled(has_correspondence or name == page)
+        page = self._tabs.show_page(target, page, (self.atoms, self.pursuit, self.checks))
         self._why.setVisible(page != "pursuit")
         self._probe_bar.setVisible(target is not None and target.attempt is not None)
         self._content.setCurrentIndex(target is not None)
@@ -150,7 +153,11 @@ class Inspector(Panel):
         self._why.setText(why)
 
 
-def _verdict(state: State) -> tuple[str, str, bool]:
+def target_is_out_of_date(state: State) -> bool:
+    return shown_is_out_of_date(state) and not state[Probe].attempt
+
+
+def verdict_texts(state: State) -> tuple[str, str, bool]:
     target = inspection_target(state)
     if target is not None and (correspondence := target.correspondence) is not None:
         return *verdict_of(correspondence, state[Inspection].checks), bool(correspondence.verified)
@@ -164,7 +171,11 @@ def _empty_text(state: State) -> str:
     if is_probing(state) and pose_in_use(state) is not None:
         return PROBE_HINT if state[Probe].ray is None else "Probing…"
     if has_shown_correspondences(state):
-        return "Click an atom on either sphere to inspect its correspondence, or press B to probe any point."
+        return (
+            "Each ellipse is an atom: a small ridge that fits the photograph there. Two atoms that mark the "
+            "same point, one on each sphere, are a correspondence.\n\nClick one to inspect it, or press B to "
+            "probe any point."
+        )
     if state[Inputs].image_pair is None:
         return "Open two photographs to inspect their correspondences here."
     if (whole := unfiltered_correspondences(state)) is not None and len(whole.rows):

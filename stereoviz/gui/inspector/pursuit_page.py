@@ -7,16 +7,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPen
+from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QSlider, QWidget
 
-from stereoviz.gui.canvas.scene import Colours
 from stereoviz.gui.inspector.atoms_page import STEPS, TERMS, signed
-from stereoviz.gui.inspector.tiles import ImageTile, Overlays, TileGrid, caption, square, tight_grid
+from stereoviz.gui.inspector.drawing import SELECTED, candidate_overlays
+from stereoviz.gui.inspector.tiles import ImageTile, TileGrid, caption, tight_grid
 from stereoviz.gui.widgets.controls import SegmentedButtons, column_of, label, row, set_role, tooltip
 from stereoviz.gui.widgets.panel import Panel
 from stereoviz.workspace.core.workspace import Workspace
-from stereoviz.workspace.inspector.close_ups import circle_on_image, image_coordinates
 from stereoviz.workspace.inspector.inspection import (
     Inspection,
     InspectorOptions,
@@ -24,10 +23,10 @@ from stereoviz.workspace.inspector.inspection import (
     show_step,
     shown_step_and_rho,
 )
+from stereoviz.workspace.inspector.strip import grey_limit
 
 if TYPE_CHECKING:
     from stereoviz.pursuit.explain import Candidate, Step
-    from stereoviz.sphere.patches import PatchPairs
 
 _MAX_CANDIDATES = 5
 _THUMBNAIL = 34
@@ -39,8 +38,8 @@ _COLUMNS = (
     ("residual", "The patch minus the earlier atoms. At step 1 it is the patch itself."),
     (
         "− atom",
-        "The atom times its coefficient. The dot is its centre, and the line is the left atom's epipolar "
-        "circle: the farther the right atom is from it, the greater the epipolar term.",
+        "The atom times its coefficient. The line is the left atom's epipolar circle: the farther the right "
+        "atom is from it, the greater the epipolar term.",
     ),
     ("= new residual", "The residual for the next step, with its fraction of the patch's energy."),
 )
@@ -149,7 +148,7 @@ class PursuitPage(Panel):
             return
         number, rho = shown
         steps = inspection.pursuits[rho]
-        step, limit = steps[number], float(np.abs(steps[0].before).max())
+        step, limit = steps[number], grey_limit(steps)
         self._shown = inspection, step, limit
         self._steps.show_choice(number)
         self._rho.setText(f"Try ρ = {rho:g}")
@@ -165,8 +164,8 @@ class PursuitPage(Panel):
             line.setVisible(rank < len(candidates))
         for line, candidate in zip(self.lines, candidates, strict=False):
             line.show_candidate(step, candidate)
-            for tile, part in zip(line.tiles, candidate.parts, strict=True):
-                tile.show_patch(part, max(np.abs(part).max(), 1e-9), inspection.quarter_turns)
+            for tile, view, part in zip(line.tiles, inspection.patch_views, candidate.parts, strict=True):
+                tile.show_patch(view, part, max(np.abs(part).max(), 1e-9))
         self._show_candidate(0)
 
     def _show_candidate(self, rank: int) -> None:
@@ -177,11 +176,12 @@ class PursuitPage(Panel):
         assert inspection.patches is not None
         for side, (before, atom, after) in enumerate(self.grid.tiles):
             part, residual = candidate.parts[side], step.before[side]
-            before.show_patch(residual, limit, inspection.quarter_turns)
+            view = inspection.patch_views[side]
+            before.show_patch(view, residual, limit)
             atom.show_patch(
-                part, limit, inspection.quarter_turns, _geometry(inspection.patches, candidate, side)
+                view, part, limit, candidate_overlays(inspection.patch_views, candidate, side, SELECTED)
             )
-            after.show_patch(residual - part, limit, inspection.quarter_turns)
+            after.show_patch(view, residual - part, limit)
             for tile, values in ((before, residual), (after, residual - part)):
                 whole = (inspection.patches.left, inspection.patches.right)[side][0]
                 tile.tag = f"{values @ values / (whole @ whole):.0%}"
@@ -213,15 +213,3 @@ def _note(shown: tuple[int, float], own: tuple[int, float], same_winner: bool) -
         if shown[0] == own[0]
         else f"Your correspondence was chosen at step {own[0] + 1}."
     )
-
-
-def _geometry(patches: PatchPairs, candidate: Candidate, side: int) -> Overlays:
-    """An atom's centre, and the epipolar circle of the left one."""
-    width = patches.size * patches.pitch
-    centre = image_coordinates((candidate.left, candidate.right)[side].ray, width)
-    dot = square(0.02, centre)[0], QPen(QColor(Colours.selection), 3)
-    normal = patches.essential[0] @ candidate.left.ray
-    if not normal.any():
-        return [dot]
-    circle = circle_on_image(normal if side else normal @ patches.rotation[0], width)
-    return [(circle, QPen(QColor(Colours.epipolar), 1)), dot]

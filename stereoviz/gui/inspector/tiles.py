@@ -2,60 +2,44 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import (
-    QColor,
-    QImage,
-    QMouseEvent,
-    QPainter,
-    QPainterPath,
-    QPaintEvent,
-    QPen,
-    QPolygonF,
-    QResizeEvent,
-)
+from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QWidget
 
-from stereoviz.gui.canvas.scene import Colours
+from stereoviz.gui.inspector.drawing import Overlays, close_up_overlays, draw_frame, draw_image, draw_tag
 from stereoviz.gui.widgets.controls import label, qimage_from, tooltip
 from stereoviz.records import Array
-from stereoviz.workspace.inspector.close_ups import CLOSE_UP_SCALE
 from stereoviz.workspace.inspector.inspection import Inspection
-
-Overlays = Sequence[tuple[Array, QPen]]
+from stereoviz.workspace.inspector.patches import PatchView
 
 _PHOTO_TIP = (
-    "The photograph, rotated so that both views can be compared. The square is the patch and the ellipse "
-    "is the atom. A dashed ellipse is MVMP's position, before refinement."
+    "The photograph, rotated so that both views can be compared. The white outline is the patch, the ellipse "
+    "is the atom, and the blue line is its epipolar circle. A dashed ellipse is MVMP's position, before "
+    "refinement."
 )
+_PATCH_PIXELS = 128
 
 
 class ImageTile(QWidget):
-    """A square image with a `tag` in its corner. Its overlays have coordinates from 0 to 1."""
+    """A square image with a `tag` in its corner."""
 
     clicked = Signal()
 
     def __init__(self, tip: str = "", tag: str = "") -> None:
         super().__init__(toolTip=tooltip(tip))
         self.image, self.tag, self.marked = QImage(), tag, False
-        self._outlines: Overlays = ()
-        self._quarter_turns = 0
+        self._overlays: Overlays = ()
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
-    def show_pixels(self, pixels: Array, quarter_turns: int, outlines: Overlays = ()) -> None:
-        """`pixels` are grey or RGB bytes. They are shown rotated clockwise by `quarter_turns`."""
-        self.image = qimage_from(pixels)
-        self._quarter_turns, self._outlines = quarter_turns, outlines
+    def show_pixels(self, pixels: Array, overlays: Overlays = ()) -> None:
+        self.image, self._overlays = qimage_from(pixels), overlays
         self.update()
 
-    def show_patch(self, values: Array, limit: float, quarter_turns: int, outlines: Overlays = ()) -> None:
-        """Show whitened values, given row by row. Zero is grey, and `limit` is white."""
-        grey = (127.5 * (1 + values / limit)).clip(0, 255).astype(np.uint8)
-        self.show_pixels(grey.reshape(round(len(grey) ** 0.5), -1), quarter_turns, outlines)
+    def show_patch(self, view: PatchView, values: Array, limit: float, overlays: Overlays = ()) -> None:
+        self.show_pixels(view.image(values, limit, _PATCH_PIXELS), overlays)
 
     def clear(self) -> None:
-        self.image, self._outlines, self.marked = QImage(), (), False
+        self.image, self._overlays, self.marked = QImage(), (), False
         self.update()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -66,35 +50,13 @@ class ImageTile(QWidget):
         event.ignore()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        frame, side = QPainterPath(), self.width()
-        frame.addRoundedRect(QRectF(self.rect()), 4, 4)
+        box = QRectF(0, 0, self.width(), self.width())
         with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, self.image.width() > side / 2)
-            painter.setClipPath(frame)
-            painter.fillRect(self.rect(), self.palette().alternateBase())
-            painter.translate(side / 2, side / 2)
-            painter.rotate(90 * self._quarter_turns)
-            painter.drawImage(QRectF(-side / 2, -side / 2, side, side), self.image)
-            for points, pen in self._outlines:
-                line = QPolygonF([QPointF(x, y) for x, y in (points - 0.5) * side])
-                for stroke in (QPen(QColor(0, 0, 0, 90), pen.widthF() + 1.5), pen):
-                    painter.setPen(stroke)
-                    painter.drawPolyline(line)
-            painter.resetTransform()
+            draw_image(painter, box, self.image, self._overlays, self.palette().alternateBase())
             if self.marked:
-                painter.strokePath(frame, QPen(QColor(Colours.selection), 4))
+                draw_frame(painter, box.adjusted(1, 1, -1, -1), 2)
             if self.tag:
-                self._draw_tag(painter)
-
-    def _draw_tag(self, painter: QPainter) -> None:
-        font = painter.font()
-        font.setPixelSize(11)
-        painter.setFont(font)
-        box = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(self.tag) + 10, 17)
-        painter.fillRect(box, QColor(0, 0, 0, 150))
-        painter.setPen(QColor("white"))
-        painter.drawText(box, Qt.AlignmentFlag.AlignCenter, self.tag)
+                draw_tag(painter, box, self.tag, max(11, self.width() // 20))
 
 
 class TileGrid(QWidget):
@@ -124,20 +86,11 @@ class CloseUpRow(QWidget):
         side_by_side(self, self.tiles)
 
     def show_inspection(self, inspection: Inspection) -> None:
-        pens = QPen(QColor(Colours.selection), 1.8), QPen(QColor("white"), 1, Qt.PenStyle.DashLine)
         for tile, close_up in zip(self.tiles, inspection.close_ups or (None, None), strict=True):
             if close_up is None:
                 tile.clear()
             else:
-                atoms = list(zip(close_up.outlines, pens, strict=False))[::-1]
-                tile.show_pixels(
-                    close_up.photo, inspection.quarter_turns, [square(1 / CLOSE_UP_SCALE), *atoms]
-                )
-
-
-def square(width: float, centre: Array | float = 0.5) -> tuple[Array, QPen]:
-    corners = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]])
-    return centre + corners * width / 2, QPen(QColor(255, 255, 255, 230), 1.2)
+                tile.show_pixels(close_up.photo, close_up_overlays(close_up))
 
 
 def caption(text: str = "", tip: str = "") -> QLabel:

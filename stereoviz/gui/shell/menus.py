@@ -78,7 +78,9 @@ def _add_escape(window: MainWindow) -> None:
 
 
 def _escape(workspace: Workspace) -> None:
-    if active_tool(workspace.state) != "select":
+    if workspace.state[Appearance].inspector_enlarged:
+        workspace.update(Appearance, inspector_enlarged=False)
+    elif active_tool(workspace.state) != "select":
         use_tool(workspace, "select")
     elif selected_index(workspace.state) is not None:
         select(workspace, None)

@@ -1,4 +1,7 @@
-"""Full screen for a lecture: the spheres, the status bar and, once there is a run, the bottom panels."""
+"""Full screen for a lecture: the spheres, the status bar and, once there is a run, the bottom panels.
+
+The enlarged inspector also sets the panels aside, whether or not the window is full screen.
+"""
 
 from PySide6.QtCore import QObject, Qt
 
@@ -34,18 +37,23 @@ def is_presenting(state: State) -> bool:
 class _Presenter(QObject):
     def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
-        self._window = window
+        self._window, self._presenting = window, False
         watch(self, window.workspace, _presenting_options, lambda options: self._show(*options))
 
-    def _show(self, presenting: bool, layout: str, with_panels: bool) -> None:
+    def _show(self, presenting: bool, enlarged: bool, layout: str, with_panels: bool) -> None:
         window, dock_layouts = self._window, self._window.dock_layouts
-        if presenting != dock_layouts.temporary:
+        if not (presenting or enlarged or dock_layouts.temporary):
+            return
+        dock_layouts.save()
+        dock_layouts.temporary = presenting or enlarged
+        if presenting != self._presenting:
             self._switch(presenting)
-        if presenting:
+        if not enlarged:
             dock_layouts.restore()
-            window.toolbar.hide()
+        window.toolbar.setVisible(not dock_layouts.temporary)
+        if dock_layouts.temporary:
             for dock in window.docks.values():
-                if not with_panels or window.dockWidgetArea(dock) != BOTTOM:
+                if enlarged or not with_panels or window.dockWidgetArea(dock) != BOTTOM:
                     dock.hide()
             left = [dock for dock in window.docks.values() if not dock.isHidden()]
             fractions = (dock.widget().property("height_fraction") or 0 for dock in left)
@@ -53,9 +61,7 @@ class _Presenter(QObject):
             window.resizeDocks(left, [height] * len(left), Qt.Orientation.Vertical)
 
     def _switch(self, presenting: bool) -> None:
-        window, dock_layouts = self._window, self._window.dock_layouts
-        dock_layouts.save()
-        dock_layouts.temporary = presenting
+        window, self._presenting = self._window, presenting
         window.menuBar().setVisible(not presenting)
         full, others = Qt.WindowState.WindowFullScreen, window.windowState()
         window.setWindowState(others | full if presenting else others & ~full)
@@ -63,11 +69,10 @@ class _Presenter(QObject):
         if presenting:
             window.workspace.post(Message(_TOPIC, _KEYS_HINT))
         else:
-            dock_layouts.restore()
-            window.toolbar.show()
             window.workspace.dismiss(lambda message: message.topic == _TOPIC)
 
 
-def _presenting_options(state: State) -> tuple[bool, str, bool]:
-    layout = state[Appearance].layout
-    return is_presenting(state), layout, layout != INSPECT_LAYOUT or bool(displayed_run(state).steps)
+def _presenting_options(state: State) -> tuple[bool, bool, str, bool]:
+    look = state[Appearance]
+    with_panels = look.layout != INSPECT_LAYOUT or bool(displayed_run(state).steps)
+    return look.presenting, look.inspector_enlarged, look.layout, with_panels

@@ -179,7 +179,10 @@ def column_of(owner: QWidget, *widgets: QWidget) -> QWidget:
 
 
 def qimage_from(pixels: Array) -> QImage:
-    """A copy of grey or RGB bytes."""
+    """A copy of grey, RGB or RGBA bytes."""
     pixels = np.ascontiguousarray(pixels)
-    layout = QImage.Format.Format_RGB888 if pixels.ndim == 3 else QImage.Format.Format_Grayscale8
+    formats = QImage.Format
+    layout = {(): formats.Format_Grayscale8, (3,): formats.Format_RGB888, (4,): formats.Format_RGBA8888}[
+        pixels.shape[2:]
+    ]
     return QImage(pixels.data, pixels.shape[1], len(pixels), pixels.strides[0], layout).copy()

@@ -17,7 +17,15 @@ from matplotlib.patheffects import withStroke
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from stereoviz.io.atomic import atomic_write
-from stereoviz.io.exports.figures import BackgroundImage, ColourBar, Figure, Outlines, PlotSpec, Series
+from stereoviz.io.exports.figures import (
+    BackgroundImage,
+    ColourBar,
+    Figure,
+    Outlines,
+    PlotSpec,
+    Series,
+    TileRow,
+)
 
 _STYLE = {
     "font.size": 8,
@@ -43,7 +51,10 @@ def write_figure(path: Path, figure: Figure, inches: tuple[float, float], dpi: f
     with _DRAWING, mpl.rc_context(_STYLE), atomic_write(path) as temporary:  # type: ignore[arg-type]
         page = matplotlib.figure.Figure(inches, dpi, facecolor="white", layout="compressed")
         count = len(figure.plots)
-        axes = list(page.subplots(*((count, 1) if figure.stacked else (1, count)), squeeze=False).flat)
+        shape = (count, 1) if figure.stacked else (1, count)
+        axes = list(page.subplots(*shape, squeeze=False).flat) if count else []
+        if figure.rows:
+            _draw_tiles(page, figure.rows)
         for each, plot in zip(axes, figure.plots, strict=True):
             _draw_plot(each, plot)
         if figure.links and figure.stacked:
@@ -57,6 +68,15 @@ def write_figure(path: Path, figure: Figure, inches: tuple[float, float], dpi: f
         if figure.caveat:
             page.suptitle(figure.caveat, color="#b83a28", size="medium", wrap=True)
         page.savefig(temporary, format=path.suffix[1:].lower(), dpi=dpi, facecolor="white")
+
+
+def _draw_tiles(page: matplotlib.figure.Figure, rows: tuple[TileRow, ...]) -> None:
+    grid = page.add_gridspec(len(rows), max(len(row.tiles) for row in rows))
+    for line, row in enumerate(rows):
+        for column, tile in enumerate(row.tiles):
+            axes = page.add_subplot(grid[line, column], xticks=[], yticks=[], frame_on=False)
+            axes.imshow(tile.pixels, "gray", vmin=0, vmax=255, interpolation="none")
+            axes.set(xlabel=tile.caption, ylabel="" if column else row.name)
 
 
 def _draw_plot(axes: Axes, plot: PlotSpec) -> None:

@@ -74,8 +74,22 @@ class ColourBar:
 
 
 @dataclass(frozen=True, eq=False)
+class Tile:
+    """A small image of grey or RGB bytes, with a caption under it."""
+
+    pixels: Array
+    caption: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class TileRow:
+    name: str
+    tiles: tuple[Tile, ...]
+
+
+@dataclass(frozen=True, eq=False)
 class Figure:
-    """Plots side by side or `stacked`. `links` are lines from the first plot to the second.
+    """Plots side by side or `stacked`, or else `rows` of images. `links` join the first plot to the second.
 
     A `caveat`, such as that the result is out of date, is printed on the figure.
     """
@@ -86,3 +100,4 @@ class Figure:
     links: tuple[Outlines, ...] = ()
     stacked: bool = False
     caveat: str = ""
+    rows: tuple[TileRow, ...] = ()

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -20,10 +20,19 @@ from stereoviz.sphere.pair import StereoPair
 from stereoviz.workspace.core.state import State, derived
 from stereoviz.workspace.core.workspace import Workspace
 from stereoviz.workspace.inputs.images import posed_image_pair
-from stereoviz.workspace.inspector.close_ups import CloseUp, aligned_images, close_up, quarter_turns_upright
+from stereoviz.workspace.inspector.close_ups import (
+    CloseUp,
+    Viewport,
+    aligned_images,
+    close_up,
+    roll_to_upright,
+)
+from stereoviz.workspace.inspector.geometry import AtomPicture, atom_pictures
+from stereoviz.workspace.inspector.patches import SQUARE, PatchView, epipolar_normals, patch_views
 from stereoviz.workspace.inspector.probe import Probe
-from stereoviz.workspace.matching.selection import selected_correspondence
+from stereoviz.workspace.matching.selection import select_clear_correspondence, selected_correspondence
 from stereoviz.workspace.matching.state import MatchingState, MatchResult
+from stereoviz.workspace.shell.appearance import INSPECT_LAYOUT, Appearance, show_layout
 
 if TYPE_CHECKING:
     from stereoviz.matching.probe import Attempt
@@ -37,6 +46,8 @@ INSPECTION = "inspect"
 PREVIEW_RHOS = (0.0, 0.1, 0.2, 0.5, 1.0, 2.0, 3.0, 5.0, 10.0, 20.0, 50.0, 100.0)
 # The aligned images are this many times as wide as the alignment window.
 ALIGNED_SCALE = 2
+# A close-up is this many times as wide as the left patch, and at least this many as an enlarged right one.
+CLOSE_UP_SCALE, _MIN_CLOSE_UP_SCALE = 2.5, 1.4
 _STAGE = "Inspecting"
 
 
@@ -62,16 +73,20 @@ class InspectionTarget:
 class Inspection:
     """What is known so far about the current target. It is cleared when the target changes.
 
-    `disparities` are those of MVMP's right atom and of the aligned window. `pursuits` holds the steps for
-    each value of ρ. It is empty, and `patches` is None, if MVMP did not choose the correspondence.
+    `disparities` are those of MVMP's right atom and of the aligned window or, for a point with no
+    correspondence, that of the surface. `placement` holds the checks of the patch pair, and `checks` those
+    of the correspondence. `pursuits` holds the steps for each value of ρ. It is empty, and `patches` is None,
+    if MVMP did not choose the correspondence.
     """
 
     close_ups: tuple[CloseUp | None, ...] = ()
-    quarter_turns: int = 0
+    patch_views: tuple[PatchView, ...] = ()
+    atom_pictures: tuple[AtomPicture, ...] = ()
     aligned: tuple[Array, Array] | None = None
-    aligned_quarter_turns: int = 0
+    aligned_window: Array | None = None
     profile: Profile | None = None
     disparities: tuple[float, ...] = ()
+    placement: tuple[Check, ...] = ()
     checks: tuple[Check, ...] | None = None
     patches: PatchPairs | None = None
     pursuits: Mapping[float, tuple[Step, ...]] = field(default_factory=dict)
@@ -133,6 +148,28 @@ def move_step(workspace: Workspace, by: int) -> None:
         show_step(workspace, min(max(shown[0] + by, 0), last))
 
 
+def is_enlarged(state: State) -> bool:
+    return state[Appearance].inspector_enlarged
+
+
+def enlarge(workspace: Workspace, page: Page | None = None) -> None:
+    """Let the inspector fill the window. With nothing to inspect, it takes a clear example."""
+    show_layout(workspace, INSPECT_LAYOUT)
+    if inspection_target(workspace.state) is None:
+        select_clear_correspondence(workspace)
+    with workspace.batch():
+        workspace.update(InspectorOptions, page=page or workspace.state[InspectorOptions].page, step=None)
+        workspace.update(Appearance, inspector_enlarged=True)
+
+
+def show_spheres(workspace: Workspace) -> None:
+    workspace.update(Appearance, inspector_enlarged=False)
+
+
+def toggle_enlarged(workspace: Workspace) -> None:
+    (show_spheres if is_enlarged(workspace.state) else enlarge)(workspace)
+
+
 def toggle_flicker(workspace: Workspace) -> None:
     workspace.update(InspectorOptions, page="checks", flicker=not is_flickering(workspace.state))
 
@@ -165,9 +202,7 @@ def inspect_target(workspace: Workspace) -> None:
 
 def _inspection_steps(target: InspectionTarget) -> Job[Inspection]:
     if target.correspondences is not None:
-        yield from (
-            Progress(0.0, _STAGE, each) for each in _of_correspondence(target, target.correspondences)
-        )
+        yield from _correspondence_steps(target, target.correspondences)
     elif target.attempt is not None:
         yield Progress(1.0, _STAGE, _of_attempt(target.image_pair, target.attempt))
 
@@ -175,81 +210,132 @@ def _inspection_steps(target: InspectionTarget) -> Job[Inspection]:
 def _of_attempt(image_pair: StereoPair, attempt: Attempt) -> Inspection:
     from stereoviz.sphere.patches import PATCH_SIZE
 
-    close_ups = tuple(
-        None if frame is None else close_up(view.image, frame, PATCH_SIZE * np.pi / attempt.rows)
-        for view, frame in zip((image_pair.left, image_pair.right), attempt.frames, strict=True)
+    views, (left, right) = (image_pair.left, image_pair.right), attempt.frames
+    roll = next(
+        roll_to_upright(view, frame)
+        for view, frame in zip(views, attempt.frames, strict=True)
+        if frame is not None
     )
-    quarter_turns = quarter_turns_upright(next(frame for frame in attempt.frames if frame is not None))
-    return Inspection(close_ups, quarter_turns, profile=attempt.profile, checks=attempt.search)
+    width, pose = PATCH_SIZE * np.pi / attempt.rows, image_pair.known_pose
+    close_ups = []
+    for view, frame in zip(views, attempt.frames, strict=True):
+        patch = (
+            None
+            if frame is None
+            else PatchView(Viewport(frame @ roll, CLOSE_UP_SCALE * width), frame, width, pose)
+        )
+        close_ups.append(patch and close_up(view.image, patch.viewport, patch.corner_rays, None))
+    disparities = () if left is None or right is None else (float(parallax(pose, left[:, 2], right[:, 2])),)
+    return Inspection(
+        tuple(close_ups),
+        profile=attempt.profile,
+        disparities=disparities,
+        placement=attempt.search,
+        checks=(),
+    )
 
 
-def _of_correspondence(target: InspectionTarget, correspondences: Pairs) -> Iterator[Inspection]:
+def _correspondence_steps(target: InspectionTarget, correspondences: Pairs) -> Job[Inspection]:
     """Yield increasingly complete records.
 
-    The images come first, as the checks verify the whole match again.
+    The images come first, as the checks verify the whole match again, and may need its surface.
     """
     from stereoviz.matching.match import ATOMS_PER_PATCH, patches_of
     from stereoviz.matching.reverification import checks_of
     from stereoviz.pursuit.explain import explain
 
-    row, attempt, rho = target.row, target.attempt, correspondences.settings.rho
-    found = _images_and_profile(target.image_pair, correspondences[row])
-    patches = patches_of(target.image_pair, correspondences.origin[[row]])
+    image_pair, row, attempt = target.image_pair, target.row, target.attempt
+    correspondence, rho = correspondences[row], correspondences.settings.rho
+    found = _with_alignment(_close_ups(image_pair, correspondence), image_pair, correspondence)
+    patches = patches_of(image_pair, correspondences.origin[[row]])
 
     def pursuit(rho: float) -> tuple[Step, ...]:
         weights = Weights.of(rho, Variances(), patches.pitch)
         return explain(patches, target.dictionary, weights, ATOMS_PER_PATCH)
 
-    if len(patches) and not correspondences[row].added:
+    if len(patches) and not correspondence.added:
         found = replace(found, patches=patches, pursuits={rho: pursuit(rho)})
 
+    def with_pictures(found: Inspection) -> Inspection:
+        close_ups = tuple(filter(None, found.close_ups))
+        pictures = atom_pictures(image_pair, correspondence, target.dictionary.function, close_ups)
+        return replace(found, atom_pictures=pictures)
+
     def with_checks(found: Inspection) -> Inspection:
-        checks = attempt.checks[row] if attempt else checks_of(target.image_pair, correspondences, row)
+        checks = attempt.checks[row] if attempt else checks_of(image_pair, correspondences, row)
         return replace(found, checks=checks)
 
     def with_every_rho(found: Inspection) -> Inspection:
         others = {each: pursuit(each) for each in PREVIEW_RHOS if found.pursuits and each != rho}
         return replace(found, pursuits={**found.pursuits, **others})
 
-    yield found
+    yield Progress(0.0, _STAGE, found)
     # For a rejected correspondence, the reason is what the user wants to know first.
-    for add in (
-        (with_every_rho, with_checks) if correspondences[row].verified else (with_checks, with_every_rho)
-    ):
+    rest = (with_every_rho, with_checks) if correspondence.verified else (with_checks, with_every_rho)
+    for add in (with_pictures, *rest):
         found = add(found)
-        yield found
+        yield Progress(0.0, _STAGE, found)
+    placement = attempt.search if attempt else (yield from _placement_checks(image_pair, correspondence))
+    yield Progress(1.0, _STAGE, replace(found, placement=placement))
 
 
-def _images_and_profile(image_pair: StereoPair, correspondence: Pairs) -> Inspection:
-    from stereoviz.matching.profile import circle_profile
-    from stereoviz.sphere.alignment import WINDOW, align, window_frames
+def _placement_checks(
+    image_pair: StereoPair, correspondence: Pairs
+) -> Generator[Progress[Any], None, tuple[Check, ...]]:
+    """Those of the surface at the centre of the correspondence's patch, if the surface placed it."""
+    from stereoviz.matching.placement import guiding_surface, surface_checks
+
+    origin = correspondence.origin
+    if origin.plane is None or correspondence.added:
+        return ()
+    surface = yield from guiding_surface(image_pair, correspondence.settings)
+    assert surface is not None, "only a surface gives planes"
+    point = surface.at(origin.left_frame[None, :, 2])
+    return tuple(check[0] for check in surface_checks(point, float(origin.pitch), surface.max_disparity))
+
+
+def _close_ups(image_pair: StereoPair, correspondence: Pairs) -> Inspection:
     from stereoviz.sphere.patches import PATCH_SIZE
 
-    images, origin, pose = (
+    origin, pose = correspondence.origin, correspondence.pose
+    views = patch_views(pose, origin, PATCH_SIZE, roll_to_upright(image_pair.left, origin.left_frame))
+    width = max(CLOSE_UP_SCALE * views[0].width, _MIN_CLOSE_UP_SCALE * views[0].viewport.width)
+    refined = correspondence.verified and not correspondence.added
+    atoms = (correspondence.left,), (correspondence.right, *[correspondence.mvmp_right] * bool(refined))
+    normals, images = (
+        epipolar_normals(pose, correspondence.left.ray),
         (image_pair.left.image, image_pair.right.image),
-        correspondence.origin,
-        correspondence.pose,
     )
+    close_ups = tuple(
+        close_up(
+            images[side],
+            Viewport(view.viewport.frame, width),
+            None if correspondence.added else view.corner_rays,
+            normals[side],
+            *atoms[side],
+        )
+        for side, view in enumerate(views)
+    )
+    return Inspection(close_ups, views)
+
+
+def _with_alignment(found: Inspection, image_pair: StereoPair, correspondence: Pairs) -> Inspection:
+    from stereoviz.matching.profile import circle_profile
+    from stereoviz.sphere.alignment import WINDOW, align, window_frames
+
+    origin, pose, left_ray = correspondence.origin, correspondence.pose, correspondence.left.ray
     pitch = float(origin.pitch)
-    rows, rays = round(np.pi / pitch), (correspondence.left.ray[None], correspondence.mvmp_right.ray[None])
-    rights = (
-        (correspondence.right, correspondence.mvmp_right)
-        if correspondence.verified
-        else (correspondence.right,)
-    )
+    rows, rays = round(np.pi / pitch), (left_ray[None], correspondence.mvmp_right.ray[None])
     planes = None if origin.plane is None else origin.plane[None]
     aligned, window = align(image_pair, rows, *rays, planes), window_frames(pose, *rays, pitch)[0][0]
+    roll, images = roll_to_upright(image_pair.left, window), (image_pair.left.image, image_pair.right.image)
     right_rays = (correspondence.mvmp_right.ray, *(aligned.ray if aligned.ncc[0] > 0 else ()))
-    return Inspection(
-        (
-            close_up(images[0], origin.left_frame, PATCH_SIZE * pitch, correspondence.left),
-            close_up(images[1], origin.right_frame, PATCH_SIZE * pitch, *rights),
+    return replace(
+        found,
+        aligned=aligned_images(images, (window @ roll, aligned.warp[0] @ roll), ALIGNED_SCALE * WINDOW),
+        aligned_window=0.5 + (SQUARE - 0.5) @ roll[:2, :2] / ALIGNED_SCALE,
+        profile=circle_profile(
+            image_pair, left_ray, rows, correspondence.settings.max_parallax_deg, origin.plane
         ),
-        quarter_turns_upright(origin.left_frame),
-        aligned_images(images, (window, aligned.warp[0]), ALIGNED_SCALE * WINDOW),
-        quarter_turns_upright(window),
-        circle_profile(
-            image_pair, correspondence.left.ray, rows, correspondence.settings.max_parallax_deg, origin.plane
-        ),
-        tuple(float(parallax(pose, correspondence.left.ray, ray)) for ray in right_rays),
+        disparities=tuple(float(parallax(pose, left_ray, ray)) for ray in right_rays),
     )

@@ -4,17 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stereoviz.geometry.rays import angle_between
 from stereoviz.records import Array
 from stereoviz.workspace.core.state import State, derived
 from stereoviz.workspace.core.workspace import Workspace
 from stereoviz.workspace.matching.display import shown_correspondences, unfiltered_correspondences
+from stereoviz.workspace.matching.examples import clear_examples
 from stereoviz.workspace.matching.quantities import MatchSubset
 from stereoviz.workspace.matching.state import MatchResult
 
 _MIN_COSINE = np.cos(np.radians(0.5))
-# α in 1/pixel, for an atom about five pixels across.
-_SHARP_SCALE = 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,26 +34,15 @@ def select(workspace: Workspace, index: int | None) -> None:
 
 
 def select_clear_correspondence(workspace: Workspace) -> None:
-    """Select one that shows the method well: strong, sharp, and central in its patch and in the view."""
-    shown = shown_correspondences(workspace.state)
-    if shown is not None and len(shown.rows):
-        correspondences = shown.correspondences
-        strength = np.minimum(
-            np.abs(correspondences.left.coefficient), np.abs(correspondences.right.coefficient)
-        )
-        facing = 1 + correspondences.left.ray[:, 2]
-        level = 1 - correspondences.left.ray[:, 1] ** 2
-        off_centre = (
-            angle_between(correspondences.left.ray, correspondences.origin.left_frame[:, :, 2])
-            / correspondences.origin.pitch
-        )
-        sharpness = np.minimum(
-            correspondences.left.alpha * correspondences.origin.pitch, _SHARP_SCALE
-        ) * np.exp(-((off_centre / 3) ** 2))
-        score = strength * facing * level * sharpness * np.nan_to_num(correspondences.ncc).clip(0) ** 8
-        select(
-            workspace, int(np.argmax(score * correspondences.verified * (correspondences.origin.step == 0)))
-        )
+    """Select the one that shows the method best or, if such an example is selected, the next best."""
+    if examples := _examples(workspace.state):
+        index = selected_index(workspace.state)
+        select(workspace, examples[(examples.index(index) + 1) % len(examples) if index in examples else 0])
+
+
+@derived(shown_correspondences)
+def _examples(shown: MatchSubset | None) -> list[int]:
+    return clear_examples(shown) if shown is not None and len(shown.rows) else []
 
 
 @derived(unfiltered_correspondences, lambda state: state[Selection])

@@ -18,6 +18,7 @@ class Appearance:
     system_is_dark: bool = True
     layout: str = INSPECT_LAYOUT
     presenting: bool = False
+    inspector_enlarged: bool = False
 
     @property
     def dark(self) -> bool:

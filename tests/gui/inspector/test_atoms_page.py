@@ -18,6 +18,14 @@ def correspondence(room):
     return replace(correspondences[0], verdict=np.int8(Verdict.VERIFIED))
 
 
+def test_scales_are_the_dictionarys_own_at_both_levels(room):
+    dictionary = Dictionary.default()
+    found = finish(match_steps(room, dictionary, MatchSettings(rows=96)))
+    listed = {f"{alpha:.1f}, {beta:.1f}" for alpha, beta in dictionary.left}
+    for row in (found.origin.pitch.argmin(), found.origin.pitch.argmax()):
+        assert correspondence_rows(found[row])[-1].values[0] in listed
+
+
 def test_depth_has_its_uncertainty_and_unit_or_says_why_there_is_none(correspondence):
     def depth(**changes):
         return correspondence_rows(replace(correspondence, **changes))[0].values[0]

@@ -27,7 +27,7 @@ def click_spot(hands, side, ray):
     face(spheres, ray if side == "left" else ray @ posed_image_pair(hands.state).pose.R)
     hands.click_on(spheres, screen_position(spheres, side, ray).toPoint())
     assert hands.state[Probe].ray is not None and not hands.state[Inspection].close_ups
-    hands.wait(lambda: hands.state[Inspection].checks)
+    hands.wait(lambda: hands.state[Inspection].placement)
     assert angle_between(hands.state[Probe].ray, ray) < 0.05
 
 
@@ -74,9 +74,14 @@ def test_a_correspondence_is_explained_from_its_atoms_to_its_checks(matched, set
     hands.click("Flicker")
     assert flickering.tag == "Right, aligned"
     plot = inspector.checks.plot
-    assert all(name in hands.read(plot) for name in ("MVMP", "refined", "second"))
+    assert all(name in hands.read(plot) for name in ("atom", "refined", "elsewhere"))
     refined, second_best = plot.chart.plots[0].dots.getData()[1]
     assert refined > max(0.7, second_best)
+    checks = hands.read(inspector)
+    assert (
+        checks.index("✓ Matching cost") < checks.index("✓ Left-right error") < checks.index("✓ Aligned NCC")
+    )
+    assert "°\nno limit" in checks
 
     hands.click("Guided")
     guided = shown_correspondences(hands.state).correspondences
@@ -89,7 +94,7 @@ def test_a_correspondence_is_explained_from_its_atoms_to_its_checks(matched, set
     click_to_add(hands.window.workspace, "left", correspondence.left.ray)
     settle()
     assert "Added by hand" in hands.read(inspector) and "✓ Aligned NCC" in hands.read(inspector)
-    hands.click("ImagePursuit")
+    hands.click("Pursuit")
     assert "MVMP did not choose this correspondence." in hands.read(inspector) and not page.slider.isVisible()
     select(hands.window.workspace, target.row)
     settle()
@@ -112,6 +117,7 @@ def test_the_probe_answers_on_both_spheres_while_other_jobs_run(matched, settle,
             if hands.state[Probe].attempt.verified:
                 break
         assert "Verified" in hands.read(inspector) and len(hands.window.canvas.spheres.scene.markers) == 2
+        assert "left-right" in [check.name for check in hands.state[Inspection].placement]
     hands.click("Atom 3")
     assert inspection_target(hands.state).row == 2
     click_spot(hands, "right", room.pose.right_epipole)

@@ -101,6 +101,9 @@ def test_a_click_snaps_to_the_ground_truth_match_and_depth(matched, run_until, r
     assert len(added) == 8
     assert ground_truth_error(room, added.left.ray, added.right.ray).max() < CORRECT_WITHIN
     assert np.median(np.abs(added.depth / range_along(room.left.ranges, added.left.ray) - 1)) < 0.05
+    # The ridge of the other side's atom lies on the same line of the scene.
+    ridge = [atoms.rays_at(np.zeros(1), np.ones(1))[:, 0] for atoms in (added.left, added.right)]
+    assert np.median(ground_truth_error(room, *ridge)) < PIXEL
     match, row = selected_correspondence(matched.state)
     assert row == len(match.correspondences) - 1
     reject_selected(matched)

@@ -1,0 +1,1 @@
+"""The enlarged inspector: one correspondence across the whole window, for a projector."""
