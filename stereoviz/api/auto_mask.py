@@ -3,7 +3,7 @@
 from stereoviz.api.pose import posed_steps, require_pair
 from stereoviz.api.reporting import finish_with_warnings
 from stereoviz.depth.auto_mask import auto_mask_steps
-from stereoviz.progress import Job, Progress, as_part
+from stereoviz.progress import Job, Progress, as_part, finish
 from stereoviz.sphere.auto_mask import AutoMask
 from stereoviz.sphere.pair import StereoPair
 
@@ -12,6 +12,12 @@ def pose_and_mask_steps(pair: StereoPair, seed: int) -> Job[AutoMask]:
     pair = yield from as_part(posed_steps(pair, seed), 0.0, 0.8)
     mask = yield from as_part(auto_mask_steps(pair), 0.8, 1.0)
     yield Progress(1.0, "Looking for the sky and the rig", mask)
+
+
+def mask_notice(pair: StereoPair) -> str | None:
+    """For a job that has found the mask already."""
+    found = finish(auto_mask_steps(pair)).describe(pair)
+    return f"The automatic mask left out {found}; --no-auto-mask switches it off." if found else None
 
 
 def auto_mask(pair: StereoPair, *, seed: int = 0) -> AutoMask:

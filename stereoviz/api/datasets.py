@@ -11,7 +11,7 @@ from pathlib import Path
 from PIL import Image
 
 from stereoviz.api.inputs import FileName, PairFiles, as_path
-from stereoviz.api.pose import dataset_pose_warnings, scaled_pose_steps
+from stereoviz.api.pose import pose_problem, scaled_pose_steps
 from stereoviz.api.reporting import finish_with_warnings
 from stereoviz.errors import MAX_SEED, InputError, NoAnswerError, require_range
 from stereoviz.geometry.neighbours import following_pairs, nearest_pairs
@@ -30,6 +30,7 @@ from stereoviz.io.json_file import load_json
 from stereoviz.io.outputs import would_replace
 from stereoviz.io.reading import read_text, require_reachable
 from stereoviz.io.results.dataset import DataSetManifest, read_dataset, write_dataset
+from stereoviz.pose.views_at_fault import fault_warnings
 from stereoviz.progress import Job, Progress, as_part, finish
 from stereoviz.sphere.dataset import DataSet, ViewFiles
 from stereoviz.sphere.pair import ROWS_RANGE, StereoPair, View
@@ -37,6 +38,8 @@ from stereoviz.sphere.pair import ROWS_RANGE, StereoPair, View
 DATASET_NAME = "dataset.json"
 SYNTHETIC_VIEWS = 54
 SYNTHETIC_ROWS = 512
+# A view whose pose has failed in so many image pairs is not checked again.
+_MAX_CHECKS = 3
 
 # The description marks a data set file as rendered here. Every release's ends in these words.
 _SYNTHETIC_MARK = "the Mede database: one room, first with its plants and then without."
@@ -50,7 +53,9 @@ def is_dataset(path: Path) -> bool:
     return path.is_dir() or path.suffix.lower() == ".json" or model_files(path) is not None
 
 
-def open_dataset_steps(path: Path, seed: int = 0, calibration: Path | None = None) -> Job[DataSet]:
+def open_dataset_steps(
+    path: Path, seed: int = 0, calibration: Path | None = None, auto_mask: bool = True
+) -> Job[DataSet]:
     """A data set file, a folder that holds one, a project or a folder of panoramas. `seed` is for poses."""
     require_range("The seed", seed, 0, MAX_SEED)
     require_reachable(path)
@@ -73,25 +78,40 @@ def open_dataset_steps(path: Path, seed: int = 0, calibration: Path | None = Non
         files = _calibrated(path, files, calibration)
     listed = listing.pairs or (following_pairs(len(files)) if poses is None else nearest_pairs(poses))
     opener = _open_or_leave_out if path.is_dir() and not project else open_view
-    dataset = DataSet(path, files, poses, listed, opener, partial(_estimate_pose, seed))
+    dataset = DataSet(path, files, poses, listed, opener, partial(_estimate_pose, seed), auto_mask)
     notice = None if poses else f"{path} gives no poses, so each image pair's is estimated."
     if project:
         notice = f"{path} states no unit, so its lengths are called metres."
     yield Progress(1.0, stage, dataset, notice=notice)
 
 
-def checked_dataset_steps(path: Path, seed: int = 0, calibration: Path | None = None) -> Job[DataSet]:
-    """The same, with the first pair's given pose checked, as a wrong convention is wrong in all."""
-    dataset = yield from as_part(open_dataset_steps(path, seed, calibration), 0.0, 0.5)
-    warnings = []
-    if dataset.camera_from_world is not None:
-        # A pair with no answer is reported by the job that meets it.
-        with suppress(NoAnswerError):
-            warnings = dataset_pose_warnings(dataset.pairs[0])
-    yield Progress(1.0, "Checking the poses", dataset, warning=" ".join(warnings) or None)
+def checked_dataset_steps(
+    path: Path, seed: int = 0, calibration: Path | None = None, auto_mask: bool = True
+) -> Job[DataSet]:
+    """The same, with every view's given pose checked in one image pair, and in more if that fails."""
+    dataset = yield from as_part(open_dataset_steps(path, seed, calibration, auto_mask), 0.0, 0.1)
+    stage, listed = "Checking the poses", dataset.listed if dataset.camera_from_world else ()
+    checks: dict[tuple[int, int], str | None] = {}
+    cleared: set[int] = set()
+    for number, both in enumerate(listed):
+        yield Progress(0.1 + 0.9 * number / len(listed), stage)
+        tries = [sum(view in each for each in checks) for view in both if view not in cleared]
+        if tries and max(tries) < _MAX_CHECKS:
+            # An image pair with no answer is reported by the job that meets it.
+            with suppress(NoAnswerError):
+                checks[both] = pose_problem(dataset.pair(*both))
+                cleared.update(() if checks[both] else both)
+        # A wrong convention is wrong in all.
+        if len(checks) >= 2 * _MAX_CHECKS and not cleared:
+            break
+    for warning in fault_warnings([view.image for view in dataset.files], checks):
+        yield Progress(1.0, stage, warning=warning)
+    yield Progress(1.0, stage, dataset)
 
 
-def open_dataset(path: FileName, *, calibration: FileName | None = None, seed: int = 0) -> DataSet:
+def open_dataset(
+    path: FileName, *, calibration: FileName | None = None, auto_mask: bool = True, seed: int = 0
+) -> DataSet:
     """Open many views of one place. Images are read when they are needed.
 
     Parameters
@@ -100,6 +120,8 @@ def open_dataset(path: FileName, *, calibration: FileName | None = None, seed: i
         A data set file or its folder, a COLMAP, OpenSfM or nerfstudio project, or a folder of photographs.
     calibration : path, optional
         A calibration file, for every view that names none.
+    auto_mask : bool, default True
+        As in `open_pair`, for every image pair.
     seed : int, default 0
         Seeds the estimation of missing poses.
 
@@ -113,7 +135,7 @@ def open_dataset(path: FileName, *, calibration: FileName | None = None, seed: i
     3
     """
     lens = None if calibration is None else as_path("calibration", calibration)
-    return finish_with_warnings(open_dataset_steps(as_path("path", path), seed, lens))
+    return finish_with_warnings(open_dataset_steps(as_path("path", path), seed, lens, bool(auto_mask)))
 
 
 def open_view(files: ViewFiles) -> View:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from stereoviz.api.auto_mask import mask_notice
 from stereoviz.api.pose import posed_steps, require_pair
 from stereoviz.api.reporting import finish_with_warnings
 from stereoviz.depth.depth_map import DepthMap, depth_steps
@@ -21,7 +22,9 @@ def pose_and_depth_steps(pair: StereoPair, settings: MatchSettings, seed: int) -
     pair = yield from as_part(posed_steps(pair, seed), 0.0, share)
     job = depth_steps(pair, settings.rows, np.radians(settings.max_parallax_deg))
     depth = yield from as_part(job, share, 1.0)
-    yield Progress(1.0, "Mapping the depth", depth, warning=_warning_about(pair, depth, settings.rows))
+    yield Progress(
+        1.0, "Mapping the depth", depth, mask_notice(pair), _warning_about(pair, depth, settings.rows)
+    )
 
 
 def _warning_about(pair: StereoPair, depth: DepthMap, rows: int) -> str | None:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from stereoviz.api.auto_mask import mask_notice
 from stereoviz.api.inputs import FileName, open_dictionary
 from stereoviz.api.pose import posed_steps, require_pair
 from stereoviz.api.reporting import finish_with_warnings
@@ -23,7 +24,7 @@ def pose_and_match_steps(
     share = 0.5 if pair.pose is None else 0.2
     pair = yield from as_part(posed_steps(pair, seed), 0.0, share)
     pairs = yield from as_part(match_steps(pair, dictionary, settings, snapshots=False), share, 1.0)
-    yield Progress(1.0, "Matching", pairs, warning=_warning_about(pair, pairs))
+    yield Progress(1.0, "Matching", pairs, mask_notice(pair), _warning_about(pair, pairs))
 
 
 def _warning_about(pair: StereoPair, pairs: Pairs) -> str | None:

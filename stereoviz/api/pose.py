@@ -41,13 +41,14 @@ def posed_steps(pair: StereoPair, seed: int = 0) -> Job[StereoPair]:
         if check.no_answer:
             raise NoAnswerError(check.no_answer)
         warning = check.warning
+    elif not pair.pose.confirmed:
+        warning = "The images do not confirm this pose, so the results may all be wrong."
     yield Progress(1.0, "Checking the pose", pair, warning=warning)
 
 
-def dataset_pose_warnings(pair: StereoPair) -> list[str]:
-    """What is wrong with the pose that a data set gives to one of its pairs."""
-    warnings = [record.warning for record in posed_steps(pair) if record.warning]
-    return [f"{warning} In a data set, R and t take the world to the camera." for warning in warnings]
+def pose_problem(pair: StereoPair) -> str | None:
+    """What is wrong with the pose that a data set gives to one of its image pairs."""
+    return next((record.warning for record in posed_steps(pair) if record.warning), None)
 
 
 def scaled_pose_steps(

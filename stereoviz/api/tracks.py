@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from stereoviz.api.inputs import FileName, as_path, open_dictionary
-from stereoviz.api.pose import dataset_pose_warnings
+from stereoviz.api.pose import pose_problem
 from stereoviz.api.reporting import finish_with_warnings
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.errors import NoAnswerError, require_type
@@ -26,7 +26,8 @@ from stereoviz.io.results.pairs import write_pairs
 from stereoviz.io.results.tracks import TRACKS_NAME, Reconstruction, TrackedView, write_tracks
 from stereoviz.matching.match import match_steps
 from stereoviz.matching.settings import MatchSettings, Placement
-from stereoviz.progress import Progress, as_part, finish
+from stereoviz.pose.views_at_fault import CONVENTION, fault_warnings
+from stereoviz.progress import Progress, as_part
 from stereoviz.sphere.dataset import DataSet, ListedPair
 from stereoviz.sphere.pair import StereoPair
 from stereoviz.tracks.build import build_tracks_steps
@@ -35,11 +36,11 @@ from stereoviz.tracks.register_views import Edge, register_views
 from stereoviz.tracks.tracks import Links
 
 _STAGE = "Matching the image pairs"
-# Given poses are checked against the images in so many pairs. A wrong convention shows in any.
-_CHECKED_PAIRS = 3
+# A wrong convention shows in any image pair, so it is reported after so many, and not only at the end.
+_EARLY_CHECKS = 3
 
-# An image pair, the file for its correspondences, and whether to check its pose.
-_Work: TypeAlias = tuple[ListedPair, Path | None, bool]
+# An image pair, and the file for its correspondences.
+_Work: TypeAlias = tuple[ListedPair, Path | None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +60,7 @@ class _Matched:
     links: Links
     verified: int
     warnings: list[str]
+    pose_problem: str | None
 
 
 def match_dataset_steps(
@@ -142,23 +144,27 @@ def _reconstruct_steps(
     matched, tracked = (0.65, 0.68) if dense else (0.9, 0.95)
     digits = max(len(str(count - 1)), 2)
     paths = [pairs_folder and pairs_folder / f"{a:0{digits}}-{b:0{digits}}.json" for a, b in listed]
-    checked = set(np.linspace(0, len(listed) - 1, _CHECKED_PAIRS).round().tolist())
+    checks: dict[tuple[int, int], str | None] = {}
     cameras: dict[int, Camera] = {}
     reported: set[str] = set()
     edges, files, verified = [], {}, 0
     yield Progress(0.0, _STAGE)
-    work = ((ListedPair(dataset, n), path, n in checked) for n, path in enumerate(paths))
+    work = ((ListedPair(dataset, n), path) for n, path in enumerate(paths))
     for number, outcome in enumerate(executor.map(match_one, work)):
         both, fraction = listed[number], matched * (number + 1) / len(listed)
         if isinstance(outcome, str):
             yield Progress(fraction, _STAGE, warning=f"The image pair {list(both)} is left out. {outcome}")
+            checks[both] = outcome
             continue
         links = replace(outcome.links, views=np.array(both, np.int32)[outcome.links.views])
         edges.append(Edge(*both, outcome.pose, links))
         cameras.update(zip(both, outcome.cameras, strict=True))
         if path := paths[number]:
             files[both] = path
-        verified += outcome.verified
+        verified, checks[both] = verified + outcome.verified, outcome.pose_problem
+        if len(checks) == _EARLY_CHECKS < len(listed) and dataset.camera_from_world and all(checks.values()):
+            early = f"The poses of the first image pairs do not fit. {outcome.pose_problem} {CONVENTION}"
+            yield Progress(fraction, _STAGE, warning=early)
         yield Progress(fraction, _STAGE)
         for warning in outcome.warnings:
             if warning not in reported:
@@ -168,6 +174,9 @@ def _reconstruct_steps(
         raise NoAnswerError(
             f"No image pair of {dataset.path} could be matched. Use photographs of one place."
         )
+    if dataset.camera_from_world:
+        for warning in fault_warnings([view.image for view in dataset.files], checks):
+            yield Progress(matched, _STAGE, warning=warning)
     poses = dataset.camera_from_world or register_views(edges, count, pitch)
     all_links = Links.concatenate([edge.links for edge in edges])
     tracks, dropped = yield from as_part(build_tracks_steps(all_links, poses, pitch), matched, tracked)
@@ -251,20 +260,29 @@ def _match_one(
     dictionary: Dictionary, settings: MatchSettings, rejected: bool, work: _Work
 ) -> _Matched | str:
     """The pair's file is written where it is matched. A pair that has no answer gives the reason."""
-    listed, path, check = work
+    listed, path = work
     try:
         pair = listed.load()
-        warnings = dataset_pose_warnings(pair) if check else []
-        pairs = finish(match_steps(pair, dictionary, settings))
+        problem = pose_problem(pair)
+        *_, last = match_steps(pair, dictionary, settings, snapshots=False)
     except NoAnswerError as error:
         return str(error)
+    pairs, warnings = last.value, []
+    assert pairs is not None
     if path is not None:
         write_pairs(path, (pairs if rejected else pairs[pairs.verified]).located_in(pair))
-    if not warnings and not pairs.verified.any():
+    if not problem and not pairs.verified.any():
         warnings.append(f"No correspondence of {pair.names} could be verified. Check their poses and masks.")
     cameras = (pair.left.camera, pair.right.camera)
     warnings += [*pair.left.warnings, *pair.right.warnings]
-    return _Matched(cameras, pairs.pose, Links.of(pair, pairs), int(pairs.verified.sum()), warnings)
+    return _Matched(
+        cameras,
+        pairs.pose,
+        Links.of(pair, pairs),
+        int(pairs.verified.sum()),
+        warnings,
+        problem or last.warning,
+    )
 
 
 def _unregistered_warning(found: Reconstruction) -> str | None:

@@ -44,6 +44,7 @@ def depth(
     baseline: options.Baseline = None,
     mask_left: options.MaskLeft = None,
     mask_right: options.MaskRight = None,
+    no_auto_mask: options.NoAutoMask = False,
     optics: Optics = NONE_GIVEN,
     rows: options.Rows = None,
     max_parallax: options.MaxParallax = MatchSettings.max_parallax_deg,
@@ -61,7 +62,9 @@ def depth(
     """
     right = right_image(left, right, optics)
     settings = MatchSettings(rows=MatchSettings.rows if rows is None else rows, max_parallax_deg=max_parallax)
-    files = PairFiles(left, right, pose, baseline, mask_left, mask_right, optics=optics)
+    files = PairFiles(
+        left, right, pose, baseline, mask_left, mask_right, optics=optics, auto_mask=not no_auto_mask
+    )
     kind = chosen_format(get_args(DepthFormat), output, kind)
     require_depth_output(output, kind, files.paths, overwrite)
     pair = run_job(open_pair_steps(files), quiet, logged=False)

@@ -16,6 +16,7 @@ class DataSetFiles:
 
     path: Path
     calibration: Path | None
+    auto_mask: bool
 
     @property
     def paths(self) -> list[Path]:
@@ -37,9 +38,12 @@ def pair_or_dataset(
     mask_left: Path | None,
     mask_right: Path | None,
     optics: Optics,
+    auto_mask: bool,
 ) -> PairFiles | DataSetFiles:
     if right is not None or optics.split or holds_two_views(left):
-        return PairFiles(left, right or left, pose, baseline, mask_left, mask_right, optics=optics)
+        return PairFiles(
+            left, right or left, pose, baseline, mask_left, mask_right, optics=optics, auto_mask=auto_mask
+        )
     shared = optics.calibration[:1]
     require_dataset(left, pose, baseline, mask_left, mask_right, None if optics == Optics(shared) else optics)
-    return DataSetFiles(left, shared[0] if shared else None)
+    return DataSetFiles(left, shared[0] if shared else None, auto_mask)

@@ -93,6 +93,7 @@ def learn(
     baseline: options.Baseline = None,
     mask_left: options.MaskLeft = None,
     mask_right: options.MaskRight = None,
+    no_auto_mask: options.NoAutoMask = False,
     optics: Optics = NONE_GIVEN,
     preset: PresetName = "paper",
     rho: options.Rho = LearnSettings.rho,
@@ -121,7 +122,7 @@ def learn(
     from stereoviz.cli.inputs import pair_or_dataset
     from stereoviz.io.outputs import require_named_output
 
-    files = pair_or_dataset(left, right, pose, baseline, mask_left, mask_right, optics)
+    files = pair_or_dataset(left, right, pose, baseline, mask_left, mask_right, optics, not no_auto_mask)
     if scheduler is not None and not sweep:
         raise InputError("A scheduler distributes the runs of a sweep. Add --sweep, or leave it out.")
     inputs = [*files.paths, Path(init) if init else None]
@@ -226,7 +227,9 @@ def _open_pairs(
     if isinstance(files, PairFiles):
         pair = run_job(open_pair_steps(files), quiet, logged=False)
         return [run_job(posed_steps(pair, seed), quiet)]
-    dataset = run_job(checked_dataset_steps(files.path, seed, files.calibration), quiet, logged=False)
+    dataset = run_job(
+        checked_dataset_steps(files.path, seed, files.calibration, files.auto_mask), quiet, logged=False
+    )
     for output in outputs:
         require_writable(output, dataset.paths)
     return dataset.pairs

@@ -43,6 +43,7 @@ def match(
     baseline: options.Baseline = None,
     mask_left: options.MaskLeft = None,
     mask_right: options.MaskRight = None,
+    no_auto_mask: options.NoAutoMask = False,
     optics: Optics = NONE_GIVEN,
     dictionary: options.DictionaryName = None,
     placement: options.PlacementName = MatchSettings.placement,
@@ -62,7 +63,7 @@ def match(
     Given a data set, match each of its image pairs and build tracks.
     """
     settings = MatchSettings(placement, rho, MatchSettings.rows if rows is None else rows, max_parallax)
-    files = pair_or_dataset(left, right, pose, baseline, mask_left, mask_right, optics)
+    files = pair_or_dataset(left, right, pose, baseline, mask_left, mask_right, optics, not no_auto_mask)
     request = _Request(output, dictionary, settings, rows is None, rejected, seed, overwrite, quiet)
     if isinstance(files, DataSetFiles):
         _match_dataset(files, request, scheduler, dense)
@@ -137,7 +138,9 @@ def _match_dataset(files: DataSetFiles, request: _Request, scheduler: str | None
     if folder.suffix.lower() in (".json", SUFFIX) and not folder.is_dir():
         raise InputError(f"{folder} would be a folder, as a data set gives many files. Name a folder.")
     dictionary = open_dictionary(request.dictionary)
-    dataset = run_job(open_dataset_steps(files.path, request.seed, files.calibration), quiet, logged=False)
+    dataset = run_job(
+        open_dataset_steps(files.path, request.seed, files.calibration, files.auto_mask), quiet, logged=False
+    )
     with open_executor(scheduler) as executor:
         from stereoviz.api.tracks import default_rows, match_dataset_steps
 

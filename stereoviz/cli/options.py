@@ -69,6 +69,9 @@ MaskLeft = Annotated[Path | None, file_option("--mask-left", help="Black where t
 MaskRight = Annotated[
     Path | None, file_option("--mask-right", help="Black where the right image is ignored.")
 ]
+NoAutoMask = Annotated[
+    bool, typer.Option("--no-auto-mask", help="Do not leave out the sky and the rig, such as a tripod.")
+]
 DictionaryName = Annotated[
     str | None, file_option("--dictionary", help="A dictionary file, or 'paper' or 'log-spaced'.")
 ]

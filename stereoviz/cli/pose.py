@@ -29,6 +29,7 @@ def pose(
     baseline: options.Baseline = None,
     mask_left: options.MaskLeft = None,
     mask_right: options.MaskRight = None,
+    no_auto_mask: options.NoAutoMask = False,
     optics: Optics = NONE_GIVEN,
     seed: options.Seed = 0,
     threads: options.Threads = None,
@@ -43,7 +44,9 @@ def pose(
     from stereoviz.io.results.pose import write_pose
 
     right = right_image(left, right, optics)
-    files = PairFiles(left, right, None, baseline, mask_left, mask_right, optics=optics)
+    files = PairFiles(
+        left, right, None, baseline, mask_left, mask_right, optics=optics, auto_mask=not no_auto_mask
+    )
     require_named_output(output, "json", files.paths, overwrite)
     pair = run_job(open_pair_steps(files), quiet, logged=False)
     job = scaled_pose_steps(pair, method, features=features, ransac=not no_ransac, seed=seed)

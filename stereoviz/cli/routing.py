@@ -12,6 +12,7 @@ COMMANDS = {
     "match": "Find the atom correspondences of two photographs, or the tracks of a data set",
     "depth": "Map the depth of two photographs, as an image, a point cloud or a textured mesh",
     "pose": "Estimate the pose between two panoramas",
+    "mask": "Write the automatic mask: the sky and the rig",
     "learn": "Learn a dictionary from two panoramas or a data set",
     "scene": "Render a synthetic data set, with exact poses and ranges",
     "evaluate": "Compare dictionaries on a data set",

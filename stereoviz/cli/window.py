@@ -52,6 +52,7 @@ def window(
     baseline: options.Baseline = None,
     mask_left: options.MaskLeft = None,
     mask_right: options.MaskRight = None,
+    no_auto_mask: options.NoAutoMask = False,
     optics: Optics = NONE_GIVEN,
     dictionary: options.DictionaryName = None,
     learn: Learn = False,
@@ -70,17 +71,20 @@ def window(
 
     files: PairFiles | Path | None = None
     for_images = any(given is not None for given in (pose, baseline, mask_left, mask_right, optics or None))
+    for_images = for_images or no_auto_mask
     if images and _has_workspace(images):
         if len(images) > 1 or for_images or dictionary is not None:
             raise InputError("A workspace holds its own images, pose, masks and dictionary. Give it alone.")
         files = images[0]
     elif images and _is_one_dataset(images):
-        options.require_dataset(images[0], pose, baseline, mask_left, mask_right)
+        options.require_dataset(images[0], pose, baseline, mask_left, mask_right, no_auto_mask or None)
         files = images[0]
     elif images:
         both_in_one = len(images) == 1 and (optics.split or holds_two_views(images[0]))
         left, right = _two(images * 2 if both_in_one else images)
-        files = PairFiles(left, right, pose, baseline, mask_left, mask_right, optics=optics)
+        files = PairFiles(
+            left, right, pose, baseline, mask_left, mask_right, optics=optics, auto_mask=not no_auto_mask
+        )
     elif for_images:
         raise InputError("A pose, baseline, mask or lens belongs to two images. Give LEFT and RIGHT as well.")
     inputs = files.paths if isinstance(files, PairFiles) else images or []

@@ -50,6 +50,8 @@ class PoseEstimate(Pose):
         The method that found it.
     support : Support
         The feature matches that agree with it.
+    confirmed : bool
+        False for the candidates of a `NoPoseError`.
     summary : str
         The same in one line.
 
@@ -62,14 +64,16 @@ class PoseEstimate(Pose):
 
     method: str
     support: Support
+    confirmed: bool
 
-    def __init__(self, pose: Pose, method: str, support: Support) -> None:
+    def __init__(self, pose: Pose, method: str, support: Support, confirmed: bool = True) -> None:
         super().__init__(pose.R, pose.t, pose.unit)
         object.__setattr__(self, "method", method)
         object.__setattr__(self, "support", support)
+        object.__setattr__(self, "confirmed", confirmed)
 
     def with_baseline(self, metres: float) -> "PoseEstimate":
-        return PoseEstimate(super().with_baseline(metres), self.method, self.support)
+        return PoseEstimate(super().with_baseline(metres), self.method, self.support, self.confirmed)
 
     @property
     def summary(self) -> str:

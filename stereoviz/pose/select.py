@@ -144,7 +144,8 @@ def _refusal(
 ) -> NoPoseError:
     names, plausible = scene.pair.names, [each for each in ranked if each.above_chance][:_MAX_CANDIDATES]
     candidates = tuple(
-        PoseEstimate(each.pose, method, support_of(each.pose, matches, scene.seen)) for each in plausible
+        PoseEstimate(each.pose, method, support_of(each.pose, matches, scene.seen), confirmed=False)
+        for each in plausible
     )
     use = "Allow more features, or use" if features else "Use"
     if not plausible:

@@ -54,6 +54,8 @@ class AutoMask:
 
     def describe(self, pair: StereoPair) -> str:
         """What was found, as in "the sky (26% of the left view) and the rig (2%)". Empty if nothing was."""
+        if self.empty:
+            return ""
         parts = zip(("sky", "rig"), (self.sky, self.rig), self.shares(pair), strict=True)
         found = [f"the {name} ({share:.0%})" for name, masks, share in parts if masks[0] is not None]
         return " and ".join(found).replace("%", "% of the left view", 1)

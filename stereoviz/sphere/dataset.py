@@ -59,6 +59,7 @@ class DataSet:
     listed: tuple[tuple[int, int], ...]
     open_view: Callable[[ViewFiles], View]
     estimate_pose: Callable[[StereoPair], Pose]
+    auto_mask: bool = True
     _estimates: dict[tuple[int, int], Pose | str] = field(default_factory=dict)
     _kept_views: int = KEPT_VIEWS
 
@@ -84,19 +85,18 @@ class DataSet:
 
     def pair(self, left: int, right: int) -> StereoPair:
         """Any two views, with their pose, and with their ground truth if the left one has ranges."""
-        pose = self.given_pose(left, right)
-        if pose is not None:
-            view = self.views[left]
-            return StereoPair(view, self.views[right], pose, None if view.ranges is None else pose)
+        pair = StereoPair(self.views[left], self.views[right], auto_mask=self.auto_mask)
+        if (pose := self.given_pose(left, right)) is not None:
+            return replace(pair, pose=pose, true_pose=None if pair.left.ranges is None else pose)
         if (left, right) not in self._estimates:
             try:
-                found: Pose | str = self.estimate_pose(StereoPair(self.views[left], self.views[right]))
+                found: Pose | str = self.estimate_pose(pair)
             except NoAnswerError as error:
                 found = str(error)
             self._estimates[left, right] = found
         if isinstance(estimate := self._estimates[left, right], str):
             raise NoAnswerError(estimate)
-        return StereoPair(self.views[left], self.views[right], estimate)
+        return pair.with_pose(estimate)
 
     def __getstate__(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(self)}

@@ -41,7 +41,7 @@ from stereoviz.workspace.matching.display import (
 from stereoviz.workspace.matching.selection import select_clear_correspondence
 from stereoviz.workspace.matching.state import can_match
 from stereoviz.workspace.matching.table import has_shown_correspondences
-from stereoviz.workspace.pose.state import pose_in_use
+from stereoviz.workspace.pose.state import PoseState, pose_in_use
 
 INSPECTOR = "Inspector"
 PURSUIT_TIP = "How MVMP chose the atoms, step by step, and which candidates lost."
@@ -160,6 +160,8 @@ def target_is_out_of_date(state: State) -> bool:
 def verdict_texts(state: State) -> tuple[str, str, bool]:
     target = inspection_target(state)
     if target is not None and (correspondence := target.correspondence) is not None:
+        if correspondence.verified and not correspondence.added and state[PoseState].unconfirmed:
+            return "Unconfirmed", "It passed every check, but under a pose that may be wrong.", False
         return *verdict_of(correspondence, state[Inspection].checks), bool(correspondence.verified)
     if target is not None and target.attempt is not None:
         outcome, why = outcome_of(target.attempt.search)

@@ -5,19 +5,22 @@ from functools import partial
 from PySide6.QtGui import QGuiApplication
 
 from stereoviz.gui.canvas.panel import ScenePriority
-from stereoviz.gui.canvas.scene import SceneFields
+from stereoviz.gui.canvas.scene import SIDES, SceneFields, SpherePaths
 from stereoviz.gui.inputs.open_dialog import POSE_FILTER
 from stereoviz.gui.inspector.panel import INSPECTOR
 from stereoviz.gui.pose.editor import labelled_matrix
-from stereoviz.gui.pose.panel import PosePanel
+from stereoviz.gui.pose.panel import AUTO_MASK_TIP, PosePanel
 from stereoviz.gui.shell.window import SIDE, MainWindow
 from stereoviz.gui.widgets.dialogs import ask_for_file, ask_where_to_save
 from stereoviz.workspace.core.messages import Message
-from stereoviz.workspace.core.state import State
+from stereoviz.workspace.core.state import State, derived
 from stereoviz.workspace.core.workspace import Workspace
 from stereoviz.workspace.inputs.images import Inputs, working_folder
+from stereoviz.workspace.pose.auto_mask import FoundMask, found_mask, toggle_auto_mask, uses_auto_mask
 from stereoviz.workspace.pose.commands import estimate_pose, invert_pose, load_pose, save_pose, swap_sides
 from stereoviz.workspace.pose.state import POSE, PoseState, pose_in_use
+
+_MASK_COLOUR = "#ff8ad8"
 
 
 def install(window: MainWindow) -> None:
@@ -35,8 +38,18 @@ def install(window: MainWindow) -> None:
             "S&wap left and right", swap_sides, tip="Exchange the photographs; the pose follows."
         ),
     }
+    window.menu("Pose").addSeparator()
+    with_pair("&Mask the sky and the rig", toggle_auto_mask, tip=AUTO_MASK_TIP, checked=uses_auto_mask)
     window.add_panel("Pose", PosePanel(window.workspace, actions), SIDE, behind=INSPECTOR)
+    window.canvas.add_scene_part(_mask_scene)
     window.canvas.add_scene_part(_preview_scene, ScenePriority.POSE_PREVIEW)
+
+
+@derived(found_mask)
+def _mask_scene(found: FoundMask | None) -> SceneFields:
+    sides = zip(SIDES, found.outlines if found else (), strict=False)
+    paths = tuple(SpherePaths(side, rays, _MASK_COLOUR) for side, rays in sides if len(rays))
+    return {"outlines": paths} if paths else {}
 
 
 def _preview_scene(state: State) -> SceneFields:

@@ -56,6 +56,8 @@ def _count(state: State) -> str:
         return "No correspondences yet"
     mixed = pair_set == "verified" and shows_rejected(state)
     count = f"{len(shown.rows):,} {'verified and rejected correspondences' if mixed else _NOUNS[pair_set]}"
+    if state[PoseState].unconfirmed:
+        count = f"{len(shown.rows):,} unconfirmed correspondences"
     if shown_is_out_of_date(state):
         return f"{count}, out of date"
     if shown.match.complete:
@@ -67,9 +69,9 @@ def _pose_source(state: State) -> str:
     pose_state, pose = state[PoseState], pose_in_use(state)
     if pose is None:
         return "no pose"
-    source = (
-        f"estimated from {pose_state.support.inliers:,} matches" if pose_state.support else pose_state.source
-    )
+    source = pose_state.source
+    if pose_state.support and not pose_state.unconfirmed:
+        source = f"estimated from {pose_state.support.inliers:,} matches"
     return f"{'rotation-only pose' if pose.rotation_only else 'pose'} {source}"
 
 

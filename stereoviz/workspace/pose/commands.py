@@ -40,12 +40,11 @@ def estimate_pose(workspace: Workspace, method: PoseMethod = "auto", ransac: boo
 
     A given pose is kept for comparison, and the estimate takes its baseline.
     """
-    image_pair = _image_pair(workspace)
-    if image_pair.pose and image_pair.pose.unit == "metres" and not image_pair.pose.rotation_only:
-        image_pair = replace(image_pair, baseline=image_pair.pose.baseline)
+    image_pair = with_baseline_in_use(workspace)
 
     def use(estimate: PoseEstimate) -> None:
-        _use(workspace, estimate, f"estimated ({estimate.method})", estimate.support)
+        workspace.update(PoseState, rivals=())
+        use_pose(workspace, estimate, f"estimated ({estimate.method})", estimate.support)
         if image_pair.pose is None:
             text = f"No pose was given, so it was estimated from {estimate.support.inliers:,} matches."
             if estimate.rotation_only:
@@ -75,7 +74,7 @@ def set_pose(workspace: Workspace, pose: Pose, source: str) -> None:
         workspace.cancel(POSE)
         workspace.dismiss(lambda message: message.topic == POSE)
         workspace.update(PoseState, given=pose, given_source=source)
-        _use(workspace, pose, source)
+        use_pose(workspace, pose, source)
 
 
 def use_given_pose(workspace: Workspace) -> None:
@@ -112,7 +111,8 @@ def set_baseline(workspace: Workspace, metres: float | None) -> None:
 
 def swap_sides(workspace: Workspace) -> None:
     before = workspace.state[PoseState]
-    after = replace(before, given=before.given and before.given.inverse(), preview=None)
+    rivals = tuple(PoseEstimate(each.inverse(), each.method, each.support, False) for each in before.rivals)
+    after = replace(before, given=before.given and before.given.inverse(), preview=None, rivals=rivals)
     switch_images(workspace, workspace.state[Inputs].with_sides_swapped(), after)
 
 
@@ -179,16 +179,26 @@ def scaled_to_baseline(workspace: Workspace, pose: Pose) -> Pose:
     return pose if baseline is None or pose.rotation_only else pose.with_baseline(baseline)
 
 
+def with_baseline_in_use(workspace: Workspace) -> StereoPair:
+    """The image pair, with the length of its pose as the baseline if that is in metres."""
+    image_pair = _image_pair(workspace)
+    if image_pair.pose and image_pair.pose.unit == "metres" and not image_pair.pose.rotation_only:
+        return replace(image_pair, baseline=image_pair.pose.baseline)
+    return image_pair
+
+
 def _image_pair(workspace: Workspace) -> StereoPair:
     image_pair = workspace.state[Inputs].image_pair
     assert image_pair is not None, "the pose's commands need an open image pair"
     return image_pair
 
 
-def _use(workspace: Workspace, pose: Pose, source: str, support: Support | None = None) -> None:
+def use_pose(workspace: Workspace, pose: Pose, source: str, support: Support | None = None) -> None:
     with workspace.batch():
         workspace.update(Inputs, image_pair=_image_pair(workspace).with_pose(pose))
-        workspace.update(PoseState, source=source, support=support, preview=None)
+        workspace.update(
+            PoseState, source=source, support=support, preview=None, trying=None, unconfirmed=False
+        )
 
 
 def _check_steps(image_pair: StereoPair, seed: int) -> Job["PoseCheck"]:

@@ -8,7 +8,9 @@ from stereoviz.pose.result import Support
 from stereoviz.workspace.core.feature import DocumentPart, Feature, Rule
 from stereoviz.workspace.core.state import State
 from stereoviz.workspace.inputs.images import Inputs, images_id, posed_image_pair
+from stereoviz.workspace.pose.auto_mask import FoundMask, find_auto_mask
 from stereoviz.workspace.pose.commands import estimate_missing_pose, validate_pose
+from stereoviz.workspace.pose.rivals import offer_rivals, refusal, trial, warn_of_trial
 from stereoviz.workspace.pose.state import (
     PoseFit,
     PoseState,
@@ -29,6 +31,8 @@ class PoseRecord:
     fit: PoseFit = "unknown"
     given: Pose | None = None
     given_source: str = ""
+    unconfirmed: bool = False
+    auto_mask: bool = True
 
     def swapped(self) -> "PoseRecord":
         in_use, given = (pose and pose.inverse() for pose in (self.in_use, self.given))
@@ -43,7 +47,7 @@ class SavedPose:
 def _on_open(state: State) -> list[object]:
     pose = pose_in_use(state)
     source = "" if pose is None else given_source(state[Inputs].files)
-    return [PoseState(source, given=pose, given_source=source)]
+    return [PoseState(source, given=pose, given_source=source), FoundMask()]
 
 
 def _save(state: State) -> SavedPose:
@@ -58,13 +62,20 @@ def _save(state: State) -> SavedPose:
             pose_fit(state),
             known.given,
             known.given_source,
+            known.unconfirmed,
+            image_pair.auto_mask,
         )
     )
 
 
 def _restore_inputs(saved: SavedPose, inputs: Inputs) -> Inputs:
     assert inputs.image_pair is not None
-    image_pair = replace(inputs.image_pair, pose=saved.pose.in_use, baseline=saved.pose.baseline)
+    image_pair = replace(
+        inputs.image_pair,
+        pose=saved.pose.in_use,
+        baseline=saved.pose.baseline,
+        auto_mask=saved.pose.auto_mask,
+    )
     return replace(inputs, image_pair=image_pair)
 
 
@@ -74,7 +85,9 @@ def _load(saved: SavedPose, state: State, inputs_changed: bool) -> Iterator[obje
         # Without support it is checked like a given pose, in case the new estimate fails or is cancelled.
         record = replace(record, source=f"{record.source} before the images changed", support=None)
         yield StaleEstimate(images_id(state))
-    yield PoseState(record.source, record.support, record.given, record.given_source)
+    yield PoseState(
+        record.source, record.support, record.given, record.given_source, unconfirmed=record.unconfirmed
+    )
     # A pose that did not fit is checked again, which brings its warning back.
     if record.fit == "fits" and not inputs_changed:
         yield PoseValidation(posed_image_pair(state), "fits")
@@ -82,7 +95,13 @@ def _load(saved: SavedPose, state: State, inputs_changed: bool) -> Iterator[obje
 
 DOCUMENT = DocumentPart(SavedPose, _save, _load, _restore_inputs)
 FEATURE = Feature(
-    rules=(Rule(images_id, estimate_missing_pose), Rule(posed_image_pair, validate_pose)),
+    rules=(
+        Rule(images_id, estimate_missing_pose),
+        Rule(posed_image_pair, validate_pose),
+        Rule(posed_image_pair, find_auto_mask),
+        Rule(refusal, offer_rivals),
+        Rule(trial, warn_of_trial),
+    ),
     on_open=_on_open,
     document=DOCUMENT,
 )

@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 from stereoviz.api.inputs import PairFiles
 from stereoviz.geometry.pose import Pose, pose_difference
-from stereoviz.pose.result import Support
+from stereoviz.pose.result import PoseEstimate, Support
 from stereoviz.sphere.pair import StereoPair
 from stereoviz.workspace.core.state import State
 from stereoviz.workspace.inputs.images import Inputs, posed_image_pair
@@ -23,7 +23,9 @@ class PoseState:
     """What is known about the pose in use, which itself is `Inputs.image_pair.pose`.
 
     `source` says in words where it came from, and it has `support` if it was estimated. `given` is the last
-    pose that the user supplied. `preview` is being edited, and is drawn on the spheres.
+    pose that the user supplied. `preview` is being edited, and is drawn on the spheres. `rivals` were
+    in question when the last estimate gave no answer. One that is in use is `unconfirmed`, and has the number
+    `trying`.
     """
 
     source: str = ""
@@ -31,6 +33,9 @@ class PoseState:
     given: Pose | None = None
     given_source: str = ""
     preview: Pose | None = None
+    rivals: tuple[PoseEstimate, ...] = ()
+    trying: int | None = None
+    unconfirmed: bool = False
 
 
 @dataclass(frozen=True, eq=False)
