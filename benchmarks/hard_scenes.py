@@ -22,7 +22,15 @@ from stereoviz.synthetic.solids import Texture
 from stereoviz.synthetic.textures import mipmaps
 
 Kind: TypeAlias = Literal[
-    "carpet", "cross-wind", "along-wind", "passer-by", "wide", "tripod, rotating", "tripod, sliding"
+    "carpet",
+    "cross-wind",
+    "along-wind",
+    "passer-by",
+    "wide",
+    "tripod, rotating",
+    "tripod, sliding",
+    "moving light",
+    "white room",
 ]
 KINDS = get_args(Kind)
 SCENE, SKY, RIG = range(3)
@@ -63,7 +71,8 @@ class _Box:
 class _World:
     """The floor is y = 0, and y points down. `shell` covers the faces −x, +x, top, floor, −z and +z.
 
-    `lamp` is the share of the ceiling's light that fades towards the walls.
+    `lamp` is the share of the ceiling's light that fades towards the walls. With `flash`, the ceiling is
+    blank and the camera carries that lamp.
     """
 
     half: Array
@@ -72,6 +81,7 @@ class _World:
     outdoors: bool
     wind: Array
     lamp: float
+    flash: bool = False
 
 
 def hard_scene(kind: Kind, seed: int, rows: int = 512) -> HardScene:
@@ -92,6 +102,14 @@ def hard_scene(kind: Kind, seed: int, rows: int = 512) -> HardScene:
         # From a few pixels of drift to twice the ground's disparity, with or against the camera.
         drift = rng.choice([-1, 1]) * rng.uniform(15, 90)
         worlds[1] = replace(worlds[0], wind=drift * heading[:, 0 if kind == "along-wind" else 2] * [1, 0, 1])
+    if kind == "moving light":
+        shell = [*worlds[0].shell]
+        shell[2] = replace(shell[2], texture=np.full_like(shell[2].texture, 0.8))
+        worlds = [replace(worlds[0], shell=shell, lamp=rng.uniform(0.4, 0.9), flash=True)] * 2
+    if kind == "white room":
+        paint = replace(worlds[0].shell[2], tint=rng.uniform(1.0, 1.2) * np.array([0.95, 0.97, 1]))
+        shell = [worlds[0].shell[3] if face == 3 else paint for face in range(6)]
+        worlds = [replace(worlds[0], shell=shell)] * 2
     if kind == "passer-by":
         worlds = _with_people(rng, worlds[0], middle)
     if kind.startswith("tripod"):
@@ -215,10 +233,13 @@ def _render(world: _World, camera: Pose, rows: int, rng: Generator) -> tuple[Vie
         points[near] = start + entry[hit, None] * local
     materials = world.shell + [box.material for box in world.boxes]
     colour = _painted(materials, owner, points, axis, ranges * pitch / np.sqrt(facing), (fine, 2 * fine))
-    glow = 1 - world.lamp + world.lamp / (1 + (points[:, 0] ** 2 + points[:, 2] ** 2) / 12)
+    away = points[:, ::2] - world.flash * inside[::2]
+    glow = 1 - world.lamp + world.lamp / (1 + (away**2).sum(axis=1) / (3 if world.flash else 12))
     light = np.where(owner == 2, 1 if world.outdoors else glow, np.array([0.85, 1, 0.7])[axis])
     colour = cv2.resize(colour * light.reshape(fine, -1, 1), (2 * rows, rows), interpolation=cv2.INTER_AREA)
-    colour = np.clip(255 * colour + rng.normal(0, 1, (rows, 2 * rows, 1)), 0, 255).round().astype(np.uint8)
+    # Without noise, smooth shading is rounded to bands, whose edges look like texture.
+    noise = rng.normal(0, 0 if world.flash else 1, (rows, 2 * rows, 1))
+    colour = np.clip(255 * colour + noise, 0, 255).round().astype(np.uint8)
     labels = np.array([RIG if material.period < 0.5 else SCENE for material in materials], np.uint8)
     labels[2] = SKY if world.outdoors else SCENE
     ranges, labels = (

@@ -11,7 +11,7 @@ import numpy as np
 
 from stereoviz.depth.surface import Surface, SurfacePoints
 from stereoviz.geometry.planes import dominant_plane
-from stereoviz.geometry.rays import unit
+from stereoviz.geometry.rays import dot, unit
 from stereoviz.records import Array
 from stereoviz.sphere.image import resize_mask
 from stereoviz.sphere.upright import UprightPanorama, connected_to, dilated
@@ -30,6 +30,8 @@ _SAME_DEPTH, _MIN_DISPARITY = 0.15, 0.4
 _MIN_POINTS = 20
 _CLOUD_VARIANCE = 6.0
 _MIN_TEXTURED, _MIN_MATCHED, _MIN_COPLANAR, _MOSTLY = 0.15, 0.4, 0.5, 0.7
+# Clouds that drift out of reach of the search still find false partners, but not for so many points.
+_NEARLY_ALL = 0.85
 # The share of the skyline that may lie at the depth of the clouds by chance.
 _MAX_JOINED = 0.3
 _MAX_TILT = np.radians(30)
@@ -79,9 +81,14 @@ def is_sky(panorama: UprightPanorama, region: Array, surface: Surface, side: int
     if len(textured) >= max(_MIN_TEXTURED * len(inside), _MIN_POINTS):
         matched = textured[textured.reliable]
         plane, on_plane = dominant_plane(matched.ray, matched.inverse_depth, _tolerance(matched, surface))
-        joined = near & (np.abs(skyline.ray @ plane - inverse_depths) < tolerance)
-        solid = len(matched) >= _MOSTLY * len(textured) and on_plane.mean() < _MIN_COPLANAR
-        if solid or joined.sum() > _MAX_JOINED * max(near.sum(), len(near) / 2):
+        # A vault, or walls of the ceiling's colour, meet the rest on planes of their own.
+        beside = matched.plane[(skyline.ray @ matched.ray.T).argmax(axis=1)] if len(matched) else plane
+        joined = max(
+            np.sum(near & (np.abs(dot(skyline.ray, each) - inverse_depths) < tolerance))
+            for each in (plane, beside)
+        )
+        solid = len(matched) >= _NEARLY_ALL * len(textured) and on_plane.mean() < _MIN_COPLANAR
+        if solid or joined > _MAX_JOINED * max(near.sum(), len(near) / 2):
             return False
         if on_plane.sum() >= _MIN_MATCHED * len(textured):
             behind = np.median(skyline.ray @ plane) < _MOSTLY * np.median(inverse_depths)

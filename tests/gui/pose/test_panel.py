@@ -3,9 +3,11 @@ import pytest
 from PySide6.QtGui import QGuiApplication
 
 from stereoviz.geometry.pose import Pose, pose_difference
+from stereoviz.gui.shell.status import summary_line
 from stereoviz.io.results.pose import parse_pose
 from stereoviz.workspace.inputs.images import Inputs
 from stereoviz.workspace.pose.state import PoseState, pose_in_use
+from tests.pose.scenes import poster_pair
 from tests.workspace.helpers import show_image_pair
 
 
@@ -73,3 +75,18 @@ def test_baseline_swap_and_copy(hands, panel, room):
     text = QGuiApplication.clipboard().text()
     assert "right_from_left" in text and "metres" in text
     assert np.allclose(parse_pose(text).matrix, room.pose.with_baseline(0.9).inverse().matrix, atol=1e-8)
+
+
+def test_rival_poses_can_be_tried_and_their_results_are_unconfirmed(hands, panel):
+    show_image_pair(hands.window.workspace, poster_pair())
+    hands.wait(lambda: "is ambiguous" in hands.banner)
+    rivals = hands.state[PoseState].rivals
+    assert pose_in_use(hands.state) is None and panel.rivals.count() == len(rivals) > 1
+    hands.click("Try the best")
+    assert pose_in_use(hands.state) is rivals[0] and "do not confirm" in hands.banner
+    hands.wait(lambda: "unconfirmed correspondences" in summary_line(hands.state))
+    hands.click(f"Try pose 2 of {len(rivals)}")
+    assert pose_in_use(hands.state) is rivals[1] and panel.rivals.currentIndex() == 1
+    hands.type_into(panel.editor.translation[1], "0.5")
+    hands.click("Apply")
+    assert "do not confirm" not in hands.banner and "unconfirmed" not in summary_line(hands.state)

@@ -8,6 +8,7 @@ from stereoviz.workspace.core.messages import Messages
 from stereoviz.workspace.core.workspace import Activity
 from stereoviz.workspace.inputs.images import Inputs
 from stereoviz.workspace.matching.display import shown_correspondences
+from stereoviz.workspace.pose.auto_mask import found_mask, toggle_auto_mask
 from stereoviz.workspace.pose.commands import (
     apply_preview,
     estimate_pose,
@@ -18,7 +19,9 @@ from stereoviz.workspace.pose.commands import (
     swap_sides,
     use_given_pose,
 )
+from stereoviz.workspace.pose.feature import DOCUMENT
 from stereoviz.workspace.pose.state import POSE, PoseState, displayed_pose, pose_in_use
+from tests.pose.scenes import posed_scene
 from tests.workspace.helpers import show_image_pair
 
 
@@ -95,3 +98,29 @@ def test_a_project_gives_the_pose_of_swapped_sides(workspace, room, tmp_path):
         load_pose(workspace, tmp_path / "images.txt")
         assert pose_in_use(workspace.state).left_epipole == pytest.approx([side, 0, 0])
         swap_sides(workspace)
+
+
+def test_switching_the_automatic_mask_off_matches_the_clouds(workspace, run_until):
+    def overhead():
+        run_until()
+        return np.sum(shown_correspondences(workspace.state).correspondences.left.ray[:, 1] < -0.7)
+
+    show_image_pair(workspace, posed_scene("along-wind")[0])
+    assert overhead() == 0
+    assert all(len(rays) and (rays[..., 1] < 0).all() for rays in found_mask(workspace.state).outlines)
+    (notice,) = workspace.state[Messages].items
+    assert "the sky" in notice.text
+    notice.button.command(workspace)
+    assert overhead() > 10 and found_mask(workspace.state) is None
+
+
+def test_the_switch_and_an_unconfirmed_pose_are_saved(workspace, room):
+    show_image_pair(workspace, room)
+    toggle_auto_mask(workspace)
+    workspace.update(PoseState, unconfirmed=True)
+    saved = DOCUMENT.save(workspace.state)
+    assert not DOCUMENT.restore_inputs(saved, Inputs(None, room)).image_pair.auto_mask
+    show_image_pair(workspace, room)
+    assert not workspace.state[Messages].items
+    workspace.put(*DOCUMENT.load(saved, workspace.state, False))
+    assert "do not confirm" in workspace.state[Messages].items[0].text

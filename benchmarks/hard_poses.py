@@ -1,0 +1,130 @@
+"""Poses and automatic masks on scenes that mislead. Run `python -m benchmarks.hard_poses [--write]`."""
+
+import json
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from benchmarks.hard_scenes import KINDS, RIG, SKY, Kind, hard_scene
+from benchmarks.pose_quality import error_deg
+from benchmarks.report import report
+from benchmarks.samples import SAMPLE_DATA, sample_pair
+from benchmarks.sift_baseline import sift_pose
+from stereoviz.api.inputs import open_pair
+from stereoviz.atoms.dictionary import Dictionary
+from stereoviz.depth.auto_mask import auto_mask_steps
+from stereoviz.errors import NoAnswerError
+from stereoviz.geometry.pose import Pose, relative_pose
+from stereoviz.matching.match import match_steps
+from stereoviz.matching.settings import MatchSettings
+from stereoviz.pose.estimate import estimate_pose_steps
+from stereoviz.progress import finish
+from stereoviz.sphere.ground_truth import CORRECT_WITHIN, ground_truth_error
+from stereoviz.sphere.image import values_at
+from stereoviz.sphere.pair import StereoPair
+
+SEEDS = range(100, 108)
+WRONG_DEG = 2.0
+_MATCHED_KINDS = ("cross-wind", "along-wind", "tripod, rotating", "tripod, sliding", "moving light")
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    """`error` is None for no answer. `false_share` is of the verified correspondences."""
+
+    error: float | None
+    baseline_error: float | None
+    has_sky: bool
+    found_sky: bool = False
+    false_share: float | None = None
+
+
+def main() -> None:
+    lines = [
+        "| Scenes | Answered | Wrong by over 2° | Largest error | SIFT wrong | Sky found, of true "
+        "| Largest false share |",
+        "|---|---|---|---|---|---|---|",
+    ]
+    everything: list[_Outcome] = []
+    for kind in KINDS:
+        outcomes = [_outcome(kind, seed) for seed in SEEDS]
+        lines.append(_row(kind.capitalize(), outcomes))
+        everything += outcomes
+        print(lines[-1], flush=True)
+    lines.append(_row("**All**", everything))
+    report("hard poses", lines + (_sample_rows() if SAMPLE_DATA.is_dir() else []))
+
+
+def _outcome(kind: Kind, seed: int) -> _Outcome:
+    scene = hard_scene(kind, seed)
+    pair, has_sky = scene.pair, bool((scene.labels == SKY).any())
+    pose, baseline_error = _estimate(pair), _baseline_error(pair, pair.true_pose)
+    if pose is None:
+        return _Outcome(None, baseline_error, has_sky)
+    posed, share = pair.with_pose(pose), None
+    if kind in _MATCHED_KINDS:
+        pairs = finish(match_steps(posed, Dictionary.default(), MatchSettings(), snapshots=False))
+        pairs = pairs[pairs.verified]
+        labels = values_at(scene.labels, pairs.left.ray)
+        false = (labels == RIG) | ((labels == SKY) & np.isfinite(pairs.depth))
+        if kind == "moving light":
+            false = ground_truth_error(pair, pairs.left.ray, pairs.right.ray) > CORRECT_WITHIN
+        share = float(false.mean())
+    found_sky = finish(auto_mask_steps(posed)).sky[0] is not None
+    return _Outcome(error_deg(pose, pair.true_pose), baseline_error, has_sky, found_sky, share)
+
+
+def _row(name: str, outcomes: list[_Outcome]) -> str:
+    errors = [each.error for each in outcomes if each.error is not None]
+    shares = [each.false_share for each in outcomes if each.false_share is not None]
+    cells = (
+        name,
+        f"{len(errors)} of {len(outcomes)}",
+        sum(error > WRONG_DEG for error in errors),
+        f"{max(errors, default=0):.2f}°",
+        sum((each.baseline_error or 0) > WRONG_DEG for each in outcomes),
+        f"{sum(each.found_sky for each in outcomes)} of {sum(each.has_sky for each in outcomes)}",
+        f"{max(shares):.2%}" if shares else "",
+    )
+    return f"| {' | '.join(map(str, cells))} |"
+
+
+def _sample_rows() -> list[str]:
+    names = [f"hard/{folder.name}" for folder in sorted((SAMPLE_DATA / "hard").iterdir())]
+    pairs = {f"`{name}`": sample_pair(name) for name in names}
+    views = json.loads((SAMPLE_DATA / "flat" / "reference-poses.json").read_text())["views"]
+    poses = {view["image"]: Pose(view["R"], view["t"]) for view in views}
+    for first, second in (("210.jpg", "218.jpg"), ("212.jpg", "220.jpg")):
+        files = SAMPLE_DATA / "flat" / first, SAMPLE_DATA / "flat" / second
+        pairs[f"`flat`, {first} with {second}"] = open_pair(
+            *files, relative_pose(poses[first], poses[second])
+        )
+    lines = ["", "| Sample data | Error | SIFT's error |", "|---|---|---|"]
+    for name, pair in pairs.items():
+        pose = _estimate(pair.with_pose(None))
+        errors = pose and error_deg(pose, pair.pose), _baseline_error(pair, pair.pose)
+        cells = ("no answer" if error is None else f"{error:.2f}°" for error in errors)
+        lines.append(f"| {name} | {' | '.join(cells)} |")
+    places = [*list(pairs.values())[-3:-1], *map(sample_pair, ("hall", "stairs", "plaza", "room-turned"))]
+    unrelated = [StereoPair(one.left, other.right) for one, other in pairwise(places)]
+    refused = sum(_estimate(pair) is None for pair in unrelated)
+    return [*lines, f"| Unrelated images | no answer in {refused} of {len(unrelated)} | |"]
+
+
+def _estimate(pair: StereoPair) -> Pose | None:
+    try:
+        return finish(estimate_pose_steps(pair))
+    except NoAnswerError:
+        return None
+
+
+def _baseline_error(pair: StereoPair, truth: Pose | None) -> float | None:
+    try:
+        return error_deg(sift_pose(pair), truth)
+    except NoAnswerError:
+        return None
+
+
+if __name__ == "__main__":
+    main()
