@@ -1,5 +1,6 @@
 """The list of the window's features. Menus, the toolbar and tabs fill in this order."""
 
+from stereoviz.gui.approximation import feature as approximation
 from stereoviz.gui.coding import feature as coding
 from stereoviz.gui.dataset import feature as dataset
 from stereoviz.gui.depth import feature as depth
@@ -24,6 +25,7 @@ FEATURES = (
     pose.install,
     matching.install,
     inspector.install,
+    approximation.install,
     learning.install,
     editing.install,
     measuring.install,

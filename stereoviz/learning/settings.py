@@ -1,7 +1,7 @@
 """What a user may choose about learning. The defaults are the paper's."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
@@ -67,3 +67,9 @@ def preset_values(preset: Preset) -> dict[str, Any]:
     if preset == "paper":
         return {name: getattr(LearnSettings, name) for name in _TUNED}
     return dict(_TUNED)
+
+
+def preset_of(settings: LearnSettings) -> Preset | None:
+    """The preset whose values the settings have."""
+    values = vars(settings).items()
+    return next((preset for preset in get_args(Preset) if preset_values(preset).items() <= values), None)

@@ -193,6 +193,15 @@ def sequence_steps(
     yield Progress(1.0, _STAGE, AtomSequence(whitened, coded, (left, right), order))
 
 
+def low_frequency_chroma(image: SphereImage, rows: int) -> Array:
+    """RGB minus grey, (rows, 2·rows, 3), at the frequencies that atoms leave out. It colours a grey image."""
+    size = (2 * rows, rows)
+    colour = cv2.resize(image.colour, size, interpolation=cv2.INTER_AREA) / np.float32(255)
+    chroma = colour - cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY)[..., None]
+    valid, gain = np.isfinite(image.level(rows).grey), _low_pass(_frequencies(rows))
+    return np.dstack([_filtered(_filled(chroma[..., channel], valid), gain) for channel in range(3)])
+
+
 def _covering_frames(rotation: Array, pitch: float, partners: Partners) -> Array:
     """Frames (2, n, 3, 3): even on the left, and on the right where the same point is seen, if that is known.
 

@@ -21,9 +21,10 @@ class ScenePriority(IntEnum):
     IMAGE_LAYER = 1
     TOOL = 2
     POSE_PREVIEW = 3
-    LEARNING = 4
-    FILTER_NOTICE = 5
-    LAYOUT = 6
+    FILTER_NOTICE = 4
+    APPROXIMATION = 5
+    LEARNING = 6
+    LAYOUT = 7
 
 
 class ScenePart(NamedTuple):

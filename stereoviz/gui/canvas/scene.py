@@ -57,6 +57,11 @@ class BatchOverlay:
     patch_width: float
     dimming: float = 0.25
     lines: bool = False
+    right_colour: Array | None = None
+    """That of the right atoms, if it differs."""
+
+    def colour_on(self, side: SideName) -> Array:
+        return self.colour if side == "left" or self.right_colour is None else self.right_colour
 
 
 @dataclass(frozen=True, eq=False)

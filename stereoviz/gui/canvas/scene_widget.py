@@ -83,7 +83,7 @@ class SceneWidget(QWidget):
         goal, pose = self._goal, self.scene.epipolar_pose
         if zoom is not None:
             goal = replace(goal, left=replace(goal.left, zoom=zoom), right=replace(goal.right, zoom=zoom))
-        if self.scene.view_mode == "globe" and pose is not None:
+        if self.scene.view_mode == "globe" and pose is not None and zoom is None:
             goal = goal.showing_circle(pose, left_ray, right_ray)
         else:
             goal = goal.facing(left_ray, right_ray)

@@ -153,7 +153,8 @@ class SphereComposer:
         outlines = ray_from_plane(corners[:-2], corners[2:]) @ np.swapaxes(frames, 1, 2)
         colour = rgba(self.scene.colours.hover, 0.6)
         pane.strokes.append(shapes.curves(pane.projection, outlines, colour, self.layout.emphasis))
-        pane.add_atoms(getattr(batch, pane.side), batch.colour, self._line_width, self.scene.waveforms)
+        atoms = getattr(batch, pane.side)
+        pane.add_atoms(atoms, batch.colour_on(pane.side), self._line_width, self.scene.waveforms)
         if len(frames) == 1:
             pane.spotlight = (*frames[0, :, 2], np.cos(0.8 * batch.patch_width))
 
@@ -163,7 +164,7 @@ class SphereComposer:
             points, facing = projection.project(getattr(batch, side).ray)
             clear &= (facing > 2 * LIMB_FADE) & projection.box.holds(points)
             ends.append(points)
-        colour = batch.colour[clear] * (1, 1, 1, 0.7)
+        colour = rgba(self.scene.colours.hover, 0.55)
         return shapes.segments(ends[0][clear], ends[1][clear], colour, self.layout.emphasis, shadow=0.15)
 
     def _add_fan(self, pane: Pane, pose: Pose) -> None:

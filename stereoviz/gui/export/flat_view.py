@@ -120,7 +120,8 @@ def _plot(scene: SphereScene, side: SideName, frame: _MapFrame, rows: Array) -> 
             frame.outlines(circle_rays(fan_normals(pose, side), _CIRCLE_SIDES), rgba(colours.epipolar), 0.3)
         )
     if scene.batch is not None:
-        outlines.append(frame.outlines(_atom_outlines(getattr(scene.batch, side)), scene.batch.colour, 0.6))
+        atoms = getattr(scene.batch, side)
+        outlines.append(frame.outlines(_atom_outlines(atoms), scene.batch.colour_on(side), 0.6))
     elif marks is not None:
         outlines.append(frame.outlines(_atom_outlines(getattr(marks, side)[rows]), marks.colour[rows], 0.6))
         if scene.has_selection:

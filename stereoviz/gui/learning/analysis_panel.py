@@ -6,7 +6,6 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QCheckBox,
-    QGridLayout,
     QHBoxLayout,
     QSizePolicy,
     QSlider,
@@ -18,7 +17,7 @@ from PySide6.QtWidgets import (
 
 from stereoviz.gui.learning.evaluation import EvaluationPage
 from stereoviz.gui.learning.gallery import Gallery
-from stereoviz.gui.learning.plots import ENERGY, RATIO, SCALES, TRAJECTORIES, USAGE, PlotPanel
+from stereoviz.gui.learning.plots import ENERGY, RATIO, SCALES, SCORE, TRAJECTORIES, USAGE, PlotPanel
 from stereoviz.gui.learning.run_selection import compared_runs
 from stereoviz.gui.widgets.controls import button, label, row, set_role, tooltip
 from stereoviz.gui.widgets.panel import Panel
@@ -28,7 +27,16 @@ from stereoviz.workspace.core.workspace import Workspace
 from stereoviz.workspace.learning.cursor import last_iteration, move_cursor
 from stereoviz.workspace.learning.state import LearningState, is_learning, learned_run
 
-ANALYSIS_PLOTS = (SCALES, TRAJECTORIES, RATIO, ENERGY, USAGE)
+ANALYSIS_PLOTS = (SCALES, ENERGY, SCORE, TRAJECTORIES, RATIO, USAGE)
+
+
+def _side_by_side(*panels: QWidget) -> QWidget:
+    page = QWidget()
+    page.setLayout(row(*panels, spacing=0, stretch=dict.fromkeys(range(len(panels)), 1)))
+    for panel in panels:
+        panel.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        panel.setMinimumWidth(1)
+    return page
 
 
 class AnalysisPanel(Panel):
@@ -39,14 +47,11 @@ class AnalysisPanel(Panel):
         }
         self.gallery = Gallery(workspace, compared_runs, redraws)
         self.evaluation = EvaluationPage(workspace, redraws, evaluate)
-        history, pages, tabs = QWidget(), QStackedWidget(), QTabBar(expanding=False, usesScrollButtons=False)
-        grid = QGridLayout(history)
-        grid.setContentsMargins(0, 0, 4, 0)
-        grid.setSpacing(0)
-        for index, panel in enumerate([*self.plots.values(), self.gallery]):
-            panel.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-            grid.addWidget(panel, *divmod(index, 3))
-        for title, page in (("History", history), ("Evaluate", self.evaluation)):
+        pages, tabs = QStackedWidget(), QTabBar(expanding=False, usesScrollButtons=False)
+        panels = list(self.plots.values())
+        # One row to a page, as two would leave the plots no height on a small screen.
+        history, atoms = _side_by_side(*panels[:3]), _side_by_side(*panels[3:], self.gallery)
+        for title, page in (("History", history), ("Atoms", atoms), ("Evaluate", self.evaluation)):
             tabs.addTab(title)
             pages.addWidget(page)
         tabs.currentChanged.connect(pages.setCurrentIndex)
@@ -56,7 +61,7 @@ class AnalysisPanel(Panel):
         column.setSpacing(0)
         column.addLayout(self._strip(tabs))
         column.addWidget(pages, 1)
-        self.setProperty("height_fraction", 0.55)
+        self.setProperty("height_fraction", 0.38)
         self.watch(compared_runs, lambda _: redraws.request(self._show_strip))
         self.watch(lambda state: state[LearningState].cursor, lambda _: self._show_strip())
 

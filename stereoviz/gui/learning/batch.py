@@ -1,71 +1,98 @@
-"""The current learning batch on the spheres, with a caption that says what its step does."""
+"""Learning's patches on the spheres: the one patch pair of a step or, as a layer, the whole batch."""
 
 import numpy as np
 
 from stereoviz.atoms.atom import Atom
-from stereoviz.gui.canvas.scene import BatchOverlay, Legend, SceneFields
+from stereoviz.gui.canvas.scene import BatchOverlay, SceneFields
 from stereoviz.gui.canvas.shapes import rgba
+from stereoviz.gui.learning.run_selection import scale_colour
+from stereoviz.gui.widgets.theme import DARK
+from stereoviz.learning.records import Batch
+from stereoviz.records import Array
+from stereoviz.workspace.approximation.state import shown_mode
 from stereoviz.workspace.core.state import State, derived
-from stereoviz.workspace.dataset.browser import shown_image_pair_index
-from stereoviz.workspace.learning.control import shown_phase
-from stereoviz.workspace.learning.cursor import ReplayedBatch
-from stereoviz.workspace.learning.state import EmPhase, LearningState
+from stereoviz.workspace.learning.spotlight import (
+    Spotlight,
+    displayed_phase,
+    scale_rows,
+    source_on_spheres,
+    spotlight,
+)
+from stereoviz.workspace.learning.state import EmPhase, LearningState, is_stepping
 
-# They are drawn on photographs, so they do not follow the theme.
-_BY_ORDER = {"first": "#ffffff", "second": "#ffc94d", "later": "#7fd0ff"}
-
-
-def _phase(state: State) -> EmPhase | None:
-    return shown_phase(state) if state[LearningState].cursor is None else state[ReplayedBatch].phase
-
-
-def _source_on_spheres(state: State) -> int | None:
-    """The index of the open image pair among those that the run learns from."""
-    phase, runs = _phase(state), state[LearningState].runs
-    from_dataset = phase and any(entry.from_dataset for entry in runs if entry.number == phase.number)
-    return shown_image_pair_index(state) if from_dataset else 0
+# A patch's later atoms are weak, and would only make a tangle.
+SHOWN_ATOMS = 3
+_SPOTLIGHT_DIMMING = 0.6
 
 
-@derived(_phase, _source_on_spheres)
-def batch_scene(phase: EmPhase | None, source: int | None) -> SceneFields:
-    if phase is None:
+def shown_spotlight(state: State) -> Spotlight | None:
+    return spotlight(state) if shown_mode(state) == "run" else None
+
+
+def learning_scene(state: State) -> SceneFields:
+    if shown_mode(state) != "run":
         return {}
+    if state[LearningState].show_batch and displayed_phase(state):
+        return _batch_scene(state)
+    return _spotlight_scene(state) if is_stepping(state) else {}
+
+
+@derived(spotlight)
+def _spotlight_scene(lit: Spotlight | None) -> SceneFields:
+    if lit is None or (batch := lit.phase.step.batch) is None:
+        return {"caption": "Cutting patch pairs from the photographs…"}
+    if not lit.on_spheres:
+        return {"caption": f"{_caption(lit.phase, batch)} The one below is from another image pair."}
+    left, right = lit.now
+    overlay = BatchOverlay(
+        left.atoms[:SHOWN_ATOMS],
+        right.atoms[:SHOWN_ATOMS],
+        _colours(left.rows[:SHOWN_ATOMS]),
+        left.frame[None],
+        right.frame[None],
+        batch.patches.size * batch.patches.pitch,
+        _SPOTLIGHT_DIMMING,
+        lines=True,
+        right_colour=_colours(right.rows[:SHOWN_ATOMS]),
+    )
+    return {"batch": overlay, "caption": _caption(lit.phase, batch)}
+
+
+@derived(displayed_phase, source_on_spheres)
+def _batch_scene(phase: EmPhase, source: int | None) -> SceneFields:
     if (batch := phase.step.batch) is None:
-        return {"caption": f"Run {phase.number} learned from other patches, so its batches cannot be shown"}
+        return {"caption": f"Run {phase.number} learned from other patches, so its batches cannot be shown."}
     coded, rows = batch.coded, np.flatnonzero(batch.patches.source == source)
-    caption = _caption(phase, *coded.W.shape)
+    caption = _caption(phase, batch)
     if len(rows) < len(coded):
-        caption += f" ({len(rows)} patches from this image pair)"
+        caption += f" Of those, {len(rows)} are from this image pair."
     if not len(rows):
         return {"caption": caption}
     patches = batch.patches[rows]
-    left, right = (coded.left, coded.right) if phase.name == "E" else (batch.left_after, batch.right_after)
-    palette = np.array([rgba(colour) for colour in _BY_ORDER.values()])
-    order = np.minimum(np.indices(coded.W[rows].shape)[1].ravel(), len(palette) - 1)
-    return {
-        "batch": BatchOverlay(
-            Atom.concatenate([left[row] for row in rows]),
-            Atom.concatenate([right[row] for row in rows]),
-            palette[order],
-            patches.left_frames,
-            patches.right_frames,
-            patches.size * patches.pitch,
-        ),
-        "legend": Legend(
-            "Order within the patch", tuple(_BY_ORDER.values()), tuple(_BY_ORDER), swatches=True
-        ),
-        "caption": caption,
-    }
+    sides = (coded.left, coded.right) if phase.name == "E" else (batch.left_after, batch.right_after)
+    left, right = (Atom.concatenate([atoms[row][:SHOWN_ATOMS] for row in rows]) for atoms in sides)
+    colours = [_colours(each[rows, :SHOWN_ATOMS].ravel()) for each in scale_rows(phase, batch)]
+    width = patches.size * patches.pitch
+    overlay = BatchOverlay(
+        left, right, colours[0], patches.left_frames, patches.right_frames, width, right_colour=colours[1]
+    )
+    return {"batch": overlay, "caption": caption}
 
 
-def _caption(phase: EmPhase, patches: int, atoms: int) -> str:
-    step = phase.step
+def _colours(rows: Array) -> Array:
+    """Those of the gallery and the Scales plot. On photographs, they do not follow the theme."""
+    return np.array([rgba(scale_colour(DARK, row)) for row in rows])
+
+
+def _caption(phase: EmPhase, batch: Batch) -> str:
+    step, (patches, atoms) = phase.step, batch.coded.W.shape
     if phase.name == "E":
         return (
-            f"Iteration {step.iteration}, E step: MVMP chooses {atoms} atom pairs "
-            f"in each of {patches} new patch pairs"
+            f"Iteration {step.iteration}, E step: with the scales fixed, MVMP chooses {atoms} atom pairs in "
+            f"each of {patches} new patch pairs."
         )
     return (
-        f"Iteration {step.iteration}, M step: the atoms change shape to fit; "
-        f"energy {step.energy_before.total:.1f} → {step.energy.total:.1f}"
+        f"Iteration {step.iteration}, M step: the atoms stay in place, and their scales change to fit all "
+        f"{patches} patch pairs. The mean energy goes from {step.energy_before.total:.1f} to "
+        f"{step.energy.total:.1f}."
     )

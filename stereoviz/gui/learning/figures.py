@@ -11,6 +11,7 @@ from stereoviz.gui.learning.run_selection import RunSelection, run_colour, scale
 from stereoviz.gui.widgets.theme import Theme
 from stereoviz.io.exports.figures import Figure, LegendEntry, PlotSpec, Series
 from stereoviz.learning.curves import THRESHOLDS
+from stereoviz.learning.score import Score
 from stereoviz.learning.trace import WINDOW, trace_of
 from stereoviz.records import Array
 from stereoviz.workspace.learning.cursor import iteration_of
@@ -27,7 +28,7 @@ def scales_figure(selection: RunSelection, theme: Theme) -> Figure:
             line = _atom_line(selection, theme, entry, row, scales[:, row, axis])
             yield replace(line, dashed=True, label="") if axis else line
 
-    keys = LegendEntry("α, across the ridge", theme.text), LegendEntry("β, along it", theme.text, dashed=True)
+    keys = LegendEntry("α across", theme.text), LegendEntry("β along", theme.text, dashed=True)
     return Figure(
         _by_side(selection, "scale (1/rad)", lines, y_scale="log"), _run_keys(selection, theme) or keys
     )
@@ -77,26 +78,62 @@ def energy_figure(selection: RunSelection, theme: Theme) -> Figure:
     """Fidelity dwarfs the other terms, which therefore have a plot of their own."""
     if selection.compares:
         return _held_out_figure(selection, theme)
-    # Green beside pink would be hard for some readers.
-    blue, orange, _, pink, yellow = theme.series[:5]
-    colours = {"total": orange, "fidelity": blue, "epipolar": yellow, "coefficient": pink}
+    # The first five colours are the atoms'.
+    colours = {"epipolar": theme.series[5], "coefficient": theme.series[6]}
     trace = trace_of(selection.runs[0].run)
 
     def term(name: str) -> Series:
         line = _line(getattr(trace.energy, name), colours.get(name, theme.muted), 1, 1.2)
-        banded = selection.detailed and name != "total"
-        return replace(
-            line, dashed=name == "sparsity", spread=getattr(trace.spread, name) if banded else None
-        )
+        spread = None if name == "total" else getattr(trace.spread, name)
+        return replace(line, dashed=name == "fidelity", spread=spread)
 
     small = [name for name in vars(trace.energy) if name != "fidelity"]
     held_out = _line(trace.held_out.total, theme.text, width=2.2)
+    if not selection.detailed:
+        keys = LegendEntry("held-out", theme.text), LegendEntry("batch", theme.muted)
+        return Figure((PlotSpec(ITERATION, "energy", (term("total"), held_out)),), keys)
     plots = (
         PlotSpec(ITERATION, "energy / patch pair", (term("fidelity"), term("total"), held_out)),
         PlotSpec(ITERATION, "", tuple(map(term, reversed(small)))),
     )
-    terms = (LegendEntry(name, colours.get(name, theme.muted)) for name in ("total", "fidelity", *small))
+    names = ("total", "fidelity", *small)
+    terms = (LegendEntry(name, colours.get(name, theme.muted), name == "fidelity") for name in names)
     return Figure(plots, (LegendEntry("held-out", theme.text), *terms))
+
+
+def score_figure(selection: RunSelection, theme: Theme) -> Figure | None:
+    """Side by side, the reference lines are those on the chosen run's held-out patches."""
+    scored = [(entry, entry.scores) for entry in selection.runs if entry.scores and entry.scores.at(0)]
+    if not scored:
+        return None
+    own = max(scored, key=lambda each: each[0].number == selection.chosen)[1]
+    references = {each.name: each.score for each in own.references} | {"start": own.learned[0]}
+    styles = (
+        LegendEntry("start", theme.muted, dashed=True),
+        LegendEntry("log-spaced", theme.text, dashed=True),
+        LegendEntry("default", theme.muted),
+    )
+    keys, ends = [key for key in styles if key.label in references], np.array([0, selection.last_tick])
+
+    def lines(measure: Callable[[Score], float]) -> Iterator[Series]:
+        for key in keys:
+            yield Series(ends, np.full(2, measure(references[key.label])), key.colour, dashed=key.dashed)
+        for entry, scores in scored:
+            colour = run_colour(theme, entry.number) if selection.compares else theme.text
+            values = np.array([measure(score) for score in scores.learned])
+            yield Series(np.array(scores.iterations), values, colour, width=selection.width(entry) + 0.6)
+
+    captured = tuple(lines(lambda score: 100 * score.energy_captured))
+    # An undrawn series widens the axis, which would otherwise end at the reference lines and have one tick.
+    values = np.concatenate([line.y for line in captured])
+    margins = Series(ends, np.array([values.min() - 1, values.max() + 1]), theme.muted, width=0)
+    energy = PlotSpec(ITERATION, "captured (%)", (*captured, margins))
+    correct = tuple(lines(lambda score: score.correspondences))
+    title = f"judged by {own.learned[0].reference}"
+    return Figure(
+        (energy, PlotSpec(ITERATION, "correct / patch", correct, title)),
+        (*_run_keys(selection, theme), *keys),
+    )
 
 
 def correspondence_figure(measured: EvaluationResult, theme: Theme) -> Figure:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import QEvent, QRect, QSignalBlocker, QSize, Qt
-from PySide6.QtGui import QAction, QColor, QHelpEvent, QImage, QPainter, QPaintEvent
+from PySide6.QtGui import QAction, QColor, QHelpEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QToolButton, QToolTip, QVBoxLayout
 
 from stereoviz.atoms.functions import function_named
@@ -15,15 +15,18 @@ from stereoviz.gui.widgets.controls import qimage_from, tooltip
 from stereoviz.gui.widgets.panel import Panel
 from stereoviz.gui.widgets.redraw import RedrawQueue
 from stereoviz.gui.widgets.theme import theme_of
+from stereoviz.io.exports.figures import Figure, Tile, TileRow
 from stereoviz.learning.records import Run
+from stereoviz.learning.settings import LearnSettings
 from stereoviz.records import Array
 from stereoviz.workspace.core.state import Selector, State
 from stereoviz.workspace.core.workspace import Workspace
-from stereoviz.workspace.learning.cursor import iteration_of
+from stereoviz.workspace.learning.cursor import displayed_dictionary, iteration_of
 from stereoviz.workspace.learning.runs import choose_run
-from stereoviz.workspace.learning.state import LearningState, RunEntry, displayed_run
+from stereoviz.workspace.learning.state import LearningState, RunEntry, displayed_run, shown_run
+from stereoviz.workspace.matching.state import MatchingState
 
-_SAMPLES = 48
+_SAMPLES, _EXPORT_SAMPLES = 48, 160
 _NAME_WIDTH, _RUN_NAME_WIDTH = 14, 48
 _COUNT_HEIGHT, _LINE_HEIGHT = 17, 3
 _GAP = 3
@@ -61,15 +64,21 @@ class Gallery(Panel):
         self.setMinimumSize(170, 84)
         self._select = select
         self.watch(
-            lambda state: (select(state), displayed_run(state), theme_of(state)),
+            lambda state: (
+                select(state),
+                displayed_run(state),
+                state[MatchingState].dictionary,
+                theme_of(state),
+            ),
             lambda _: redraws.request(self.update),
         )
 
     def tiles(self) -> Iterator[GalleryTile]:
         state = self.workspace.state
         selection = self._select(state)
+        # Before any run, the Analysis panel shows the next one's start.
         runs = selection.runs or (
-            RunEntry(0, Run(state[LearningState].settings, state[LearningState].start), ""),
+            RunEntry(0, displayed_run(state) if selection.detailed else _in_use(state), ""),
         )
         lines: list[tuple[str, RunEntry, list[tuple[int, int]]]] = []
         for entry in runs:
@@ -108,7 +117,7 @@ class Gallery(Panel):
             painter.setFont(font)
             for tile in tiles:
                 rect, colour = tile.rect, QColor(selection.colour(theme, tile.entry, tile.row))
-                painter.drawImage(rect, _picture(tile))
+                painter.drawImage(rect, qimage_from(_waveform(tile.entry.run, tile.scale, _SAMPLES)))
                 painter.fillRect(rect.left(), rect.bottom() + 1, rect.width(), _LINE_HEIGHT, colour)
                 if tile.uses is not None and self.height() // lines > 2 * _COUNT_HEIGHT and rect.width() > 16:
                     painter.setPen(QColor(theme.text if tile.uses else theme.warning))
@@ -138,33 +147,58 @@ def _describe(tile: GalleryTile) -> str:
     return text
 
 
-def _picture(tile: GalleryTile) -> QImage:
-    run, (alpha, beta) = tile.entry.run, tile.scale
-    steps = np.linspace(-0.5, 0.5, _SAMPLES) * run.settings.patch_size * run.start.pitch
+def _in_use(state: State) -> Run:
+    """The chosen run or, with none, a run that only holds the dictionary that matching uses."""
+    entry = shown_run(state)
+    return entry.run if entry else Run(LearnSettings(), state[MatchingState].dictionary)
+
+
+def gallery_figure(state: State) -> Figure:
+    """The dictionary under the cursor, below its start if it has been learned."""
+    run = _in_use(state)
+    iteration = iteration_of(run, state[LearningState].cursor)
+    stages = {
+        0: "start",
+        iteration: f"iteration {iteration}" if iteration else displayed_dictionary(state)[0],
+    }
+
+    def tile(scale: Array) -> Tile:
+        return Tile(_waveform(run, scale, _EXPORT_SAMPLES), "α {:.1f}, β {:.1f}".format(*scale))
+
+    rows = (
+        TileRow(f"{side},\n{name}", tuple(map(tile, getattr(run.dictionary_at(stage), side))))
+        for side in SIDES
+        for stage, name in stages.items()
+    )
+    return Figure((), rows=tuple(rows))
+
+
+def _waveform(run: Run, scale: Array, samples: int) -> Array:
+    """Grey bytes, one patch wide."""
+    alpha, beta = scale
+    steps = np.linspace(-0.5, 0.5, samples) * run.settings.patch_size * run.start.pitch
     value = function_named(run.start.function)(*np.meshgrid(alpha * steps, beta * steps))
-    grey = (110 + 145 * value / np.abs(value).max()).clip(0, 255).astype(np.uint8)
-    return qimage_from(grey)
+    return (110 + 145 * value / np.abs(value).max()).clip(0, 255).astype(np.uint8)
 
 
 class GalleryPanel(Panel):
-    def __init__(self, workspace: Workspace, redraws: RedrawQueue, *actions: QAction) -> None:
+    def __init__(self, workspace: Workspace, redraws: RedrawQueue, save: QAction) -> None:
         super().__init__(workspace)
         self.gallery = Gallery(workspace, chosen_run_only, redraws)
-        self.runs = QComboBox(placeholderText="Start")
+        self.runs = QComboBox()
         self.runs.setToolTip(
             tooltip(
-                "The run that these panels show. An old run was learned with other images, masks or "
-                "another pose."
+                "The dictionary that the correspondences come from, or the run that these panels show. An "
+                "old run was learned with other images, masks or another pose."
             )
         )
         self.runs.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.runs.activated.connect(lambda _: choose_run(workspace, self.runs.currentData()))
         row = QHBoxLayout()
         row.addWidget(self.runs, 1)
-        for action in actions:
-            button = QToolButton()
-            button.setDefaultAction(action)
-            row.addWidget(button)
+        button = QToolButton()
+        button.setDefaultAction(save)
+        row.addWidget(button)
         column = QVBoxLayout(self)
         column.setContentsMargins(6, 4, 6, 4)
         column.setSpacing(2)
@@ -173,21 +207,27 @@ class GalleryPanel(Panel):
         self.watch(_choices, self._show_choices)
 
     def sizeHint(self) -> QSize:
-        return QSize(250, 160)
+        return QSize(230, 160)
 
-    def _show_choices(self, choices: tuple[int | None, tuple[tuple[int, str, str], ...]]) -> None:
+    def _show_choices(self, choices: tuple[int | None, tuple[tuple[int | None, str, str], ...]]) -> None:
         with QSignalBlocker(self.runs):
             self.runs.clear()
-            for index, (number, name, source) in enumerate(choices[1]):
+            for index, (number, name, tip) in enumerate(choices[1]):
                 self.runs.addItem(name, number)
-                self.runs.setItemData(index, tooltip(f"Learned from {source}."), Qt.ItemDataRole.ToolTipRole)
-            self.runs.setCurrentIndex(self.runs.findData(choices[0]))
+                self.runs.setItemData(index, tooltip(tip), Qt.ItemDataRole.ToolTipRole)
+            self.runs.setCurrentIndex(max(self.runs.findData(choices[0]), 0))
             self.runs.view().setMinimumWidth(self.runs.view().sizeHintForColumn(0) + 24)
-        self.runs.setEnabled(bool(choices[1]))
 
 
-def _choices(state: State) -> tuple[int | None, tuple[tuple[int, str, str], ...]]:
-    return state[LearningState].shown, tuple(
-        (entry.number, f"Old {entry.name.lower()}" if entry.out_of_date else entry.name, entry.source)
-        for entry in state[LearningState].runs
+def _choices(state: State) -> tuple[int | None, tuple[tuple[int | None, str, str], ...]]:
+    """The chosen run's number, and each item's number, name and tooltip."""
+    in_use = None, f"In use: {state[MatchingState].dictionary_name}", "The correspondences come from it."
+    runs = (
+        (
+            each.number,
+            f"Old {each.name.lower()}" if each.out_of_date else each.name,
+            f"Learned from {each.source}.",
+        )
+        for each in state[LearningState].runs
     )
+    return state[LearningState].shown, (in_use, *runs)

@@ -2,25 +2,27 @@
 
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QHBoxLayout, QSlider, QToolButton, QWidget
+from PySide6.QtWidgets import QToolButton
 
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.gui.shell.window import MainWindow
-from stereoviz.gui.widgets.controls import label, tooltip
+from stereoviz.gui.widgets.controls import action_switch
 from stereoviz.gui.widgets.dialogs import ask_for_files, ask_where_to_save
 from stereoviz.gui.widgets.panel import watch
 from stereoviz.gui.widgets.theme import DARK, Theme, load_icon, theme_of
+from stereoviz.learning.settings import Preset, preset_of
+from stereoviz.workspace.approximation.state import hide_approximation
 from stereoviz.workspace.core.state import State
 from stereoviz.workspace.core.workspace import Workspace
 from stereoviz.workspace.inputs.images import Inputs, posed_image_pair, working_folder
 from stereoviz.workspace.learning.control import (
-    change_learn_settings,
     continue_shown_run,
     pause_learning,
     reset_learning,
     set_full_speed,
+    set_show_batch,
     start_learning,
     step_learning,
     stop_learning,
@@ -35,6 +37,8 @@ from stereoviz.workspace.learning.runs import (
     save_dictionary,
     start_from_shown_run,
 )
+from stereoviz.workspace.learning.scoring import can_show_verdict, show_verdict
+from stereoviz.workspace.learning.settings import choose_preset
 from stereoviz.workspace.learning.state import (
     LearningState,
     is_learning,
@@ -47,12 +51,10 @@ from stereoviz.workspace.learning.state import (
 from stereoviz.workspace.matching.state import MatchingState, use_dictionary
 from stereoviz.workspace.shell.appearance import show_layout
 
-_RHO_STEP = 0.5
-_MAX_RHO = 10
-_RHO_TIP = (
-    "Weight of the epipolar and coefficient terms in learning. At 0, each view is learned independently. "
-    "Changing ρ starts a new run, and keeps the old one."
-)
+_PRESETS: dict[Preset, str] = {
+    "tuned": "Learn from guided patches, with 12 atoms each and ρ = 20. This gives more correspondences.",
+    "paper": "Learn as the paper does: from same-centre patches, with 3 atoms each and ρ = 1.",
+}
 
 LEARN_LAYOUT = "Learn"
 _MENU = "Learn"
@@ -75,8 +77,8 @@ def add_controls(window: MainWindow) -> None:
         shortcut="Ctrl+.",
         icon="step",
         tip=(
-            "Step (Ctrl+.): half an iteration. The E step chooses atoms in new patches; the M step updates "
-            "their scales."
+            "Step (Ctrl+.): half an iteration, shown on one patch pair. The E step chooses atoms in new "
+            "patches; the M step updates their scales."
         ),
         enabled=posed_image_pair,
     )
@@ -88,26 +90,33 @@ def add_controls(window: MainWindow) -> None:
         tip="Stop learning and show the correspondences again. The run is kept.",
         enabled=lambda state: learning_task(state) or state[LearningState].cursor is not None,
     )
-    reset = window.add_action(
+    window.add_action(
         _MENU,
         "&Reset",
         reset_learning,
-        icon="reset",
         tip="Reset to the initial scales. The random seed is kept, so learning repeats the same run.",
         enabled=lambda state: shown_run(state) or run_to_continue(state),
     )
-    fast = window.add_action(
+    window.menu(_MENU).addSeparator()
+    presets = [_add_preset(window, preset) for preset in _PRESETS]
+    window.menu(_MENU).addSeparator()
+    window.add_action(
         _MENU,
         "&Full speed",
         lambda workspace: set_full_speed(workspace, not workspace.state[LearningState].full_speed),
-        icon="fast",
-        tip="Full speed: run without pausing between steps.",
+        tip="Learn without pausing between steps, and leave the correspondences on the spheres.",
         checked=lambda state: state[LearningState].full_speed,
     )
-    window.toolbar.addSeparator()
-    window.toolbar.addActions([play, step, stop, reset, fast])
-    window.toolbar.addWidget(RhoSlider(window.workspace))
-    for action in (step, stop, reset, fast):
+    window.add_action(
+        _MENU,
+        "Show t&he whole batch",
+        lambda workspace: set_show_batch(workspace, not workspace.state[LearningState].show_batch),
+        tip="While learning, outline all the patches and their first atoms, and go more slowly.",
+        checked=lambda state: state[LearningState].show_batch,
+    )
+    window.toolbar.addActions([play, step, stop])
+    window.toolbar.addWidget(action_switch(presets))
+    for action in (step, stop):
         _button(window, action).setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonIconOnly)
 
     def show_play(now: tuple[bool, Theme]) -> None:
@@ -120,38 +129,16 @@ def add_controls(window: MainWindow) -> None:
     watch(play, window.workspace, lambda state: (_is_playing(state), theme_of(state)), show_play)
 
 
-class RhoSlider(QWidget):
-    """The number follows the handle, but ρ changes only when the handle is released."""
-
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__()
-        self.setToolTip(tooltip(_RHO_TIP))
-        self._number = label()
-        self._number.setFixedWidth(self.fontMetrics().horizontalAdvance("ρ 10.0"))
-        self._slider = slider = QSlider(Qt.Orientation.Horizontal)
-        slider.setTracking(False)
-        slider.setPageStep(2)
-        slider.setObjectName("Learning rho")
-        slider.setAccessibleName("Learning rho")
-        slider.setMaximum(round(_MAX_RHO / _RHO_STEP))
-        slider.setFixedWidth(64)
-        slider.sliderMoved.connect(lambda step: self._show_number(step * _RHO_STEP))
-        slider.valueChanged.connect(lambda step: change_learn_settings(workspace, rho=step * _RHO_STEP))
-        row = QHBoxLayout(self)
-        row.setContentsMargins(6, 0, 6, 0)
-        row.setSpacing(2)
-        row.addWidget(self._number)
-        row.addWidget(slider)
-        row.addStretch()
-        watch(self, workspace, lambda state: state[LearningState].settings.rho, self._show)
-
-    def _show(self, rho: float) -> None:
-        self._show_number(rho)
-        with QSignalBlocker(self._slider):
-            self._slider.setValue(round(rho / _RHO_STEP))
-
-    def _show_number(self, rho: float) -> None:
-        self._number.setText(f"ρ {rho:.1f}")
+def _add_preset(window: MainWindow, preset: Preset) -> QAction:
+    action = window.add_action(
+        _MENU,
+        f"{preset.capitalize()} preset",
+        partial(choose_preset, preset=preset),
+        tip=f"{_PRESETS[preset]} It applies to the next run of learning, and not to the correspondences.",
+        checked=lambda state: preset_of(state[LearningState].settings) == preset,
+    )
+    action.setIconText(preset.capitalize())
+    return action
 
 
 def _is_playing(state: State) -> bool:
@@ -210,6 +197,12 @@ def add_run_actions(window: MainWindow) -> dict[str, QAction]:
         enabled=can_evaluate,
     )
     menu.addSeparator()
+    actions["Verdict"] = add(
+        "Show the verd&ict",
+        _show_verdict,
+        tip="Compare the run with its start and with the dictionary in use, on held-out patches.",
+        enabled=can_show_verdict,
+    )
     actions["Match"] = add(
         "&Match with the learned dictionary",
         match_with_learned,
@@ -231,6 +224,11 @@ def add_run_actions(window: MainWindow) -> dict[str, QAction]:
     for text, action in actions.items():
         action.setIconText(text)
     return actions
+
+
+def _show_verdict(workspace: Workspace) -> None:
+    hide_approximation(workspace)
+    show_verdict(workspace)
 
 
 def _sweep(workspace: Workspace) -> None:

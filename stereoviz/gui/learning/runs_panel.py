@@ -13,7 +13,7 @@ from stereoviz.gui.widgets.controls import action_button, empty_hint, row, scrol
 from stereoviz.gui.widgets.panel import Panel
 from stereoviz.gui.widgets.redraw import RedrawQueue
 from stereoviz.gui.widgets.theme import theme_of
-from stereoviz.learning.settings import LearnSettings
+from stereoviz.learning.settings import LearnSettings, preset_of, preset_values
 from stereoviz.learning.trace import trace_of
 from stereoviz.workspace.core.workspace import Workspace
 from stereoviz.workspace.learning.runs import choose_run, hide_run
@@ -101,11 +101,15 @@ def _progress(entry: RunEntry) -> str:
 
 def _differences(entry: RunEntry) -> str:
     values = setting_values(entry.run.settings, entry.run.start)
-    changed = [name for name in TITLES if name not in ("rho", "iterations") and values[name] != _PAPER[name]]
+    preset = preset_of(entry.run.settings)
+    usual = _PAPER | preset_values(preset or "paper")
+    changed = [name for name in TITLES if name not in ("rho", "iterations") and values[name] != usual[name]]
     parts = [f"{TITLES[name].lower()} {values[name]}" for name in changed]
     parts += [] if entry.start_name == "paper" else [f"start {entry.start_name}"]
     origin = [entry.source] if entry.out_of_date or entry.from_dataset else []
-    return ", ".join([*(parts or ["the paper's settings"]), *origin])
+    return ", ".join(
+        [*(parts or ["the tuned settings" if preset == "tuned" else "the paper's settings"]), *origin]
+    )
 
 
 def _all_settings(entry: RunEntry) -> str:

@@ -16,15 +16,19 @@ from stereoviz.workspace.learning.settings import (
     NAMED_STARTS,
     change_setting,
     choose_start,
-    is_paper_preset,
+    has_paper_values,
     setting_values,
     start_from_file,
-    use_paper_preset,
+    use_paper_values,
 )
 from stereoviz.workspace.learning.state import LearningState, dataset_data
 
 _NUMBERS = {
-    "rho": ("ρ", "Weight of the epipolar and coefficient terms. At 0, each view is learned independently."),
+    "rho": (
+        "Learning ρ",
+        "Weight of the epipolar and coefficient terms in the next run. At 0, each view is learned "
+        "independently. The correspondences have a ρ of their own, in the Matching tab.",
+    ),
     "iterations": ("Iterations", "The length of a run. A finished run is extended by this many."),
     "patches": ("Patches", "Patch pairs in each iteration."),
     "patch_size": ("Patch size", "A patch's side, in pixels."),
@@ -66,7 +70,7 @@ class SettingsForm(Panel):
         self._preset = button(
             "Paper's values",
             self._use_preset,
-            "Restore the paper's values of everything but ρ, the iterations and the seed.",
+            "Restore the paper's values of everything but the iterations and the seed.",
         )
         grid.addLayout(row(label("Next run", "heading"), self._preset, stretch={0: 1}), 0, 0, 1, 4)
         for index, (name, (title, tip)) in enumerate(_NUMBERS.items()):
@@ -124,7 +128,7 @@ class SettingsForm(Panel):
         self.start.setCurrentText(learning.start_name)
         self.source.setEnabled(has_dataset)
         self.source.setCurrentIndex(int(has_dataset and learning.from_dataset))
-        self._preset.setEnabled(not is_paper_preset(state))
+        self._preset.setEnabled(not has_paper_values(state))
         self.refusal.hide()
 
     def _take(self, name: str) -> None:
@@ -143,7 +147,7 @@ class SettingsForm(Panel):
             self._show()
 
     def _use_preset(self) -> None:
-        use_paper_preset(self.workspace)
+        use_paper_values(self.workspace)
         self._show()
 
     def _choose_start(self) -> None:

@@ -79,9 +79,10 @@ class MatchSettingsPanel(Panel):
         )
         self._add(
             "rho",
-            "Weight ρ",
+            "Matching ρ",
             NumberBox(0, MAX_RHO, 2, 0.5),
-            "Weight of the epipolar and coefficient terms. At 0, each view is coded independently.",
+            "Weight of the epipolar and coefficient terms in what the spheres show. At 0, each view is coded "
+            "independently. Learning has a ρ of its own.",
         )
         dictionary = label(wrap=True)
         self.watch(lambda state: state[MatchingState].dictionary_name, dictionary.setText)

@@ -7,6 +7,7 @@ from PySide6.QtGui import QGuiApplication
 
 from stereoviz.gui.shell.window import MainWindow
 from stereoviz.gui.widgets.panel import watch
+from stereoviz.workspace.approximation.state import leave_approximation, shown_mode
 from stereoviz.workspace.core.state import State
 from stereoviz.workspace.core.workspace import Workspace
 from stereoviz.workspace.matching.selection import select, selected_index
@@ -82,6 +83,8 @@ def _escape(workspace: Workspace) -> None:
         workspace.update(Appearance, inspector_enlarged=False)
     elif active_tool(workspace.state) != "select":
         use_tool(workspace, "select")
+    elif shown_mode(workspace.state):
+        leave_approximation(workspace)
     elif selected_index(workspace.state) is not None:
         select(workspace, None)
     else:

@@ -85,6 +85,8 @@ class FigurePanel(Panel):
         for key in self._figure.keys if self._figure else ():
             text = f"···· {key.label}" if key.dashed else key.label
             entries.append(f'<span style="color:{key.colour}">{text.replace(" ", "&nbsp;")}</span>')
+        titles = (plot.title for plot in (self._figure.plots if self._figure else ()) if plot.title)
+        entries += [f"<i>{title.replace(' ', '&nbsp;')}</i>" for title in titles]
         if self.chart and self.chart.zoomed:
             entries.append('<a href="all">see&nbsp;all</a>')
         size = round(11 * self._fitted_theme().emphasis)

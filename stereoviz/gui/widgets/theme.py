@@ -15,7 +15,7 @@ PRESENTING_EMPHASIS = 1.7
 
 _ICONS = RESOURCES / "icons"
 _ICON_PIXELS = 72
-_LARGE_WHEN_PRESENTING = "QStatusBar QWidget, QFrame[level] QWidget"
+_LARGE_WHEN_PRESENTING = "QStatusBar QWidget, QFrame[level] QWidget, QFrame[role=strip] QWidget"
 
 
 @dataclass(frozen=True)

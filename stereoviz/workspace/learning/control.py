@@ -21,6 +21,7 @@ from stereoviz.workspace.learning.state import (
     EmPhase,
     LearningState,
     RunEntry,
+    RunScores,
     TrainingData,
     active_runs,
     is_learning,
@@ -32,8 +33,8 @@ from stereoviz.workspace.learning.state import (
 )
 
 SWEEP_RHOS = (0.0, 1.0, 3.0, 5.0)
-# Long enough to see the atoms appear, and then change shape.
-_SECONDS_PER_PHASE = 0.6
+# The pause after each E step and M step. A batch needs longer, for its atoms to appear and change shape.
+_SECONDS_PER_PHASE, _SECONDS_WITH_BATCH = 0.06, 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,11 +69,13 @@ def follow_learning_inputs(workspace: Workspace) -> None:
         start_learning(workspace)
 
 
+def is_watched(state: State) -> bool:
+    """Whether learning takes over the spheres. A sweep, or a run at full speed, leaves them as they are."""
+    return learning_task(state) is not None and (_pace(state) > 0 or state[LearningState].stepping)
+
+
 def shown_phase(state: State) -> EmPhase | None:
-    """What the spheres show instead of the correspondences. At full speed, batches would only flicker."""
-    if learning_task(state) is None or (_pace(state) == 0 and is_learning(state)):
-        return None
-    return state[LearningState].phase
+    return state[LearningState].phase if is_watched(state) else None
 
 
 def start_learning(workspace: Workspace) -> None:
@@ -171,10 +174,16 @@ def set_full_speed(workspace: Workspace, full_speed: bool) -> None:
     workspace.set_pace(LEARN, _pace(workspace.state))
 
 
+def set_show_batch(workspace: Workspace, show_batch: bool) -> None:
+    workspace.update(LearningState, show_batch=show_batch)
+    workspace.set_pace(LEARN, _pace(workspace.state))
+
+
 def _pace(state: State) -> float:
-    return (
-        0.0 if state[LearningState].full_speed or len(state[LearningState].active) > 1 else _SECONDS_PER_PHASE
-    )
+    learning = state[LearningState]
+    if learning.full_speed or len(learning.active) > 1:
+        return 0.0
+    return _SECONDS_WITH_BATCH if learning.show_batch else _SECONDS_PER_PHASE
 
 
 def _advance(workspace: Workspace, allowed: int | None) -> None:
@@ -185,6 +194,7 @@ def _advance(workspace: Workspace, allowed: int | None) -> None:
     with workspace.batch():
         if learning_task(state):
             _show_one_of(workspace, state[LearningState].active)
+            workspace.update(LearningState, stepping=allowed is not None)
             workspace.allow(LEARN, allowed)
         else:
             entry = run_to_continue(state) or _new_run(state, data, state[LearningState].settings.rho, [])
@@ -222,14 +232,20 @@ def _launch(workspace: Workspace, data: TrainingData, planned: list[RunEntry], a
     runs = {entry.number: entry for entry in workspace.state[LearningState].runs if entry.run.steps}
     runs |= {entry.number: replace(entry, hidden=False) for entry in planned}
     numbers = tuple(entry.number for entry in planned)
-    workspace.update(LearningState, runs=tuple(runs.values()), active=numbers, phase=None)
+    workspace.update(
+        LearningState, runs=tuple(runs.values()), active=numbers, phase=None, stepping=allowed is not None
+    )
     _show_one_of(workspace, numbers)
 
     def take(entry: RunEntry, phase: EmPhase) -> RunEntry:
         if entry.number != phase.number:
             return entry
         run = entry.run.extended(phase.step) if phase.name == "M" else entry.run
-        return replace(entry, run=run, out_of_date=False, source=data.name, from_dataset=data.is_dataset)
+        # Scores from other patches cannot be compared with new ones.
+        scores = RunScores() if entry.out_of_date or entry.scores is None else entry.scores
+        return replace(
+            entry, run=run, out_of_date=False, source=data.name, from_dataset=data.is_dataset, scores=scores
+        )
 
     def show(phase: EmPhase) -> None:
         runs = tuple(take(entry, phase) for entry in workspace.state[LearningState].runs)

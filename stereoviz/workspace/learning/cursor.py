@@ -1,6 +1,6 @@
 """The iteration cursor, which every panel follows.
 
-That iteration's patches are resampled from the random seed.
+To show that iteration's batch, its patches are resampled from the random seed.
 """
 
 from dataclasses import dataclass, replace
@@ -22,6 +22,7 @@ from stereoviz.workspace.learning.state import (
     shown_run,
     training_data,
 )
+from stereoviz.workspace.matching.state import MatchingState
 
 REPLAY = "replay"
 
@@ -57,6 +58,12 @@ def at_cursor(state: State, entry: RunEntry) -> tuple[str, Dictionary]:
     return f"run {entry.number} at iteration {iteration}", entry.run.dictionary_at(iteration)
 
 
+def displayed_dictionary(state: State) -> tuple[str, Dictionary]:
+    """That of the chosen run or, with none, the one that matching uses; and its name."""
+    entry, matching = shown_run(state), state[MatchingState]
+    return at_cursor(state, entry) if entry else (matching.dictionary_name, matching.dictionary)
+
+
 def replay_conditions(state: State) -> object:
     return _step_under_cursor(state), state[Activity].task(REPLAY) is None
 
@@ -85,7 +92,7 @@ def _is_plotted(state: State, entry: RunEntry) -> bool:
 
 def _step_under_cursor(state: State) -> tuple[LearnStep, TrainingData] | None:
     entry, cursor = shown_run(state), state[LearningState].cursor
-    if entry is None or not cursor or not entry.run.steps:
+    if entry is None or not (cursor and entry.run.steps and state[LearningState].show_batch):
         return None
     own = dataset_data(state) if entry.from_dataset else image_pair_data(state)
     data = training_data(state) if entry.out_of_date else own

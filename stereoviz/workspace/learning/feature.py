@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, fields, replace
 
+from stereoviz.learning.settings import preset_values
 from stereoviz.workspace.core.feature import DocumentPart, Feature, Rule, ViewPart
 from stereoviz.workspace.core.state import State
 from stereoviz.workspace.learning.control import (
@@ -35,6 +36,7 @@ def _load(saved: SavedLearning, state: State, inputs_changed: bool) -> list[obje
     restored = LearningState(
         **vars(replace(saved.learning, runs=runs)),
         full_speed=before.full_speed,
+        show_batch=before.show_batch,
         waiting=before.waiting or on_dataset,
     )
     return [restored, LearningInputs(*learning_inputs(state))]
@@ -48,7 +50,9 @@ def _revision(state: State) -> object:
 
 FEATURE = Feature(
     rules=(Rule(learning_inputs, follow_learning_inputs), Rule(replay_conditions, replay_batch)),
-    on_install=lambda workspace: change_learn_settings(workspace, seed=workspace.seed),
+    on_install=lambda workspace: change_learn_settings(
+        workspace, seed=workspace.seed, **preset_values("tuned")
+    ),
     document=DocumentPart(
         SavedLearning,
         _save,

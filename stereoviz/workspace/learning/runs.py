@@ -25,9 +25,15 @@ from stereoviz.workspace.learning.state import (
 from stereoviz.workspace.matching.state import MatchingState, use_dictionary
 
 LOAD_DICTIONARY = "load-dictionary"
+_USE_DICTIONARY = "use-dictionary"
+_COUNT_NOTE = (
+    "Expect about as many verified correspondences: they count distinct places, which depend little on "
+    "the dictionary."
+)
 
 
-def choose_run(workspace: Workspace, number: int) -> None:
+def choose_run(workspace: Workspace, number: int | None) -> None:
+    """With None, the panels show the dictionary that matching uses."""
     workspace.update(LearningState, shown=number)
 
 
@@ -60,6 +66,7 @@ def match_with_learned(workspace: Workspace) -> None:
         with workspace.batch():
             stop_learning(workspace)
             use_dictionary(workspace, dictionary, name)
+            workspace.post(Message(_USE_DICTIONARY, f"Matching now uses {name}. {_COUNT_NOTE}"))
 
 
 def save_dictionary(workspace: Workspace, path: Path) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from stereoviz.atoms.dictionary import Dictionary
-from stereoviz.learning.settings import LearnSettings
+from stereoviz.learning.settings import LearnSettings, Preset, preset_values
 from stereoviz.learning.start import GENERATED, start_dictionary
 from stereoviz.progress import Job, Progress
 from stereoviz.workspace.core.state import State
@@ -67,21 +67,25 @@ def start_from_file(workspace: Workspace, path: Path) -> None:
     workspace.start(READ_START, "Reading the dictionary", partial(_read_steps, path), on_done=done)
 
 
-def is_paper_preset(state: State) -> bool:
-    """The paper gives no seed or length, and varies ρ."""
+def choose_preset(workspace: Workspace, preset: Preset) -> None:
+    change_learn_settings(workspace, **preset_values(preset))
+
+
+def has_paper_values(state: State) -> bool:
+    """The paper gives no seed or length."""
     learning = state[LearningState]
     return learning.settings == _paper_settings(learning.settings) and learning.start.equals(
         Dictionary.paper()
     )
 
 
-def use_paper_preset(workspace: Workspace) -> None:
+def use_paper_values(workspace: Workspace) -> None:
     settings = _paper_settings(workspace.state[LearningState].settings)
     change_next_run(workspace, settings=settings, start=Dictionary.paper(), start_name=PAPER)
 
 
 def _paper_settings(own: LearnSettings) -> LearnSettings:
-    return LearnSettings(rho=own.rho, iterations=own.iterations, seed=own.seed)
+    return LearnSettings(iterations=own.iterations, seed=own.seed)
 
 
 def _read_steps(path: Path) -> Job[Dictionary]:

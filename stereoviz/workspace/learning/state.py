@@ -6,8 +6,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from stereoviz.atoms.dictionary import Dictionary
+from stereoviz.errors import InputError
 from stereoviz.learning.records import LearnStep, Run
-from stereoviz.learning.settings import LearnSettings
+from stereoviz.learning.score import Score
+from stereoviz.learning.settings import LearnSettings, preset_of
 from stereoviz.sphere.dataset import DataSet
 from stereoviz.sphere.pair import StereoPair
 from stereoviz.workspace.core.state import State, derived
@@ -38,8 +40,38 @@ class TrainingData:
 
 
 @dataclass(frozen=True, eq=False)
+class ReferenceScore:
+    name: str
+    dictionary: Dictionary
+    score: Score
+
+
+@dataclass(frozen=True, eq=False)
+class RunScores:
+    """The scores of some iterations, in rising order, and of other dictionaries on the same patches."""
+
+    iterations: tuple[int, ...] = ()
+    learned: tuple[Score, ...] = ()
+    references: tuple[ReferenceScore, ...] = ()
+
+    def __post_init__(self) -> None:
+        shapes = {each.counts.shape for each in (*self.learned, *(other.score for other in self.references))}
+        if len(self.iterations) != len(self.learned) or len(shapes) > 1:
+            raise InputError("The scores of a run do not belong together.")
+
+    def at(self, iteration: int) -> Score | None:
+        return self.learned[self.iterations.index(iteration)] if iteration in self.iterations else None
+
+    def of(self, dictionary: Dictionary) -> Score | None:
+        return next((each.score for each in self.references if each.dictionary.equals(dictionary)), None)
+
+
+@dataclass(frozen=True, eq=False)
 class RunEntry:
-    """A run with a permanent `number`. It becomes `out_of_date` when its images, masks or pose change."""
+    """A run with a permanent `number`. It becomes `out_of_date` when its images, masks or pose change.
+
+    A run whose `scores` are None, as it comes from an older or a dictionary file, is not scored unasked.
+    """
 
     number: int
     run: Run
@@ -48,10 +80,12 @@ class RunEntry:
     start_name: str = "paper"
     from_dataset: bool = False
     hidden: bool = False
+    scores: RunScores | None = None
 
     @property
     def name(self) -> str:
-        return f"Run {self.number}, ρ = {self.run.settings.rho:g}"
+        settings = self.run.settings
+        return f"Run {self.number}, {preset_of(settings) or f'ρ = {settings.rho:g}'}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,12 +116,17 @@ class LearningRecord:
 
 @dataclass(frozen=True, eq=False)
 class LearningState(LearningRecord):
-    """`active` holds the numbers of the latest job's runs. `waiting` starts learning once there is a pose."""
+    """`active` holds the numbers of the latest job's runs. `waiting` starts learning once there is a pose.
+
+    `stepping` is whether the job last advanced by Step. `show_batch` draws each whole batch on the spheres.
+    """
 
     active: tuple[int, ...] = ()
     phase: EmPhase | None = None
     full_speed: bool = False
     waiting: bool = False
+    stepping: bool = False
+    show_batch: bool = False
 
 
 @derived(posed_image_pair)
@@ -110,6 +149,11 @@ def learning_task(state: State) -> Task | None:
 def is_learning(state: State) -> bool:
     task = learning_task(state)
     return task is not None and not task.paused
+
+
+def is_stepping(state: State) -> bool:
+    learning = state[LearningState]
+    return learning.stepping and learning.cursor is None and learning_task(state) is not None
 
 
 def active_runs(state: State) -> list[RunEntry]:

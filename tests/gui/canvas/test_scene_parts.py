@@ -43,8 +43,8 @@ def test_the_order_of_the_parts_has_no_effect_while_they_compete(matched, settle
         (partial(show_layer, layer="whitened"), "Whitened"),
         (partial(use_tool, tool="probe"), "Click any point"),
         (partial(preview_pose, pose=room.pose.inverse()), "edited pose"),
-        (step_once, "E step"),
         (partial(set_limits, key="error", limits=(90, 99)), "The filter hides"),
+        (step_once, "E step"),
         (partial(show_layout, layout=CODING_LAYOUT), "Coding"),
     ):
         command(workspace)

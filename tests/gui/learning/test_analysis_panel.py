@@ -33,6 +33,8 @@ def test_invalid_settings_sweep_hide_scrub_evaluate_and_remove(qtbot, window, ha
         0.1,
     )
 
+    hands.click("Paper preset")
+    hands.choose("Show the whole batch")
     hands.click("Sweep ρ runs")
     settle()
     qtbot.waitUntil(lambda: runs.list.count() == 4 and analysis.slider.maximum() == 4)
@@ -46,9 +48,11 @@ def test_invalid_settings_sweep_hide_scrub_evaluate_and_remove(qtbot, window, ha
         [tile.scale for tile in analysis.gallery.tiles()],
         np.vstack([[*each.left, *each.right] for each in shown]),
     )
+    qtbot.waitUntil(lambda: analysis.plots["Energy"].chart.plots[0].cursor_line.value() == 3)
+    hands.show_tab("Atoms")
+    qtbot.waitUntil(lambda: analysis.plots["Trajectories"].chart is not None)
     dots = analysis.plots["Trajectories"].chart.plots[0].dots
     qtbot.waitUntil(lambda: np.isin(np.log10(shown[2].left[:, 0]), dots.getData()[0]).all())
-    qtbot.waitUntil(lambda: analysis.plots["Energy"].chart.plots[0].cursor_line.value() == 3)
 
     hands.show_tab("Evaluate")
     for field in analysis.evaluation.fields.values():

@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QAction, QWheelEvent
-from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QSlider, QToolButton
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QToolButton
 
+from stereoviz.atoms.dictionary import Dictionary
+from stereoviz.gui.learning.spotlight import SpotlightStrip
 from stereoviz.io.results.dictionary import read_run
 from stereoviz.workspace.learning.control import change_learn_settings
 from stereoviz.workspace.learning.state import LearningState, displayed_run, learning_task
@@ -35,28 +37,33 @@ def chart(window, title):
     return window.docks[title].widget().chart
 
 
-def test_step_shows_the_batch_and_then_reshapes_it(qtbot, window, press):
+def test_step_spotlights_one_patch_pair_and_then_reshapes_its_atoms(qtbot, window, hands, press):
     spheres = window.canvas.spheres
+    view = spheres.navigation
     press("Step")
     qtbot.waitUntil(lambda: "E step" in spheres.scene.caption, timeout=PATIENCE)
     chosen = spheres.scene.batch
+    assert spheres.scene.marks is None and window.findChild(SpotlightStrip).isVisible()
+    assert spheres.navigation.left.frame[:, 2] @ chosen.left_frames[0, :, 2] > 0.999
     press("Step")
     qtbot.waitUntil(lambda: "M step" in spheres.scene.caption, timeout=PATIENCE)
     reshaped, learned = spheres.scene.batch, displayed_run(window.workspace.state).dictionary
-    assert chosen.left.ray.shape == (30, 3)
+    assert chosen.left.ray.shape == (3, 3)
     assert np.array_equal(chosen.left.ray, reshaped.left.ray)
     assert np.isin(reshaped.left.alpha, learned.left[:, 0]).all()
     assert not np.isin(chosen.left.alpha, learned.left[:, 0]).any()
+    hands.choose("Show the whole batch")
+    assert spheres.scene.batch.left.ray.shape == (30, 3)
     qtbot.waitUntil(lambda: chart(window, "Scales") is not None)
     press("Stop")
-    assert spheres.scene.batch is None
+    assert spheres.scene.batch is None and spheres.navigation is view
     assert len(spheres.scene.marks)
-    press("Reset")
+    hands.choose("Reset")
     qtbot.waitUntil(lambda: not chart(window, "Scales").isVisible())
 
 
-def test_plots_follow_the_run_and_keep_their_zoom(qtbot, window, press, settle):
-    press("Full speed")
+def test_plots_follow_the_run_and_keep_their_zoom(qtbot, window, hands, press, settle):
+    hands.choose("Full speed")
     press("Learn")
     settle()
     qtbot.waitUntil(lambda: window.redraws.is_empty)
@@ -83,23 +90,35 @@ def test_plots_follow_the_run_and_keep_their_zoom(qtbot, window, press, settle):
         np.testing.assert_allclose([10 ** curve.yData[12] for curve in plot.curves], side.ravel())
     ends = {curve.yData[-1] for plot in chart(window, "Energy").plots for curve in plot.curves}
     last = run.steps[-1]
-    assert ends == {*vars(last.energy).values(), last.energy.total, last.held_out.total}
+    assert ends == {last.energy.total, last.held_out.total}
 
 
-def test_pause_then_another_rho_then_match_and_save(qtbot, window, press, settle, tmp_path):
-    workspace = window.workspace
+def test_learning_redraws_the_spheres_and_ends_with_a_verdict(qtbot, window, hands, press, settle, tmp_path):
+    workspace, spheres = window.workspace, window.canvas.spheres
+    photograph, gallery = spheres.scene.left, window.docks["Dictionary"].widget().gallery
+    assert np.array_equal([tile.scale for tile in gallery.tiles()][:4], Dictionary.default().left)
     press("Learn")
-    qtbot.waitUntil(lambda: "M step" in window.canvas.spheres.scene.caption, timeout=PATIENCE)
+    hands.wait(lambda: displayed_run(hands.state).steps)
     press("Learn")
     assert learning_task(workspace.state).paused
-    qtbot.keyClick(window.findChild(QSlider, "Learning rho"), Qt.Key.Key_PageUp)
-    press("Full speed")
+    hands.wait(lambda: spheres.scene.divider)
+    assert spheres.scene.left is not photograph and spheres.scene.marks is None
+    press("Paper preset")
+    hands.choose("Full speed")
     press("Learn")
     settle()
-    assert [entry.run.settings.rho for entry in workspace.state[LearningState].runs] == [1, 2]
+    assert [entry.run.settings.rho for entry in workspace.state[LearningState].runs] == [20, 1]
+    assert spheres.scene.left is photograph and len(spheres.scene.marks)
+    assert "judged by ground truth" in hands.banner and "dictionary in use (default)" in hands.banner
+    hands.wait(lambda: window.redraws.is_empty)
+    assert len(chart(window, "Score").plots[1].curves) == 4
     learned = displayed_run(workspace.state).dictionary
 
-    press("Match with the learned dictionary")
+    hands.click("Compare")
+    settle()
+    assert spheres.scene.divider.labels == ("Start", "Iteration 6")
+    hands.press("Esc")
+    hands.click("Use it")
     settle()
     assert workspace.state[MatchingState].results["guided"].dictionary is learned
 

@@ -14,7 +14,7 @@ from stereoviz.progress import finish
 from stereoviz.pursuit.energy import Energy
 from stereoviz.workspace.core.messages import Messages
 from stereoviz.workspace.dataset.browser import DataSetBrowser
-from stereoviz.workspace.learning.control import continue_shown_run, sweep
+from stereoviz.workspace.learning.control import continue_shown_run, set_show_batch, sweep
 from stereoviz.workspace.learning.cursor import ReplayedBatch, move_cursor
 from stereoviz.workspace.learning.evaluation import EvaluationState, evaluate
 from stereoviz.workspace.learning.runs import load_dictionaries, save_dictionary
@@ -35,6 +35,7 @@ def test_a_sweep_gives_the_runs_that_each_rho_gives_alone(workspace, room):
 
 def test_the_cursor_resamples_the_batch_unless_the_images_differ(workspace, room):
     learn(workspace)
+    set_show_batch(workspace, True)
     move_cursor(workspace, 2)
     wait(workspace)
     again = workspace.state[ReplayedBatch].phase.step.batch
