@@ -30,6 +30,7 @@ from stereoviz.io.json_file import load_json
 from stereoviz.io.outputs import would_replace
 from stereoviz.io.reading import read_text, require_reachable
 from stereoviz.io.results.dataset import DataSetManifest, read_dataset, write_dataset
+from stereoviz.io.results.tracks import Reconstruction, is_tracks_file, read_tracks
 from stereoviz.pose.views_at_fault import fault_warnings
 from stereoviz.progress import Job, Progress, as_part, finish
 from stereoviz.sphere.dataset import DataSet, ViewFiles
@@ -63,6 +64,9 @@ def open_dataset_steps(
     yield Progress(0.0, stage)
     if isfile(path / DATASET_NAME):  # noqa: PTH113
         path /= DATASET_NAME
+    if is_tracks_file(path):
+        yield Progress(1.0, stage, dataset_of(read_tracks(path), path, seed, auto_mask))
+        return
     if project := project_files(path):
         listing = list_project(project[-1])
     elif path.is_dir():
@@ -83,6 +87,17 @@ def open_dataset_steps(
     if project:
         notice = f"{path} states no unit, so its lengths are called metres."
     yield Progress(1.0, stage, dataset, notice=notice)
+
+
+def dataset_of(found: Reconstruction, path: Path, seed: int, auto_mask: bool = True) -> DataSet:
+    """The views and the image pairs of the tracks file at `path`, with their poses if those are in metres."""
+    if len(found.views) < 2:
+        raise InputError(f"{path} has fewer than two views. Match again.")
+    files = tuple(view.files or ViewFiles(view.image) for view in found.views)
+    poses = tuple(view.camera_from_world for view in found.views if view.camera_from_world)
+    given = poses if found.unit == "metres" and len(poses) == len(files) else None
+    listed = tuple(found.pairs) or following_pairs(len(files))
+    return DataSet(path, files, given, listed, _open_or_leave_out, partial(_estimate_pose, seed), auto_mask)
 
 
 def checked_dataset_steps(

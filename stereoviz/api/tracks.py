@@ -180,7 +180,9 @@ def _reconstruct_steps(
     poses = dataset.camera_from_world or register_views(edges, count, pitch)
     all_links = Links.concatenate([edge.links for edge in edges])
     tracks, dropped = yield from as_part(build_tracks_steps(all_links, poses, pitch), matched, tracked)
-    views = tuple(TrackedView(each.image, cameras.get(n), poses[n]) for n, each in enumerate(dataset.files))
+    views = tuple(
+        TrackedView(each.image, cameras.get(n), poses[n], each) for n, each in enumerate(dataset.files)
+    )
     found = Reconstruction(views, files, tracks, "metres" if dataset.camera_from_world else "baselines")
     if dense:
         fusing = fuse_steps(dataset, edges, poses, found.unit, settings, executor)

@@ -13,6 +13,7 @@ from stereoviz.gui.learning import feature as learning
 from stereoviz.gui.matching import feature as matching
 from stereoviz.gui.measuring import feature as measuring
 from stereoviz.gui.pose import feature as pose
+from stereoviz.gui.tracks import feature as tracks
 from stereoviz.gui.views import feature as views
 
 FEATURES = (
@@ -21,6 +22,7 @@ FEATURES = (
     document.install,
     export.install,
     depth.install,
+    tracks.install,
     views.install,
     pose.install,
     matching.install,

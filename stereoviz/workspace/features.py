@@ -13,6 +13,7 @@ from stereoviz.workspace.matching import feature as matching
 from stereoviz.workspace.measuring import feature as measuring
 from stereoviz.workspace.pose import feature as pose
 from stereoviz.workspace.shell import feature as shell
+from stereoviz.workspace.tracks import feature as tracks
 from stereoviz.workspace.views import feature as views
 
 FEATURES = (
@@ -29,5 +30,6 @@ FEATURES = (
     pose.FEATURE,
     scoring.FEATURE,
     shell.FEATURE,
+    tracks.FEATURE,
     views.FEATURE,
 )

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QVBoxLayout
+from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from stereoviz.gui.dataset.map import MapView
 from stereoviz.gui.inspector.panel import INSPECTOR
@@ -10,17 +10,17 @@ from stereoviz.gui.shell.window import SIDE, MainWindow
 from stereoviz.gui.widgets.controls import button, label, row
 from stereoviz.gui.widgets.dialogs import ask_for_file, ask_for_folder
 from stereoviz.gui.widgets.panel import Panel, watch
-from stereoviz.sphere.dataset import DataSet
 from stereoviz.workspace.core.state import State
 from stereoviz.workspace.core.workspace import Workspace
 from stereoviz.workspace.dataset.browser import (
+    CameraMap,
     DataSetBrowser,
-    browse_dataset,
-    camera_map,
     shown_views,
     step_image_pair,
 )
 from stereoviz.workspace.inputs.images import working_folder
+from stereoviz.workspace.tracks.opening import open_dataset_or_result
+from stereoviz.workspace.tracks.state import shown_map
 
 TITLE = "Data set"
 
@@ -28,7 +28,7 @@ TITLE = "Data set"
 def install(window: MainWindow) -> None:
     workspace = window.workspace
     _add_menu_items(window)
-    window.add_panel(TITLE, _DataSetPanel(workspace), SIDE, behind=INSPECTOR, layouts=())
+    window.add_panel(TITLE, DataSetPanel(workspace), SIDE, behind=INSPECTOR, layouts=())
     watch(
         window,
         workspace,
@@ -40,17 +40,19 @@ def install(window: MainWindow) -> None:
 def _add_menu_items(window: MainWindow) -> None:
     def ask_for_dataset(workspace: Workspace) -> None:
         start = working_folder(workspace.state)
-        ask_for_file(window, TITLE, start, "Data sets (*.json)", partial(browse_dataset, workspace))
+        ask_for_file(
+            window, TITLE, start, "Data sets and tracks (*.json)", partial(open_dataset_or_result, workspace)
+        )
 
     def ask_for_panoramas(workspace: Workspace) -> None:
         start = working_folder(workspace.state)
-        ask_for_folder(window, "A folder of panoramas", start, partial(browse_dataset, workspace))
+        ask_for_folder(window, "A folder of panoramas", start, partial(open_dataset_or_result, workspace))
 
     window.add_action("File", "Open a data se&t…", ask_for_dataset, tip="Browse many views on a map.")
     window.add_action("File", "Open a &folder of panoramas…", ask_for_panoramas)
 
 
-class _DataSetPanel(Panel):
+class DataSetPanel(Panel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._about, self._choice = label("", "muted", wrap=True), label(wrap=True)
@@ -58,21 +60,25 @@ class _DataSetPanel(Panel):
             button(text, partial(step_image_pair, workspace, step))
             for text, step in (("Previous", -1), ("Next", 1))
         ]
-        layout = QVBoxLayout(self)
+        self._column = layout = QVBoxLayout(self)
         layout.addWidget(self._about)
         layout.addWidget(MapView(workspace), 1)
         layout.addWidget(self._choice)
         layout.addLayout(row(*self._steps))
-        self.watch(lambda state: state[DataSetBrowser].dataset, self._describe)
+        self.watch(shown_map, self._describe)
         self.watch(_choice, self._choice.setText)
 
-    def _describe(self, dataset: DataSet | None) -> None:
+    def add_controls(self, controls: QWidget) -> None:
+        """Above the map."""
+        self._column.insertWidget(0, controls)
+
+    def _describe(self, camera_map: CameraMap | None) -> None:
+        dataset = self.workspace.state[DataSetBrowser].dataset
         for step in self._steps:
             step.setEnabled(dataset is not None)
         self._about.setText(
-            f"{len(dataset.files):,} views, {len(dataset.listed):,} image pairs; "
-            f"{camera_map(dataset).caption}"
-            if dataset
+            f"{len(dataset.files):,} views, {len(dataset.listed):,} image pairs; {camera_map.caption}"
+            if dataset and camera_map
             else "Open a data set or a folder of panoramas from the File menu, or drop one on the window."
         )
 
@@ -82,9 +88,10 @@ def _choice(state: State) -> str:
     if dataset is None:
         return ""
     if picked is not None:
-        return f"View {picked} will be the left one. Now click the right one."
+        return f"{dataset.files[picked].image.name} will be the left one. Now click the right one."
     hint = "Click a line, or any two cameras."
     if shown is None:
         return hint
     pose = dataset.given_pose(*shown)
-    return f"Views {shown[0]} and {shown[1]}{f', {pose.baseline:.3g} m apart' if pose else ''}. {hint}"
+    names = " and ".join(dataset.files[view].image.name for view in shown)
+    return f"{names}{f', {pose.baseline:.3g} m apart' if pose else ''}. {hint}"

@@ -1,4 +1,4 @@
-"""The map of a data set: a dot for each camera, and a line for each listed image pair."""
+"""The map of a data set: a named dot for each camera, and a line for each listed image pair."""
 
 from typing import Any
 
@@ -10,21 +10,21 @@ from stereoviz.gui.widgets.controls import row, tooltip
 from stereoviz.gui.widgets.panel import Panel
 from stereoviz.gui.widgets.theme import theme_of
 from stereoviz.records import Array
-from stereoviz.sphere.dataset import DataSet
 from stereoviz.workspace.core.workspace import Workspace
 from stereoviz.workspace.dataset.browser import (
     CameraMap,
     DataSetBrowser,
-    camera_map,
     open_views,
     pick_view,
     shown_views,
 )
+from stereoviz.workspace.tracks.state import shown_map
 
 # In pixels. Cameras at the same position are drawn side by side, `_OFFSET` apart.
 _DOT_SIZE, _MARKED_SIZE = 8, 16
 _OFFSET = np.array([9.0, -7.0])
 _MAX_DRAWN = 5_000
+_MAX_NAMES, _MAX_NAME_WIDTH = 60, 90
 
 
 class MapView(Panel):
@@ -45,25 +45,27 @@ class MapView(Panel):
         self._letters = [pg.TextItem(letter, anchor=(0.5, 0.5)) for letter in "LR"]
         for item in (self._lines, self._open_line, self._dots, self._marked, *self._letters):
             self._box.addItem(item)
+        self._names: list[pg.TextItem] = []
         self.setLayout(row(self.plot))
         self._box.sigTransformChanged.connect(self._draw)
         self._box.sigResized.connect(self._show_all)
         self.plot.scene().sigMouseMoved.connect(self._hover)
         self.plot.scene().sigMouseClicked.connect(self._click)
-        self.watch(lambda state: state[DataSetBrowser].dataset, self._load)
+        self.watch(shown_map, self._load)
         self.watch(
             lambda state: (state[DataSetBrowser], shown_views(state), theme_of(state)), lambda _: self._draw()
         )
 
-    def _load(self, dataset: DataSet | None) -> None:
-        self._map = camera_map(dataset) if dataset else None
+    def _load(self, camera_map: CameraMap | None) -> None:
+        self._map, dataset = camera_map, self.workspace.state[DataSetBrowser].dataset
         self._listed = np.array(dataset.listed if dataset else (), int).reshape(-1, 2)
         self._show_all()
+        self._draw()
 
     def _show_all(self) -> None:
         if self._map is not None:
             low, high = self._map.positions.min(axis=0), self._map.positions.max(axis=0)
-            margin = 0.1 * (high - low).max() or 1
+            margin = 0.15 * (high - low).max() or 1
             self._box.setRange(QRectF(QPointF(*low - margin), QPointF(*high + margin)), padding=0)
 
     def _positions(self) -> Array:
@@ -92,6 +94,26 @@ class MapView(Panel):
             letter.setColor(theme.on_accent)
         for letter, position in zip(self._letters, marked, strict=False):
             letter.setPos(*position)
+        self._draw_names(positions, _thinned(np.flatnonzero(inside)), theme.text)
+
+    def _draw_names(self, positions: Array, views: Array, colour: str) -> None:
+        """Each name stands above its camera, unless it would cover an earlier name."""
+        dataset, metrics = self.workspace.state[DataSetBrowser].dataset, self.fontMetrics()
+        taken: list[QRectF] = []
+        for view in views[:: len(views) // (4 * _MAX_NAMES) + 1].tolist() if dataset else ():
+            stem = dataset.files[view].image.stem  # type: ignore[union-attr]
+            text = metrics.elidedText(stem, Qt.TextElideMode.ElideLeft, _MAX_NAME_WIDTH)
+            box = QRectF(0, 0, metrics.horizontalAdvance(text) + 6, metrics.height())
+            box.moveCenter(QPointF(*positions[view] / (self._pixel_size() or 1)))
+            if len(taken) < _MAX_NAMES and not any(map(box.intersects, taken)):
+                if len(taken) == len(self._names):
+                    self._names.append(pg.TextItem(anchor=(0.5, 1.15)))
+                    self._box.addItem(self._names[-1])
+                self._names[len(taken)].setText(text, colour)
+                self._names[len(taken)].setPos(*positions[view])
+                taken.append(box)
+        for index, name in enumerate(self._names):
+            name.setVisible(index < len(taken))
 
     def _hover(self, point: QPointF) -> None:
         if (dataset := self.workspace.state[DataSetBrowser].dataset) is not None:

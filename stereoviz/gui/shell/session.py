@@ -20,7 +20,6 @@ from stereoviz.gui.shell.presenting import add_presenting
 from stereoviz.gui.shell.status import add_status_bar
 from stereoviz.gui.shell.window import MainWindow
 from stereoviz.workspace.core.messages import Messages
-from stereoviz.workspace.dataset.browser import browse_dataset
 from stereoviz.workspace.document.loading import open_workspace
 from stereoviz.workspace.features import FEATURES as WORKSPACE_FEATURES
 from stereoviz.workspace.learning.control import set_full_speed, start_learning
@@ -29,6 +28,7 @@ from stereoviz.workspace.matching.state import use_dictionary
 from stereoviz.workspace.shell.appearance import INSPECT_LAYOUT, Appearance, show_layout
 from stereoviz.workspace.shell.hints import FirstRunHints
 from stereoviz.workspace.shell.preferences import Preferences, write_preferences
+from stereoviz.workspace.tracks.opening import open_dataset_or_result
 
 # Time for the plots, which redraw through a queue.
 _SETTLE_SECONDS = 0.5
@@ -51,7 +51,7 @@ class Session:
         if dictionary is not None:
             use_dictionary(workspace, dictionary, "as given")
         if path is not None:
-            (browse_dataset if is_dataset(path) else open_workspace)(workspace, path)
+            (open_dataset_or_result if is_dataset(path) else open_workspace)(workspace, path)
         if learn:
             set_full_speed(workspace, screenshot is not None)
             start_learning(workspace)

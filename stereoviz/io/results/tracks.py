@@ -1,6 +1,7 @@
 """Tracks files: the views of a data set in one frame, and each scene point with its observations."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from os.path import isfile
 from pathlib import Path
@@ -17,12 +18,13 @@ from stereoviz.geometry.pose import DepthUnit, Pose
 from stereoviz.geometry.rays import require_rays
 from stereoviz.io.json_file import parse_json, write_json
 from stereoviz.io.paths import path_from, relative_path
-from stereoviz.io.reading import prefix_errors, read_text
+from stereoviz.io.reading import open_input, prefix_errors, read_text
 from stereoviz.io.results.cameras import camera_fields, camera_from_fields
 from stereoviz.io.results.cloud import read_cloud
 from stereoviz.io.results.dataset import MAX_VIEWS
 from stereoviz.io.results.pairs import Colour, ImageName, Triple
 from stereoviz.records import Array
+from stereoviz.sphere.dataset import ViewFiles
 from stereoviz.tracks.cloud import DenseCloud
 from stereoviz.tracks.tracks import Tracks, rows_by_view
 
@@ -46,6 +48,8 @@ class TrackedView:
     camera_from_world : Pose or None
         X_camera = R X_world + t, with t in the reconstruction's `unit`. None if the view could not be
         registered in the common frame.
+    files : record or None
+        The paths of its ``image``, and of any ``mask`` and ``calibration``, where those are known.
 
     Examples
     --------
@@ -64,6 +68,7 @@ class TrackedView:
     image: Path
     camera: Camera | None
     camera_from_world: Pose | None
+    files: ViewFiles | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,6 +123,9 @@ class _TrackedViewEntry(BaseModel):
     image: ImageName
     camera: Any
     pose: _PoseEntry | None
+    mask: ImageName | None = None
+    calibration: ImageName | None = None
+    calibration_camera: str | None = None
 
 
 class _ImagePairEntry(BaseModel):
@@ -153,6 +161,7 @@ def write_tracks(path: Path, reconstruction: Reconstruction, dense_file: Path | 
             "image": relative_path(view.image, path),
             "camera": view.camera and camera_fields(view.camera),
             "pose": (pose := view.camera_from_world) and {"R": pose.R, "t": pose.t},
+            **_file_fields(view.files, path),
         }
         for view in reconstruction.views
     ]
@@ -177,6 +186,20 @@ def write_tracks(path: Path, reconstruction: Reconstruction, dense_file: Path | 
     )
 
 
+def _file_fields(files: ViewFiles | None, path: Path) -> dict[str, str]:
+    if files is None:
+        return {}
+    paths = {"mask": files.mask, "calibration": files.calibration}
+    fields = {name: relative_path(file, path) for name, file in paths.items() if file}
+    return fields | ({"calibration_camera": files.camera} if files.camera else {})
+
+
+def is_tracks_file(path: Path) -> bool:
+    with suppress(InputError), open_input(path) as file:
+        return b'"stereoviz-tracks"' in file.read(256)
+    return False
+
+
 def read_tracks(path: Path, *, dense: bool = False) -> Reconstruction:
     """With `dense`, also the cloud that the file names, if it is still there. For pixels, see `pixels_of`."""
     text, folder = read_text(path, MAX_BYTES), path.resolve().parent
@@ -187,6 +210,7 @@ def read_tracks(path: Path, *, dense: bool = False) -> Reconstruction:
                 path_from(folder, view.image),
                 None if view.camera is None else camera_from_fields(view.camera),
                 Pose(view.pose.R, view.pose.t, content.unit) if view.pose else None,
+                _view_files(view, folder),
             )
             for view in content.views
         )
@@ -204,10 +228,17 @@ def read_tracks(path: Path, *, dense: bool = False) -> Reconstruction:
                 raise InputError(
                     f"A track is seen in view {number}, which has no camera or no pose. Match again."
                 )
+        if any(not 0 <= view < len(views) for pair in content.pairs for view in pair.views):
+            raise InputError("An image pair has a view that is not listed. Match again.")
     pairs = {pair.views: path_from(folder, pair.file) for pair in content.pairs}
     cloud_file = path_from(folder, content.dense) if dense and content.dense else None
     cloud = read_cloud(cloud_file) if cloud_file and isfile(cloud_file) else None  # noqa: PTH113
     return Reconstruction(views, pairs, tracks, content.unit, cloud)
+
+
+def _view_files(view: _TrackedViewEntry, folder: Path) -> ViewFiles:
+    mask, calibration = (path_from(folder, name) if name else None for name in (view.mask, view.calibration))
+    return ViewFiles(path_from(folder, view.image), None, mask, calibration, view.calibration_camera)
 
 
 def pixels_of(tracks: Tracks, views: Sequence[TrackedView]) -> Array:

@@ -1,6 +1,6 @@
 """The data set that is being browsed. Its image pairs open like any other two photographs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,6 +10,8 @@ import numpy as np
 from stereoviz.api.datasets import open_dataset_steps, pair_files
 from stereoviz.api.inputs import PairFiles
 from stereoviz.errors import InputError
+from stereoviz.geometry.pose import DepthUnit, Pose
+from stereoviz.geometry.rays import frame_from
 from stereoviz.records import Array
 from stereoviz.sphere.dataset import DataSet
 from stereoviz.workspace.core.state import State, derived
@@ -150,9 +152,32 @@ def camera_map(dataset: DataSet) -> CameraMap:
     # Ties go to y, which is the usual vertical.
     flattest = min((1, 2, 0), key=lambda axis: spread[axis])
     across, up = (axis for axis in range(3) if axis != flattest)
-    positions, rank = centres[:, [across, up]], np.zeros(count, int)
-    taken: dict[tuple[float, ...], int] = {}
-    for view, cell in enumerate(map(tuple, np.rint(positions / (1e-4 * spread.max() or 1)).tolist())):
-        rank[view] = taken[cell] = taken.get(cell, -1) + 1
+    positions = centres[:, [across, up]]
     caption = f"{'xyz'[across]} across {spread[across]:.3g} m, {'xyz'[up]} up {spread[up]:.3g} m"
-    return CameraMap(positions, rank, caption)
+    return CameraMap(positions, _ranks(positions), caption)
+
+
+def estimated_map(poses: Sequence[Pose | None], down: Array, scale: float, unit: DepthUnit) -> CameraMap:
+    """The registered cameras from above, and any others in a row below them."""
+    placed = np.array([pose is not None for pose in poses])
+    axes = frame_from(down, np.eye(3)[0 if abs(down[0]) < 0.9 else 2])[:, :2] * (1, -1)
+    positions = np.zeros((len(poses), 2))
+    positions[placed] = scale * np.array([pose.centre for pose in poses if pose]) @ axes
+    low, spread = positions[placed].min(axis=0), np.ptp(positions[placed], axis=0)
+    caption = f"estimated places from above, {spread.max():.3g} {'m' if unit == 'metres' else unit} across"
+    if missing := int((~placed).sum()):
+        steps = np.column_stack([np.arange(missing) / max(missing - 1, 4), np.full(missing, -0.3)])
+        positions[~placed] = low + (spread.max() or 1) * steps
+        caption += f"; the {missing:,} in the bottom row could not be placed"
+    return CameraMap(positions, _ranks(positions), caption)
+
+
+def _ranks(positions: Array) -> Array:
+    rank, cells = (
+        np.zeros(len(positions), int),
+        np.rint(positions / (1e-4 * np.ptp(positions, axis=0).max() or 1)),
+    )
+    taken: dict[tuple[float, ...], int] = {}
+    for view, cell in enumerate(map(tuple, cells.tolist())):
+        rank[view] = taken[cell] = taken.get(cell, -1) + 1
+    return rank

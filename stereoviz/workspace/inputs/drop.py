@@ -15,11 +15,11 @@ from stereoviz.io.results.workspace import is_workspace
 from stereoviz.synthetic.demo import DEMO_FILES
 from stereoviz.workspace.core.messages import Message, Messages
 from stereoviz.workspace.core.workspace import Workspace
-from stereoviz.workspace.dataset.browser import browse_dataset
 from stereoviz.workspace.document.loading import open_workspace
 from stereoviz.workspace.document.saving import confirm_and_open, confirm_discard
 from stereoviz.workspace.inputs.images import OPEN, Inputs, RequestedFiles
 from stereoviz.workspace.pose.commands import load_pose
+from stereoviz.workspace.tracks.opening import open_dataset_or_result
 
 POSE_SUFFIXES = (".json", ".txt", ".csv", ".tsv")
 CALIBRATION_SUFFIXES = (".yaml", ".yml", ".xml", ".txt")
@@ -59,7 +59,7 @@ def drop_files(workspace: Workspace, paths: Iterable[Path]) -> None:
         if len(sets) > 1:
             workspace.post_error(OPEN, InputError(f"That is {len(sets)} data sets. Drop one."))
         else:
-            browse_dataset(workspace, sets[0])
+            open_dataset_or_result(workspace, sets[0])
         return
     if len(images) == 1 and holds_two_views(images[0]):
         images *= 2

@@ -1,0 +1,1 @@
+"""The controls that reconstruct a data set, show its scene and export it."""

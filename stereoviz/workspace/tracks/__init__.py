@@ -1,0 +1,1 @@
+"""Reconstructing a whole data set: its cameras, tracks and dense cloud."""
