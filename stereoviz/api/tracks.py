@@ -1,7 +1,7 @@
 """Matching every listed pair of a data set, building tracks, and fusing the dense cloud."""
 
 import re
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -32,12 +32,14 @@ from stereoviz.sphere.dataset import DataSet, ListedPair
 from stereoviz.sphere.pair import StereoPair
 from stereoviz.tracks.build import build_tracks_steps
 from stereoviz.tracks.fuse import fuse_steps
-from stereoviz.tracks.register_views import Edge, register_views
+from stereoviz.tracks.register_views import Closure, Edge, register_views
 from stereoviz.tracks.tracks import Links
 
 _STAGE = "Matching the image pairs"
 # A wrong convention shows in any image pair, so it is reported after so many, and not only at the end.
 _EARLY_CHECKS = 3
+# In working pixels. Rays that are further apart fit no point to within the half pixel that a track allows.
+_MAX_DRIFT = 1.0
 
 # An image pair, and the file for its correspondences.
 _Work: TypeAlias = tuple[ListedPair, Path | None]
@@ -45,12 +47,33 @@ _Work: TypeAlias = tuple[ListedPair, Path | None]
 
 @dataclass(frozen=True, eq=False)
 class DataSetMatch:
-    """`matched` counts image pairs, `verified` correspondences, and `dropped` rejected tracks."""
+    """`matched` counts image pairs, `verified` correspondences, and `dropped` rejected tracks.
+
+    `closures` measure the drift of estimated poses.
+    """
 
     found: Reconstruction
     matched: int
     verified: int
     dropped: int
+    closures: Sequence[Closure] = ()
+
+    def drift_summary(self) -> str:
+        """What is known of the error of estimated poses."""
+        if not self.closures:
+            return "No image pair is left over to check the estimated poses, so their drift is unknown."
+        rotation = np.degrees(max(closure.rotation for closure in self.closures))
+        distance = max(closure.distance for closure in self.closures)
+        count = len(self.closures)
+        others = "1 further image pair" if count == 1 else f"{count:,} further image pairs"
+        return (
+            f"The estimated poses agree with {others} to within {_rounded_up(rotation)}° "
+            f"and {_rounded_up(100 * distance)}% of the first baseline."
+        )
+
+
+def _rounded_up(value: float) -> str:
+    return f"{max(np.ceil(100 * value), 1) / 100:g}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -177,7 +200,12 @@ def _reconstruct_steps(
     if dataset.camera_from_world:
         for warning in fault_warnings([view.image for view in dataset.files], checks):
             yield Progress(matched, _STAGE, warning=warning)
-    poses = dataset.camera_from_world or register_views(edges, count, pitch)
+    poses: Sequence[Pose | None] | None = dataset.camera_from_world
+    closures: list[Closure] = []
+    if poses is None:
+        registration = register_views(edges, count, pitch)
+        poses, closures = registration.camera_from_world, registration.closures
+        yield Progress(matched, _STAGE, warning=_drift_warning(dataset, closures, pitch))
     all_links = Links.concatenate([edge.links for edge in edges])
     tracks, dropped = yield from as_part(build_tracks_steps(all_links, poses, pitch), matched, tracked)
     views = tuple(
@@ -187,7 +215,7 @@ def _reconstruct_steps(
     if dense:
         fusing = fuse_steps(dataset, edges, poses, found.unit, settings, executor)
         found = replace(found, dense=(yield from as_part(fusing, tracked, 0.95)))
-    return DataSetMatch(found, len(edges), verified, dropped)
+    return DataSetMatch(found, len(edges), verified, dropped, closures)
 
 
 def match_dataset(
@@ -284,6 +312,18 @@ def _match_one(
         int(pairs.verified.sum()),
         warnings,
         problem or last.warning,
+    )
+
+
+def _drift_warning(dataset: DataSet, closures: Sequence[Closure], pitch: float) -> str | None:
+    worst = max(closures, key=lambda closure: closure.rotation, default=None)
+    if worst is None or worst.rotation <= _MAX_DRIFT * pitch:
+        return None
+    left, right = (dataset.files[view].image.name for view in worst.views)
+    return (
+        f"The estimated poses have drifted: {left} and {right} are {np.degrees(worst.rotation):.2f}° from "
+        "what their own image pair shows, so tracks break there and surfaces may be doubled. "
+        "Leave out blurred views, match a shorter walk, or give the poses."
     )
 
 

@@ -157,7 +157,7 @@ def _match_dataset(files: DataSetFiles, request: _Request, scheduler: str | None
         f"dropped {result.dropped:,} that are inconsistent or on an occlusion boundary.",
     ]
     if dataset.camera_from_world is None and len(tracks):
-        lines.append("The poses are estimated and chained, so they drift; lengths are in first baselines.")
+        lines.append(f"{result.drift_summary()} Lengths are in first baselines.")
     if found.dense is not None:
         lines.append(f"Fused {len(found.dense):,} points into {folder / DENSE_NAME}.")
     summarise(*lines, f"Wrote {folder / TRACKS_NAME}, and the pairs to {folder / 'pairs'}.", quiet=quiet)

@@ -2,6 +2,7 @@
 
 A view is registered from one that already is, through their edge of the view graph. The baseline's length
 comes from the points whose range is known in both. Nothing is adjusted afterwards, so errors add up.
+Every other edge joins two views that were reached by different chains, and so measures that drift.
 """
 
 from collections import deque
@@ -11,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from stereoviz.geometry.pose import Pose
+from stereoviz.geometry.pose import Pose, pose_difference
 from stereoviz.records import Array
 from stereoviz.tracks.tracks import Links
 
@@ -30,43 +31,68 @@ class Edge:
     links: Links
 
 
-def register_views(edges: Sequence[Edge], count: int, pitch: float) -> list[Pose | None]:
-    """`camera_from_world` in the largest group that can be joined, with its first baseline as the unit."""
+@dataclass(frozen=True)
+class Closure:
+    """How far an edge that registered no view would move one of its `views` from its registered pose.
+
+    `rotation` is in radians. `distance` is in the world's unit, or 0 if the edge's scale cannot be found.
+    """
+
+    views: tuple[int, int]
+    rotation: float
+    distance: float
+
+
+@dataclass(frozen=True, eq=False)
+class Registration:
+    camera_from_world: list[Pose | None]
+    closures: list[Closure]
+
+
+def register_views(edges: Sequence[Edge], count: int, pitch: float) -> Registration:
+    """The poses in the largest group that can be joined, with its first baseline as the unit."""
     edges = [edge for edge in edges if len(edge.links) >= MIN_SHARED]
     of_view: list[list[Edge]] = [[] for _ in range(count)]
     for edge in edges:
         of_view[edge.left].append(edge)
         of_view[edge.right].append(edge)
-    largest: dict[int, Pose] = {}
+    largest: tuple[dict[int, Pose], list[Closure]] = ({}, [])
     tried: set[int] = set()
     for edge in edges:
         if edge.left not in tried or edge.right not in tried:
             group = _group_from(edge, of_view, pitch)
-            tried |= group.keys()
-            largest = max(largest, group, key=len)
-    return [largest.get(view) for view in range(count)]
+            tried |= group[0].keys()
+            largest = max(largest, group, key=lambda each: len(each[0]))
+    return Registration([largest[0].get(view) for view in range(count)], largest[1])
 
 
-def _group_from(first: Edge, of_view: Sequence[Sequence[Edge]], pitch: float) -> dict[int, Pose]:
+def _group_from(
+    first: Edge, of_view: Sequence[Sequence[Edge]], pitch: float
+) -> tuple[dict[int, Pose], list[Closure]]:
     registered = {
         first.left: Pose(np.eye(3), np.zeros(3), "baselines"),
         first.right: Pose(first.pose.R, first.pose.t, "baselines"),
     }
-    waiting = deque([(first.right, first, 1.0), (first.left, first, 1.0)])
+    waiting, used, closures = deque([(first.right, first, 1.0), (first.left, first, 1.0)]), {first}, []
     while waiting:
         view, registered_by, known_scale = waiting.popleft()
         rays, ranges = _seen_from(view, registered_by)
-        tree = KDTree(rays)
+        tree, base = KDTree(rays), registered[view]
         for edge in of_view[view]:
-            other = edge.right if edge.left == view else edge.left
-            if other in registered or not (
-                scale := _scale(tree, known_scale * ranges, *_seen_from(view, edge), pitch)
-            ):
+            if edge in used:
                 continue
-            step, base = edge.pose if edge.left == view else edge.pose.inverse(), registered[view]
-            registered[other] = Pose(step.R @ base.R, step.R @ base.t + scale * step.t, "baselines")
-            waiting.append((other, edge, scale))
-    return registered
+            other, step = (edge.right, edge.pose) if edge.left == view else (edge.left, edge.pose.inverse())
+            scale = _scale(tree, known_scale * ranges, *_seen_from(view, edge), pitch)
+            pose = Pose(step.R @ base.R, step.R @ base.t + (scale or 0) * step.t, "baselines")
+            if known := registered.get(other):
+                distance = float(np.linalg.norm(pose.centre - known.centre)) if scale else 0.0
+                closures.append(Closure((edge.left, edge.right), pose_difference(pose, known)[0], distance))
+                used.add(edge)
+            elif scale:
+                registered[other] = pose
+                waiting.append((other, edge, scale))
+                used.add(edge)
+    return registered, closures
 
 
 def _seen_from(view: int, edge: Edge) -> tuple[Array, Array]:

@@ -79,5 +79,5 @@ def _reconstruct_steps(
         f"{len(scene.cloud.points):,} points."
     )
     if result.found.unit != "metres":
-        summary += " For metres, measure something and type its true length."
+        summary += f" {result.drift_summary()} For metres, measure something and type its true length."
     yield Progress(1.0, _STAGE, (scene, summary))
