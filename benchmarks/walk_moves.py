@@ -27,6 +27,7 @@ from PySide6.QtWidgets import (
 )
 
 from stereoviz.api.datasets import open_dataset
+from stereoviz.api.tracks import match_dataset
 from stereoviz.gui.export.dialog import ExportDialog
 from stereoviz.gui.shell.window import MainWindow
 from stereoviz.io.results.pose import write_pose
@@ -39,6 +40,7 @@ _EVENTFUL = (
     "Probe a point", "Same centre (paper)", "Verified", "Match again", "Estimate the pose", "Use the inverse",
     "Swap left and right", "Learn", "Step", "Stop", "Match with the learned dictionary",
     "Save the workspace", "Globe", "Flat", "Inspect layout", "Learn layout",
+    "Reconstruct the whole scene", "Point cloud of the scene",
 )  # fmt: skip
 _WRITING = ("Save", "Export")
 _NEVER = ("Quit",)
@@ -58,7 +60,8 @@ class Moves:
             write_pose(pose := folder / f"pose-{left}-{right}.json", dataset.given_pose(left, right))
             self._drops += [[*images, pose], [*images, pose], images, [pose]]
         (damaged := folder / "damaged.png").write_bytes(images[0].read_bytes()[:999])
-        self._drops += [[images[0], damaged], [self._dataset]]
+        match_dataset(dataset, output=folder / "scene", rows=64, dense=True)
+        self._drops += [[images[0], damaged], [self._dataset], [folder / "scene" / "tracks.json"]]
         self.weights: dict[Callable[[], str], int] = {
             self.eventful_item: 26,
             self.any_item: 22,
