@@ -1,6 +1,6 @@
 """The three energy terms that depend on the scales (equation 30), each with its gradient in log-scales.
 
-Every kernel fills `energy`, one value for each patch pair, and adds to `gradient`, scale_index has a row of
+Every kernel fills `energy`, one value for each patch pair, and adds to `gradient`, which has a row of
 (∂/∂log α, ∂/∂log β) for each scale. `scale_index`, (2, patches, atoms), is each atom's row.
 """
 

@@ -24,8 +24,8 @@ from stereoviz.records import Array
 
 f32 = np.float32
 
-# The first level's depth below the highest bound, as a share of the largest a² + b², and how fast that grows.
-# They affect only speed.
+# How far the first level lies below the highest bound, as a fraction of the largest a² + b², and the factor
+# by which that gap grows. They affect only speed.
 _FIRST_DEPTH, _DEPTH_GROWTH = 0.02, 2.5
 # The right list is padded with NaN to a multiple of this, so that no scalar loop is left to finish it.
 _LANES = 8

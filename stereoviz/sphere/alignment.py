@@ -48,12 +48,12 @@ _MIN_CORNER_SHARPNESS = 0.04
 
 @dataclass(frozen=True, eq=False)
 class Alignment(Rows):
-    """Where each window settled. `warp` takes its pixels (x, y, 1) to rays of the right view.
+    """The converged alignment of each window. `warp` takes its pixels (x, y, 1) to rays of the right view.
 
     `contrast` is the left window's standard deviation of grey, and `ncc` its correlation with the aligned
     one; both are zero where a mask intrudes. `along` and `across` say how sharply the texture fixes the
     position, in 1/pixel². `weakest_half` is how well gradients agree, from −1 to 1, in the worst half of the
-    window: faint ones count as much as strong ones, so one edge cannot carry a background that does not fit.
+    window. Gradients are normalised, so one strong edge cannot hide a background that does not match.
     """
 
     warp: Array
@@ -101,7 +101,7 @@ def window_frames(pose: Pose, left_rays: Array, right_rays: Array, pitch: float)
 def align(
     pair: StereoPair, rows: int, left_rays: Array, right_rays: Array, planes: Array | None = None
 ) -> Alignment:
-    """Align the window round each left ray, starting near its right ray, at the level of `rows` rows.
+    """Align the window around each left ray, starting near its right ray, at the level of `rows` rows.
 
     With the surface's `planes`, each right window starts with the warp that its plane gives it.
     """
@@ -119,7 +119,7 @@ def align(
 
 
 def pose_uncertainty(pose: Pose, left_rays: Array, aligned: Alignment, rows: int) -> PoseUncertainty:
-    """From windows that aligned well. One on a plain edge stays where the pose put it, so it has no say."""
+    """Uses only well-aligned corners: a window on a straight edge stays where the pose put it."""
     corners = (aligned.ncc > MIN_NCC) & (np.minimum(aligned.along, aligned.across) > _MIN_CORNER_SHARPNESS)
     return PoseUncertainty.of(pose, Matches(left_rays[corners], aligned.ray[corners], np.pi / rows))
 
