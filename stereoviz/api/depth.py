@@ -1,7 +1,5 @@
 """The depth map of a pair that may lack a pose."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from stereoviz.api.auto_mask import mask_notice
@@ -42,11 +40,6 @@ def _warning_about(pair: StereoPair, depth: DepthMap, rows: int) -> str | None:
     return None
 
 
-def filled(depth: DepthMap) -> DepthMap:
-    """With every estimate taken as reliable, so that exports hold them too."""
-    return replace(depth, reliable=~np.isnan(depth.range))
-
-
 def estimate_depth(
     pair: StereoPair,
     *,
@@ -80,7 +73,8 @@ def estimate_depth(
     Examples
     --------
     >>> depth = sv.estimate_depth(sv.open_pair("left.jpg", "right.jpg", baseline=0.1), rows=128)
-    >>> points = depth.rays[depth.reliable] * depth.range[depth.reliable, None]
+    >>> measured = depth.reliable & np.isfinite(depth.range)
+    >>> points = depth.rays[measured] * depth.range[measured, None]
     >>> points.shape[1], depth.pose.unit
     (3, 'metres')
     """

@@ -9,7 +9,6 @@ from typing import Any, Literal, TypeAlias, cast, get_args
 
 from PIL import Image
 
-from stereoviz.api.depth import filled
 from stereoviz.api.inputs import FileName, as_path
 from stereoviz.api.reporting import finish_with_warnings
 from stereoviz.atoms.dictionary import Dictionary
@@ -96,12 +95,17 @@ def export(
     """
     if fill:
         require_type("A result to fill", result, DepthMap, "a DepthMap, or leave out fill")
-        result = filled(cast(DepthMap, result))
-    finish_with_warnings(export_result_steps(result, as_path("path", path), format, overwrite, pinhole))
+    file = as_path("path", path)
+    finish_with_warnings(export_result_steps(result, file, format, overwrite, pinhole, bool(fill)))
 
 
 def export_result_steps(
-    result: Exportable, path: Path, kind: str | None, overwrite: bool, pinhole: bool = False
+    result: Exportable,
+    path: Path,
+    kind: str | None,
+    overwrite: bool,
+    pinhole: bool = False,
+    fill: bool = False,
 ) -> Job[str]:
     if pinhole and str(kind).lower() != "colmap":
         raise InputError(
@@ -110,6 +114,8 @@ def export_result_steps(
     for types, exporters in _EXPORTERS:
         if isinstance(result, types):
             kind = chosen_format(list(exporters), path, kind)
+            if fill and isinstance(result, DepthMap):
+                return _writing_depth(result, cast(DepthFormat, kind), path, overwrite, fill)
             return exporters[kind](result, "pinhole" if pinhole else kind, path, overwrite)
     raise InputError(
         f"The result is of type {type(result).__name__}, which has no file format. "
@@ -166,9 +172,11 @@ def _converting_file(name: FileName, kind: ExportFormat, path: Path, overwrite: 
     return export_steps(read_export_source(file), kind, path, [file], overwrite)
 
 
-def _writing_depth(depth: DepthMap, kind: DepthFormat, path: Path, overwrite: bool) -> Job[str]:
+def _writing_depth(
+    depth: DepthMap, kind: DepthFormat, path: Path, overwrite: bool, fill: bool = False
+) -> Job[str]:
     require_depth_output(path, kind, [depth.view.path], overwrite)
-    return depth_file_steps(depth, kind, path)
+    return depth_file_steps(depth, kind, path, fill)
 
 
 def _source_of(result: Pairs | Reconstruction) -> ExportSource:

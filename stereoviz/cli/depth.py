@@ -73,10 +73,10 @@ def depth(
         require_metres(output, pair.pose.unit if pair.pose else "baselines")
 
     with working_on(pair, "alignment"):
-        from stereoviz.api.depth import filled, pose_and_depth_steps
+        from stereoviz.api.depth import pose_and_depth_steps
 
         found = run_job(pose_and_depth_steps(pair, settings, seed), quiet)
-    written = run_job(depth_file_steps(filled(found) if fill else found, kind, output), quiet, logged=False)
+    written = run_job(depth_file_steps(found, kind, output, fill), quiet, logged=False)
     summarise(*_summary(found, settings.rows, fill), written, quiet=quiet)
 
 

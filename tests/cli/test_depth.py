@@ -13,6 +13,7 @@ import stereoviz as sv
 from stereoviz.cli.app import run
 from stereoviz.geometry.rays import unit
 from stereoviz.sphere.ground_truth import range_along
+from tests.depth.box_room import PANORAMA, exact_depth
 
 DEPTH = ["depth", "left.png", "right.png", "--rows", "128"]
 POSED = [*DEPTH, "--pose", "pose.json"]
@@ -110,3 +111,19 @@ def test_a_photograph_is_replaced_only_on_request_and_a_depth_map_always(depth, 
     sv.export(depth, name, overwrite=True)
     sv.export(depth, name)
     assert cv2.imread(name, cv2.IMREAD_UNCHANGED).ndim == 2
+
+
+def test_an_image_that_pillow_cannot_read_is_not_replaced(depth):
+    cv2.imwrite("radiance.tif", np.ones((4, 8, 3), np.float32))
+    with pytest.raises(sv.InputError, match="not an earlier depth map"):
+        sv.export(depth, "radiance.tif")
+    assert cv2.imread("radiance.tif", cv2.IMREAD_UNCHANGED).shape == (4, 8, 3)
+
+
+def test_a_filled_mesh_leaves_out_shards_of_unreliable_depth():
+    depth = exact_depth(PANORAMA)
+    depth.range[56:70, 186:200], depth.sigma[56:70, 186:200] = 20, 0.2
+    sv.export(depth, "room.glb", fill=True)
+    (mesh,) = trimesh.load("room.glb").geometry.values()
+    assert np.linalg.norm(mesh.vertices, axis=1).max() < 4.5
+    assert unit(mesh.vertices)[:, 0].max() > 0.9

@@ -40,16 +40,15 @@ def require_depth_output(
 ) -> None:
     """A depth image has a photograph's suffix, so only the file's content shows what would be lost."""
     require_output(path, kind, inputs, overwrite)
-    software = _SOFTWARE
-    with suppress(InputError):
-        if path.is_file() and kind in ("png", "tif") and not overwrite:
-            with opened_image(path) as image:
-                tags: Any = image.info if image.format == "PNG" else image.getexif()
-                software = tags.get("Software") or tags.get(Base.Software)
+    if kind not in ("png", "tif") or overwrite or not path.is_file() or not path.stat().st_size:
+        return
+    software = None
+    # Pillow cannot read every kind of TIFF, but it can read those written here.
+    with suppress(InputError), opened_image(path) as image:
+        tags: Any = image.info if image.format == "PNG" else image.getexif()
+        software = tags.get("Software") or tags.get(Base.Software)
     if software != _SOFTWARE:
-        raise would_replace(
-            f"{path} is an image, and not an earlier depth map", "Give the output another name"
-        )
+        raise would_replace(f"{path} exists, and is not an earlier depth map", "Give the output another name")
 
 
 def require_metres(path: Path, unit: DepthUnit) -> None:
@@ -60,17 +59,17 @@ def require_metres(path: Path, unit: DepthUnit) -> None:
         )
 
 
-def depth_file_steps(depth: "DepthMap", kind: DepthFormat, path: Path) -> Job[str]:
-    """Writes the reliable pixels. The result says what was written."""
+def depth_file_steps(depth: "DepthMap", kind: DepthFormat, path: Path, fill: bool) -> Job[str]:
+    """Writes the reliable pixels, or with `fill` all estimates. The result says what was written."""
     yield Progress(0.0, _STAGE)
-    ranges, warning = np.where(depth.reliable, depth.range, np.float32("nan")), None
+    ranges, warning = np.where(fill | depth.reliable, depth.range, np.float32("nan")), None
     what, unit = f"{ranges.shape[1]}×{len(ranges)} ranges", str(depth.pose.unit)
     if kind in ("ply", "glb", "png") and not np.isfinite(ranges).any():
         raise NoAnswerError(
             f"Everything is too far to measure, so {path} would be empty. Take the photographs farther apart."
         )
     if kind == "glb":
-        what = f"{(yield from _glb_steps(depth, path)):,} textured triangles"
+        what = f"{(yield from _glb_steps(depth, path, fill)):,} textured triangles"
     elif kind == "ply":
         colours = yield from as_part(texture_steps(depth.view, *ranges.shape), 0.0, 0.5, _STAGE)
         kept = np.isfinite(ranges)
@@ -114,13 +113,14 @@ def _write_png(path: Path, metres: Array) -> str | None:
     return None
 
 
-def _glb_steps(depth: "DepthMap", path: Path) -> Generator[Progress[Any], None, int]:
+def _glb_steps(depth: "DepthMap", path: Path, fill: bool) -> Generator[Progress[Any], None, int]:
     """Returns the number of triangles."""
     import trimesh
 
-    mesh = yield from as_part(mesh_steps(depth, MeshDetail(), fill=False), 0.0, 0.9)
+    mesh = yield from as_part(mesh_steps(depth, MeshDetail(), fill=fill), 0.0, 0.9)
     if not len(mesh.faces):
-        raise NoAnswerError(f"Too few pixels have a reliable depth to make a mesh for {path}. Try --fill.")
+        remedy = "Write .ply or .tif" if fill else "Try --fill"
+        raise NoAnswerError(f"Too few pixels have a reliable depth to make a mesh for {path}. {remedy}.")
     used, faces = np.unique(mesh.faces, return_inverse=True)
     points = mesh.points[used] if depth.view.upright is None else mesh.points[used] @ depth.view.upright
     # trimesh embeds a texture as JPEG only if it was read from one.

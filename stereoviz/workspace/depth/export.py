@@ -56,8 +56,6 @@ def _export_steps(
     path: Path,
     files_in_use: list[Path],
 ) -> Job[str]:
-    from stereoviz.api.depth import filled
-
     # The file dialog has asked before replacing anything.
     require_depth_output(path, kind, files_in_use, overwrite=True)
     depth = yield from as_part(depth_map_steps(inputs, "left", arrays), 0.0, 0.6)
@@ -65,6 +63,6 @@ def _export_steps(
     which = (
         "It includes estimates where the depth is not reliable." if fill else "It holds only reliable depths."
     )
-    for record in depth_file_steps(filled(depth) if fill else depth, kind, path):
+    for record in depth_file_steps(depth, kind, path, fill):
         notice = record.value and f"{record.value} {which}"
         yield replace(record, fraction=0.6 + 0.4 * record.fraction, notice=notice)
