@@ -9,6 +9,7 @@ from stereoviz.api.inputs import PairFiles
 from stereoviz.errors import InputError
 from stereoviz.io.images.optics import Optics, UnknownLensError
 from stereoviz.io.images.photograph import holds_two_views
+from stereoviz.io.outputs import FORMATS
 from stereoviz.io.reading import natural_order
 from stereoviz.io.results.dataset import lists_views
 from stereoviz.io.results.workspace import is_workspace
@@ -22,7 +23,7 @@ from stereoviz.workspace.pose.commands import load_pose
 from stereoviz.workspace.tracks.opening import open_dataset_or_result
 
 POSE_SUFFIXES = (".json", ".txt", ".csv", ".tsv")
-CALIBRATION_SUFFIXES = (".yaml", ".yml", ".xml", ".txt")
+CALIBRATION_SUFFIXES = (".yaml", ".yml", ".xml", ".txt", ".json")
 
 
 @dataclass(frozen=True)
@@ -108,14 +109,20 @@ def _to_calibrate(workspace: Workspace) -> PairFiles | None:
 
 def _holds_a_camera(path: Path) -> bool:
     """A damaged file counts if only calibrations have its suffix, so that opening it reports the fault."""
-    if path.suffix.lower() not in CALIBRATION_SUFFIXES:
+    suffix = path.suffix.lower()
+    if suffix not in CALIBRATION_SUFFIXES or (suffix == ".json" and lists_views(path)):
         return False
-    from stereoviz.io.calibration.recognise import read_rig
+    from stereoviz.io.calibration.recognise import project_files, read_rig
 
     try:
+        # Projects and results can be too long to parse on the window's thread.
+        if suffix == ".json" and project_files(path):
+            return True
+        if FORMATS["json"].is_written_in(path):
+            return False
         return read_rig(path).entries[0].camera is not None
     except InputError:
-        return path.suffix.lower() != ".txt"
+        return suffix not in POSE_SUFFIXES
 
 
 def _wait(workspace: Workspace, paths: list[Path], text: str) -> None:

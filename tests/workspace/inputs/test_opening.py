@@ -1,5 +1,7 @@
 from pathlib import Path
 
+import cv2
+import numpy as np
 import pytest
 
 from stereoviz.api.inputs import PairFiles
@@ -47,6 +49,27 @@ def test_photographs_dropped_one_by_one_keep_their_order(workspace, opened, room
     assert opened().files == PairFiles(first, second)
     drop_files(workspace, [pose])
     assert workspace.state[PoseState].source == "from pose.json"
+
+
+def test_a_json_file_with_a_camera_is_a_calibration(workspace, opened, room_files, tmp_path):
+    left, right, lens = tmp_path / "a.png", tmp_path / "b.png", tmp_path / "lens.json"
+    for path in (left, right):
+        cv2.imwrite(str(path), cv2.imread(str(room_files / "left.png"))[:60, :80])
+    storage = cv2.FileStorage(str(lens), cv2.FILE_STORAGE_WRITE)
+    storage.write("camera_matrix", np.array([[70.0, 0, 39.5], [0, 70, 29.5], [0, 0, 1]]))
+    storage.write("distortion_coefficients", np.zeros((1, 5)))
+    storage.release()
+    drop_files(workspace, [left, right])
+    assert opened().image_pair is None
+    drop_files(workspace, [lens])
+    assert opened().files.optics.calibrations == (lens,) and opened().files.pose is None
+
+    (plain := tmp_path / "plain.json").write_text('{"R": [[1,0,0],[0,1,0],[0,0,1]], "t": [1,0,0]}', "utf-8")
+    (project := tmp_path / "transforms.json").write_text(
+        '{"fl_x": 70, "frames": [{"file_path": "a.png", "transform_matrix": []}]}', "utf-8"
+    )
+    for pose in (plain, room_files / "pose.json"):
+        assert classify_files([pose, lens, project]) == ([], [pose], [lens, project])
 
 
 def test_dismissing_the_prompt_forgets_the_first_photograph(workspace, room_files):
