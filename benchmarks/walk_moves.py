@@ -36,7 +36,7 @@ _LEFT, _NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 # Chosen more often than the other menu items, as they start jobs or change what jobs work on.
 _EVENTFUL = (
     "Undo", "Redo", "Reject the correspondence", "Next correspondence", "Add a correspondence",
-    "Paint a mask", "Erase the mask",
+    "Paint a mask", "Erase the mask", "Enlarge the inspector", "Later step of the pursuit",
     "Probe a point", "Same centre (paper)", "Verified", "Match again", "Estimate the pose", "Use the inverse",
     "Swap left and right", "Learn", "Step", "Stop", "Match with the learned dictionary",
     "Save the workspace", "Globe", "Flat", "Inspect layout", "Learn layout",
@@ -59,6 +59,8 @@ class Moves:
             images = [dataset.files[left].image, dataset.files[right].image]
             write_pose(pose := folder / f"pose-{left}-{right}.json", dataset.given_pose(left, right))
             self._drops += [[*images, pose], [*images, pose], images, [pose]]
+        (lens := folder / "lens.json").write_text('{"K": [90, 0, 64, 0, 90, 32, 0, 0, 1]}', encoding="utf-8")
+        self._drops.append([lens])
         (damaged := folder / "damaged.png").write_bytes(images[0].read_bytes()[:999])
         match_dataset(dataset, output=folder / "scene", rows=64, dense=True)
         self._drops += [[images[0], damaged], [self._dataset], [folder / "scene" / "tracks.json"]]

@@ -73,7 +73,7 @@ def _suggested(
     if profile is None:
         return Snap(None, "Beside an epipole there is no circle to search.")
     if (best := profile.best) is None:
-        return Snap(None, "This place is masked, or has too little detail to find its partner.")
+        return Snap(None, "This place is masked, or has too little detail to be matched.")
     if point.reliable[0]:
         return Snap(_aligned(pair, dictionary, rows, ray, point.partner[0], point.plane))
     if profile.ncc[best] < _MIN_NCC:

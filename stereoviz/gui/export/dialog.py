@@ -13,12 +13,15 @@ from stereoviz.gui.widgets.dialogs import ask_where_to_save
 from stereoviz.gui.widgets.panel import watch
 from stereoviz.workspace.export.figures import PAGE_WIDTH_MM, view_caveat
 from stereoviz.workspace.inputs.images import working_folder
+from stereoviz.workspace.inspector.inspection import is_enlarged
+from stereoviz.workspace.inspector.strip import STRIP
 
 _PIXELS, _USUAL_PIXELS = (256, 8192), 2400
 _MILLIMETRES = (40, 1200)
 _NOTES = {
     VIEW: "The spheres as they are now. For PDF or SVG, choose the flat view or a plot.",
     FLAT: "Ellipses, lines and text are vector graphics. To export a region, zoom in the flat view first.",
+    STRIP: "Both patches of the inspected correspondence, each as its three atoms and a residual.",
 }
 _PLOT_NOTE = "Black on white, with labelled axes and a legend."
 
@@ -55,6 +58,8 @@ class ExportDialog(QDialog):
         self.content.addItems(list(self._exportables))
         if window.canvas.spheres.scene.view_mode == "flat":
             self.content.setCurrentText(FLAT)
+        if is_enlarged(window.workspace.state):
+            self.content.setCurrentText(STRIP)
         # Matching continues behind the dialog.
         watch(self, window.workspace, view_caveat, lambda _: self._warn())
 

@@ -25,9 +25,7 @@ from stereoviz.workspace.inputs.lens import ask_for_lens
 
 WORKSPACE_FILTER = f"Workspaces (*{SUFFIX})"
 POSE_FILTER = f"Poses ({' '.join(f'*{suffix}' for suffix in POSE_SUFFIXES)})"
-CALIBRATION_FILTER = (
-    f"Calibrations ({' '.join(f'*{suffix}' for suffix in CALIBRATION_SUFFIXES)} *.bin)"
-)
+CALIBRATION_FILTER = f"Calibrations ({' '.join(f'*{suffix}' for suffix in CALIBRATION_SUFFIXES)} *.bin)"
 _IMAGES = " ".join(f"*{suffix}" for suffix in IMAGE_SUFFIXES)
 _CALIBRATIONS = ("calibration", "calibration_right")
 _FILTERS = {

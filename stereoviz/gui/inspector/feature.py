@@ -21,7 +21,7 @@ from stereoviz.workspace.inspector.inspection import (
     toggle_enlarged,
     toggle_flicker,
 )
-from stereoviz.workspace.inspector.strip import strip_figure
+from stereoviz.workspace.inspector.strip import STRIP, strip_figure
 from stereoviz.workspace.matching.table import has_shown_correspondences
 
 
@@ -64,7 +64,7 @@ def install(window: MainWindow) -> None:
         INSPECTOR, Inspector(window.workspace, [enlarge, add_probe(window, INSPECTOR)]), SIDE, key="Pair"
     )
     add_large_inspector(window)
-    window.add_figure("Patches and atoms", strip_figure)
+    window.add_figure(STRIP, strip_figure)
     window.add_figure("NCC profile", exported_profile)
     add("&Flicker", toggle_flicker, "X", FLICKER_TIP, lambda state: state[Inspection].aligned)
     for text, by, key in (("Earlier step of the pursuit", -1, "["), ("Later step of the pursuit", 1, "]")):

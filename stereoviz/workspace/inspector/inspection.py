@@ -33,6 +33,7 @@ from stereoviz.workspace.inspector.probe import Probe
 from stereoviz.workspace.matching.selection import select_clear_correspondence, selected_correspondence
 from stereoviz.workspace.matching.state import MatchingState, MatchResult
 from stereoviz.workspace.shell.appearance import INSPECT_LAYOUT, Appearance, show_layout
+from stereoviz.workspace.views.tools import active_tool, use_tool
 
 if TYPE_CHECKING:
     from stereoviz.matching.probe import Attempt
@@ -155,6 +156,9 @@ def is_enlarged(state: State) -> bool:
 def enlarge(workspace: Workspace, page: Page | None = None) -> None:
     """Let the inspector fill the window. With nothing to inspect, it takes a clear example."""
     show_layout(workspace, INSPECT_LAYOUT)
+    # The other tools need the spheres. Leaving the probe would drop the point that it explains.
+    if active_tool(workspace.state) != "probe":
+        use_tool(workspace, "select")
     if inspection_target(workspace.state) is None:
         select_clear_correspondence(workspace)
     with workspace.batch():

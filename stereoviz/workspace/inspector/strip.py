@@ -18,6 +18,7 @@ from stereoviz.workspace.inspector.inspection import Inspection, own_step_and_rh
 if TYPE_CHECKING:
     from stereoviz.pursuit.explain import Step
 
+STRIP = "Patches and atoms"
 _PIXELS = 256
 _FRACTION_BITS = 4
 

@@ -1,12 +1,14 @@
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
+from stereoviz.gui.export.dialog import ExportDialog
 from stereoviz.gui.inspector.large.view import LargeInspector
 from stereoviz.gui.shell.banner import Banner
 from stereoviz.workspace.core.messages import Message
 from stereoviz.workspace.inspector.inspection import Inspection
 from stereoviz.workspace.inspector.strip import energy_shares
 from stereoviz.workspace.matching.selection import selected_index
+from stereoviz.workspace.views.tools import active_tool, use_tool
 
 
 def shown_docks(window):
@@ -21,8 +23,13 @@ def frame_at(page, position):
 def test_the_enlarged_inspector_plays_both_animations_and_gives_the_window_back(matched, settle):
     hands, window = matched, matched.window
     view, docks, size = window.findChild(LargeInspector), shown_docks(window), window.size()
+    use_tool(window.workspace, "add")
     hands.press("E")
     settle()
+    assert active_tool(hands.state) == "select"
+    dialog = ExportDialog(window)
+    assert dialog.content.currentText() == "Patches and atoms"
+    dialog.deleteLater()
     first = selected_index(hands.state)
     assert view.width() == window.width() and not shown_docks(window) and window.size() == size
     hands.wait(lambda: view.transform.position > 0)

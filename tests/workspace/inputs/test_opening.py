@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from stereoviz.api.inputs import PairFiles
+from stereoviz.io.images.optics import Optics
 from stereoviz.workspace.core.messages import Messages
 from stereoviz.workspace.core.workspace import Activity
 from stereoviz.workspace.inputs.drop import classify_files, drop_files
@@ -62,7 +63,7 @@ def test_a_json_file_with_a_camera_is_a_calibration(workspace, opened, room_file
     drop_files(workspace, [left, right])
     assert opened().image_pair is None
     drop_files(workspace, [lens])
-    assert opened().files.optics.calibrations == (lens,) and opened().files.pose is None
+    assert opened().files == PairFiles(left, right, optics=Optics((lens,)))
 
     (plain := tmp_path / "plain.json").write_text('{"R": [[1,0,0],[0,1,0],[0,0,1]], "t": [1,0,0]}', "utf-8")
     (project := tmp_path / "transforms.json").write_text(

@@ -32,8 +32,9 @@ if TYPE_CHECKING:
 
 _TITLE = "MVMP takes two patches apart, one pair of atoms at a time"
 _EXPLANATION = (
-    "Multi-view matching pursuit finds the two atoms, one for each view, that best fit the residuals, have "
-    "similar coefficients, and lie on one epipolar circle (blue). It subtracts them, and repeats."
+    "Multi-view matching pursuit finds the two atoms, one for each view, that best fit what is left of the "
+    "patches (the residuals), have similar coefficients, and lie on one epipolar circle (blue). It subtracts "
+    "them, and repeats."
 )
 _SECONDS_A_STEP = 4.0
 # Fractions of a step: other candidates are shown, then the winner, which leaves the residual for its place.
