@@ -1,4 +1,4 @@
-"""The automatic mask of a pair that may lack a pose."""
+"""The automatic mask of an image pair that may lack a pose."""
 
 from stereoviz.api.pose import posed_steps, require_pair
 from stereoviz.api.reporting import finish_with_warnings

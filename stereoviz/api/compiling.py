@@ -84,11 +84,11 @@ _GROUPS = {
 
 
 @contextmanager
-def compiling_ahead(*shares: tuple[str, ...]) -> Iterator[None]:
-    """Give each share, a list of groups in the order of need, to a process if the cache lacks any of them."""
+def compiling_ahead(*assignments: tuple[str, ...]) -> Iterator[None]:
+    """Start a process for each assignment, a list of kernel groups in order of use, unless all are cached."""
     with ExitStack() as processes:
-        for share in shares if parallel.thread_count() > 1 else ():
-            names = [name for name in share if kernels.needs_compiling(_kernel(_GROUPS[name].last))]
+        for groups in assignments if parallel.thread_count() > 1 else ():
+            names = [name for name in groups if kernels.needs_compiling(_kernel(_GROUPS[name].last))]
             if names:
                 process = subprocess.Popen(
                     [sys.executable, "-m", __name__, *names],

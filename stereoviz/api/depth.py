@@ -1,4 +1,4 @@
-"""The depth map of a pair that may lack a pose."""
+"""The depth map of an image pair that may lack a pose."""
 
 import numpy as np
 
@@ -29,7 +29,7 @@ def _warning_about(pair: StereoPair, depth: DepthMap, rows: int) -> str | None:
     own_rows = min(pair.left.image.rows, pair.right.image.rows)
     if rows > _MAX_ENLARGED * own_rows:
         return (
-            f"One of {pair.names} has only {own_rows} rows, so at {rows} rows the depths are less sure than "
+            f"One of {pair.names} has only {own_rows} rows, so at {rows} rows depths are less certain than "
             "stated. Use larger images, or fewer rows."
         )
     if not np.isfinite(depth.range[depth.reliable]).any():

@@ -20,7 +20,6 @@ from stereoviz.io.calibration.pair import calibration_steps
 from stereoviz.io.calibration.project import is_project_mask
 from stereoviz.io.calibration.recognise import model_file
 from stereoviz.io.images.arrays import ImageSource, image_array, mask_array
-from stereoviz.io.images.eye_shift import fitted_shift, shift_warning
 from stereoviz.io.images.frame import is_two_to_one
 from stereoviz.io.images.optics import (
     PANORAMA,
@@ -36,6 +35,7 @@ from stereoviz.io.images.photograph import (
     upright_size,
 )
 from stereoviz.io.images.ranges import ranges_beside, read_ranges
+from stereoviz.io.images.stereo_shift import fitted_shift, shift_warning
 from stereoviz.io.images.view import view_steps
 from stereoviz.io.matrix_text import pose_of_matrix
 from stereoviz.io.reading import prefix_errors, require_reachable
@@ -48,7 +48,7 @@ FileName: TypeAlias = str | PathLike[str]
 
 _BUILT_IN = {"default": Dictionary.default, "paper": Dictionary.paper, "log-spaced": Dictionary.log_spaced}
 _NO_CENTRE = (
-    "A stereo panorama has no single centre for each eye, so no one pose fits it all round: "
+    "A stereo panorama has no single centre for each eye, so no pose fits in all directions: "
     "expect pairs in part of it only, and do not trust their depths."
 )
 
@@ -145,11 +145,11 @@ def _view_steps(
     optics: Sequence[Optics],
     pose: Pose | None,
 ) -> Generator[Progress[Any], None, tuple[View, View]]:
-    def steps(eye: int, shift: float = 0.0) -> Job[View]:
-        source, mask = ((files.left, files.mask_left), (files.right, files.mask_right))[eye]
-        stored = is_project_mask(mask, files.image_names[eye], files.optics.calibration)
-        given = source, images[eye], mask, cameras[eye], optics[eye]
-        return view_steps(*given, eye=eye, stored_mask=stored, centre_shift=shift)
+    def steps(side: int, shift: float = 0.0) -> Job[View]:
+        source, mask = ((files.left, files.mask_left), (files.right, files.mask_right))[side]
+        stored = is_project_mask(mask, files.image_names[side], files.optics.calibration)
+        given = source, images[side], mask, cameras[side], optics[side]
+        return view_steps(*given, side=side, stored_mask=stored, centre_shift=shift)
 
     left = yield from as_part(steps(0), 0.5, 0.7)
     if files.right != files.left:
@@ -221,7 +221,7 @@ def open_pair(
     inner_radius, outer_radius : float, optional
         The radii in pixels between which the image shows the scene.
     split : {"top-bottom", "side-by-side"}, optional
-        How one image holds both eyes, the left one first.
+        How one image holds both views, the left one first.
     pixel_aspect : float, optional
         A pixel's width over its height, such as 2 for half-width side-by-side video.
     rectified : bool, optional

@@ -41,7 +41,7 @@ _MAX_PIXELS = 2**27
 class _Posed(Sequence[StereoPair]):
     """Pairs whose missing poses are estimated when they are first needed. Only the poses are kept.
 
-    Of given poses only the first pair's is checked, as a wrong convention is wrong in all.
+    Only the first given pose is checked, because a wrong convention would affect every image pair.
     """
 
     def __init__(self, pairs: StereoPair | Iterable[StereoPair] | DataSet, seed: int) -> None:
@@ -235,7 +235,7 @@ def sample_patches(
     patch_size: int = LearnSettings.patch_size,
     rows: int | None = None,
 ) -> PatchPairs:
-    """Cut and whiten patch pairs at random places where both views have texture.
+    """Cut and whiten patch pairs at random positions where both views have texture.
 
     Parameters
     ----------
@@ -246,7 +246,7 @@ def sample_patches(
     placement : {"same-centre", "guided"}, default "same-centre"
         Whether the right patch is cut in the left one's direction, or where it shows the same surface.
     seed : int, default 0
-        Seeds the choice of places.
+        Seeds the choice of positions.
     patch_size : int, default 12
         A patch's side in pixels.
     rows : int, default 128

@@ -1,4 +1,4 @@
-"""Matching a pair that may lack a pose."""
+"""Matching an image pair that may lack a pose."""
 
 import numpy as np
 
@@ -28,12 +28,12 @@ def pose_and_match_steps(
 
 
 def _warning_about(pair: StereoPair, pairs: Pairs) -> str | None:
-    """Why a finished match should not be taken at its word."""
+    """A warning if the result is less reliable than it appears."""
     rows = min(pair.left.image.rows, pair.right.image.rows)
     if pairs.settings.rows > _MAX_ENLARGED * rows:
         return (
             f"One of {pair.names} has only {rows} rows, so at {pairs.settings.rows} rows many verified "
-            "correspondences are false, and depths less sure than stated. "
+            "correspondences are false, and depths less certain than stated. "
             "Use larger images, or fewer rows."
         )
     if not pairs.verified.any():

@@ -7,8 +7,8 @@ from stereoviz.progress import Job, Progress, as_part
 from stereoviz.records import Array
 from stereoviz.sphere.pair import StereoPair
 
-# The share of the sphere in a 4:3 view that is about 90° across, and the cosine of about 25°.
-_NARROW_SHARE = 0.14
+# The fraction of the sphere in a 4:3 view that is about 90° across, and the cosine of about 25°.
+_NARROW_COVERAGE = 0.14
 _SIDEWAYS = 0.9
 _REVERSED = (
     "the right camera comes out to the left of the left one. If the photographs are in the right order, a "
@@ -77,7 +77,7 @@ def scaled_pose_steps(
 
 def _looks_reversed(pair: StereoPair, pose: PoseEstimate) -> bool:
     """In a narrow view, shifted images cannot be told from cameras in the opposite order."""
-    narrow = max(pair.left.share, pair.right.share) < _NARROW_SHARE
+    narrow = max(pair.left.share, pair.right.share) < _NARROW_COVERAGE
     return narrow and bool(pose.left_epipole[0] < -_SIDEWAYS and pose.R[2, 2] > _SIDEWAYS)
 
 

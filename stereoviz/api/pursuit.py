@@ -116,6 +116,6 @@ def approximate(
 
 
 def whitened_steps(pair: StereoPair, rows: int) -> Job[WhitenedPair]:
-    """Cover an image pair that has a pose with patch pairs, which a coarse depth map places."""
+    """Cover an image pair that has a pose with patch pairs, positioned by a coarse depth map."""
     reference = yield from as_part(estimated_reference_steps(pair, rows // 2), 0, 0.7)
-    yield Progress(1.0, "Whitening", WhitenedPair.of(pair, rows, reference.partners))
+    yield Progress(1.0, "Whitening", WhitenedPair.of(pair, rows, reference.right_rays))

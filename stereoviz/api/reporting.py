@@ -1,4 +1,4 @@
-"""Running a job for a Python user, who hears of it through `warnings` and `logging`."""
+"""Running a job from Python, with its warnings and notices sent to `warnings` and `logging`."""
 
 import logging
 import warnings

@@ -89,9 +89,9 @@ class Atom(Rows):
         )
 
     def warped(self, homography: Array) -> "Atom":
-        """The atoms as a camera sees them whose rays are `homography` (..., 3, 3) times these.
+        """The atoms in another view, to which `homography` (..., 3, 3) maps this view's rays.
 
-        The ridge keeps its place, its width and its length. An atom has no shear, so that is dropped.
+        The ridge keeps its position, its width and its length. An atom has no shear, so that is dropped.
         """
         across, along, centre = np.moveaxis(homography @ self.frame, -1, 0)
         distance, ray = np.sqrt(dot(centre, centre)), unit(centre)

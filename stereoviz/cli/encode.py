@@ -22,7 +22,7 @@ RoleName = Annotated[
 SchemeName = Annotated[
     Scheme | None,
     typer.Option(
-        "--scheme", case_sensitive=False, help="Of a side stream: depth by default, or the paper's coset."
+        "--scheme", case_sensitive=False, help="For a side stream: depth (default), or the paper's coset."
     ),
 ]
 Rows = Annotated[int, typer.Option("--rows", metavar="N", help="The resolution, from 32 to 256.")]

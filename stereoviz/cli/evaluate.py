@@ -15,7 +15,8 @@ from stereoviz.io.atomic import folder_of_outputs, require_writable
 from stereoviz.learning.curves import Curves, CurveSettings, at_threshold
 
 DataSetPath = Annotated[
-    Path, typer.Argument(metavar="DATASET", help="A data set file, or a folder of panoramas.", readable=False)
+    Path,
+    typer.Argument(metavar="DATASET", help="A data set file, or a folder of photographs.", readable=False),
 ]
 Dictionaries = Annotated[
     list[str] | None,
@@ -30,7 +31,7 @@ Calibration = Annotated[
 Patches = Annotated[int, typer.Option("--patches", metavar="N", help="Patch pairs in all.")]
 PatchSize = Annotated[int, typer.Option("--patch-size", metavar="N", help="A patch's side in pixels; even.")]
 Atoms = Annotated[int, typer.Option("--atoms", metavar="N", help="Atoms in each patch.")]
-Rows = Annotated[int, typer.Option("--rows", metavar="N", help="The resolution.")]
+Rows = Annotated[int, typer.Option("--rows", metavar="N", help="The resolution, as rows of a panorama.")]
 
 
 def evaluate(

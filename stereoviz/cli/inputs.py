@@ -26,7 +26,7 @@ class DataSetFiles:
 def right_image(left: Path, right: Path | None, optics: Optics) -> Path:
     """The left file itself, if that holds both views."""
     if right is None and not (optics.split or holds_two_views(left)):
-        raise InputError(f"{left} is given alone. Give RIGHT as well, or --split if it holds both eyes.")
+        raise InputError(f"{left} is given alone. Give RIGHT as well, or --split if it holds both views.")
     return right or left
 
 

@@ -42,7 +42,12 @@ PresetName = Annotated[
 Scoring = Annotated[
     bool, typer.Option("--score/--no-score", help="End with a verdict from held-out patches, unless quiet.")
 ]
-Iterations = Annotated[int, typer.Option("--iterations", metavar="N", help="In all, resumed ones included.")]
+Iterations = Annotated[
+    int,
+    typer.Option(
+        "--iterations", metavar="N", help="The total number of EM iterations, including resumed ones."
+    ),
+]
 Init = Annotated[
     str | None,
     typer.Option(
@@ -53,11 +58,12 @@ Init = Annotated[
     ),
 ]
 Scales = Annotated[
-    int | None, typer.Option("--scales", metavar="N", help="Scales a side, in a random or log-spaced start.")
+    int | None,
+    typer.Option("--scales", metavar="N", help="Scales per view, with --init random or log-spaced."),
 ]
 Orientations = Annotated[
     int | None,
-    typer.Option("--orientations", metavar="N", help="Orientations of each atom; by default, the start's."),
+    typer.Option("--orientations", metavar="N", help="Orientations of each atom; by default, as in --init."),
 ]
 GivenVariances = Annotated[
     tuple[float, float, float] | None,
@@ -67,7 +73,7 @@ GivenVariances = Annotated[
         help="The three variances of the energy; by default 0.05 0.0027 0.047.",
     ),
 ]
-Resume = Annotated[bool, typer.Option("--resume", help="Go on with the run in the output file, if any.")]
+Resume = Annotated[bool, typer.Option("--resume", help="Continue the run in the output file, if any.")]
 Sweep = Annotated[
     list[float] | None,
     typer.Option("--sweep", metavar="RHO", help="Repeat it to learn at each rho, into OUTPUT-rho-RHO.json."),
@@ -117,7 +123,7 @@ def learn(
     overwrite: options.Overwrite = False,
     quiet: options.Quiet = False,
 ) -> None:
-    """Learn the atoms' scales from two panoramas or a data set by EM, and write them with their history."""
+    """Learn the atoms' scales from an image pair or a data set by EM, and write them with their history."""
     from stereoviz.api.learning import plan_run
     from stereoviz.cli.inputs import pair_or_dataset
     from stereoviz.io.outputs import require_named_output

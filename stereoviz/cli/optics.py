@@ -31,14 +31,14 @@ _OPTIONS = {
         CalibrationModel, "--calibration-model", "What an OpenCV file's four coefficients describe."
     ),
     "cameras": _option(tuple[str, str], "--cameras", "Which two cameras of a calibration.", "LEFT RIGHT"),
-    "lens": _option(LensKind, "--lens", "With no calibration: what took images that are not 2:1 panoramas."),
+    "lens": _option(LensKind, "--lens", "The kind of lens, for uncalibrated images that are not 2:1."),
     "fov_deg": _option(float, "--fov", "The lens's field of view: across its circle, or the image.", "DEG"),
     "circle": _option(
         tuple[float, float], "--circle", "The centre of the image circle. Found if absent.", "U V"
     ),
     "inner_radius": _option(float, "--inner-radius", "Ignore what is nearer to that centre.", "PIXELS"),
     "outer_radius": _option(float, "--outer-radius", "The image circle's radius. Found if absent.", "PIXELS"),
-    "split": _option(Split, "--split", "One file holds both eyes, the left one first."),
+    "split": _option(Split, "--split", "One file holds both views, the left one first."),
     "pixel_aspect": _option(
         float, "--pixel-aspect", "A pixel's width over its height: 2 for half-width side-by-side.", "RATIO"
     ),

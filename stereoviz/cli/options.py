@@ -41,16 +41,16 @@ def file_option(*names: str, help: str) -> Any:
     return typer.Option(*names, metavar="FILE", help=help, readable=False, show_default=False)
 
 
-Left = Annotated[Path, typer.Argument(metavar="LEFT", help="The left panorama.", readable=False)]
+Left = Annotated[Path, typer.Argument(metavar="LEFT", help="The left image.", readable=False)]
 Source = Annotated[
     Path,
     typer.Argument(
-        metavar="LEFT|DATASET", help="The left panorama; or a data set file or folder.", readable=False
+        metavar="LEFT|DATASET", help="The left image; or a data set file or folder.", readable=False
     ),
 ]
 RightIfAny = Annotated[
     Path | None,
-    typer.Argument(metavar="RIGHT", help="The right panorama.", readable=False, show_default=False),
+    typer.Argument(metavar="RIGHT", help="The right image.", readable=False, show_default=False),
 ]
 OutputOrFolder = Annotated[
     Path, file_option("--output", "-o", help="The file, or a data set's folder, to write.")
@@ -80,7 +80,7 @@ PlacementName = Annotated[
     typer.Option(
         "--placement",
         case_sensitive=False,
-        help="Where the right patch goes: where it fits best along the epipolar circle, or as in the paper.",
+        help="Cut the right patch on the left one's surface, or in the same direction as in the paper.",
     ),
 ]
 Rho = Annotated[

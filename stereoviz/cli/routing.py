@@ -11,9 +11,9 @@ from stereoviz.errors import InputError
 COMMANDS = {
     "match": "Find the atom correspondences of two photographs, or the tracks of a data set",
     "depth": "Map the depth of two photographs, as an image, a point cloud or a textured mesh",
-    "pose": "Estimate the pose between two panoramas",
+    "pose": "Estimate the pose between two images",
     "mask": "Write the automatic mask: the sky and the rig",
-    "learn": "Learn a dictionary from two panoramas or a data set",
+    "learn": "Learn a dictionary from two images or a data set",
     "scene": "Render a synthetic data set, with exact poses and ranges",
     "evaluate": "Compare dictionaries on a data set",
     "reproduce": "Rerun the paper's experiments and test its claims",

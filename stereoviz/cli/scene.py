@@ -8,7 +8,7 @@ from stereoviz.api.datasets import SYNTHETIC_ROWS, SYNTHETIC_VIEWS, render_datas
 from stereoviz.cli import options
 from stereoviz.cli.reporting import run_job, summarise
 
-Views = Annotated[int, typer.Option("--views", metavar="N", help="Half of them show the room's plants.")]
+Views = Annotated[int, typer.Option("--views", metavar="N", help="The number of views; half have plants.")]
 Rows = Annotated[int, typer.Option("--rows", metavar="N", help="The height of each panorama.")]
 
 

@@ -22,7 +22,7 @@ Images = Annotated[
     list[Path] | None,
     typer.Argument(
         metavar="LEFT RIGHT | WORKSPACE | DATASET",
-        help="Two panoramas, a .stereoviz file or a data set; by default, the demo pair.",
+        help="Two images, a .stereoviz file or a data set; by default, the demo pair.",
         readable=False,
     ),
 ]

@@ -24,7 +24,7 @@ from stereoviz.io.atomic import folder_of_outputs
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.sphere.dataset import DataSet
 
-# In the order of the report, each with its approximate share of the run time, for the progress bar.
+# In the order of the report, each with its approximate fraction of the run time, for the progress bar.
 EXPERIMENTS: dict[Callable[[Study], Job[Section]], int] = {
     fig3_patches.section_steps: 1,
     table1_fig4_fig5_scales.table1_steps: 1,

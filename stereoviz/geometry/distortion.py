@@ -38,12 +38,12 @@ class MonotonicCurve:
         return self.function(np.where(values <= self.inputs[-1], values, np.nan))
 
     def estimate(self, values: Array) -> Array:
-        """The inverse by table, held at the end of the range."""
+        """The inverse from a lookup table, clamped to its range."""
         return np.interp(values, self.outputs, self.inputs)
 
     def inverse(self, values: Array) -> Array:
         guess = self.estimate(values)
-        # The table errs alike at neighbouring values, so its error at the guess corrects the guess.
+        # The table's error is nearly constant locally, so subtracting it corrects the estimate.
         better = 2 * guess - self.estimate(self.function(guess))
         return np.where(values <= self.outputs[-1], better, np.nan)
 
@@ -76,11 +76,11 @@ def undistort(x: Array, y: Array, coefficients: tuple[float, ...]) -> tuple[Arra
         return x, y
     radius = np.maximum(np.hypot(x, y), 1e-300)
     shrink = _radial_curve(coefficients).estimate(radius) / radius
-    a, b = solve_plane(lambda a, b: _distorted(a, b, coefficients), x, y, x * shrink, y * shrink)
+    a, b = invert_by_newton(lambda a, b: _distorted(a, b, coefficients), x, y, x * shrink, y * shrink)
     return np.where(np.hypot(a, b) > _radial_curve(coefficients).inputs[-1], np.nan, a), b
 
 
-def solve_plane(
+def invert_by_newton(
     function: Callable[[Array, Array], tuple[Array, Array]], x: Array, y: Array, a: Array, b: Array
 ) -> tuple[Array, Array]:
     """The point that `function` takes to (x, y), by Newton's method from (a, b); NaN if it is not found."""

@@ -1,4 +1,7 @@
-"""Epipolar circles: the great circles through both epipoles, on which partners lie."""
+"""Epipolar circles: the great circles through both epipoles, on which corresponding points lie.
+
+The epipolar distance W between two atoms (equation 14) is in `atoms/distance.py`.
+"""
 
 import numpy as np
 
@@ -14,20 +17,20 @@ def circle_normals(pose: Pose, left_rays: Array) -> tuple[Array, Array]:
 
 
 def epipolar_error(pose: Pose, left_rays: Array, right_rays: Array) -> Array:
-    """The angle from each right ray to its partner's circle; with no translation, to R·left."""
+    """The angle from each right ray to its epipolar circle; with no translation, to R·left."""
     if pose.rotation_only:
         return angle_between(left_rays @ pose.R.T, right_rays)
     return np.arcsin(np.minimum(np.abs(dot(circle_normals(pose, left_rays)[1], right_rays)), 1))
 
 
 def parallax(pose: Pose, left_rays: Array, right_rays: Array) -> Array:
-    """How far each point moved along its circle: zero at infinity, negative behind the cameras."""
+    """The angular disparity along the epipolar circle: zero at infinity, negative behind the cameras."""
     epipole = pose.left_epipole
     return angle_between(epipole, right_rays @ pose.R) - angle_between(epipole, left_rays)
 
 
 def along_circle(pose: Pose, left_rays: Array, parallaxes: Array) -> Array:
-    """The right rays that partner left rays at the given parallaxes."""
+    """The right rays that correspond to left rays at the given angular disparities."""
     away = unit(dot(left_rays, pose.left_epipole)[..., None] * left_rays - pose.left_epipole)
     angle = np.asarray(parallaxes)[..., None]
     return (np.cos(angle) * left_rays + np.sin(angle) * away) @ pose.R.T
@@ -44,7 +47,7 @@ def off_circle(pose: Pose, left_ray: Array, right_ray: Array, down: Array, angle
 
 
 def epipolar_frames(pose: Pose, left_rays: Array, right_rays: Array) -> tuple[Array, Array]:
-    """Frames at both rays whose first axis runs along the circle, the way that parallax grows."""
+    """Frames at both rays whose first axis runs along the epipolar circle, towards larger disparity."""
     return frame_from(left_rays, -pose.left_epipole), frame_from(right_rays, pose.right_epipole)
 
 

@@ -38,7 +38,7 @@ CUBE_GRIDS: dict[CubeLayout, tuple[int, int]] = {"cross": (4, 3), "upright-cross
 class CroppedPanorama:
     """Part of a panorama. `left` and `top` are where it starts, `across` and `down` how far it reaches.
 
-    All four are shares of the whole. It may run on past the seam.
+    All four are fractions of the whole. It may run on past the seam.
     """
 
     width: int
@@ -49,10 +49,10 @@ class CroppedPanorama:
     down: float
 
     def __post_init__(self) -> None:
-        for share in (self.left, self.top):
-            require_range("The start of a panorama's crop", share, -1e9, 1e9)
-        for share in (self.across, self.down):
-            require_range("The share of a panorama that its crop covers", share, 1e-9, 1.001)
+        for fraction in (self.left, self.top):
+            require_range("The start of a panorama's crop", fraction, -1e9, 1e9)
+        for fraction in (self.across, self.down):
+            require_range("The fraction of a panorama that its crop covers", fraction, 1e-9, 1.001)
 
     def ray_from_pixel(self, pixels: Array) -> Array:
         lon = 2 * np.pi * (self.left + (pixels[..., 0] + 0.5) * self.across / self.width - 0.5)
@@ -68,7 +68,7 @@ class CroppedPanorama:
 
 @dataclass(frozen=True)
 class Inset:
-    """A camera whose image starts at (`left`, `top`) of a larger file, as one eye of a stereo frame does."""
+    """A camera whose image starts at (`left`, `top`) of a larger file, as one view of a split image does."""
 
     width: int
     height: int

@@ -15,8 +15,8 @@ from stereoviz.geometry.distortion import (
     MonotonicCurve,
     distort,
     fisheye_curve,
+    invert_by_newton,
     ocam_curve,
-    solve_plane,
     undistort,
 )
 from stereoviz.geometry.rays import unit
@@ -142,7 +142,7 @@ class ThinPrismFisheye(Lens):
     def _lift(self, a: Array, b: Array) -> tuple[Array, Array, Array]:
         curve, radius = fisheye_curve(self.k), np.maximum(np.hypot(a, b), _TINY)
         shrink = curve.estimate(radius) / radius
-        a, b = solve_plane(self._distorted, a, b, a * shrink, b * shrink)
+        a, b = invert_by_newton(self._distorted, a, b, a * shrink, b * shrink)
         angle = np.hypot(a, b)
         return _off_axis(a, b, angle, np.where(angle <= curve.inputs[-1], angle, np.nan))
 

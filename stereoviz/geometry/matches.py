@@ -1,4 +1,4 @@
-"""Rays that seem to show the same points, and their errors under a pose."""
+"""Putative matches, and their Sampson errors under a pose."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ INLIER_WITHIN = 1.0
 
 @dataclass(frozen=True, eq=False)
 class Matches(Rows):
-    """Rays that seem to show the same points, found at a level whose pixels are `pitch` apart."""
+    """Putative matches as pairs of rays, found at a level whose pixels are `pitch` apart."""
 
     left: Array
     right: Array
@@ -45,7 +45,7 @@ def motion_errors(rotations: Array, directions: Array, left: Array, right: Array
 
 
 def match_errors(pose: Pose, left: Array, right: Array) -> Array:
-    """How far both rays of each match must move, in all, to meet in front of both cameras."""
+    """The total angle by which each match's rays must move to intersect in front of both cameras."""
     if pose.rotation_only:
         return np.linalg.norm(left @ pose.R.T - right, axis=1) / np.sqrt(2)
     errors, parallaxes = motion_errors(pose.R[None], pose.right_epipole[None], left, right)

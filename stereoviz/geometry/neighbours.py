@@ -1,4 +1,4 @@
-"""Which of many views to pair, so that the pairs grow in step with the views."""
+"""Which of many views to pair, so that the number of image pairs is linear in the number of views."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ from stereoviz.geometry.pose import Pose
 
 NEAREST = 4
 FOLLOWING = 2
-# Cameras closer than this share of the usual distance between neighbours stand in one place.
+# Cameras closer than this fraction of the usual distance between neighbours count as coincident.
 _SAME_PLACE = 1e-3
 
 
@@ -19,7 +19,7 @@ def following_pairs(views: int) -> tuple[tuple[int, int], ...]:
 
 
 def nearest_pairs(camera_from_world: Sequence[Pose]) -> tuple[tuple[int, int], ...]:
-    """Each view with its nearest. Those in the same place show no depth, so they come last."""
+    """Each view with its nearest. Coincident cameras give no depth, so they come last."""
     from scipy.spatial import KDTree
 
     places = np.array([pose.centre for pose in camera_from_world])

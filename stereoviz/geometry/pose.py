@@ -78,7 +78,7 @@ class Pose:
 
     @property
     def centre(self) -> Array:
-        """The right camera's place in the left frame; for `camera_from_world`, in the world."""
+        """The right camera's position in the left frame; for `camera_from_world`, in the world."""
         return -self.R.T @ self.t
 
     @property

@@ -1,6 +1,6 @@
 """Robust refinement of a pose: Gauss–Newton on Sampson errors, with Cauchy weights.
 
-The scale of the weights follows the errors down, so precise matches give a precise pose. The direction of
+The Cauchy scale shrinks with the median error, so precise matches give a precise pose. The direction of
 translation moves in its own tangent plane, which keeps |t| = 1 and its sign.
 """
 
@@ -17,14 +17,14 @@ _MAX_STEPS = 30
 _SETTLED = 2e-6
 _SCALE_IN_MEDIANS = 2.0
 _MIN_SCALE = 0.01
-# Errors beyond so many pixels, or so many times the scale, have no weight at all.
+# Errors get zero weight beyond the first limit, in pixels, or the second, in multiples of the Cauchy scale.
 _REACH, _REACH_IN_SCALES = 2 * INLIER_WITHIN, 6.0
 _UNKNOWNS = 5
 
 
 @parallel.serial_blas()
 def refined(start: Pose, matches: Matches, steps: int = _MAX_STEPS) -> Pose:
-    """A start with no translation keeps none."""
+    """The pose that minimises the robust Sampson error. A rotation-only start stays rotation-only."""
     pose, pitch = Pose(start.R, unit(start.t)), matches.pitch
     scale = INLIER_WITHIN * pitch
     for _ in range(steps):
@@ -43,7 +43,7 @@ def refined(start: Pose, matches: Matches, steps: int = _MAX_STEPS) -> Pose:
 
 
 def best_rotations(left: Array, right: Array) -> Array:
-    """The rotations that best take rays (..., count, 3) onto their partners (Kabsch)."""
+    """The rotations that best take rays (..., count, 3) onto their matches (Kabsch)."""
     u, _, vt = np.linalg.svd(np.swapaxes(right, -1, -2) @ left)
     u[..., 2] *= np.linalg.det(u @ vt)[..., None]
     return u @ vt

@@ -1,4 +1,4 @@
-"""How far correspondences let a pose move, and what that does to their depths."""
+"""The uncertainty of a pose given its correspondences, and its propagation to their depths."""
 
 from dataclasses import dataclass
 
@@ -15,8 +15,8 @@ _MIN_MATCHES, _MAX_MATCHES = 20, 1000
 _INDEPENDENT = 200
 _INLIER_IN_MEDIANS = 5.0
 _STEPS = 10
-# A disagreement is reported if it changes the median depth by this share, and the pose by this many pixels.
-_NOTABLE_SHARE, _NOTABLE_PIXELS = 0.03, 0.35
+# A disagreement is reported if it moves the median depth by this fraction and the pose by this many pixels.
+_NOTABLE_CHANGE, _NOTABLE_PIXELS = 0.03, 0.35
 # Under another pose, a point may recede to at most this many times its depth.
 _FARTHEST = 100
 
@@ -35,7 +35,7 @@ class PoseUncertainty:
 
     @classmethod
     def of(cls, pose: Pose, matches: Matches) -> "PoseUncertainty":
-        """The right rays must lie where the texture puts them, and not have been moved onto their circles."""
+        """The right rays must be as measured, and not projected onto their epipolar circles."""
         matches = matches[:: -(-len(matches) // _MAX_MATCHES) or 1]
         if len(matches) < _MIN_MATCHES or pose.rotation_only:
             return cls(pose, pose)
@@ -55,7 +55,7 @@ class PoseUncertainty:
         return depth, np.hypot(sigma, of_pose)
 
     def relative_sigma(self, left_rays: Array, right_rays: Array) -> Array:
-        """What the pose adds to the standard deviation of each depth, as a share of that depth."""
+        """What the pose adds to the standard deviation of each depth, as a fraction of that depth."""
         used, best = (_inverse_depths(pose, left_rays, right_rays) for pose in (self.pose, self.best))
         used = np.maximum(used, 1e-12)
         variance = (used / np.maximum(best, used / _FARTHEST) - 1) ** 2
@@ -76,7 +76,7 @@ def _disagreement(pose: Pose, best: Pose, inliers: Matches) -> str | None:
     used, better = (_inverse_depths(each, inliers.left, inliers.right) for each in (pose, best))
     change = np.abs(better - used)
     share = float(np.median(change / np.maximum(np.abs(used), 1e-12)))
-    if share < _NOTABLE_SHARE or max(rotation, np.median(change)) < _NOTABLE_PIXELS * inliers.pitch:
+    if share < _NOTABLE_CHANGE or max(rotation, np.median(change)) < _NOTABLE_PIXELS * inliers.pitch:
         return None
     return (
         f"The images fit another pose better: its rotation differs by {np.degrees(rotation):.2f}° and its "

@@ -81,7 +81,7 @@ def carry(tangent: Array, start: Array, end: Array) -> Array:
 
 
 def moved_frames(frames: Array, centres: Array) -> Array:
-    """Frames carried along great circles to new centres."""
+    """Frames parallel-transported along great circles to new centres."""
     return frame_from(centres, carry(frames[..., 0], frames[..., 2], centres))
 
 

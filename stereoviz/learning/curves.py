@@ -11,7 +11,7 @@ from stereoviz.sphere.pair import ROWS_RANGE
 # Values of d_A, at the paper's pitch: eight to a decade.
 THRESHOLDS = 10.0 ** (np.arange(-48, -15) / 8)
 CLOSE = 1e-4
-# Atoms stand on whole pixels, and a ridge's centre is loose along it.
+# Atoms are centred on whole pixels, and are poorly localised along their ridge.
 CORRECT_WITHIN_PIXELS = 2
 
 
@@ -43,7 +43,7 @@ class Curves:
     """Each array is (dictionaries, patch pairs, points); its mean over the patch pairs is the curve.
 
     `found` counts the atom pairs whose d_A is at most each of `THRESHOLDS`, and `true` those of them
-    that show one point, if the ranges are known. `energy` is the share left after 0, 1, … atoms.
+    that show one point, if the ranges are known. `energy` is the fraction left after 0, 1, … atoms.
     """
 
     names: tuple[str, ...]

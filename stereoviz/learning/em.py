@@ -15,7 +15,7 @@ import numpy as np
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.errors import InputError
 from stereoviz.learning.fingerprint import Fingerprint
-from stereoviz.learning.m_step import lower_energy
+from stereoviz.learning.m_step import minimise_energy
 from stereoviz.learning.objective import Objective
 from stereoviz.learning.records import Batch, LearnStep, Run
 from stereoviz.learning.sampler import PatchSampler
@@ -87,7 +87,7 @@ def continue_run(run: Run, draw: Draw, pairs: Sequence[StereoPair] = ()) -> Iter
     for iteration in range(len(run.steps) + 1, settings.iterations + 1):
         patches, coded, held_out_before = upcoming
         objective = Objective(patches, coded, dictionary)
-        before, after = lower_energy(objective, dictionary.pitch)
+        before, after = minimise_energy(objective, dictionary.pitch)
         split = len(dictionary.left)
         dictionary = replace(dictionary, left=after.scales[:split], right=after.scales[split:])
         upcoming = e_step(dictionary, iteration + 1)
@@ -134,7 +134,8 @@ def resample_batch(run: Run, iteration: int, draw: Draw) -> Batch | None:
 def estimate_variances(pursuit: Pursuit, patches: PatchPairs, guess: Variances) -> Variances:
     """The mean squared residual, W and (b − a√J)² that MVMP leaves at ρ = 1, so the same for every ρ."""
     energy = pursuit.code(patches, Weights.of(1.0, guess, patches.pitch)).energy.mean()
-    # A term is its sum over twice the guessed variance. One that is zero says nothing: W with no baseline.
+    # Each term is a sum of squares divided by twice the guessed variance.
+    # A zero term, such as W with no translation, keeps the guess.
     return Variances(
         guess.image * (energy.fidelity / patches.size**2 or 1),
         guess.epipolar * (2 * energy.epipolar / pursuit.atoms or 1),

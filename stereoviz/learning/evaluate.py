@@ -63,9 +63,9 @@ def curves_steps(
 def random_patches(
     pair: StereoPair, count: int, settings: CurveSettings, rng: np.random.Generator
 ) -> PatchPairs:
-    """Same-centre patch pairs at `count` places, drawn evenly from where both views have texture."""
+    """Same-centre patch pairs at `count` positions, drawn uniformly from where both views have texture."""
     if pair.known_pose.rotation_only:
-        raise NoAnswerError(f"The cameras of {pair.names} stand at one place, so there is no d_A.")
+        raise NoAnswerError(f"The cameras of {pair.names} have the same position, so there is no d_A.")
     parts: list[PatchPairs] = []
     while len(parts) * _TRIES_AT_ONCE < (1 + sum(map(len, parts))) * _MAX_TRIES_PER_PATCH:
         places = same_centre(pair.known_pose, random_rays(rng, _TRIES_AT_ONCE), settings.pitch)
@@ -101,7 +101,7 @@ def _require_small(name: str, dictionary: Dictionary, size: int) -> None:
 
 
 def patches_steps(pairs: Sequence[StereoPair], settings: CurveSettings) -> Job[PatchPairs]:
-    """The patches are shared out evenly over the pairs, in a random order; unusable pairs pass theirs on."""
+    """Draw equally many patches from each usable image pair, in a random order."""
     rng = np.random.default_rng(settings.seed)
     waiting, reason = rng.permutation(len(pairs)).tolist(), "There are no image pairs."
     parts: list[PatchPairs] = []

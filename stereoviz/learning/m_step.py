@@ -11,7 +11,7 @@ from stereoviz.pursuit.energy import Energy
 from stereoviz.records import Array
 
 _MAX_LINE_SEARCHES = 12
-# In units of the curvature's root: what is left to gain is far below the noise between batches.
+# The tolerance on the preconditioned gradient. Any further decrease is far below the noise between batches.
 _SMALL_GRADIENT = 0.1
 
 
@@ -24,8 +24,8 @@ class ScaleEvaluation:
     total: float
 
 
-def lower_energy(objective: Objective, pitch: float) -> tuple[ScaleEvaluation, ScaleEvaluation]:
-    """The start, and the best scales found from it. `pitch` is the dictionary's, which sets their range."""
+def minimise_energy(objective: Objective, pitch: float) -> tuple[ScaleEvaluation, ScaleEvaluation]:
+    """The initial scales, and the best ones found. `pitch` is the dictionary's, which sets their range."""
     start = objective.start
     # A start outside the range may move towards it, and no farther away.
     low = np.minimum(SCALE_RANGE[0] * PAPER_PITCH / pitch, start)

@@ -1,4 +1,4 @@
-"""Where a left ray truly lands in the right view, by the best evidence that an image pair has."""
+"""The reference correspondences for scoring: ground truth, or else the best estimate of it."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -8,9 +8,9 @@ import numpy as np
 from stereoviz.depth.surface import Surface, surface_steps
 from stereoviz.learning.score import ReferenceKind
 from stereoviz.progress import Job, Progress, as_part
-from stereoviz.pursuit.approximate import Partners
+from stereoviz.pursuit.approximate import CorrespondenceMap
 from stereoviz.records import Array
-from stereoviz.sphere.ground_truth import has_ground_truth, true_partners
+from stereoviz.sphere.ground_truth import has_ground_truth, true_right_rays
 from stereoviz.sphere.pair import StereoPair
 
 _SURFACE_ROWS_RANGE = (64, 512)
@@ -20,7 +20,7 @@ _STAGE = "Estimating depth"
 @dataclass(frozen=True, eq=False)
 class Reference:
     kind: ReferenceKind
-    partners: Partners
+    right_rays: CorrespondenceMap
 
 
 def reference_steps(pair: StereoPair, rows: int) -> Job[Reference]:
@@ -41,7 +41,7 @@ def estimated_reference_steps(pair: StereoPair, rows: int) -> Job[Reference]:
 
 
 def _from_ground_truth(pair: StereoPair, rays: Array) -> tuple[Array, Array]:
-    return true_partners(pair, rays), np.ones(len(rays), bool)
+    return true_right_rays(pair, rays), np.ones(len(rays), bool)
 
 
 def _from_rotation(rotation: Array, rays: Array) -> tuple[Array, Array]:

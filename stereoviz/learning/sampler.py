@@ -21,10 +21,10 @@ from stereoviz.sphere.whitening import MARGIN, whiten
 
 _PLACES_PER_TASK = 1000
 _KEPT_BYTES = 2**28
-# Places lie 3 pixels apart, or farther at fine pitches, where there would be too many to keep.
+# Patch centres lie 3 pixels apart, or farther at fine pitches, where there would be too many to keep.
 _MIN_SPACING = 3
 _PLACES_FROM_POLE_TO_POLE = 85
-# Beyond a few pixels, a guided pair that is shifted as one no longer shows the same thing.
+# Beyond a few pixels, shifting both guided patches equally takes them to different scene points.
 _MAX_SHIFT = 3.0
 
 
@@ -42,7 +42,7 @@ class _Source:
 
 
 class PatchSampler:
-    """Each patch pair comes from a random image pair, at a random place where both views have texture.
+    """Each patch pair comes from a random image pair, at a random position where both views have texture.
 
     `pairs` have poses. They are asked for one at a time and only their working levels are kept, so a
     sequence may load them lazily. One that raises `NoAnswerError`, or has no texture, is left out;
@@ -92,7 +92,7 @@ class PatchSampler:
         )
 
     def _random_shifts(self, count: int, rng: np.random.Generator) -> Array:
-        """Small rotations that fill the gaps between places, so that no patch comes twice."""
+        """Small rotations that fill the gaps between patch centres, so that no patch repeats."""
         reach = min(self._spacing / 2, _MAX_SHIFT) * self._pitch
         centres = ray_from_plane(*rng.uniform(-reach, reach, (2, count)))
         return frame_from(centres, np.array([1.0, 0.0, 0.0]))[:, None]
@@ -130,7 +130,7 @@ class PatchSampler:
         source = _Source((left, right), np.array([pose.essential, pose.R]), np.empty(0))
 
         places = place(pair, surface_for(pair, self._settings), rows, self._spacing)
-        # The right patches stay as photographed, so that the stereo terms have something to decide.
+        # The right patches are not warped, as that would make the epipolar and coefficient terms trivial.
         frames = np.stack([places.left_frames, places.right_frames], axis=1)
         parts = (frames[part] for part in parallel.chunks(len(frames), _PLACES_PER_TASK))
         frames = np.concatenate(
@@ -145,7 +145,7 @@ class PatchSampler:
 
 
 class SharedSampler:
-    """Serves any run on the same image pairs, from any thread. Runs that cut patches alike share the work."""
+    """A thread-safe sampler for all runs on the same image pairs. Equal patch settings share one cache."""
 
     def __init__(self, pairs: Sequence[StereoPair]) -> None:
         self.pairs, self._lock = pairs, threading.Lock()

@@ -20,15 +20,15 @@ class Score:
     Attributes
     ----------
     energy_captured : float
-        The share of the whitened patches' energy that 10 atoms each capture, from 0 to 1.
+        The fraction of the whitened patches' energy that 10 atoms each capture, from 0 to 1.
     counts : ndarray of int, shape (patches,)
-        In each patch pair, the left atoms that have a correct partner: a right atom with d_A ≤ 1e-4, within
-        two pixels of the true place.
+        In each patch pair, the left atoms that have a correct match: a right atom with d_A ≤ 1e-4, within
+        two pixels of the true position.
     correspondences : float
         The mean of `counts`.
     reference : str
-        What gave the true places: "ground truth", "the rotation" or "the depth map". If the image pairs
-        differ in this, several are joined by "or".
+        What gave the true positions: "ground truth", "the rotation" or "the depth map". If the image
+        pairs differ in this, several are joined by "or".
 
     Examples
     --------

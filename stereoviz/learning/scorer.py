@@ -67,9 +67,9 @@ class Scorer:
 
 
 def count_correct(left: Atom, right: Atom, pose: Pose, reference: Reference, pitch: float) -> Array:
-    """For atoms (patches, atoms), how many left ones in each patch have a correct partner."""
-    partners, known = reference.partners(left.ray.reshape(-1, 3))
-    errors = angle_between(partners.reshape(left.ray.shape)[:, :, None], right.ray[:, None])
+    """For atoms (patches, atoms), how many left ones in each patch have a correct match."""
+    targets, known = reference.right_rays(left.ray.reshape(-1, 3))
+    errors = angle_between(targets.reshape(left.ray.shape)[:, :, None], right.ray[:, None])
     near = (errors <= CORRECT_WITHIN_PIXELS * pitch) & known.reshape(left.alpha.shape)[..., None]
     patch, first, second = np.nonzero(near)
     # With no translation, a true pair obeys the epipolar geometry of every direction of translation.
@@ -123,9 +123,9 @@ def _corresponding_patches(
     for _ in range(_MAX_ROUNDS):
         rays = random_rays(rng, _TRIES_AT_ONCE)
         rays = rays[pair.left.image.may_show(rays)]
-        partners, known = reference.partners(rays)
+        targets, known = reference.right_rays(rays)
         left = upright_frame(rays[known][: 2 * count])
-        right = moved_frames(pair.known_pose.R @ left, partners[known][: 2 * count])
+        right = moved_frames(pair.known_pose.R @ left, targets[known][: 2 * count])
         offsets = ray_from_plane(
             *pitch * rng.uniform(-_MAX_OFFSET_PIXELS, _MAX_OFFSET_PIXELS, (2, len(left)))
         )

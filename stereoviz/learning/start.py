@@ -1,4 +1,4 @@
-"""The scales from which a run starts."""
+"""The initial dictionary of a learning run."""
 
 from dataclasses import replace
 

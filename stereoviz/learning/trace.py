@@ -26,7 +26,10 @@ _TERMS = len(fields(Energy))
 
 @dataclass(frozen=True, eq=False)
 class Trace:
-    """`scales`, (iterations + 1, atoms, 2) a side, and `held_out` begin with the start; the rest with 1."""
+    """`scales` and `held_out` begin with the initial dictionary, and the other fields with iteration 1.
+
+    Each view's `scales` have the shape (iterations + 1, scales, 2).
+    """
 
     scales: tuple[Array, Array]
     held_out: Energy[Array]

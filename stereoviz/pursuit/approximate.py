@@ -31,7 +31,7 @@ from stereoviz.sphere.patches import PATCH_SIZE, PatchPairs
 from stereoviz.sphere.sampling import sample_windows
 from stereoviz.sphere.whitening import PATCH_VARIANCE, whitening_gain
 
-Partners: TypeAlias = Callable[[Array], tuple[Array, Array]]
+CorrespondenceMap: TypeAlias = Callable[[Array], tuple[Array, Array]]
 """From left rays (n, 3) to the right rays that show the same points, and whether each is known."""
 
 # In cycles per pixel: the photographs supply what a Gaussian filter of this width lets through.
@@ -58,7 +58,7 @@ class Approximation:
         Equirectangular grey images, from 0 to 1, and NaN where masked. Their lowest frequencies, with
         periods above about 30 pixels, come from the photographs.
     energy_captured : float
-        The share of the whitened images' energy that the atoms account for, from 0 to 1, by solid angle.
+        The fraction of the whitened images' energy that the atoms capture, from 0 to 1, by solid angle.
     atom_pairs : int
         The number of atom pairs in the two images.
 
@@ -114,9 +114,9 @@ class WhitenedPair:
     patches: PatchPairs
 
     @classmethod
-    def of(cls, pair: StereoPair, rows: int, partners: Partners) -> "WhitenedPair":
+    def of(cls, pair: StereoPair, rows: int, right_rays: CorrespondenceMap) -> "WhitenedPair":
         pitch, images = np.pi / rows, (pair.left.image, pair.right.image)
-        frames = _covering_frames(pair.known_pose.R, pitch, partners)
+        frames = _covering_frames(pair.known_pose.R, pitch, right_rays)
         filtered = list(parallel.imap(lambda image: _whiten(image, rows), images))
         windows = np.array(
             [
@@ -131,7 +131,7 @@ class WhitenedPair:
         frames, windows, deviations = frames[:, kept], windows[:, kept], deviations[:, kept]
         blank, gains = deviations <= _BLANK_BELOW, deviations / np.float32(np.sqrt(PATCH_VARIANCE))
         windows /= np.maximum(gains, np.float32(_BLANK_BELOW))[..., None]
-        # MVMP is very slow on a blank patch, so it gets a copy of its partner, with no gain.
+        # MVMP is very slow on a blank patch, so it gets a copy of the other view's, with no gain.
         windows[blank], gains[blank] = windows[::-1][blank], 0
         left, right = (
             WhitenedView(*filtered[side][1:], np.ascontiguousarray(frames[side]), gains[side])
@@ -153,9 +153,9 @@ class AtomSequence:
     def __len__(self) -> int:
         return len(self.order)
 
-    def atoms(self, places: slice) -> tuple[Atom, Atom]:
-        """The left and the right atoms at some places of the order."""
-        index = np.unravel_index(self.order[places], self.coded.W.shape)
+    def atoms(self, ranks: slice) -> tuple[Atom, Atom]:
+        """The left and the right atoms at these ranks of `order`."""
+        index = np.unravel_index(self.order[ranks], self.coded.W.shape)
         return self.coded.left[index], self.coded.right[index]
 
     def approximation(self, count: int | None = None) -> Approximation:
@@ -202,14 +202,14 @@ def low_frequency_chroma(image: SphereImage, rows: int) -> Array:
     return np.dstack([_filtered(_filled(chroma[..., channel], valid), gain) for channel in range(3)])
 
 
-def _covering_frames(rotation: Array, pitch: float, partners: Partners) -> Array:
-    """Frames (2, n, 3, 3): even on the left, and on the right where the same point is seen, if that is known.
+def _covering_frames(rotation: Array, pitch: float, right_rays: CorrespondenceMap) -> Array:
+    """Frames (2, n, 3, 3): evenly spaced on the left, and at the corresponding points on the right if known.
 
     Gaps that this leaves on the right get further patch pairs, which face the same direction.
     """
     count = round(4 * np.pi / (_SPACING * pitch) ** 2)
     left = upright_frame(even_rays(count))
-    rotated, (seen, known) = rotation @ left, partners(left[..., 2])
+    rotated, (seen, known) = rotation @ left, right_rays(left[..., 2])
     right = np.where(known[:, None, None], moved_frames(rotated, seen), rotated)
     probes = even_rays(8 * count)
     gaps = probes[KDTree(right[..., 2]).query(probes)[0] > _MAX_GAP * pitch]
@@ -234,7 +234,7 @@ def _whiten(image: SphereImage, rows: int) -> tuple[Level, Array, Array, Array]:
 
 
 def _row_lengths(rows: int) -> Array:
-    """As a column, and relative to the equator."""
+    """Each row's circumference relative to the equator's, as a column."""
     return np.sin(np.pi * (np.arange(rows, dtype=np.float32) + 0.5) / rows)[:, None]
 
 
@@ -251,7 +251,7 @@ def _filled(grey: Array, valid: Array) -> Array:
 
 
 def _filtered(image: Array, gain: Array) -> Array:
-    """A panorama wraps round at its seam, and is mirrored at the poles."""
+    """A panorama wraps around at its seam, and is mirrored at the poles."""
     spectrum = fft.rfft(fft.dct(image, axis=0), axis=1) * gain
     return fft.idct(fft.irfft(spectrum, axis=1), axis=0)
 

@@ -2,7 +2,8 @@
 
     E = (‖y_L − Φa‖² + ‖y_R − Ψb‖²)/2σ_I² + ρ ΣW/2σ_D² + ρ Σ(b − a√J)²/2σ_b² + (‖a‖₀ + ‖b‖₀)/2λ
 
-with the sums over the selected pairs, and λ = 1.
+with the sums over the selected pairs, and λ = 1. `mvmp.py` minimises it over the atoms (equation 27), and
+`learning/m_step.py` over the scales.
 """
 
 from dataclasses import dataclass

@@ -2,7 +2,7 @@
 
 Mirroring a patch takes each atom to another, so only those of one quadrant are laid out. Patches and
 atoms are split into four parts, each even or odd under each mirror. The products of like parts, added
-with the right signs, are the correlations of an atom and of its three images.
+with the right signs, are the correlations of an atom and of its three reflections.
 """
 
 from dataclasses import dataclass, replace
@@ -27,9 +27,9 @@ _PATCHES_AT_ONCE = 256
 
 @dataclass(frozen=True, eq=False)
 class _Layout:
-    """`images`, (symmetries, own pixels), is where each symmetry takes the pixels that hold atoms.
+    """`images`, (symmetries, quadrant pixels), is where each symmetry takes the pixels that hold atoms.
 
-    `x` and `y`, (sites, symmetries, own pixels), are those pixels' points in each site's frame.
+    `x` and `y`, (sites, symmetries, quadrant pixels), are those pixels' points in each site's frame.
     """
 
     images: Array
@@ -62,7 +62,7 @@ def _symmetries(function: str) -> int:
 
 @lru_cache(maxsize=2)
 def _layout(size: int, pitch: float, orientations: int, symmetries: int) -> _Layout:
-    assert size % 2 == 0, "a middle pixel would be its own image"
+    assert size % 2 == 0, "a middle pixel would be its own reflection"
     pixels, rays = np.arange(size * size).reshape(size, size), patch_rays(size, pitch)
     own = np.s_[: size // 2, : 2 * size // symmetries]
     images = np.array([pixels[::y, ::x][own].ravel() for x, y, _ in _FLIPS[:symmetries]])
@@ -72,7 +72,7 @@ def _layout(size: int, pitch: float, orientations: int, symmetries: int) -> _Lay
 
 
 def _table(layout: _Layout, scales: Array, function: str) -> Array:
-    """The parts of the unit atoms: (parts, own pixels, scales · sites), the order that BLAS likes."""
+    """The parts of the unit atoms: (parts, quadrant pixels, scales · sites), the fastest layout for BLAS."""
     sites, count, pixels = layout.x.shape
     table, value = np.empty((count, pixels, len(scales), sites), np.float32), function_named(function)
     for rows in parallel.chunks(sites, _SITES_AT_ONCE):
@@ -102,7 +102,7 @@ def _pursue(patches: Array, layout: _Layout, table: Array, atoms: int) -> tuple[
 
 
 def _peaks(products: Array) -> Array:
-    """For each patch, the atom of which some image correlates best."""
+    """For each patch, the atom that correlates best, itself or as one of its reflections."""
     if len(products) == 2:
         return np.abs(products).sum(axis=0).argmax(axis=1)
     a, b, c, d = products

@@ -20,7 +20,7 @@ from stereoviz.sphere.patches import PatchPairs
 MAX_ATOMS = 64
 _MAX_TABLE_BYTES = 2**30
 _MAX_GRAM_ATOMS = 6000
-# Patch pairs in one product: enough to pay for packing the table, few enough to stay in the cache.
+# Patch pairs per matrix product: enough to amortise BLAS's packing, and few enough to fit in the cache.
 _BLOCK = 64
 _MAX_PER_TASK = 8 * _BLOCK
 
@@ -37,7 +37,7 @@ class Side:
     @classmethod
     def of(cls, table: AtomTable, updates: int) -> "Side":
         correlator = Correlator(table)
-        # A Gram matrix costs as much as correlating as many residuals as it has rows; using it is not free.
+        # A Gram matrix costs one correlation per atom, so it pays only if there are many more updates.
         pays = len(table) < min(updates // 2, _MAX_GRAM_ATOMS)
         return cls(
             table, atom_geometry(table), correlator, correlator.correlate(table.waveforms) if pays else None

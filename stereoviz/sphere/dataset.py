@@ -1,4 +1,4 @@
-"""Many views of one place, and the pairs among them. Only a few views are in memory at a time."""
+"""Many views of one scene, and the pairs among them. Only a few views are in memory at a time."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -32,7 +32,7 @@ class ViewFiles:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DataSet:
-    """Many views of one place, and the image pairs among them. Images are read when they are needed.
+    """Many views of one scene, and the image pairs among them. Images are read when they are needed.
 
     Attributes
     ----------

@@ -8,7 +8,7 @@ from stereoviz.records import Array
 from stereoviz.sphere.pair import StereoPair
 
 CORRECT_WITHIN = np.radians(0.5)
-# Neighbouring ranges that differ by more than this share lie on different surfaces.
+# Neighbouring ranges that differ by more than this fraction lie on different surfaces.
 _SURFACE_STEP = 0.05
 
 
@@ -35,7 +35,7 @@ def range_along(ranges: Array, rays: Array) -> Array:
     return np.where(one_surface, (weights * values).sum(axis=0), nearest)
 
 
-def true_partners(pair: StereoPair, left_rays: Array) -> Array:
+def true_right_rays(pair: StereoPair, left_rays: Array) -> Array:
     """The right rays on which the left rays' surface points appear."""
     assert pair.left.ranges is not None and pair.true_pose is not None, "this pair has no ground truth"
     ranges = range_along(pair.left.ranges, left_rays)[..., None]
@@ -45,4 +45,4 @@ def true_partners(pair: StereoPair, left_rays: Array) -> Array:
 
 def ground_truth_error(pair: StereoPair, left_rays: Array, right_rays: Array) -> Array:
     """The angle from each right ray to where its left ray's surface point appears."""
-    return angle_between(true_partners(pair, left_rays), right_rays)
+    return angle_between(true_right_rays(pair, left_rays), right_rays)

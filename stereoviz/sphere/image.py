@@ -44,7 +44,7 @@ class SphereImage:
 
     @cached_property
     def outline(self) -> Array:
-        """The share of each pixel of a small panorama that is not ignored."""
+        """The fraction of each pixel of a small panorama that is not ignored."""
         size = (2 * _OUTLINE_ROWS, _OUTLINE_ROWS)
         if self.valid is None:
             return np.ones(size[::-1])
@@ -59,13 +59,13 @@ class SphereImage:
         return float(np.average(self.outline.mean(axis=1), weights=areas))
 
     def may_show(self, rays: Array) -> Array:
-        """False only for rays that are surely ignored."""
+        """False only for rays that are certainly masked."""
         near = cv2.dilate((self.outline > 0).astype(np.uint8), np.ones((3, 3), np.uint8))
         pixels = np.rint(Equirectangular(*near.shape[::-1]).pixel_from_ray(rays)).astype(int)
         return near[pixels[..., 1].clip(0, len(near) - 1), pixels[..., 0] % near.shape[1]] > 0
 
     def colour_at(self, rays: Array) -> Array:
-        """Of the nearest pixel."""
+        """The colour of the pixel nearest to each ray."""
         return values_at(self.colour, rays)
 
     def masked(self, valid: Array) -> "SphereImage":
@@ -111,7 +111,7 @@ class SphereImage:
         return _wrapped(padded[0]), _wrapped(padded[1])
 
     def _seen_boxes(self, rows: int) -> list[tuple[slice, slice]]:
-        """One box round all that is not ignored, in this image's pixels and in a level's."""
+        """The bounding box of the unmasked region, in this image's pixels and in a level's."""
         cells = int(np.gcd.reduce([rows, self.rows, _OUTLINE_ROWS]))
         if self.valid is None or len(self.valid) != self.rows or not self.outline.any():
             return [np.s_[:, :]] * 2

@@ -1,4 +1,4 @@
-"""Finding the parts of a fisheye's or a mirror's image that show no scene: the surround and the centre."""
+"""Finding the parts of a fisheye's or a mirror's image that show no scene: the dark border and centre."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ import numpy as np
 from stereoviz.records import Array
 
 _WORKING_SIDE = 800
-# Grey levels. A surround is black but for noise and stray light.
+# In grey levels. The border is black except for noise and stray light.
 _MAX_BLACK = 40
 _ABOVE_BLACK = 12
 # Of the image's shorter side: a border is blurred, and JPEG rings beside it.
@@ -21,7 +21,7 @@ _BORDER_DROP = 0.12
 
 @dataclass(frozen=True)
 class Ring:
-    """Where an image shows the scene, in its pixels. `inner` is zero with no dark centre."""
+    """The image circle, as an annulus in pixels. `inner` is zero with no dark centre."""
 
     centre: tuple[float, float]
     inner: float
@@ -37,7 +37,7 @@ class Ring:
 
 
 def find_ring(colour: Array) -> Ring | None:
-    """The circle that a dark surround leaves, if there is one."""
+    """The circle that a dark border encloses, if there is one."""
     grey, scale = _small_grey(colour)
     lit = _lit_hull(grey)
     if lit is None:
@@ -56,8 +56,8 @@ def find_ring(colour: Array) -> Ring | None:
     return Ring((float(u), float(v)), hole[1] / scale if hole else 0.0, float(radius + 0.5) / scale)
 
 
-def lit_part(colour: Array, axis: Array) -> Array | None:
-    """False on the surround and a dark centre, and for a margin round them. `axis` is the lens's pixel."""
+def scene_mask(colour: Array, axis: Array) -> Array | None:
+    """False on a dark border or centre, and for a margin around them. `axis` is the lens's pixel."""
     grey, scale = _small_grey(colour)
     middle = (axis + 0.5) * scale - 0.5
     lit = _lit_hull(grey)
@@ -100,14 +100,14 @@ def _lit_hull(grey: Array) -> Array | None:
         return None
     bright = (cv2.medianBlur(grey, 3) > black + _ABOVE_BLACK).astype(np.uint8)
     _, labels, stats, _ = cv2.connectedComponentsWithStats(bright)
-    # Small patches are hot pixels, or a time stamp in the surround.
+    # Small patches are hot pixels, or a time stamp in the border.
     areas = np.append(0, stats[1:, cv2.CC_STAT_AREA])
     points = cv2.findNonZero((areas > 0.02 * areas.max()).astype(np.uint8)[labels])
     return None if points is None else cv2.fillConvexPoly(np.zeros_like(grey), cv2.convexHull(points), (1,))
 
 
 def _hazy_border(grey: Array, middle: Array) -> float | None:
-    """The radius at which an image starts to darken all round, towards a surround that flare has lit."""
+    """The radius at which an image starts to darken in all directions, for a border lit by lens flare."""
     radii, directions = (
         np.arange(0.4 * min(grey.shape), np.hypot(*grey.shape) / 2),
         np.arange(_DIRECTIONS) / _DIRECTIONS,
@@ -125,7 +125,7 @@ def _hazy_border(grey: Array, middle: Array) -> float | None:
 
 
 def _dark_centre(grey: Array, middle: Array) -> tuple[tuple[float, float], float] | None:
-    """The centre and radius of a dark disc about the axis, with mostly brighter things round it."""
+    """The centre and radius of a dark disc about the axis, with mostly brighter pixels around it."""
     near = Ring(tuple(middle), 0, 0.03 * min(grey.shape) + 1).covers(grey.shape)
     if not near.any() or (black := np.median(grey[near])) > _MAX_BLACK:
         return None

@@ -30,7 +30,7 @@ class View:
     ranges : ndarray or None
         Ground truth, if known: an equirectangular image of the distance in metres along each ray.
     share : float
-        The share of the sphere that the camera sees, without regard to masks.
+        The fraction of the sphere that the camera sees, without regard to masks.
     upright : ndarray, shape (3, 3), or None
         The rotation from the axes in which the photograph looks upright to the camera's, if they differ.
     warnings : tuple of str

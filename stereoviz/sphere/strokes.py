@@ -21,7 +21,7 @@ _DABS_AT_ONCE = 1024
 
 @dataclass(frozen=True, eq=False)
 class Stroke:
-    """Discs of `radius` radians round some rays and, with a `fill`, all from there to one pole."""
+    """Discs of `radius` radians around some rays and, with a `fill`, all from there to one pole."""
 
     rays: Array
     radius: float

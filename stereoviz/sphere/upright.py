@@ -33,7 +33,7 @@ class UprightPanorama:
 
     @cached_property
     def areas(self) -> Array:
-        """Each pixel's share of what the view shows."""
+        """Each pixel's fraction of what the view shows."""
         areas = (
             self.seen * np.sin(np.pi * (np.arange(self.rows, dtype=np.float32) + 0.5) / self.rows)[:, None]
         )
@@ -41,7 +41,7 @@ class UprightPanorama:
 
     @cached_property
     def from_top(self) -> Array:
-        """For each row, (rows, 1), the share of the view that lies above it."""
+        """For each row, (rows, 1), the fraction of the view that lies above it."""
         return np.cumsum(self.areas.sum(axis=1))[:, None]
 
     def rays(self, chosen: Array) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 from stereoviz.geometry.rays import dot
 from stereoviz.records import Array
 
-# Pixels cropped from each side, where the transform wraps round.
+# Pixels cropped from each side, where the transform wraps around.
 MARGIN = 2
 PATCH_VARIANCE = 0.1
 _CUT_OFF = 0.4

@@ -6,7 +6,7 @@ import pytest
 from stereoviz.atoms.dictionary import SCALE_RANGE, Dictionary
 from stereoviz.atoms.distance import epipolar_distance
 from stereoviz.atoms.functions import register_function
-from stereoviz.learning.m_step import lower_energy
+from stereoviz.learning.m_step import minimise_energy
 from stereoviz.learning.objective import Objective
 from stereoviz.learning.sampler import PatchSampler
 from stereoviz.pursuit.energy import Weights
@@ -55,7 +55,7 @@ def test_the_objective_starts_at_the_pursuits_energy_and_follows_w(room):
 def test_an_m_step_lowers_the_energy_to_a_minimum(room, seed, rho):
     dictionary = Dictionary.random(seed)
     objective = Objective(*batch(room, dictionary, rho, seed=seed), dictionary)
-    before, after = lower_energy(objective, dictionary.pitch)
+    before, after = minimise_energy(objective, dictionary.pitch)
     assert objective(after.scales)[0].total.mean() == after.total < before.total
     nearby = after.scales * np.random.default_rng(0).uniform(0.95, 1.05, (20, *after.scales.shape))
     assert min(objective(scales)[0].total.mean() for scales in nearby) > after.total - 0.02
@@ -64,7 +64,7 @@ def test_an_m_step_lowers_the_energy_to_a_minimum(room, seed, rho):
 def test_an_unused_scale_stays_as_it_is(room):
     objective = Objective(*batch(room, Dictionary.paper(), count=1), Dictionary.paper())
     used = np.isin(np.arange(10), objective.scale_index)
-    moved = (lower_energy(objective, Dictionary.paper().pitch)[1].scales != objective.start).any(axis=1)
+    moved = (minimise_energy(objective, Dictionary.paper().pitch)[1].scales != objective.start).any(axis=1)
     assert not used.all()
     assert (moved == used).all()
 
@@ -76,7 +76,7 @@ def test_scales_stop_at_their_limit_and_can_leave_it(room):
     def learned(signals, start):
         dictionary = Dictionary([[start, start]], [[start, start]])
         objective = Objective(signals, mvmp(signals, dictionary, 1, 0.0), dictionary)
-        return lower_energy(objective, dictionary.pitch)[1].scales
+        return minimise_energy(objective, dictionary.pitch)[1].scales
 
     assert learned(replace(patches, left=spikes, right=spikes), 35.0).max() == SCALE_RANGE[1]
     assert learned(patches, SCALE_RANGE[1]).min() < 0.9 * SCALE_RANGE[1]

@@ -65,7 +65,7 @@ def _raw_or_rectified(
     raw: Calibration, rectified: Calibration, optics: Optics, images: Sequence[DecodedImage]
 ) -> Generator[Progress[Any], None, Calibration]:
     frames = [
-        image.frame.stored(image.orientation).half(optics.split, eye) for eye, image in enumerate(images)
+        image.frame.stored(image.orientation).half(optics.split, side) for side, image in enumerate(images)
     ]
     fits = fit_rectified(raw, rectified, frames)
     both = f"{optics.calibration[-1]} describes both raw and rectified images."

@@ -11,9 +11,9 @@ from stereoviz.io.images.frame import Frame
 from stereoviz.io.images.keypoints import MIN_MATCHES, matching_pixels
 from stereoviz.records import Array
 
-# One description fits clearly better if its median epipolar error is under this share of the other's.
+# One description fits clearly better if its median epipolar error is under this fraction of the other's.
 _CLEARLY_LESS = 0.7
-# Pixels. Errors below this are the keypoints' own noise.
+# Epipolar errors below this many pixels are the keypoints' own noise.
 _NOISE = 0.02
 
 

@@ -67,7 +67,7 @@ def pinhole_project_steps(folder: Path, source: ExportSource, overwrite: bool) -
         kept = _observed(tracks, seen_in, rays)
         if not len(kept):
             raise NoAnswerError(
-                f"No point of {source.name} lies within a pixel of its place in two pinhole faces. "
+                f"No point of {source.name} lies within a pixel of its projection in two pinhole faces. "
                 "Check the poses, or leave out --pinhole."
             )
         yield Progress(0.9, "Writing the model")

@@ -20,7 +20,7 @@ class Series:
     dashed: bool = False
     markers: bool = False
     spread: Array | None = None
-    """Half the height of a band round the line."""
+    """Half the height of a band around the line."""
 
 
 @dataclass(frozen=True, eq=False)

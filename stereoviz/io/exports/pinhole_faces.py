@@ -18,15 +18,15 @@ from stereoviz.geometry.rays import angle_between, frame_from, unit, upright_fra
 from stereoviz.io.images.frame import Frame
 from stereoviz.io.images.orientation import Reoriented
 from stereoviz.records import Array
-from stereoviz.sphere.image_circle import lit_part
+from stereoviz.sphere.image_circle import scene_mask
 
 FACE_NAMES = ("right", "left", "up", "down", "front", "back")
 
 _CUBE = CubeMap(6, 1, "strip").faces
 # A view that reaches no further from its middle becomes a single face.
 _NARROW = np.radians(65)
-# A wide view gives no face where less than this share of a cube's face would be left.
-_MIN_SHARE = 0.1
+# A wide view gives no face where less than this fraction of a cube's face would be left.
+_MIN_FRACTION = 0.1
 _PROBES = 64
 
 
@@ -82,7 +82,7 @@ class Photograph:
         """A side of the cube that is only partly in view is turned towards that part."""
         rays = _probe_rays(np.ones(2)) @ axes.T
         shown = self._shows(rays)
-        if shown.mean() < _MIN_SHARE:
+        if shown.mean() < _MIN_FRACTION:
             return None
         aimed = axes if shown.all() else frame_from(unit(rays[shown].mean(axis=0)), axes[:, 0])
         return self._face(name, aimed, np.ones(2))
@@ -93,7 +93,7 @@ class Photograph:
         quadrant = (shown & shown[::-1] & shown[:, ::-1] & shown[::-1, ::-1])[_PROBES:, _PROBES:]
         filled = np.logical_and.accumulate(np.logical_and.accumulate(quadrant, axis=0), axis=1)
         areas = filled * np.outer(*[np.arange(_PROBES + 1) / _PROBES] * 2)
-        if areas.max() < _MIN_SHARE:
+        if areas.max() < _MIN_FRACTION:
             return None
         down, across = np.unravel_index(areas.argmax(), areas.shape)
         tangents = reach * (across, down) / _PROBES
@@ -103,7 +103,7 @@ class Photograph:
 
     @cached_property
     def _focal_length(self) -> float:
-        """The pixels in a radian over most of the image. It is one for all faces, so they share a camera."""
+        """The typical pixels per radian. All faces use this value, so that they share a camera."""
         if isinstance(self.camera, CubeMap):
             # Its pixels are then copied, and not blended with those of the next face in the file.
             return self.frame.scale * self.camera.side / 2
@@ -133,7 +133,7 @@ class Photograph:
         lens = self.camera.upright if isinstance(self.camera, Reoriented) else self.camera
         if not isinstance(lens, Calibrated) or isinstance(lens, Pinhole):
             return None
-        return lit_part(self.frame.colour, self._pixels(np.array([0.0, 0.0, 1.0])))
+        return scene_mask(self.frame.colour, self._pixels(np.array([0.0, 0.0, 1.0])))
 
 
 def _probe_rays(reach: Array) -> Array:

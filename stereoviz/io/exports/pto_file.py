@@ -92,7 +92,7 @@ def _innermost(camera: Camera) -> Camera:
 
 
 def _crop(camera: Camera) -> str:
-    """One eye of a split file is that file, cropped to its half."""
+    """One view of a split file is that file, cropped to its half."""
     if not isinstance(camera, Inset):
         return ""
     return f" S{camera.left},{camera.left + camera.part.width},{camera.top},{camera.top + camera.part.height}"

@@ -11,13 +11,13 @@ from stereoviz.geometry.lenses import Pinhole
 
 _TAGS = ExifTags.Base
 _FILM_DIAGONAL_MM = math.hypot(36, 24)
-# In 35 mm terms. Fisheyes and 360° cameras state less.
+# The range of 35 mm equivalents of rectilinear lenses. Fisheyes and 360° cameras state less.
 _ORDINARY_MM = (12, 3000)
 _SENSOR_DIAGONALS_MM = (2, 90)
 _RESOLUTION_UNITS_MM = {2: 25.4, 3: 10.0, 4: 1.0, 5: 0.001}
 _NOT_PINHOLE = re.compile(r"(?i)fish.?eye|gopro|insta360|arashi|theta|osmo.?(action|360)")
 _APPLE_PANORAMA = 6
-# A longer image was swept, or stitched from several.
+# An image with a larger aspect ratio is a sweep panorama, or was stitched.
 _MAX_ASPECT = 2.4
 
 

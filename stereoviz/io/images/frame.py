@@ -23,7 +23,7 @@ def is_two_to_one(width: int, height: int) -> bool:
 
 
 def same_shape(first: tuple[int, ...], second: tuple[int, ...]) -> bool:
-    """Of two sizes. Resizing rounds each side, so the smaller of the two is allowed a pixel."""
+    """Whether two sizes have one aspect ratio. Resizing rounds, so the smaller may be off by a pixel."""
     return abs(first[0] * second[1] - first[1] * second[0]) <= max(*first, *second)
 
 
@@ -101,7 +101,8 @@ class Frame:
     def looks_split(self, split: "Split") -> bool:
         """Whether the two halves are nearly the same image."""
         small = (
-            cv2.resize(self.half(split, eye).colour, (32, 16), interpolation=cv2.INTER_AREA) for eye in (0, 1)
+            cv2.resize(self.half(split, side).colour, (32, 16), interpolation=cv2.INTER_AREA)
+            for side in (0, 1)
         )
         first, second = (each - each.mean(axis=(0, 1)) for each in small)
         return bool(np.sum((first - second) ** 2) < 0.1 * np.sum(first**2 + second**2))

@@ -21,7 +21,7 @@ _CROP = (
 
 
 def is_tagged_panorama(xmp: bytes | str | None) -> bool:
-    """Of any projection, and even if the XMP is damaged."""
+    """Whether the image has GPano tags, of any projection and even if the XMP is damaged."""
     data = xmp.encode() if isinstance(xmp, str) else xmp or b""
     return _NAMESPACE.strip("{}").encode() in data and b"ProjectionType" in data
 

@@ -88,7 +88,7 @@ class Optics:
         if self.has_ring and not self.calibration and self.lens not in ROUND_LENSES:
             raise InputError("Only a fisheye or a mirror has a circle and radii. Say which with --lens.")
         if self.split and self.lens in ("cube", "dual-fisheye"):
-            raise InputError(f"A {self.lens} image cannot be split as well. Give a file for each eye.")
+            raise InputError(f"A {self.lens} image cannot be split as well. Give a file for each view.")
         if self.fov_deg is not None and self.lens not in FOV_RANGES_DEG:
             raise InputError("A field of view needs a kind of lens that has one. Give it with --lens.")
         if self.lens in FOV_RANGES_DEG and not self.calibration:

@@ -13,12 +13,12 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from stereoviz.errors import InputError
 from stereoviz.io.images.arrays import ImageSource, NamedArray
-from stereoviz.io.images.deep import deep_colour, is_deep_grey
+from stereoviz.io.images.bit_depth import is_high_bit_depth_grey, read_16_bit_colour
 from stereoviz.io.images.exif_lens import ExifLens, exif_lens
 from stereoviz.io.images.frame import Frame
 from stereoviz.io.images.mpo import right_view_frame
 from stereoviz.io.images.orientation import SIDEWAYS, as_upright
-from stereoviz.io.images.scaling import black_and_white, in_bytes
+from stereoviz.io.images.scaling import black_and_white_levels, in_bytes
 from stereoviz.io.reading import open_input
 from stereoviz.records import Array
 
@@ -72,8 +72,8 @@ _pillow_limit = threading.Lock()
 class DecodedImage:
     """An upright image, perhaps downsampled. `width` and `height` are its original, upright size.
 
-    `colour` is RGB in bytes; `opaque` is None if no pixel is transparent. `deep` holds the grey or RGB values
-    that `colour` was scaled from, unless they were bytes already.
+    `colour` is RGB in bytes; `opaque` is None if no pixel is transparent. `raw_values` holds the grey or RGB
+    values that `colour` was scaled from, unless they were bytes already.
     """
 
     colour: Array
@@ -82,7 +82,7 @@ class DecodedImage:
     height: int
     orientation: int
     xmp: bytes | str | None = None
-    deep: Array | None = None
+    raw_values: Array | None = None
     lens: ExifLens | None = None
 
     @property
@@ -92,12 +92,12 @@ class DecodedImage:
 
 def scaled_alike(left: DecodedImage, right: DecodedImage) -> tuple[DecodedImage, DecodedImage]:
     """Both images with one scaling to bytes, so that equal values stay equal."""
-    if left is right or left.deep is None or right.deep is None:
+    if left is right or left.raw_values is None or right.raw_values is None:
         return left, right
-    levels = black_and_white([left.deep, right.deep])
+    levels = black_and_white_levels([left.raw_values, right.raw_values])
     return (
-        replace(left, colour=_rgb(in_bytes(left.deep, *levels)), deep=None),
-        replace(right, colour=_rgb(in_bytes(right.deep, *levels)), deep=None),
+        replace(left, colour=_rgb(in_bytes(left.raw_values, *levels)), raw_values=None),
+        replace(right, colour=_rgb(in_bytes(right.raw_values, *levels)), raw_values=None),
     )
 
 
@@ -108,7 +108,7 @@ def read_image(path: ImageSource, *, right_view: bool = False) -> DecodedImage:
     with opened_image(path) as image:
         _check_header(path, image)
         width, height = image.size
-        values = deep_colour(image)
+        values = read_16_bit_colour(image)
         tag = image.getexif().get(ExifTags.Base.Orientation)
         orientation = tag if isinstance(tag, int) and tag in _TRANSPOSES else 1
         lens, xmp = exif_lens(image.getexif(), image.size), xmp_of(image)
@@ -127,7 +127,7 @@ def read_image(path: ImageSource, *, right_view: bool = False) -> DecodedImage:
             bands = bands.resize(size, Image.Resampling.BILINEAR, reduced[1] if reduced else None)
         return np.array(bands.transpose(_TRANSPOSES[to_apply]) if to_apply in _TRANSPOSES else bands)
 
-    if values is not None or is_deep_grey(image):
+    if values is not None or is_high_bit_depth_grey(image):
         decoded = _from_values(path, as_upright(np.asarray(image) if values is None else values, to_apply))
         return replace(decoded, orientation=orientation, xmp=xmp, lens=lens)
     colour, alpha = _colour_and_alpha(image)
@@ -173,8 +173,8 @@ def _from_values(source: ImageSource, values: Array) -> DecodedImage:
             raise InputError(
                 f"{source} is NaN or infinite everywhere. Give finite values where it shows the scene."
             )
-    colour = _rgb(in_bytes(values, *black_and_white([values])))
-    return DecodedImage(colour, None if opaque.all() else opaque, width, height, 1, deep=values)
+    colour = _rgb(in_bytes(values, *black_and_white_levels([values])))
+    return DecodedImage(colour, None if opaque.all() else opaque, width, height, 1, raw_values=values)
 
 
 def _kept_size(width: int, height: int) -> tuple[int, int]:

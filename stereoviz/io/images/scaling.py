@@ -7,15 +7,15 @@ import numpy as np
 
 from stereoviz.records import Array
 
-# The whites of floats, and of 8, 10, 12, 14 and 16 bits.
+# The white levels of floats, and of 8, 10, 12, 14 and 16 bits.
 _WHITES = (1, 255, 1023, 4095, 16383, 65535)
-# So many of the darkest and of the brightest values may be dead or hot pixels, and are clipped.
-_OUTLIER_SHARE = 0.001
+# This fraction of the darkest and of the brightest values may be dead or hot pixels, and are clipped.
+_OUTLIER_FRACTION = 0.001
 _MAX_SAMPLES = 500_000
 _ROWS_AT_ONCE = 256
 
 
-def black_and_white(images: Sequence[Array]) -> tuple[float, float]:
+def black_and_white_levels(images: Sequence[Array]) -> tuple[float, float]:
     """The values that become 0 and 255 in all these images.
 
     A usual range is kept if the values fill half of it, or are exactly its 8-bit levels. Otherwise, as for
@@ -28,7 +28,7 @@ def black_and_white(images: Sequence[Array]) -> tuple[float, float]:
     values = values[np.isfinite(values)]
     if not len(values):
         return 0, 1
-    low, high = map(float, np.quantile(values, [_OUTLIER_SHARE, 1 - _OUTLIER_SHARE]))
+    low, high = map(float, np.quantile(values, [_OUTLIER_FRACTION, 1 - _OUTLIER_FRACTION]))
     least, most = float(values.min()), float(values.max())
     floats = any(image.dtype.kind == "f" for image in images)
     whites = [white for white in _WHITES[0 if floats else 1 :] if least >= 0 and most <= white]

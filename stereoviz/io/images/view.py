@@ -31,7 +31,7 @@ from stereoviz.io.reading import prefix_errors
 from stereoviz.progress import Job, Progress, finish
 from stereoviz.records import Array
 from stereoviz.sphere.image import SphereImage, all_valid
-from stereoviz.sphere.image_circle import Ring, find_ring, lit_part, looks_unstitched
+from stereoviz.sphere.image_circle import Ring, find_ring, looks_unstitched, scene_mask
 from stereoviz.sphere.mapping import MAX_ROWS, to_sphere
 from stereoviz.sphere.pair import View
 
@@ -58,12 +58,12 @@ def view_steps(
     camera: Camera | None = None,
     optics: Optics = _DEFAULT_OPTICS,
     *,
-    eye: int = 0,
+    side: int = 0,
     max_rows: int = MAX_ROWS,
     stored_mask: bool = False,
     centre_shift: float = 0.0,
 ) -> Job[View]:
-    """`eye` picks the first or the second half of a split file.
+    """`side` picks the first or the second half of a split file.
 
     A `stored_mask` lies over the stored pixels, not the upright ones. `centre_shift` moves a pinhole's
     principal point to the right, in pixels.
@@ -85,7 +85,7 @@ def view_steps(
         else:
             user_mask = None if user_mask is None else as_stored(user_mask, orientation)
             full, upright, orientation = full.stored(orientation), upright_from_stored(orientation).T, 1
-    frame = in_file = full.half(optics.split, eye)
+    frame = in_file = full.half(optics.split, side)
     if optics.pixel_aspect:
         frame, optics = frame.with_square_pixels(optics.pixel_aspect), optics.with_square_pixels()
     elif optics.lens == "pinhole" and (aspect := _likely_pixel_aspect(frame, optics.split)):
@@ -111,7 +111,7 @@ def view_steps(
     if centre_shift and isinstance(camera, Pinhole):
         camera = replace(camera, cx=camera.cx + centre_shift)
     if user_mask is not None and optics.split:
-        user_mask = replace(full, colour=user_mask, usable=None).half(optics.split, eye).colour
+        user_mask = replace(full, colour=user_mask, usable=None).half(optics.split, side).colour
     coverage = 1.0
     if isinstance(camera, Equirectangular):
         image = _panorama_image(frame, user_mask)
@@ -146,7 +146,7 @@ def view_steps(
     if frame is not in_file:
         camera = _resized(camera, in_file.width, in_file.height)
     if optics.split:
-        left, top = eye * (full.width - in_file.width), eye * (full.height - in_file.height)
+        left, top = side * (full.width - in_file.width), side * (full.height - in_file.height)
         camera = Inset(full.width, full.height, camera, left, top)
     camera = camera if orientation == 1 else Reoriented(camera, orientation)
     yield Progress(
@@ -157,7 +157,7 @@ def view_steps(
 def read_mask(path: ImageSource) -> Array:
     """True where the photograph is to be used; black and transparent parts are not."""
     decoded = read_image(path)
-    values = decoded.colour if decoded.deep is None else np.atleast_3d(decoded.deep)
+    values = decoded.colour if decoded.raw_values is None else np.atleast_3d(decoded.raw_values)
     brightness = reduce(np.maximum, np.moveaxis(values, 2, 0))
     if decoded.opaque is not None:
         brightness = brightness * decoded.opaque
@@ -235,7 +235,7 @@ def _full_panorama(path: ImageSource, frame: Frame, orientation: int) -> Camera:
         return Equirectangular(frame.width, frame.height)
     rotated = " after its EXIF rotation" if orientation in SIDEWAYS else ""
     split = next(filter(frame.looks_split, SPLITS), None)
-    hint = f" It looks like two eyes: give --split {split}." if split else ""
+    hint = f" It looks like two views: give --split {split}." if split else ""
     if frame.looks_dual_fisheye():
         hint = " It looks like two fisheye discs: give --lens dual-fisheye."
     raise UnknownLensError(
@@ -282,7 +282,9 @@ def _image_circle_mask(frame: Frame, camera: Camera, optics: Optics) -> Array | 
     if not isinstance(camera, Calibrated):
         return None
     axis = camera.pixel_from_ray(_AXIS)
-    found = None if isinstance(camera, Pinhole) else lit_part(frame.colour, (axis + 0.5) * frame.scale - 0.5)
+    found = (
+        None if isinstance(camera, Pinhole) else scene_mask(frame.colour, (axis + 0.5) * frame.scale - 0.5)
+    )
     if not optics.has_ring:
         return found
     ring = optics.ring(Ring(tuple(axis), 0.0, 1e7))

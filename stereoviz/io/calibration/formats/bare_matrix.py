@@ -45,7 +45,7 @@ def parse_bare_matrix(text: str) -> Rig:
 
 
 def _words(text: str) -> list[Token]:
-    """Those below any title."""
+    """The words of the file, without its title lines."""
     lines = (
         [Token(word, line.line) for word in re.findall(r'[^\s,;\[\]"]+', re.split("[#%]", line)[0])]
         for line in data_lines(lines_of(text.replace("−", "-")))

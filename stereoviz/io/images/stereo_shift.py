@@ -14,11 +14,12 @@ from stereoviz.io.images.optics import Optics
 from stereoviz.io.images.orientation import Reoriented
 from stereoviz.io.images.photograph import DecodedImage
 
-# Shares of the image's width and height.
+# The smallest disparity that counts as negative, and the largest vertical offset of a match, as fractions of
+# the image's width and height.
 _CLEARLY_NEGATIVE = 0.004
 _SAME_ROW = 0.01
-# This share of the matches may be outliers beyond the farthest point.
-_OUTLIER_SHARE = 0.03
+# This fraction of the matches may be outliers beyond the farthest point.
+_OUTLIER_FRACTION = 0.03
 # The true shift is unknown. This parallax, in radians, still lets the farthest points be triangulated.
 _FARTHEST_PARALLAX = np.radians(1)
 
@@ -34,14 +35,14 @@ def fitted_shift(images: Sequence[DecodedImage], camera: Camera, optics: Optics,
     parallel = pose is None or (np.allclose(pose.R, np.eye(3)) and pose.t[0] < 0)
     if optics.calibration or not parallel or not isinstance(camera, Pinhole):
         return 0.0
-    left, right = (image.frame.half(optics.split, eye) for eye, image in enumerate(images))
+    left, right = (image.frame.half(optics.split, side) for side, image in enumerate(images))
     disparity, rise = np.subtract(*matching_pixels(left, right)).T
     if len(rise) < MIN_MATCHES:
         return 0.0
     level = disparity[np.abs(rise - np.median(rise)) < max(_SAME_ROW * left.height, 1)]
     if len(level) < max(MIN_MATCHES, len(disparity) / 2):
         return 0.0
-    farthest = float(np.quantile(level, _OUTLIER_SHARE, method="higher"))
+    farthest = float(np.quantile(level, _OUTLIER_FRACTION, method="higher"))
     if farthest > -max(_CLEARLY_NEGATIVE * left.width, 1):
         return 0.0
     return float(camera.fx * _FARTHEST_PARALLAX - farthest)

@@ -9,11 +9,11 @@ from PIL import ExifTags, Image
 from stereoviz.records import Array
 
 
-def is_deep_grey(image: Image.Image) -> bool:
+def is_high_bit_depth_grey(image: Image.Image) -> bool:
     return image.mode in ("I", "F") or image.mode.startswith("I;16")
 
 
-def deep_colour(image: Any) -> Array | None:
+def read_16_bit_colour(image: Any) -> Array | None:
     """RGB or RGBA, or None if Pillow reads the file in full. The image must not have been loaded yet."""
     if image.mode not in ("RGB", "RGBA") or not _has_16_bits(image):
         return None
