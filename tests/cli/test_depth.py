@@ -120,9 +120,10 @@ def test_an_image_that_pillow_cannot_read_is_not_replaced(depth):
     assert cv2.imread("radiance.tif", cv2.IMREAD_UNCHANGED).shape == (4, 8, 3)
 
 
-def test_a_filled_mesh_leaves_out_shards_of_unreliable_depth():
+def test_a_filled_mesh_leaves_out_unreliable_shards_but_keeps_imprecise_walls():
     depth = exact_depth(PANORAMA)
-    depth.range[56:70, 186:200], depth.sigma[56:70, 186:200] = 20, 0.2
+    depth.range[56:70, 186:200] = 20
+    depth.sigma[:] = depth.range / 5
     sv.export(depth, "room.glb", fill=True)
     (mesh,) = trimesh.load("room.glb").geometry.values()
     assert np.linalg.norm(mesh.vertices, axis=1).max() < 4.5

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterable
 from contextlib import suppress
+from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
@@ -117,6 +118,8 @@ def _glb_steps(depth: "DepthMap", path: Path, fill: bool) -> Generator[Progress[
     """Returns the number of triangles."""
     import trimesh
 
+    # At a short baseline every range is imprecise, which must not make shards of the reliable ones.
+    depth = replace(depth, sigma=np.zeros_like(depth.sigma))
     mesh = yield from as_part(mesh_steps(depth, MeshDetail(), fill=fill), 0.0, 0.9)
     if not len(mesh.faces):
         remedy = "Write .ply or .tif" if fill else "Try --fill"
