@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks.hard_scenes import KINDS, RIG, SKY, Kind, hard_scene
 from benchmarks.pose_quality import error_deg
 from benchmarks.report import report
-from benchmarks.samples import SAMPLE_DATA, sample_pair
+from benchmarks.samples import PHOTOGRAPHS, SAMPLE_DATA, sample_pair
 from benchmarks.sift_baseline import sift_pose
 from stereoviz.api.inputs import open_pair
 from stereoviz.atoms.dictionary import Dictionary
@@ -19,22 +19,24 @@ from stereoviz.geometry.pose import Pose, relative_pose
 from stereoviz.matching.match import match_steps
 from stereoviz.matching.settings import MatchSettings
 from stereoviz.pose.estimate import estimate_pose_steps
+from stereoviz.pose.validate import check_pose_steps
 from stereoviz.progress import finish
 from stereoviz.sphere.ground_truth import CORRECT_WITHIN, ground_truth_error
 from stereoviz.sphere.image import values_at
 from stereoviz.sphere.pair import StereoPair
 
-SEEDS = range(100, 108)
+SEEDS = range(300, 308)
 WRONG_DEG = 2.0
 _MATCHED_KINDS = ("cross-wind", "along-wind", "tripod, rotating", "tripod, sliding", "moving light")
 
 
 @dataclass(frozen=True)
 class _Outcome:
-    """`error` is None for no answer. `false_share` is of the verified correspondences."""
+    """`error` is None for no answer. `warned` is of the true pose, and `false_share` of verified matches."""
 
     error: float | None
     baseline_error: float | None
+    warned: bool
     has_sky: bool
     found_sky: bool = False
     false_share: float | None = None
@@ -42,9 +44,9 @@ class _Outcome:
 
 def main() -> None:
     lines = [
-        "| Scenes | Answered | Wrong by over 2° | Largest error | SIFT wrong | Sky found, of true "
-        "| Largest false share |",
-        "|---|---|---|---|---|---|---|",
+        "| Scenes | Answered | Wrong by over 2° | Largest error | SIFT wrong | False warnings "
+        "| Sky found, of true | Largest false share |",
+        "|---|---|---|---|---|---|---|---|",
     ]
     everything: list[_Outcome] = []
     for kind in KINDS:
@@ -60,8 +62,9 @@ def _outcome(kind: Kind, seed: int) -> _Outcome:
     scene = hard_scene(kind, seed)
     pair, has_sky = scene.pair, bool((scene.labels == SKY).any())
     pose, baseline_error = _estimate(pair), _baseline_error(pair, pair.true_pose)
+    warned = _is_warned_of(pair.with_pose(pair.true_pose))
     if pose is None:
-        return _Outcome(None, baseline_error, has_sky)
+        return _Outcome(None, baseline_error, warned, has_sky)
     posed, share = pair.with_pose(pose), None
     if kind in _MATCHED_KINDS:
         pairs = finish(match_steps(posed, Dictionary.default(), MatchSettings(), snapshots=False))
@@ -72,7 +75,7 @@ def _outcome(kind: Kind, seed: int) -> _Outcome:
             false = ground_truth_error(pair, pairs.left.ray, pairs.right.ray) > CORRECT_WITHIN
         share = float(false.mean())
     found_sky = finish(auto_mask_steps(posed)).sky[0] is not None
-    return _Outcome(error_deg(pose, pair.true_pose), baseline_error, has_sky, found_sky, share)
+    return _Outcome(error_deg(pose, pair.true_pose), baseline_error, warned, has_sky, found_sky, share)
 
 
 def _row(name: str, outcomes: list[_Outcome]) -> str:
@@ -84,6 +87,7 @@ def _row(name: str, outcomes: list[_Outcome]) -> str:
         sum(error > WRONG_DEG for error in errors),
         f"{max(errors, default=0):.2f}°",
         sum((each.baseline_error or 0) > WRONG_DEG for each in outcomes),
+        sum(each.warned for each in outcomes),
         f"{sum(each.found_sky for each in outcomes)} of {sum(each.has_sky for each in outcomes)}",
         f"{max(shares):.2%}" if shares else "",
     )
@@ -92,24 +96,38 @@ def _row(name: str, outcomes: list[_Outcome]) -> str:
 
 def _sample_rows() -> list[str]:
     names = [f"hard/{folder.name}" for folder in sorted((SAMPLE_DATA / "hard").iterdir())]
-    pairs = {f"`{name}`": sample_pair(name) for name in names}
+    pairs = {f"`{name}`": sample_pair(name) for name in (*names, *PHOTOGRAPHS)}
     views = json.loads((SAMPLE_DATA / "flat" / "reference-poses.json").read_text())["views"]
     poses = {view["image"]: Pose(view["R"], view["t"]) for view in views}
-    for first, second in (("210.jpg", "218.jpg"), ("212.jpg", "220.jpg")):
-        files = SAMPLE_DATA / "flat" / first, SAMPLE_DATA / "flat" / second
-        pairs[f"`flat`, {first} with {second}"] = open_pair(
-            *files, relative_pose(poses[first], poses[second])
-        )
-    lines = ["", "| Sample data | Error | SIFT's error |", "|---|---|---|"]
+    for first, second in ((210, 212), (210, 218), (212, 220)):
+        left, right = (SAMPLE_DATA / "flat" / f"{number}.jpg" for number in (first, second))
+        pose = relative_pose(poses[left.name], poses[right.name])
+        pairs[f"`flat`, {first} with {second}"] = open_pair(left, right, pose)
+    rig = SAMPLE_DATA / "fisheye-rig"
+    pairs["`fisheye-rig`"] = open_pair(*sorted(rig.glob("*.png")), calibration=sorted(rig.glob("*.yaml")))
+    lines = [
+        "",
+        "| Sample data | Error | SIFT's error | Given pose | Sky | Rig |",
+        "|---|---|---|---|---|---|",
+    ]
     for name, pair in pairs.items():
         pose = _estimate(pair.with_pose(None))
         errors = pose and error_deg(pose, pair.pose), _baseline_error(pair, pair.pose)
-        cells = ("no answer" if error is None else f"{error:.2f}°" for error in errors)
+        cells = (
+            *("no answer" if error is None else f"{error:.2f}°" for error in errors),
+            "warned of" if _is_warned_of(pair) else "accepted",
+            *(f"{share:.0%}" if share else "" for share in finish(auto_mask_steps(pair)).shares(pair)),
+        )
         lines.append(f"| {name} | {' | '.join(cells)} |")
-    places = [*list(pairs.values())[-3:-1], *map(sample_pair, ("hall", "stairs", "plaza", "room-turned"))]
-    unrelated = [StereoPair(one.left, other.right) for one, other in pairwise(places)]
+        print(lines[-1], flush=True)
+    places = [pairs[f"`{name}`"] for name in ("hard/wide", *PHOTOGRAPHS)] + [pairs["`flat`, 210 with 212"]]
+    unrelated = [StereoPair(one.left, other.right) for one, other in pairwise([*places, places[1]])]
     refused = sum(_estimate(pair) is None for pair in unrelated)
-    return [*lines, f"| Unrelated images | no answer in {refused} of {len(unrelated)} | |"]
+    return [*lines, f"| Unrelated images | no answer in {refused} of {len(unrelated)} | | | | |"]
+
+
+def _is_warned_of(pair: StereoPair) -> bool:
+    return finish(check_pose_steps(pair)).warning is not None
 
 
 def _estimate(pair: StereoPair) -> Pose | None:

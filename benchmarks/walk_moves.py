@@ -37,6 +37,7 @@ _LEFT, _NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 _EVENTFUL = (
     "Undo", "Redo", "Reject the correspondence", "Next correspondence", "Add a correspondence",
     "Paint a mask", "Erase the mask", "Enlarge the inspector", "Later step of the pursuit",
+    "Mask the sky and the rig",
     "Probe a point", "Same centre (paper)", "Verified", "Match again", "Estimate the pose", "Use the inverse",
     "Swap left and right", "Learn", "Step", "Stop", "Match with the learned dictionary",
     "Save the workspace", "Globe", "Flat", "Inspect layout", "Learn layout",

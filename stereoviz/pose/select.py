@@ -31,6 +31,8 @@ _DECISIVE_OFF_PLANE, _DECISIVE_SHARE = 0.5, 0.8
 _MAX_MOVING, _NEGLIGIBLE = 0.25, 0.02
 _GROUND_BELOW = np.sin(np.radians(30))
 _MAX_CANDIDATES = 4
+# Look-alike places agree here and there, in up to this share. A true overlap fills the cells that it reaches.
+_LOOK_ALIKE, _MIN_FILLED = 0.05, 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,10 +141,15 @@ def _beats(best: Evidence, rival: Evidence) -> bool:
     return bool(lead > _MIN_MARGIN * best.explained.sum())
 
 
+def _is_plausible(evidence: Evidence) -> bool:
+    spread = coverage(evidence.scene.probes[evidence.explained], evidence.scene.seen)
+    return evidence.above_chance and evidence.share > min(_LOOK_ALIKE, _MIN_FILLED * spread)
+
+
 def _refusal(
     scene: Scene, ranked: list[Evidence], matches: Matches, method: PoseMethod, features: int | None
 ) -> NoPoseError:
-    names, plausible = scene.pair.names, [each for each in ranked if each.above_chance][:_MAX_CANDIDATES]
+    names, plausible = scene.pair.names, [each for each in ranked if _is_plausible(each)][:_MAX_CANDIDATES]
     candidates = tuple(
         PoseEstimate(each.pose, method, support_of(each.pose, matches, scene.seen), confirmed=False)
         for each in plausible
