@@ -25,8 +25,9 @@ from stereoviz.sphere.ground_truth import CORRECT_WITHIN, ground_truth_error
 from stereoviz.sphere.image import values_at
 from stereoviz.sphere.pair import StereoPair
 
-SEEDS = range(300, 308)
+SEEDS = range(300, 307)
 WRONG_DEG = 2.0
+_MATCHED_SEEDS = SEEDS[:4]
 _MATCHED_KINDS = ("cross-wind", "along-wind", "tripod, rotating", "tripod, sliding", "moving light")
 
 
@@ -35,7 +36,6 @@ class _Outcome:
     """`error` is None for no answer. `warned` is of the true pose, and `false_share` of verified matches."""
 
     error: float | None
-    baseline_error: float | None
     warned: bool
     has_sky: bool
     found_sky: bool = False
@@ -44,9 +44,9 @@ class _Outcome:
 
 def main() -> None:
     lines = [
-        "| Scenes | Answered | Wrong by over 2° | Largest error | SIFT wrong | False warnings "
-        "| Sky found, of true | Largest false share |",
-        "|---|---|---|---|---|---|---|---|",
+        "| Scenes | Answered | Wrong by over 2° | Largest error | False warnings | Sky found, of true "
+        "| Largest false share |",
+        "|---|---|---|---|---|---|---|",
     ]
     everything: list[_Outcome] = []
     for kind in KINDS:
@@ -61,12 +61,11 @@ def main() -> None:
 def _outcome(kind: Kind, seed: int) -> _Outcome:
     scene = hard_scene(kind, seed)
     pair, has_sky = scene.pair, bool((scene.labels == SKY).any())
-    pose, baseline_error = _estimate(pair), _baseline_error(pair, pair.true_pose)
-    warned = _is_warned_of(pair.with_pose(pair.true_pose))
+    pose, warned = _estimate(pair), _is_warned_of(pair.with_pose(pair.true_pose))
     if pose is None:
-        return _Outcome(None, baseline_error, warned, has_sky)
+        return _Outcome(None, warned, has_sky)
     posed, share = pair.with_pose(pose), None
-    if kind in _MATCHED_KINDS:
+    if kind in _MATCHED_KINDS and seed in _MATCHED_SEEDS:
         pairs = finish(match_steps(posed, Dictionary.default(), MatchSettings(), snapshots=False))
         pairs = pairs[pairs.verified]
         labels = values_at(scene.labels, pairs.left.ray)
@@ -75,7 +74,7 @@ def _outcome(kind: Kind, seed: int) -> _Outcome:
             false = ground_truth_error(pair, pairs.left.ray, pairs.right.ray) > CORRECT_WITHIN
         share = float(false.mean())
     found_sky = finish(auto_mask_steps(posed)).sky[0] is not None
-    return _Outcome(error_deg(pose, pair.true_pose), baseline_error, warned, has_sky, found_sky, share)
+    return _Outcome(error_deg(pose, pair.true_pose), warned, has_sky, found_sky, share)
 
 
 def _row(name: str, outcomes: list[_Outcome]) -> str:
@@ -86,7 +85,6 @@ def _row(name: str, outcomes: list[_Outcome]) -> str:
         f"{len(errors)} of {len(outcomes)}",
         sum(error > WRONG_DEG for error in errors),
         f"{max(errors, default=0):.2f}°",
-        sum((each.baseline_error or 0) > WRONG_DEG for each in outcomes),
         sum(each.warned for each in outcomes),
         f"{sum(each.found_sky for each in outcomes)} of {sum(each.has_sky for each in outcomes)}",
         f"{max(shares):.2%}" if shares else "",

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Callable
 from pathlib import Path
 
+from PIL import Image
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
@@ -29,6 +30,7 @@ from PySide6.QtWidgets import (
 from stereoviz.api.datasets import open_dataset
 from stereoviz.api.tracks import match_dataset
 from stereoviz.gui.export.dialog import ExportDialog
+from stereoviz.gui.shell.banner import Banner
 from stereoviz.gui.shell.window import MainWindow
 from stereoviz.io.results.pose import write_pose
 
@@ -65,6 +67,7 @@ class Moves:
         (damaged := folder / "damaged.png").write_bytes(images[0].read_bytes()[:999])
         match_dataset(dataset, output=folder / "scene", rows=64, dense=True)
         self._drops += [[images[0], damaged], [self._dataset], [folder / "scene" / "tracks.json"]]
+        self._drops.append([images[0], _mostly_hidden(images[1], folder / "little-overlap.png")])
         self.weights: dict[Callable[[], str], int] = {
             self.eventful_item: 26,
             self.any_item: 22,
@@ -72,6 +75,7 @@ class Moves:
             self.drag_spheres: 8,
             self.use_control: 20,
             self.cancel_job: 3,
+            self.answer_message: 3,
             self.drop: 4,
             self.reopen: 3,
         }
@@ -102,6 +106,10 @@ class Moves:
     def cancel_job(self) -> str:
         buttons = self._usable(self._window.statusBar(), QToolButton)
         return self._click([each for each in buttons if each.objectName().startswith("Cancel")])
+
+    def answer_message(self) -> str:
+        """A message's button, which may try a rival pose or switch the automatic mask off."""
+        return self._click(self._usable(self._window.findChild(Banner), QAbstractButton))
 
     def drop(self) -> str:
         return self._drop(self._rng.choice(self._drops))
@@ -213,6 +221,17 @@ class Moves:
     @staticmethod
     def _usable(parent: QWidget, kind: type) -> list[QWidget]:
         return [each for each in parent.findChildren(kind) if each.isVisible() and each.isEnabled()]
+
+
+def _mostly_hidden(image: Path, path: Path) -> Path:
+    """A copy that is grey but for a part too small to confirm a pose, so that rival poses are offered."""
+    with Image.open(image) as whole:
+        width, height = whole.size
+        box = (2 * width // 5, height // 3, 3 * width // 5, 2 * height // 3)
+        hidden = Image.new("RGB", whole.size, "grey")
+        hidden.paste(whole.crop(box), box)
+    hidden.save(path)
+    return path
 
 
 def _is_surface(widget: QWidget) -> bool:

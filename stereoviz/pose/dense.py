@@ -74,9 +74,8 @@ class Evidence:
     @property
     def share_off_plane(self) -> float:
         """The same, of the texture that the main plane does not explain."""
-        return float(
-            np.sum(self.explained & ~self.on_plane) / max(np.sum(self.in_both_views & ~self.on_plane), 1)
-        )
+        shown = int(np.sum(self.in_both_views & ~self.on_plane))
+        return int(np.sum(self.explained & ~self.on_plane)) / max(shown, 1)
 
     @property
     def above_chance(self) -> bool:
