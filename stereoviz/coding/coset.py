@@ -13,6 +13,7 @@ from scipy.spatial.transform import Rotation
 from stereoviz import parallel
 from stereoviz.atoms.atom import Atom
 from stereoviz.coding.atom_matrix import AtomMatrix
+from stereoviz.coding.depth import DataTerm
 from stereoviz.coding.stream import Stream, index_moduli
 from stereoviz.coding.warping import (
     CONSTANT_INVERSE_DEPTHS,
@@ -46,6 +47,7 @@ class CosetDecoding:
 
     `agreement` is the fraction of the fully sent atoms' energy that the warped reference explains.
     `pose_margin` is the log-likelihood of the given pose minus that of the best alternative pose.
+    `data` compares a warped reference with the resolved atoms, if there are any.
     """
 
     image: Array
@@ -53,6 +55,7 @@ class CosetDecoding:
     indices: Array
     resolved: Array
     agreement: float
+    data: DataTerm | None
     pose_margin: float = 0.0
 
 
@@ -208,8 +211,12 @@ def _reconstruct(
     atoms, coefficients = AtomMatrix(stream.shapes, decoded[resolved]), stream.coefficients[resolved]
     residual = coefficients - atoms.analyse(warped)
     # Without regularisation, the quantisation noise would be amplified where atoms overlap.
-    correction = np.linalg.solve(atoms.gram + 0.1 * np.eye(len(residual)), residual)
+    gram = atoms.gram + 0.1 * np.eye(len(residual))
+    correction = np.linalg.solve(gram, residual)
     image = warped - atoms.grid.mean(warped) + stream.mean + atoms.synthesise(correction)
     fully_sent = ~stream.partial[resolved]
     agreement = 1 - np.sum(residual[fully_sent] ** 2) / max(np.sum(coefficients[fully_sent] ** 2), 1e-9)
-    return CosetDecoding(image, inverse_depth.reshape(stream.rows, -1), decoded, resolved, float(agreement))
+    data = DataTerm(stream, atoms, np.linalg.solve(gram, coefficients)) if resolved.any() else None
+    return CosetDecoding(
+        image, inverse_depth.reshape(stream.rows, -1), decoded, resolved, float(agreement), data
+    )

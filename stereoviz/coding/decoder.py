@@ -8,10 +8,11 @@ from stereoviz.atoms.atom import Atom
 from stereoviz.coding.atom_matrix import AtomMatrix
 from stereoviz.coding.coset import decode_cosets_steps
 from stereoviz.coding.depth import decode_depth_steps
+from stereoviz.coding.pose import refine_pose_steps
 from stereoviz.coding.stream import Stream
 from stereoviz.coding.warping import Warp
 from stereoviz.errors import InputError, NoAnswerError
-from stereoviz.geometry.pose import Pose
+from stereoviz.geometry.pose import Pose, pose_difference
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.records import Array
 
@@ -19,6 +20,10 @@ from stereoviz.records import Array
 _MIN_DEPTH_AGREEMENT = 0.88
 _MIN_COSET_AGREEMENT = 0.65
 _MIN_POSE_MARGIN = 1.0
+# Pixels. A smaller correction of the pose is within the noise of its estimate, and is not tried.
+_DEPTH_POSE_NOISE, _COSET_POSE_NOISE = 0.6, 1.0
+# A refined pose replaces the given one only if it fits so much better. A correct pose can gain a little too.
+_MAX_COST_RATIO, _MIN_MARGIN_GAIN = 0.9, 5.0
 _REMEDY = "Check that the reference is of the same scene, and that the pose is right_from_left."
 
 
@@ -43,6 +48,9 @@ class Decoded:
     fell_back : bool
         True if the reference and the pose did not explain a ``depth`` stream, which was therefore decoded
         without them.
+    pose : Pose or None
+        The ``right_from_left`` that was used: the given one, or its refinement if it was a few degrees off.
+        It is None if no reference was used.
 
     Examples
     --------
@@ -64,6 +72,7 @@ class Decoded:
     resolved: Array
     depth: Array | None = None
     fell_back: bool = False
+    pose: Pose | None = None
 
 
 def standalone_image(stream: Stream) -> Array:
@@ -99,34 +108,59 @@ def decode_steps(stream: Stream, reference: Stream | None = None, pose: Pose | N
         yield from _coset_steps(stream, reference, pose)
 
 
-def _depth_steps(stream: Stream, reference: Stream, pose: Pose) -> Job[Decoded]:
-    warp = Warp(standalone_image(reference), pose, stream.rows)
-    result = yield from as_part(decode_depth_steps(stream, warp, not pose.rotation_only), 0, 1)
+def _depth_steps(stream: Stream, reference: Stream, given: Pose) -> Job[Decoded]:
+    image, moved = standalone_image(reference), not given.rotation_only
+    pose, warp = given, Warp(image, given, stream.rows)
+    result = yield from as_part(decode_depth_steps(stream, warp, moved), 0, 0.5)
+    job = refine_pose_steps(result.data, warp, result.inverse_depth, moved, _DEPTH_POSE_NOISE)
+    refined = yield from as_part(job, 0.5, 0.7)
+    if refined is not given:
+        second = yield from as_part(
+            decode_depth_steps(stream, Warp(image, refined, stream.rows), moved), 0.7, 1
+        )
+        if second.cost < _MAX_COST_RATIO * result.cost:
+            pose, result = refined, second
     if result.agreement < _MIN_DEPTH_AGREEMENT:
         warning = f"The reference and pose do not explain the side stream, so it was decoded alone. {_REMEDY}"
         yield Progress(1.0, "Decoding", decoded_alone(stream, fell_back=True), warning=warning)
         return
     atoms = stream.shapes.atoms(stream.indices, stream.coefficients)
-    decoded = Decoded(
-        _to_uint8(result.image), atoms, np.ones(len(atoms), bool), _depth_map(result.inverse_depth, pose)
-    )
-    yield Progress(1.0, "Decoding", decoded)
+    depth = _depth_map(result.inverse_depth, pose)
+    decoded = Decoded(_to_uint8(result.image), atoms, np.ones(len(atoms), bool), depth, pose=pose)
+    yield Progress(1.0, "Decoding", decoded, warning=_refinement_warning(given, pose))
 
 
-def _coset_steps(stream: Stream, reference: Stream, pose: Pose) -> Job[Decoded]:
-    result = yield from as_part(
-        decode_cosets_steps(stream, reference, standalone_image(reference), pose), 0, 1
-    )
+def _coset_steps(stream: Stream, reference: Stream, given: Pose) -> Job[Decoded]:
+    image, pose = standalone_image(reference), given
+    result = yield from as_part(decode_cosets_steps(stream, reference, image, given), 0, 0.5)
+    if result.data is not None:
+        # The resolved atoms are too few to fix the translation direction too.
+        warp = Warp(image, given, stream.rows)
+        job = refine_pose_steps(result.data, warp, result.inverse_depth, False, _COSET_POSE_NOISE)
+        refined = yield from as_part(job, 0.5, 0.7)
+        if refined is not given:
+            second = yield from as_part(decode_cosets_steps(stream, reference, image, refined), 0.7, 1)
+            if second.pose_margin > result.pose_margin + _MIN_MARGIN_GAIN:
+                pose, result = refined, second
     if result.agreement < _MIN_COSET_AGREEMENT or result.pose_margin < _MIN_POSE_MARGIN:
         raise NoAnswerError(
             "The reference and pose do not explain the coset stream, which cannot be decoded without them. "
             f"{_REMEDY} For cameras far apart, encode with --scheme depth."
         )
     atoms = stream.shapes.atoms(result.indices, stream.coefficients)[result.resolved]
-    yield Progress(
-        1.0,
-        "Decoding",
-        Decoded(_to_uint8(result.image), atoms, result.resolved, _depth_map(result.inverse_depth, pose)),
+    depth = _depth_map(result.inverse_depth, pose)
+    decoded = Decoded(_to_uint8(result.image), atoms, result.resolved, depth, pose=pose)
+    yield Progress(1.0, "Decoding", decoded, warning=_refinement_warning(given, pose))
+
+
+def _refinement_warning(given: Pose, used: Pose) -> str | None:
+    if used is given:
+        return None
+    rotation, translation = np.degrees(pose_difference(given, used))
+    direction = f", and its translation direction by {translation:.0f}°" if translation >= 1 else ""
+    return (
+        "The pose fits the streams only roughly, so it was refined. "
+        f"Its rotation changed by {rotation:.1f}°{direction}. An exact pose would give a better image."
     )
 
 

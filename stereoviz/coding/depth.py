@@ -41,22 +41,26 @@ _STAGE = "Estimating depth"
 
 @dataclass(frozen=True, eq=False)
 class DepthDecoding:
-    """`inverse_depth` is None for a rotation-only pose. `agreement` is near 1 if V explains Y."""
+    """`inverse_depth` is None for a rotation-only pose. `agreement` is near 1 if V explains Y.
+
+    `cost` is the value of the `data` term at the final V.
+    """
 
     image: Array
     inverse_depth: Array | None
     agreement: float
+    data: "DataTerm"
+    cost: float
 
 
-class _DataTerm:
+class DataTerm:
     """Compares a warped reference V with the side stream's image Y."""
 
-    def __init__(self, stream: Stream) -> None:
-        self.atoms = AtomMatrix(stream.shapes, stream.indices)
-        self.grid, self.image = self.atoms.grid, stream.mean + self.atoms.synthesise(stream.coefficients)
-        inverse = np.linalg.inv(self.atoms.gram + 2e-3 * np.eye(len(stream.indices)))
+    def __init__(self, stream: Stream, atoms: AtomMatrix, coefficients: Array) -> None:
+        self.atoms, self.grid, self.image = atoms, atoms.grid, stream.mean + atoms.synthesise(coefficients)
+        inverse = np.linalg.inv(self.atoms.gram + 2e-3 * np.eye(len(coefficients)))
         self.orthonormaliser = np.linalg.cholesky(inverse).T
-        self.weakest = float(np.quantile(np.abs(stream.coefficients) / np.sqrt(inverse.diagonal()), 0.15))
+        self.weakest = float(np.quantile(np.abs(coefficients) / np.sqrt(inverse.diagonal()), 0.15))
         self.atom_variance = stream.step**2 / 12 + (_ATOM_NOISE * self.weakest) ** 2
         self.pixel_variance = (_PIXEL_NOISE * self.weakest) ** 2
 
@@ -106,7 +110,8 @@ def decode_depth_steps(stream: Stream, warp: Warp, has_translation: bool) -> Job
     """Fuse a side stream, which must hold at least one atom, with the warped reference."""
     yield Progress(0.0, _STAGE)
     with parallel.serial_blas():
-        data, interpolation = _DataTerm(stream), control_points(stream.rows).interpolation
+        data = DataTerm(stream, AtomMatrix(stream.shapes, stream.indices), stream.coefficients)
+        interpolation = control_points(stream.rows).interpolation
     inverse_depth = sigma = np.zeros(interpolation.shape[1])
     if has_translation:
         inverse_depth, sigma = yield from as_part(_inverse_depth_steps(data, warp), 0.05, 0.95)
@@ -115,11 +120,11 @@ def decode_depth_steps(stream: Stream, warp: Warp, has_translation: bool) -> Job
         offsets = np.linspace(-_AVERAGING_SIGMAS, _AVERAGING_SIGMAS, 5)
         warped = np.mean([warp(interpolation @ (inverse_depth + each * sigma)) for each in offsets], axis=0)
         field = (interpolation @ inverse_depth).reshape(stream.rows, -1) if has_translation else None
-        decoding = DepthDecoding(data.fuse(warped), field, data.agreement(warped))
+        decoding = DepthDecoding(data.fuse(warped), field, data.agreement(warped), data, data.cost(warped))
     yield Progress(1.0, _STAGE, decoding)
 
 
-def _inverse_depth_steps(data: _DataTerm, warp: Warp) -> Job[tuple[Array, Array]]:
+def _inverse_depth_steps(data: DataTerm, warp: Warp) -> Job[tuple[Array, Array]]:
     """The inverse depth at the control points, and its posterior standard deviation."""
     points, rounds = control_points(warp.rows), 1 + len(_SWEEPS) + _GAUSS_NEWTON_STEPS
     with parallel.serial_blas():
@@ -133,7 +138,7 @@ def _inverse_depth_steps(data: _DataTerm, warp: Warp) -> Job[tuple[Array, Array]
     for done in range(rounds - _GAUSS_NEWTON_STEPS, rounds):
         yield Progress(done / rounds, _STAGE)
         with parallel.serial_blas():
-            hessian, gradient = _normal_equations(data, warp, points.interpolation, inverse_depth)
+            hessian, gradient = normal_equations(data, warp, points.interpolation, inverse_depth)
             gradient = gradient + precision @ (inverse_depth - prior_mean)
             factor = linalg.cholesky(hessian + precision, lower=True, check_finite=False)
             step = linalg.cho_solve((factor, True), gradient, check_finite=False)
@@ -144,7 +149,7 @@ def _inverse_depth_steps(data: _DataTerm, warp: Warp) -> Job[tuple[Array, Array]
 
 
 def _sweep(
-    data: _DataTerm, warp: Warp, prior_mean: float, inverse_depth: Array, relative_range: float, window: float
+    data: DataTerm, warp: Warp, prior_mean: float, inverse_depth: Array, relative_range: float, window: float
 ) -> Array:
     """Improve `inverse_depth`: build a cost volume over offsets from it, and smooth its soft arg min."""
     points, area = control_points(warp.rows), pixel_grid(warp.rows).area.astype(np.float32)
@@ -174,10 +179,17 @@ def _sweep(
     )
 
 
-def _normal_equations(
-    data: _DataTerm, warp: Warp, interpolation: sparse.csr_array, inverse_depth: Array
+def normal_equations(
+    data: DataTerm,
+    warp: Warp,
+    interpolation: sparse.csr_array,
+    inverse_depth: Array,
+    more: Array | None = None,
 ) -> tuple[Array, Array]:
-    """The data term's Gauss–Newton Hessian and its gradient, with respect to s at the control points."""
+    """The data term's Gauss–Newton Hessian and its gradient, with respect to s at the control points.
+
+    `more`, of shape (pixels, n), holds the derivatives of V by n further unknowns, which follow those.
+    """
     field, area, delta = interpolation @ inverse_depth, data.grid.area, 0.6 * np.pi / warp.rows
     derivative = (warp(field + delta) - warp(field - delta)).ravel() / np.float32(2 * delta)
     on_atoms, on_pixels = data.residuals(warp(field))
@@ -185,6 +197,9 @@ def _normal_equations(
         sparse.diags_array(each.astype(np.float32)) @ interpolation
         for each in (derivative, derivative * area)
     )
+    if more is not None:
+        pixel_jacobian = sparse.hstack([pixel_jacobian, sparse.csr_array(more)], "csr")
+        weighted = sparse.hstack([weighted, sparse.csr_array(more * area[:, None].astype(np.float32))], "csr")
     products = (data.atoms.matrix @ weighted).toarray() - np.outer(data.atoms.means, weighted.sum(axis=0))
     atom_jacobian = data.orthonormaliser @ products
     hessian = (

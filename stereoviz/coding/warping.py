@@ -3,6 +3,7 @@
 Inverse depth is s = baseline / depth along each ray of the right view. It has no unit, and is 0 at infinity.
 """
 
+from copy import copy
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -13,6 +14,7 @@ from scipy.spatial import cKDTree, distance
 
 from stereoviz.coding.grid import level_of, pixel_grid
 from stereoviz.geometry.pose import Pose
+from stereoviz.geometry.pose_refinement import moved_by
 from stereoviz.geometry.rays import even_rays
 from stereoviz.records import Array
 from stereoviz.sphere.image import Level
@@ -28,14 +30,22 @@ class Warp:
     """V(x) = reference(Rᵀ(x − s t)), with |t| = 1, for the rays x of a panorama of `rows` rows."""
 
     def __init__(self, reference: Array, pose: Pose, rows: int) -> None:
-        self.rows, self._rotation = rows, pose.R.T[None]
+        self.rows, self.pose = rows, pose
         self._rays = pixel_grid(rows).rays.T.astype(np.float32, order="C")
-        self._translation = pose.right_epipole.astype(np.float32)[:, None]
         self._level = _upsampled(level_of(reference, rows))
 
     def __call__(self, inverse_depth: Array | float) -> Array:
-        rays = self._rays - self._translation * np.asarray(inverse_depth, np.float32).reshape(-1)
-        return sample_in_frames(self._level, self._rotation, rays.T).reshape(self.rows, -1)
+        translation = self.pose.right_epipole.astype(np.float32)[:, None]
+        rays = self._rays - translation * np.asarray(inverse_depth, np.float32).reshape(-1)
+        return sample_in_frames(self._level, self.pose.R.T[None], rays.T).reshape(self.rows, -1)
+
+    def moved(self, step: Array) -> "Warp":
+        """The warp after a rotation vector and two steps in the tangent plane of t, whose length stays."""
+        moved, pose = copy(self), self.pose
+        direction = Pose(pose.R, [0, 0, 1] if pose.rotation_only else pose.right_epipole)
+        after = moved_by(direction, step)
+        moved.pose = Pose(after.R, pose.baseline * after.t, pose.unit)
+        return moved
 
 
 def _upsampled(level: Level) -> Level:

@@ -8,7 +8,7 @@ from stereoviz.coding.grid import pixel_grid, working_grey
 from stereoviz.coding.metrics import psnr, rate_point_steps, reference_steps, warped_psnr
 from stereoviz.coding.pursuit import pursuit_steps
 from stereoviz.errors import NoAnswerError
-from stereoviz.geometry.pose import Pose
+from stereoviz.geometry.pose import Pose, pose_difference
 from stereoviz.progress import finish
 from stereoviz.sphere.ground_truth import range_along
 
@@ -64,12 +64,34 @@ def test_coset_has_no_answer_with_wrong_side_information(points, wrong_side_info
         finish(decode_steps(points["coset"].encoded.stream, *wrong_side_information))
 
 
-@pytest.mark.parametrize(("rotation", "translation_error"), [(0.05, 0), (0, np.pi / 2)])
-def test_coset_refuses_a_pose_that_is_only_partly_wrong(points, reference, room, rotation, translation_error):
-    R = Rotation.from_rotvec([rotation] * 3).as_matrix() @ room.pose.R
-    t = Rotation.from_rotvec([0, translation_error, 0]).apply(np.array(room.pose.t))
+def test_coset_refuses_a_pose_that_is_only_partly_wrong(points, reference, room):
+    t = Rotation.from_rotvec([0, np.pi / 2, 0]).apply(np.array(room.pose.t))
     with pytest.raises(NoAnswerError, match="do not explain"):
-        finish(decode_steps(points["coset"].encoded.stream, reference, Pose(R, t)))
+        finish(decode_steps(points["coset"].encoded.stream, reference, Pose(room.pose.R, t)))
+
+
+def rough(pose, rotation_deg, translation_deg):
+    errors = Rotation.from_rotvec(np.outer([rotation_deg, translation_deg], [2, -1, 2]) / 3, degrees=True)
+    R, turning_t = errors.as_matrix()
+    return Pose(R @ pose.R, turning_t @ pose.t)
+
+
+@pytest.mark.parametrize("errors_deg", [(3, 0), (5, 5)])
+def test_a_pose_that_is_a_few_degrees_off_is_refined(points, right_pursuit, reference, room, errors_deg):
+    last = list(decode_steps(points["depth"].encoded.stream, reference, rough(room.pose, *errors_deg)))[-1]
+    # The true pose is held to the same gain.
+    assert psnr(right_pursuit.grey, last.value.image) > points["alone"].psnr + 2
+    assert np.degrees(pose_difference(last.value.pose, room.pose)[0]) < 1
+    assert last.value.pose.baseline == pytest.approx(room.pose.baseline)
+    assert "it was refined" in last.warning
+    assert points["depth"].decoded.pose is room.pose, "the true pose is used as it is"
+
+
+def test_coset_refines_a_rough_rotation_in_part_and_says_so(points, reference, room):
+    last = list(decode_steps(points["coset"].encoded.stream, reference, rough(room.pose, 3, 0)))[-1]
+    assert np.degrees(pose_difference(last.value.pose, room.pose)[0]) < 2
+    assert "it was refined" in last.warning and "An exact pose" in last.warning
+    assert points["coset"].decoded.pose is room.pose
 
 
 @pytest.mark.parametrize("kind", ["depth", "coset"])
