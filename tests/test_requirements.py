@@ -26,9 +26,10 @@ REQUIRED = {
         ("linux", "x86_64", "3.15", False),
     ],
 )
-def test_constriction_is_required_only_where_it_has_wheels(system, machine, python, has_wheels):
+@pytest.mark.parametrize("name", ["constriction", "poselib"])
+def test_a_package_is_required_only_where_it_has_wheels(name, system, machine, python, has_wheels):
     environment = {"sys_platform": system, "platform_machine": machine, "python_version": python}
-    assert REQUIRED["constriction"].marker.evaluate(environment) == has_wheels
+    assert REQUIRED[name].marker.evaluate(environment) == has_wheels
 
 
 @pytest.mark.parametrize(("name", "version"), [("dask", "2025.3.0"), ("opencv-python-headless", "4.10.0.82")])
@@ -36,10 +37,10 @@ def test_versions_that_are_known_to_fail_are_not_allowed(name, version):
     assert version not in REQUIRED[name].specifier
 
 
-def test_all_but_the_coder_works_without_constriction(tmp_path):
+def test_all_but_the_coder_works_without_constriction_and_poselib(tmp_path):
     script = """
 import sys
-sys.modules["constriction"] = None
+sys.modules["constriction"] = sys.modules["poselib"] = None
 import stereoviz as sv
 import stereoviz.experiments.reproduction, stereoviz.workspace.coding.jobs
 from stereoviz.cli.app import run
@@ -47,9 +48,11 @@ for name in sv.__all__:
     getattr(sv, name)
 released, output = sys.argv[1:]
 print(run(["export", f"{released}/pairs.json", "-q", "-o", f"{output}/pairs.csv"]))
+views = [f"{released}/room/views/{name}.png" for name in ("00", "01")]
+print(run(["pose", *views, "-q", "-o", f"{output}/pose.json"]))
 print(run(["encode", f"{released}/room/views/00.png", "--bpp", "0.1", "-o", f"{output}/left.svc"]))
 """
     released = Path(__file__).parent / "released" / "version-1"
     done = subprocess.run([sys.executable, "-c", script, released, tmp_path], capture_output=True, text=True)
-    assert done.stdout.split() == ["0", "2"], done.stderr
+    assert done.stdout.split() == ["0", "0", "2"], done.stderr
     assert "The coder needs the package constriction" in done.stderr

@@ -12,7 +12,7 @@ from stereoviz.errors import InputError
 from stereoviz.system import library_problem, screen_problem
 
 _PROBE_SECONDS = 60
-_IMPORTS = "import cv2, numba, numpy, PIL.Image, poselib, pydantic, scipy.optimize"
+_IMPORTS = "import cv2, numba, numpy, PIL.Image, pydantic, scipy.optimize"
 
 
 class Finding(NamedTuple):

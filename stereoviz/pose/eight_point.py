@@ -6,7 +6,6 @@ the same way. Atoms are paired by shape, points are taken through Q, and the eig
 
 import cv2
 import numpy as np
-import poselib
 
 from stereoviz.atoms.atom import Atom
 from stereoviz.atoms.dictionary import Dictionary
@@ -125,7 +124,7 @@ def _fitted(points: Matches) -> Pose:
 
 
 def _smaller_rotation(points: Matches) -> Pose:
-    first, second, translation = cv2.decomposeEssentialMat(
-        poselib.essential_matrix_8pt(points.left, points.right)
-    )
+    constraints = (points.right[:, :, None] * points.left[:, None, :]).reshape(-1, 9).astype(float)
+    least_squares = np.linalg.eigh(constraints.T @ constraints).eigenvectors[:, 0].reshape(3, 3)
+    first, second, translation = cv2.decomposeEssentialMat(least_squares.copy())
     return Pose(max(first, second, key=np.trace), translation)

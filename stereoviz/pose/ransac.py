@@ -1,13 +1,13 @@
 """A pose from matches of which many are false: a pure rotation, unless translation explains them better."""
 
 import numpy as np
-import poselib
 
 from stereoviz.geometry.epipolar import epipolar_frames, parallax
 from stereoviz.geometry.matches import INLIER_WITHIN, Matches, match_errors, motion_errors
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.pose_refinement import best_rotations, refined
 from stereoviz.geometry.rays import dot, unit
+from stereoviz.pose.five_point import five_point_poses
 from stereoviz.pose.inliers import inliers_of
 from stereoviz.records import Array
 
@@ -99,8 +99,7 @@ def _sampled_motion(matches: Matches, known: list[Pose], rng: np.random.Generato
 
 def _five_point_poses(matches: Matches, rng: np.random.Generator) -> Array:
     samples = _samples(rng, len(matches), 5)
-    solutions = map(poselib.relpose_5pt, matches.left[samples], matches.right[samples])
-    return np.reshape([pose.Rt for poses in solutions for pose in poses], (-1, 3, 4))
+    return five_point_poses(matches.left[samples], matches.right[samples])
 
 
 def _two_point_poses(matches: Matches, rotation: Pose, rng: np.random.Generator) -> Array:
