@@ -1,6 +1,7 @@
 """Writing results to files, for stereoviz itself and for other tools."""
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from functools import partial
 from os import PathLike
 from os.path import isfile
@@ -13,6 +14,7 @@ from stereoviz.api.inputs import FileName, as_path
 from stereoviz.api.reporting import finish_with_warnings
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.coding.decoder import Decoded
+from stereoviz.coding.settings import ROWS_RANGE
 from stereoviz.depth.depth_map import DepthMap
 from stereoviz.errors import InputError, require_type
 from stereoviz.geometry.pose import Pose
@@ -24,7 +26,8 @@ from stereoviz.io.exports.depth_file import DepthFormat, depth_file_steps, requi
 from stereoviz.io.exports.ply_file import write_ply
 from stereoviz.io.exports.pto_file import write_pto
 from stereoviz.io.exports.source import ExportSource, read_export_source
-from stereoviz.io.outputs import chosen_format, require_output
+from stereoviz.io.images.photograph import opened_image
+from stereoviz.io.outputs import chosen_format, require_output, would_replace
 from stereoviz.io.results.cloud import write_cloud
 from stereoviz.io.results.dictionary import write_dictionary
 from stereoviz.io.results.pairs import StoredPairs, write_pairs
@@ -74,8 +77,8 @@ def export(
         For "colmap": whether to cut the photographs into pinhole images, as Gaussian splatting needs. They
         go into ``images/`` in the folder, and the model into ``sparse/0/``.
     overwrite : bool, default False
-        Whether to replace a file whose suffix contradicts the format, or another program's COLMAP model.
-        An earlier export is always replaced, and the result's own images never are.
+        Whether to replace a file whose suffix contradicts the format, a photograph, or another program's
+        COLMAP model. An earlier export is always replaced, and the result's own images never are.
 
     Raises
     ------
@@ -203,6 +206,24 @@ def write_stream(path: Path, data: bytes) -> None:
         temporary.write_bytes(data)
 
 
+def require_no_photograph(path: Path, overwrite: bool) -> None:
+    """A decoded image has a photograph's suffix, but is always a small grey panorama."""
+    earlier_result = True
+    with suppress(InputError):
+        if path.is_file() and not overwrite:
+            with opened_image(path) as image:
+                earlier_result = image.mode == "L" and image.width == 2 * image.height <= 2 * ROWS_RANGE[1]
+    if not earlier_result:
+        raise would_replace(
+            f"{path} is an image, and not an earlier decoded one", "Give the output another name"
+        )
+
+
+def _writing_decoded(decoded: Decoded, kind: str, path: Path, overwrite: bool) -> Job[str]:
+    require_no_photograph(path, overwrite)
+    return _writing(write_decoded)(decoded, kind, path, overwrite)
+
+
 def write_decoded(path: Path, decoded: Decoded) -> None:
     with atomic_write(path) as temporary, temporary.open("wb") as file:
         Image.fromarray(decoded.image).save(file, "PNG")
@@ -221,7 +242,7 @@ _EXPORTERS: list[tuple[Any, Mapping[str, _Exporter]]] = [
     (DenseCloud, {"ply": _writing(write_cloud)}),
     (Pose, {"json": _writing(write_pose)}),
     (Dictionary, {"json": _writing(write_dictionary)}),
-    (Decoded, {"png": _writing(write_decoded)}),
+    (Decoded, {"png": _writing_decoded}),
     (bytes, {"svc": _writing(write_stream)}),
     (str | PathLike, dict.fromkeys(_CONVERSIONS, _converting_file)),
 ]

@@ -19,7 +19,7 @@ from stereoviz.executor import UNFINISHED, ClusterError, Executor, open_executor
 from stereoviz.geometry.cameras import Camera
 from stereoviz.geometry.pose import Pose
 from stereoviz.io.atomic import folder_of_outputs, require_writable, staged_files
-from stereoviz.io.outputs import FORMATS
+from stereoviz.io.outputs import FORMATS, would_replace
 from stereoviz.io.reading import open_input
 from stereoviz.io.results.cloud import DENSE_NAME, staged_cloud
 from stereoviz.io.results.pairs import write_pairs
@@ -95,6 +95,7 @@ def match_dataset_steps(
     *,
     rejected: bool = False,
     dense: bool = False,
+    overwrite: bool = False,
 ) -> Generator[Progress[DataSetMatch], None, None]:
     """With a `folder`, write a pairs file for each image pair into its pairs/, and then the other files."""
     match_one = partial(_match_one, dictionary, settings, rejected)
@@ -105,6 +106,8 @@ def match_dataset_steps(
         with folder_of_outputs(folder):
             for name in (TRACKS_NAME, DENSE_NAME) if dense else (TRACKS_NAME,):
                 require_writable(folder / name, [dataset.path])
+            if dense and not overwrite and _is_foreign_cloud(folder / DENSE_NAME):
+                raise would_replace(f"{folder / DENSE_NAME} was saved by another program", "Rename it")
             with (
                 staged_files(folder / "pairs", replaces=_is_pairs_file) as staging,
                 _keeping_finished(staging, folder / UNFINISHED),
@@ -134,7 +137,7 @@ def _keeping_finished(staging: Path, kept: Path) -> Iterator[None]:
 def _write(folder: Path, found: Reconstruction) -> None:
     """An earlier run's cloud goes with its tracks, as the new ones may have another frame."""
     tracks_file, dense_file = folder / TRACKS_NAME, folder / DENSE_NAME
-    stale = found.dense is None and _names_a_cloud(tracks_file)
+    stale = found.dense is None and _names_a_cloud(tracks_file) and not _is_foreign_cloud(dense_file)
     with nullcontext() if found.dense is None else staged_cloud(dense_file, found.dense):
         write_tracks(tracks_file, found, None if found.dense is None else dense_file)
     if stale:
@@ -147,6 +150,11 @@ def _names_a_cloud(tracks_file: Path) -> bool:
         return False
     with open_input(tracks_file) as file:
         return f'"dense": "{DENSE_NAME}"'.encode() in file.read(256)
+
+
+def _is_foreign_cloud(path: Path) -> bool:
+    """Such as one of ours that was cleaned in another program."""
+    return path.is_file() and not FORMATS["ply"].is_written_in(path)
 
 
 def _is_pairs_file(path: Path) -> bool:
@@ -230,6 +238,7 @@ def match_dataset(
     rejected: bool = False,
     dense: bool = False,
     scheduler: str | None = None,
+    overwrite: bool = False,
 ) -> Reconstruction:
     """Match every listed image pair of a data set, and join the correspondences into tracks.
 
@@ -250,6 +259,8 @@ def match_dataset(
         Whether to also fuse a depth map of each view into the reconstruction's ``dense`` cloud.
     scheduler : str, optional
         The address of a Dask scheduler, whose workers share this machine's files.
+    overwrite : bool, default False
+        Whether to replace a ``dense.ply`` that another program saved.
 
     Returns
     -------
@@ -273,7 +284,9 @@ def match_dataset(
     )
     folder, scales = None if output is None else as_path("output", output), open_dictionary(dictionary)
     with open_executor(scheduler) as executor:
-        job = match_dataset_steps(dataset, folder, scales, settings, executor, rejected=rejected, dense=dense)
+        job = match_dataset_steps(
+            dataset, folder, scales, settings, executor, rejected=rejected, dense=dense, overwrite=overwrite
+        )
         with closing(job):
             return finish_with_warnings(job).found
 

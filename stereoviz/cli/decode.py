@@ -33,11 +33,12 @@ def decode(
 ) -> None:
     """Decode a stream into a grey PNG panorama."""
     from stereoviz.api.coding import decode_file_steps
-    from stereoviz.api.export import write_decoded
+    from stereoviz.api.export import require_no_photograph, write_decoded
     from stereoviz.io.outputs import require_named_output
 
     inputs = [stream, reference, pose, Path(dictionary) if dictionary else None]
     require_named_output(output, "png", inputs, overwrite)
+    require_no_photograph(output, overwrite)
     decoded = run_job(decode_file_steps(stream, reference, pose, dictionary), quiet, logged=False)
     write_decoded(output, decoded)
     rows, found, sent = len(decoded.image), len(decoded.atoms), len(decoded.resolved)

@@ -146,7 +146,14 @@ def _match_dataset(files: DataSetFiles, request: _Request, scheduler: str | None
 
         settings = replace(settings, rows=default_rows(dataset)) if request.use_default_rows else settings
         job = match_dataset_steps(
-            dataset, folder, dictionary, settings, executor, rejected=request.rejected, dense=dense
+            dataset,
+            folder,
+            dictionary,
+            settings,
+            executor,
+            rejected=request.rejected,
+            dense=dense,
+            overwrite=request.overwrite,
         )
         result = run_job(job, quiet)
     found, tracks = result.found, result.found.tracks

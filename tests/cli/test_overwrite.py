@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pycolmap
 import pytest
+from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 from stereoviz.cli.app import run
 from stereoviz.synthetic import lighting
@@ -49,6 +51,7 @@ def refused_until_asked(line, cause, capsys):
         ("export pairs.json --format pto -o guided.json", "would hold a Hugin project"),
         ("encode room/views/00.png --bpp 0.1 --rows 32 -o guided.json", "would hold a stream"),
         ("decode alone.svc -o thesis.tex", "would hold a PNG image"),
+        ("decode alone.svc -o room/views/02.png", "not an earlier decoded one"),
     ],
 )
 def test_a_file_of_the_users_is_replaced_only_on_request(line, cause, capsys):
@@ -94,3 +97,25 @@ def test_matching_into_a_used_folder_leaves_no_stale_pairs_file():
     Path("matched/pairs/2024-05.json").write_text("{}")
     assert run(shlex.split("match room/fewer.json --rows 64 -o matched")) == 0
     assert {path.stem for path in Path("matched/pairs").iterdir()} == {"00-01", "chosen", "2024-05"}
+
+
+def test_a_cloud_that_another_program_saved_is_neither_replaced_nor_removed(capsys):
+    match, cloud = "match room --rows 64 -o matched", Path("matched/dense.ply")
+    cloud.write_text(cleaned := "ply\nformat ascii 1.0\ncomment VCGLIB generated\n")
+    assert run(f"{match} --dense".split()) == 2
+    assert "--overwrite" in capsys.readouterr().err and cloud.read_text() == cleaned
+    assert run(f"{match} --dense --overwrite".split()) == 0
+    assert b"comment stereoviz" in cloud.read_bytes()
+    cloud.write_text(cleaned)
+    assert run(match.split()) == 0 and cloud.read_text() == cleaned
+
+
+def test_a_mask_that_was_edited_with_its_tags_kept_is_replaced_only_on_request(capsys):
+    line, tags = f"mask {PAIR} --pose true-pose.json -o sky.png", PngInfo()
+    assert run(line.split()) == 0
+    with Image.open("sky.png") as image:
+        for name, text in image.text.items():
+            tags.add_text(name, text)
+        image.paste(0, (10, 10, 30, 30))
+        image.save("sky.png", pnginfo=tags)
+    refused_until_asked(line, "has been edited", capsys)
