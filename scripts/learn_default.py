@@ -22,7 +22,7 @@ from stereoviz.synthetic.pairs import room_pair
 # With the paper's three atoms a patch, the scales fit only each patch's strongest edge.
 SETTINGS = LearnSettings(rho=5.0, iterations=60, placement="guided", patches=80, held_out=10, atoms=12)
 AVERAGED = 30
-# Partners are likelier to have the same shape among fewer scales, and matching is quicker.
+# With fewer scales, corresponding atoms more often have the same shape, and matching is quicker.
 SCALES = 4
 BASELINES = (0.1, 0.2, 0.3, 0.5)
 

@@ -4,14 +4,11 @@ import numpy as np
 
 from stereoviz.api.auto_mask import mask_notice
 from stereoviz.api.pose import posed_steps, require_pair
-from stereoviz.api.reporting import finish_with_warnings
+from stereoviz.api.reporting import enlargement_warning, finish_with_warnings, no_parallax_warning
 from stereoviz.depth.depth_map import DepthMap, depth_steps
 from stereoviz.matching.settings import MatchSettings
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.sphere.pair import StereoPair
-
-# In images enlarged more than this, a window holds under three of their pixels a side.
-_MAX_ENLARGED = 4
 
 
 def pose_and_depth_steps(pair: StereoPair, settings: MatchSettings, seed: int) -> Job[DepthMap]:
@@ -26,17 +23,10 @@ def pose_and_depth_steps(pair: StereoPair, settings: MatchSettings, seed: int) -
 
 
 def _warning_about(pair: StereoPair, depth: DepthMap, rows: int) -> str | None:
-    own_rows = min(pair.left.image.rows, pair.right.image.rows)
-    if rows > _MAX_ENLARGED * own_rows:
-        return (
-            f"One of {pair.names} has only {own_rows} rows, so at {rows} rows depths are less certain than "
-            "stated. Use larger images, or fewer rows."
-        )
+    if warning := enlargement_warning(pair, rows, "depths are less certain than stated"):
+        return warning
     if not np.isfinite(depth.range[depth.reliable]).any():
-        return (
-            f"The pose has a translation, but {pair.names} show no parallax, so nothing has a depth. "
-            "Check that they were taken from different places."
-        )
+        return no_parallax_warning(pair)
     return None
 
 

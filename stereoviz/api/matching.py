@@ -5,16 +5,13 @@ import numpy as np
 from stereoviz.api.auto_mask import mask_notice
 from stereoviz.api.inputs import FileName, open_dictionary
 from stereoviz.api.pose import posed_steps, require_pair
-from stereoviz.api.reporting import finish_with_warnings
+from stereoviz.api.reporting import enlargement_warning, finish_with_warnings, no_parallax_warning
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.matching.match import match_steps
 from stereoviz.matching.pairs import Pairs
 from stereoviz.matching.settings import MatchSettings, Placement
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.sphere.pair import StereoPair
-
-# In images enlarged more than this, a window holds under three of their pixels a side.
-_MAX_ENLARGED = 4
 
 
 def pose_and_match_steps(
@@ -29,20 +26,13 @@ def pose_and_match_steps(
 
 def _warning_about(pair: StereoPair, pairs: Pairs) -> str | None:
     """A warning if the result is less reliable than it appears."""
-    rows = min(pair.left.image.rows, pair.right.image.rows)
-    if pairs.settings.rows > _MAX_ENLARGED * rows:
-        return (
-            f"One of {pair.names} has only {rows} rows, so at {pairs.settings.rows} rows many verified "
-            "correspondences are false, and depths less certain than stated. "
-            "Use larger images, or fewer rows."
-        )
+    effect = "many verified correspondences are false, and depths less certain than stated"
+    if warning := enlargement_warning(pair, pairs.settings.rows, effect):
+        return warning
     if not pairs.verified.any():
         return f"No correspondence of {pair.names} could be verified. Check the pose and the masks."
     if pairs.depth is not None and not np.isfinite(pairs.depth).any():
-        return (
-            f"The pose has a translation, but {pair.names} show no parallax, so nothing has a depth. "
-            "Check that they were taken from different places."
-        )
+        return no_parallax_warning(pair)
     return None
 
 

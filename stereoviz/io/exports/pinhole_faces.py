@@ -79,7 +79,7 @@ class Photograph:
         return np.vstack(list(parallel.imap(render, parallel.chunks(height, max(2**16 // width, 1)))))
 
     def _cube_face(self, name: str, axes: Array) -> Face | None:
-        """A side of the cube that is only partly in view is turned towards that part."""
+        """A side of the cube that is only partly in view is rotated towards that part."""
         rays = _probe_rays(np.ones(2)) @ axes.T
         shown = self._shows(rays)
         if shown.mean() < _MIN_FRACTION:
