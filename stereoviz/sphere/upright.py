@@ -65,6 +65,7 @@ def dilated(mask: Array, pixels: int) -> Array:
 
 def connected_to(seeds: Array, mask: Array) -> Array:
     """The connected components of an equirectangular mask that hold a seed."""
+    labels: Array
     count, labels = cv2.connectedComponents(mask.astype(np.uint8), connectivity=4)
     kept = np.zeros(count, bool)
     kept[labels[seeds]] = True
