@@ -65,8 +65,8 @@ def dilated(mask: Array, pixels: int) -> Array:
 
 def connected_to(seeds: Array, mask: Array) -> Array:
     """The connected components of an equirectangular mask that hold a seed."""
-    labels: Array
-    count, labels = cv2.connectedComponents(mask.astype(np.uint8), connectivity=4)
+    count, components = cv2.connectedComponents(mask.astype(np.uint8), connectivity=4)
+    labels = np.asarray(components, np.int32)
     kept = np.zeros(count, bool)
     kept[labels[seeds]] = True
     seam = labels[mask[:, 0] & mask[:, -1]][:, [0, -1]]
