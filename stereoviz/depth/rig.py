@@ -24,6 +24,8 @@ _CELL = 4
 # Shares of the view, from its bottom: where a rig must show, and how far up it may reach.
 _BOTTOM, _REACH = 0.12, 0.35
 _MIN_CONTRAST, _MIN_NCC, _MIN_SHARPNESS = 2 / 255, 0.8, 0.02
+# Higher up, a window counts only with this NCC.
+_SURE_NCC = 0.95
 # Pixels. A real rig flexes, and stacked cameras see it from slightly different places.
 _MAX_SHIFT = 2.0
 _MIN_WINDOWS, _MIN_GROUND = 4, 0.2
@@ -54,7 +56,8 @@ def may_show_rig(pair: StereoPair, rows: int) -> bool:
     if pose_difference(pair.known_pose, Pose(np.eye(3), np.zeros(3)))[0] < _MIN_ROTATION:
         sparse &= cells.from_top > 1 - _BOTTOM
     windows = _windows(pair, rows, cells.rays(sparse & cells.seen))
-    return bool(np.sum(windows.still & windows.corner) >= _MIN_WINDOWS)
+    low = (cells.seen * cells.from_top)[sparse & cells.seen] > 1 - _REACH
+    return bool(np.sum(windows.still & windows.corner & (low | (windows.ncc > _SURE_NCC))) >= _MIN_WINDOWS)
 
 
 def find_rig(
@@ -68,7 +71,7 @@ def find_rig(
     rays, pose = cells.rays(cells.seen), pair.known_pose
     windows, low = _windows(pair, rows, rays), (cells.seen * cells.from_top)[cells.seen] > 1 - _REACH
     warps = np.tile(pose.R, (len(rays), 1, 1))
-    anywhere = windows.still & windows.corner & (windows.ncc > 0.95)
+    anywhere = windows.still & windows.corner & (windows.ncc > _SURE_NCC)
     anywhere &= match_errors(pose, rays, windows.partner) > _MAX_SHIFT * np.pi / rows
     if sky is not None:
         anywhere &= ~values_at(sky, rays)

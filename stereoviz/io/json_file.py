@@ -20,6 +20,7 @@ from stereoviz.io.reading import prefix_errors, read_text
 Model = TypeVar("Model", bound=BaseModel)
 
 MAX_DEPTH = 64
+_ROWS_AT_ONCE = 4096
 _TOO_DEEP = f"The JSON is nested too deeply, over {MAX_DEPTH} levels. Check that it is the right file."
 
 
@@ -71,7 +72,31 @@ def write_json(path: Path, data: Mapping[str, Any] | BaseModel) -> None:
         file.write(b"\n}\n")
 
 
+def encoded_records(columns: Mapping[str, Any]) -> Iterator[bytes]:
+    """One JSON object for each row of some arrays, or of nested mappings of them, for `write_json`.
+
+    Whole columns are encoded at once, which is several times faster than building each record.
+    """
+    template = b"{%s}" % b",".join(b"%s:%%s" % _compact(name) for name in columns)
+    return map(template.__mod__, zip(*map(_encoded_rows, columns.values()), strict=True))
+
+
+def _encoded_rows(column: Any) -> Iterator[bytes]:
+    if isinstance(column, Mapping):
+        yield from encoded_records(column)
+        return
+    for start in range(0, len(column), _ROWS_AT_ONCE):
+        rows = column[start : start + _ROWS_AT_ONCE].tolist()
+        if column.dtype.kind in "OU":
+            yield from map(_compact, rows)
+        else:
+            text = _compact(rows)[1:-1]
+            yield from text.split(b",") if column.ndim == 1 else text.replace(b"],", b"] ").split()
+
+
 def _compact(value: Any) -> bytes:
+    if isinstance(value, bytes):
+        return value
     return to_json(value, inf_nan_mode="null", fallback=lambda array: array.tolist())
 
 

@@ -26,7 +26,7 @@ _EXPLAINED_WITHIN = 0.6
 _SETTLED, _MAX_ROUNDS = 1.5, 4
 _MIN_TO_REFINE = 15
 _POLISH_WINDOWS = 14_000
-_WINDOWS_PER_TASK = 1024
+_WINDOWS_PER_TASK = 512
 # Shares of the texture. Off their main plane, wrong poses explain up to 0.05, and right ones 0.13 or more.
 _MIN_OFF_PLANE, _BY_CHANCE = 0.08, 0.03
 # One plane alone confirms a translation only if it is nearly all that there is.

@@ -23,7 +23,6 @@ MIN_CONTRAST, MIN_SHARPNESS = 1.5 / 255, 0.03
 _STILL_WITHIN = 1.0
 _ALIKE_NCC = 0.7
 _MOSTLY = 0.7
-_PROBES = 3000
 # What looks like sky is used after all if the rest of the view has less than this share of the texture.
 _MIN_GROUND = 0.1
 
@@ -31,6 +30,7 @@ _MIN_GROUND = 0.1
 @dataclass(frozen=True, eq=False)
 class Scene:
     pair: StereoPair
+    probe_count: int = 3000
 
     @cached_property
     def rows(self) -> int:
@@ -43,7 +43,7 @@ class Scene:
     @cached_property
     def probes(self) -> Array:
         """Left rays, evenly spread, whose windows have texture in two directions and cannot be sky."""
-        frames = self.even_frames(_PROBES)
+        frames = self.even_frames(self.probe_count)
         rows, itself = self.rows // 2, StereoPair(self.pair.left, self.pair.left)
         warps = frames * [np.pi / rows, np.pi / rows, 1]
         windows = align_affine(itself, rows, warps, warps)

@@ -13,7 +13,7 @@ from stereoviz.pose.hypotheses import hypotheses, same_pose
 from stereoviz.pose.inliers import coverage, on_few_objects, support_of
 from stereoviz.pose.result import NoPoseError, PoseEstimate, PoseMethod
 from stereoviz.pose.scene import Scene
-from stereoviz.pose.sift import sift_match_steps
+from stereoviz.pose.sift import first_rows, sift_match_steps
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.records import Array
 
@@ -33,6 +33,7 @@ _GROUND_BELOW = np.sin(np.radians(30))
 _MAX_CANDIDATES = 4
 # Look-alike places agree here and there, in up to this share. A true overlap fills the cells that it reaches.
 _LOOK_ALIKE, _MIN_FILLED = 0.05, 0.3
+_MIN_COARSE_MATCHES = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +58,15 @@ def choose_steps(
     rivals: list[Evidence] = []
     found = [] if known is None else [Matches(*known, np.pi / scene.rows)]
     start = 0.0
+    if method == "auto" and known is None and features is None:
+        start, rows = 0.15, first_rows(scene.pair)
+        matches = yield from as_part(sift_match_steps(scene.pair, rows), 0.0, start)
+        matches = matches[scene.off_rig(matches)]
+        first = next(hypotheses(scene, matches, seed), None) if len(matches) >= _MIN_COARSE_MATCHES else None
+        # A translation may show only at the full resolution.
+        if first and first.plain and not first.pose.rotation_only:
+            yield Progress(1.0, _STAGE, Choice(first.pose, matches))
+            return
     for finder, rows in _feature_sources(scene, method):
         end = (1 + start) / 2
         more = yield from as_part(finder(scene.pair, rows, features), start, end)

@@ -53,9 +53,14 @@ class _Keypoints(Features):
 _started: WeakKeyDictionary[StereoPair, tuple[int, list[Future[_Keypoints]]]] = WeakKeyDictionary()
 
 
+def first_rows(pair: StereoPair) -> int:
+    """Half the working resolution takes a quarter of the time, and settles most image pairs' poses."""
+    return working_rows(pair) // 2
+
+
 def start_detecting(pair: StereoPair) -> None:
     """Begin the first step of estimating this image pair's pose on the pool, and return at once."""
-    rows = working_rows(pair)
+    rows = first_rows(pair)
     _started[pair] = rows, [parallel.submit(task) for task in _detection_tasks(pair, rows)]
 
 

@@ -28,6 +28,7 @@ _CLEAR_OFF_PLANE, _CLEAR_SHARE = 0.2, 0.8
 _TOLERANCE = 1.5
 _MIN_SHARE = 0.6
 _MIN_OFF_PLANE = 50
+_FEW_PROBES = 1000
 # A pose is rough if a quarter of its errors are over so many pixels, and so many times the estimate's.
 _ROUGH, _ROUGH_TIMES = 0.5, 2.5
 
@@ -43,11 +44,11 @@ class PoseCheck:
 
 def check_pose_steps(pair: StereoPair, seed: int = 0) -> Job[PoseCheck]:
     yield Progress(0.0, _STAGE)
-    scene = Scene(pair)
-    given = yield from as_part(evidence_steps(scene, pair), 0.0, 0.2, _STAGE)
-    if _plainly_fits(given):
-        yield Progress(1.0, _STAGE, PoseCheck())
-        return
+    for scene, start, end in ((Scene(pair, _FEW_PROBES), 0.0, 0.15), (Scene(pair), 0.15, 0.2)):
+        given = yield from as_part(evidence_steps(scene, pair), start, end, _STAGE)
+        if _plainly_fits(given):
+            yield Progress(1.0, _STAGE, PoseCheck())
+            return
     try:
         choice = yield from as_part(choose_steps(scene, "auto", None, seed), 0.2, 0.9, _STAGE)
     except NoAnswerError as error:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from stereoviz import parallel
 from stereoviz.geometry.epipolar import along_circle, epipolar_frames, parallax, plane_homography
 from stereoviz.geometry.matches import Matches
 from stereoviz.geometry.pose import Pose
@@ -37,6 +38,7 @@ _RAYS = np.stack([_X, _Y, np.ones_like(_X)])
 _WIDE_RAYS = np.array([*np.mgrid[-6:7, -6:7][::-1].reshape(2, -1), np.ones(_WIDE**2)], np.float32)
 # Weak priors that hold the parameters near their start: both shifts, then the warp's x row and y row.
 _PRIOR = np.array([0.001, 0.004, 0.01, 0.01, 0.01, 0.01])
+_WINDOWS_PER_TASK = 512
 _MAX_STEPS = 10
 _SETTLED = 0.02
 _LOST = 4.0
@@ -130,14 +132,20 @@ def align_affine(pair: StereoPair, rows: int, left_warps: Array, right_warps: Ar
 
 
 def _align(pair: StereoPair, rows: int, left_warps: Array, right_warps: Array, prior: Array) -> Alignment:
-    left, right = pair.left.image.level(rows), pair.right.image.level(rows)
-    warps, measures = np.array(right_warps, order="C"), np.zeros((5, len(left_warps)))
-    work = (
-        *np.empty((2, _WIDE**2), np.float32), np.empty((2, _WIDE**2), np.float32),
-        *np.zeros((2, _PIXELS), np.float32), np.zeros((len(prior), _PIXELS), np.float32),
-        np.empty((len(prior), len(prior))), *np.zeros((3, 6)), _RAYS, _WIDE_RAYS,
-    )  # fmt: skip
-    _align_windows(left.padded, right.padded, np.ascontiguousarray(left_warps), warps, prior, work, measures)
+    left, right = parallel.imap(lambda view: view.image.level(rows), (pair.left, pair.right))
+    frames, warps = np.ascontiguousarray(left_warps), np.array(right_warps, order="C")
+
+    def measured(part: slice) -> Array:
+        measures = np.zeros((5, len(frames[part])))
+        work = (
+            *np.empty((2, _WIDE**2), np.float32), np.empty((2, _WIDE**2), np.float32),
+            *np.zeros((2, _PIXELS), np.float32), np.zeros((len(prior), _PIXELS), np.float32),
+            np.empty((len(prior), len(prior))), *np.zeros((3, 6)), _RAYS, _WIDE_RAYS,
+        )  # fmt: skip
+        _align_windows(left.padded, right.padded, frames[part], warps[part], prior, work, measures)
+        return measures
+
+    measures = np.hstack(list(parallel.imap(measured, parallel.chunks(len(warps), _WINDOWS_PER_TASK))))
     contrast, ncc, along, across, weakest_half = np.nan_to_num(measures)
     return Alignment(warps, contrast, ncc, along, across, weakest_half, np.full(len(warps), left.pitch))
 

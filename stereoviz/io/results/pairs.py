@@ -13,7 +13,7 @@ from stereoviz.errors import InputError
 from stereoviz.geometry.cameras import Camera
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import require_rays
-from stereoviz.io.json_file import parse_json, write_json
+from stereoviz.io.json_file import encoded_records, parse_json, write_json
 from stereoviz.io.paths import path_from, relative_path
 from stereoviz.io.reading import prefix_errors, read_text
 from stereoviz.io.results.cameras import camera_fields, camera_from_fields
@@ -144,24 +144,23 @@ def write_pairs(path: Path, pairs: Pairs) -> None:
     (left, right), colour = _cameras_and_colour(pairs)
     images = (image and relative_path(image, path) for image in pairs.images)
 
-    def numbers(values: Array | None) -> list[Any]:
-        return [None] * len(pairs) if values is None else values.tolist()
-
-    records = _records(
-        left=_atoms(pairs.left, left),
-        right=_atoms(pairs.right, right),
-        W=numbers(pairs.W),
-        verified=pairs.verified.tolist(),
-        reason=pairs.reason.tolist(),
-        added=[False] * len(pairs) if pairs.added is None else pairs.added.tolist(),
-        error_deg=numbers(np.degrees(pairs.error)),
-        ncc=numbers(pairs.ncc),
-        depth=numbers(pairs.depth),
-        depth_sigma=numbers(pairs.depth_sigma),
-        colour=colour.tolist(),
-        mvmp_right=_atoms(pairs.mvmp_right, right),
-        mvmp_W=numbers(pairs.mvmp_W),
-    )
+    unknown = np.full(len(pairs), np.nan)
+    columns = {
+        "left": _atom_columns(pairs.left, left),
+        "right": _atom_columns(pairs.right, right),
+        "W": pairs.W,
+        "verified": pairs.verified,
+        "reason": pairs.reason,
+        "added": np.zeros(len(pairs), bool) if pairs.added is None else pairs.added,
+        "error_deg": np.degrees(pairs.error),
+        "ncc": pairs.ncc,
+        "depth": pairs.depth,
+        "depth_sigma": pairs.depth_sigma,
+        "colour": colour,
+        "mvmp_right": _atom_columns(pairs.mvmp_right, right),
+        "mvmp_W": pairs.mvmp_W,
+    }
+    records = encoded_records({name: unknown if each is None else each for name, each in columns.items()})
     write_json(
         path,
         {
@@ -183,20 +182,15 @@ def _cameras_and_colour(pairs: Pairs) -> tuple[tuple[Camera, Camera], Array]:
     return pairs.cameras, pairs.colour
 
 
-def _atoms(atoms: Atom, camera: Camera) -> list[dict[str, Any]]:
-    return _records(
-        ray=_rounded(atoms.ray),
-        pixel=_rounded(camera.pixel_from_ray(atoms.ray), decimals=4),
-        across=_rounded(atoms.across),
-        alpha=_rounded(atoms.alpha),
-        beta=_rounded(atoms.beta),
-        coefficient=_rounded(atoms.coefficient),
-    )
+def _atom_columns(atoms: Atom, camera: Camera) -> dict[str, Array]:
+    def rounded(values: Array, decimals: int = 9) -> Array:
+        return np.round(values.astype(float), decimals)
 
-
-def _rounded(values: Array, decimals: int = 9) -> list[Any]:
-    return list(np.round(values.astype(float), decimals).tolist())
-
-
-def _records(**columns: list[Any]) -> list[dict[str, Any]]:
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    return {
+        "ray": rounded(atoms.ray),
+        "pixel": rounded(camera.pixel_from_ray(atoms.ray), decimals=4),
+        "across": rounded(atoms.across),
+        "alpha": rounded(atoms.alpha),
+        "beta": rounded(atoms.beta),
+        "coefficient": rounded(atoms.coefficient),
+    }
