@@ -93,4 +93,6 @@ def _summary(found: "DepthMap", rows: int, fill: bool) -> list[str]:
         lines.append(
             f"Median depth {np.median(measured):.3g} {pose.unit}; {far:,} pixels too far to measure."
         )
+    else:
+        lines.append("All of the reliable ones are too far to measure.")
     return lines

@@ -58,20 +58,42 @@ def _follow(
 
 
 @kernel
-def fill_from_behind(consistent: Array, row_trig: Array, column_trig: Array, planes: Array) -> None:
-    """Give other pixels the farther of the nearest consistent planes on their row: most are occluded."""
+def fill_from_behind(
+    consistent: Array, masked: Array, row_trig: Array, column_trig: Array, max_ratio: float, planes: Array
+) -> None:
+    """Give other pixels the farther of the nearest consistent planes on their row: most are occluded.
+
+    A plane across a mask is used only if there is no other. One that would recede or approach by more than
+    `max_ratio` stops there, as any slanted plane reaches infinity somewhere.
+    """
     columns = planes.shape[1]
     for i in range(len(planes)):
-        before = -1
+        cos_phi, sin_phi = row_trig[i, 0], row_trig[i, 1]
+        before, first_masked, last_masked = -1, columns, -1
         for after in range(columns + 1):
             if after < columns and not consistent[i, after]:
+                if masked[i, after]:
+                    first_masked, last_masked = min(first_masked, after), after
                 continue
-            for j in range(before + 1, after if before >= 0 or after < columns else 0):
-                first, second = before if before >= 0 else after, after if after < columns else before
-                x, y = row_trig[i, 0] * column_trig[j, 1], row_trig[i, 1] * column_trig[j, 1]
-                nearer = (planes[i, first, 0] - planes[i, second, 0]) * x
-                nearer += (planes[i, first, 1] - planes[i, second, 1]) * y
-                nearer += (planes[i, first, 2] - planes[i, second, 2]) * column_trig[j, 0]
-                for axis in range(3):
-                    planes[i, j, axis] = planes[i, second if nearer > 0 else first, axis]
-            before = after
+            for j in range(before + 1, after):
+                cos, sin = column_trig[j, 0], column_trig[j, 1]
+                joined_before, joined_after = (
+                    before >= 0 and j < first_masked,
+                    after < columns and j > last_masked,
+                )
+                farthest = f32(np.inf)
+                for side in range(2):
+                    k, joined = (after, joined_after) if side else (before, joined_before)
+                    if not 0 <= k < columns or (not joined and (joined_before or joined_after)):
+                        continue
+                    px, py, pz = planes[i, k, 0], planes[i, k, 1], planes[i, k, 2]
+                    radial = px * cos_phi + py * sin_phi
+                    there = max(radial * column_trig[k, 1] + pz * column_trig[k, 0], f32(0))
+                    here = radial * sin + pz * cos
+                    limited = min(max(here, there / max_ratio), there * max_ratio)
+                    if limited < farthest:
+                        farthest = limited
+                        if limited != here:
+                            px, py, pz = limited * sin * cos_phi, limited * sin * sin_phi, limited * cos
+                        planes[i, j, 0], planes[i, j, 1], planes[i, j, 2] = px, py, pz
+            before, first_masked, last_masked = after, columns, -1

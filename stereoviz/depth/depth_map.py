@@ -10,9 +10,9 @@ from stereoviz.depth.auto_mask import auto_mask_steps
 from stereoviz.depth.pixels import check_pixels, pixel_plane_steps
 from stereoviz.depth.rectify import Grid
 from stereoviz.depth.search import search_steps
-from stereoviz.depth.surface import Surface
+from stereoviz.depth.surface import Surface, no_shared_texture
 from stereoviz.errors import NoAnswerError
-from stereoviz.geometry.cameras import Camera
+from stereoviz.geometry.cameras import Camera, Equirectangular
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.pose_uncertainty import PoseUncertainty
 from stereoviz.geometry.rays import angle_between, dot, even_rays
@@ -20,6 +20,7 @@ from stereoviz.progress import Job, Progress, as_part
 from stereoviz.records import Array
 from stereoviz.sphere.alignment import align, pose_uncertainty
 from stereoviz.sphere.auto_mask import AutoMask
+from stereoviz.sphere.image import values_at
 from stereoviz.sphere.pair import StereoPair, View
 
 f32 = np.float32
@@ -27,6 +28,7 @@ f32 = np.float32
 _STAGE = "Mapping the depth"
 _PIXELS_PER_TASK = 32_768
 _POSE_POINTS = 2000
+_BORDER = 2
 # The rest are in pixels of the working resolution.
 _DISPARITY_SIGMA = 0.3
 # A point whose disparity would be less than this in any direction is too far to measure.
@@ -89,7 +91,7 @@ def depth_steps(pair: StereoPair, rows: int, max_disparity: float = np.pi) -> Jo
     left = yield from as_part(pixel_plane_steps(both[0]), 0.6, 0.75)
     right = yield from as_part(pixel_plane_steps(both[1]), 0.75, 0.9)
     grid, surface = both[0].own.grid, Surface.of(pose, both)
-    reliable = check_pixels(both[0], left, right)
+    reliable = check_pixels(both[0], left, right, mask)
     del both, right
     yield Progress(0.9, _STAGE)
     uncertainty = _pose_uncertainty(pair, rows, surface, mask)
@@ -101,10 +103,7 @@ def depth_steps(pair: StereoPair, rows: int, max_disparity: float = np.pi) -> Jo
     for done, _ in enumerate(filled):
         yield Progress(0.9 + 0.1 * done / len(bands), _STAGE)
     if not depth.reliable.any():
-        raise NoAnswerError(
-            f"No part of {pair.names} has texture that both show. Use two photographs of one place, "
-            "and check the pose and the masks."
-        )
+        raise no_shared_texture(pair)
     yield Progress(1.0, _STAGE, depth, warning=uncertainty.warning)
 
 
@@ -149,19 +148,31 @@ def _fill(
     at = grid.locate(rays)
     planes, reliable = planes[at] @ grid.axes.T.astype(f32), reliable[at]
     inverse_depth, cos = dot(planes, rays), rays @ pose.left_epipole.astype(f32)
-    sky = mask.is_sky(rays) & (reliable >= 0)
-    inverse_depth[sky], reliable[sky] = 0, 1
-    inverse_depth[(reliable < 0) | mask.is_rig(rays)] = np.nan
-    if depth.view.image.valid is not None:
-        # The grid is cut to what the view shows, so it knows nothing of the rays beyond it.
-        inverse_depth[~depth.view.image.may_show(np.nan_to_num(rays))] = np.nan
+    sky = mask.is_sky(rays)
+    inverse_depth[sky], reliable[sky] = 0, True
+    inverse_depth[mask.is_rig(rays) | _masked(depth, band, rays)] = np.nan
     finite = inverse_depth > _MIN_DISPARITY * grid.pitch
     with np.errstate(divide="ignore", invalid="ignore"):
         ranges = pose.baseline / np.where(inverse_depth <= _MIN_DISPARITY * grid.pitch, 0, inverse_depth)
-        depth.range[band], depth.reliable[band] = ranges, (reliable > 0) & ~np.isnan(ranges)
+        depth.range[band], depth.reliable[band] = ranges, reliable & ~np.isnan(ranges)
         depth.normal[band] = planes * np.where(finite, -1 / np.sqrt(dot(planes, planes)), np.nan)[..., None]
         squared_distance = 1 + inverse_depth * (inverse_depth - 2 * cos)
         of_match = _DISPARITY_SIGMA * grid.pitch * squared_distance / (np.sqrt(1 - cos * cos) * inverse_depth)
         partners = rays @ pose.R.T.astype(f32) + inverse_depth[..., None] * pose.right_epipole.astype(f32)
         of_pose = uncertainty.relative_sigma(rays, partners / np.sqrt(squared_distance)[..., None])
         depth.sigma[band] = np.where(finite, ranges * np.hypot(of_match, of_pose), ranges)
+
+
+def _masked(depth: DepthMap, band: slice, rays: Array) -> Array:
+    """The pixels that are masked or have no ray."""
+    image, (height, width) = depth.view.image, depth.range.shape
+    no_ray = np.isnan(rays[..., 0])
+    if image.valid is None:
+        return no_ray
+    masked = ~values_at(image.valid, rays)
+    if not isinstance(depth.view.camera, Equirectangular):
+        # A pixel on the image's border may be nearest to one of the sphere that lies outside the image.
+        rows, columns = (np.minimum(np.arange(side), np.arange(side)[::-1]) for side in (height, width))
+        border = np.minimum(rows[band, None], columns) < _BORDER
+        masked[border] &= ~image.may_show(np.nan_to_num(rays[border]))
+    return masked | no_ray

@@ -7,6 +7,7 @@ import numpy as np
 from stereoviz.depth.cells import Cells
 from stereoviz.depth.rectify import CELL, Grid
 from stereoviz.depth.search import STAGE, search_steps
+from stereoviz.errors import NoAnswerError
 from stereoviz.geometry.epipolar import plane_homography
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import dot, unit
@@ -97,3 +98,10 @@ def surface_steps(pair: StereoPair, rows: int, max_disparity: float = np.pi) -> 
     """The surface at a pitch of about π/`rows`. The image pair's pose must have a translation."""
     both = yield from as_part(search_steps(pair, rows, max_disparity, quick=True), 0, 1)
     yield Progress(1.0, STAGE, Surface.of(pair.known_pose, both))
+
+
+def no_shared_texture(pair: StereoPair) -> NoAnswerError:
+    return NoAnswerError(
+        f"No part of {pair.names} has texture that both show. Use two photographs of one place, "
+        "and check the pose and the masks."
+    )

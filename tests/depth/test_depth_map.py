@@ -11,7 +11,9 @@ from benchmarks import depth_scenes
 from benchmarks.dense_baselines import partners_by, sgbm_disparity
 from benchmarks.depth_quality import correct_pixels, depth_figures, pixel_weights
 from stereoviz import parallel
+from stereoviz.depth.consistency import fill_from_behind
 from stereoviz.depth.depth_map import depth_steps
+from stereoviz.depth.rectify import Grid
 from stereoviz.errors import NoAnswerError
 from stereoviz.geometry.cameras import pixel_rays
 from stereoviz.geometry.lenses import Pinhole
@@ -75,7 +77,7 @@ def test_a_pinhole_view_of_a_slanted_plane():
         sphere = to_sphere(np.dstack([grey.astype(np.uint8)] * 3), None, camera)
         views.append(View(sphere, camera, share=sphere.share))
     depth = finish(depth_steps(StereoPair(*views, pose), 512))
-    assert depth.range.shape == (150, 200)
+    assert depth.range.shape == (150, 200) and np.isfinite(depth.range).mean() > 0.999
     assert depth.reliable[:, 50:].mean() > 0.8
     # The right camera does not see the left border.
     assert depth.reliable[:, :15].mean() < 0.05
@@ -90,6 +92,40 @@ def test_masked_pixels_have_no_depth(room):
     assert depth.range.shape == (128, 256)
     assert np.isnan(depth.range[hidden]).all() and not depth.reliable[hidden].any()
     assert depth.reliable[shown].mean() > 0.5
+
+
+def test_a_thin_mask_is_kept_to_the_pixel(room):
+    valid = np.ones((128, 256), bool)
+    valid[:, 100:102] = valid[40:60, 150:200] = False
+    masked = replace(room, left=replace(room.left, image=room.left.image.masked(valid)))
+    assert np.array_equal(np.isnan(finish(depth_steps(masked, 128)).range), ~valid)
+
+
+def test_what_is_nearer_than_the_disparity_limit_is_not_reliable(room):
+    limit = np.radians(6)
+    depth = finish(depth_steps(room, 256, limit))
+    points = depth.rays * room.left.ranges[..., None]
+    disparity = angle_between(depth.rays, unit(points + room.pose.t @ room.pose.R))
+    assert np.mean(disparity > 1.2 * limit) > 0.1
+    assert depth.reliable[disparity > 1.2 * limit].mean() < 0.05
+    assert depth.reliable[disparity < 0.7 * limit].mean() > 0.5
+
+
+def test_a_filled_plane_stays_near_its_source_and_on_its_side_of_a_mask():
+    grid = Grid(np.eye(3), (1, 90), 0.0, 0.0, 0.01, np.pi / 90)
+    rays, planes = grid.local_rays(np.zeros(1, int), np.arange(90)), np.zeros((1, 90, 3), np.float32)
+    consistent, masked = np.zeros((2, 1, 90), bool)
+    # The first plane's horizon is at column 45, and the second plane is far away.
+    planes[0, 5], planes[0, 85], consistent[0, [5, 85]], masked[0, 70:75] = (
+        (0, 0, 1),
+        (0, 0, -0.01),
+        True,
+        True,
+    )
+    fill_from_behind(consistent, masked, grid.row_trig, grid.column_trig, np.float32(2), planes)
+    inverse_depth = np.sum(planes[0] * rays, axis=1)
+    np.testing.assert_allclose(inverse_depth[:70], np.maximum(rays[:70, 2], rays[5, 2] / 2), rtol=1e-5)
+    np.testing.assert_allclose(inverse_depth[75:], -0.01 * rays[75:, 2], rtol=1e-5)
 
 
 def test_the_thread_count_does_not_change_the_result(room, depth):
