@@ -11,7 +11,7 @@ import numpy as np
 from stereoviz import parallel
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.depth.auto_mask import auto_mask_steps
-from stereoviz.errors import NoAnswerError
+from stereoviz.depth.surface import no_shared_texture
 from stereoviz.matching.candidates import Candidates, cut_for_pursuit
 from stereoviz.matching.pairs import Origin, Pairs
 from stereoviz.matching.placement import SPACING, Places, guiding_surface, place, spacing_on
@@ -63,10 +63,7 @@ def match_steps(
         yield Progress(start + (1 - start) * len(found) / (len(work) + 1), _STAGE, so_far)
     candidates = Candidates.concatenate(found)
     if not len(candidates):
-        raise NoAnswerError(
-            f"No part of {pair.names} has texture that both show. Use two photographs of one place, "
-            "and check the pose and the masks."
-        )
+        raise no_shared_texture(pair)
     pairs, warning = candidates.verified(pair.known_pose, settings)
     yield Progress(1.0, _STAGE, pairs, warning=warning)
 

@@ -1,4 +1,4 @@
-"""How each pair's depth sits among its neighbours': alone in its claim, at an edge, or on a surface."""
+"""Comparing each correspondence's depth with its neighbours', to find outliers and occlusion boundaries."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ from stereoviz.records import Array
 
 MIN_AGREEING = 0.5
 _NEIGHBOURS = 12
-# A neighbour agrees if a surface rotated by no more than this tangent from the viewer could hold both.
+# A neighbour agrees if both could lie on a surface whose slant has at most this tangent.
 _STEEPEST = 2.0
 # Beyond this many pixels a neighbour's distance from the plane counts for less.
 _NEAR = 12.0
@@ -28,7 +28,7 @@ def compare_with_neighbours(
 ) -> tuple[Array, Array]:
     """The share of each pair's neighbours that agree with its depth, and how rough the surface is there.
 
-    Roughness is the root mean square distance from the best plane, in pixels of parallax.
+    Roughness is the root mean square distance from the best plane, in pixels of disparity.
     """
     count = len(left_rays)
     if count < 2:
@@ -37,7 +37,7 @@ def compare_with_neighbours(
     tree = cv2.flann.Index(points, _EXACT_TREE)
     angles, moved = angle_between(pose.left_epipole, left_rays), parallax(pose, left_rays, right_rays)
     inverse_depth = np.sin(moved) / np.sin(angles + moved)
-    # Parallax grows by this much for each unit of inverse_depth, which is the baseline over the depth.
+    # Disparity grows by this much for each unit of inverse depth, which is the baseline over the depth.
     gains = np.sin(angles + moved) ** 2 / np.sin(angles)
 
     def around(rows: slice) -> tuple[Array, ...]:

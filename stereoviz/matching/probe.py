@@ -24,7 +24,7 @@ from stereoviz.matching.placement import (
     surface_for,
 )
 from stereoviz.matching.profile import Profile, circle_profile
-from stereoviz.matching.reverification import Evidence, checks_at, try_among, until_failure
+from stereoviz.matching.reverification import Evidence, checks_at, until_failure, verify_among
 from stereoviz.matching.settings import MatchSettings
 from stereoviz.pursuit.mvmp import Pursuit
 from stereoviz.records import Array
@@ -120,7 +120,7 @@ def _pursue(
         return replace(attempt, search=texture)
     pursuit = Pursuit(dictionary, PATCH_SIZE, places.pitch, ATOMS_PER_PATCH)
     found = Candidates.at(pair, places, pursuit, settings.rho)
-    verification = try_among(
+    verification = verify_among(
         pair, Evidence(found.left.ray, found.right.ray, found.aligned), others, settings.rows
     )
     pairs = found.with_verdicts(verification.verdict[: len(found)], _uncertainty(pose, others), settings)

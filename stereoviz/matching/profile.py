@@ -12,9 +12,9 @@ from stereoviz.sphere.pair import StereoPair
 from stereoviz.sphere.patches import FLAT_BELOW, PATCH_SIZE, contrast
 from stereoviz.sphere.sampling import sample_windows
 
-# Pixels beyond infinity, which an imperfect pose needs.
+# Pixels of negative disparity, which an imperfect pose needs.
 _BEYOND_INFINITY = 2
-# The tangent of the steepest slant that is believed of a plane.
+# The tangent of the steepest slant up to which a plane's normal is used.
 _MAX_SLANT = 6.0
 # Peaks this many pixels apart are different matches.
 _SAME_PEAK = 3

@@ -21,21 +21,21 @@ class Evidence(Rows):
     right_rays: Array
     aligned: Alignment
 
-    def tried(self, pair: StereoPair, rows: int) -> Verification:
+    def verify(self, pair: StereoPair, rows: int) -> Verification:
         verification = Verification(
             pair.known_pose, self.left_rays, self.right_rays, self.aligned, np.pi / rows
         )
         return verification.among_neighbours()
 
 
-_RETRIED: WeakKeyDictionary[Pairs, tuple[Evidence, Verification]] = WeakKeyDictionary()
+_REVERIFIED: WeakKeyDictionary[Pairs, tuple[Evidence, Verification]] = WeakKeyDictionary()
 
 
 def checks_of(pair: StereoPair, pairs: Pairs, row: int) -> tuple[Check, ...]:
     """The checks that one pair of a match went through, or would have if it was added by hand."""
     if pairs[row].added:
-        return checks_at(try_among(pair, _evidence(pair, pairs[[row]]), pairs, pairs.settings.rows), 0)
-    return checks_at(_retried(pair, pairs)[1], row)
+        return checks_at(verify_among(pair, _evidence(pair, pairs[[row]]), pairs, pairs.settings.rows), 0)
+    return checks_at(_reverified(pair, pairs)[1], row)
 
 
 def checks_at(verification: Verification, row: int) -> tuple[Check, ...]:
@@ -48,21 +48,21 @@ def until_failure(checks: list[Check]) -> tuple[Check, ...]:
     return tuple(check for check in checks[:end] if not np.isnan(check.value))
 
 
-def try_among(pair: StereoPair, new: Evidence, pairs: Pairs | None, rows: int) -> Verification:
-    """Judge new pairs, which come first, with a match as their neighbours. They replace their twins in it."""
+def verify_among(pair: StereoPair, new: Evidence, pairs: Pairs | None, rows: int) -> Verification:
+    """Verify new correspondences, which come first, among those of a match. They replace its duplicates."""
     if pairs is None:
-        return new.tried(pair, rows)
-    old = _retried(pair, pairs)[0]
+        return new.verify(pair, rows)
+    old = _reverified(pair, pairs)[0]
     apart = (old.left_rays @ new.left_rays.T).max(axis=1) < np.cos(1.01 * DUPLICATE_WITHIN * np.pi / rows)
-    return Evidence.concatenate([new, old[apart]]).tried(pair, rows)
+    return Evidence.concatenate([new, old[apart]]).verify(pair, rows)
 
 
-def _retried(pair: StereoPair, pairs: Pairs) -> tuple[Evidence, Verification]:
-    if pairs not in _RETRIED:
+def _reverified(pair: StereoPair, pairs: Pairs) -> tuple[Evidence, Verification]:
+    if pairs not in _REVERIFIED:
         # Pairs added by hand come last, and had no say in the verdicts.
         evidence = _evidence(pair, pairs if pairs.added is None else pairs[~pairs.added])
-        _RETRIED[pairs] = evidence, evidence.tried(pair, pairs.settings.rows)
-    return _RETRIED[pairs]
+        _REVERIFIED[pairs] = evidence, evidence.verify(pair, pairs.settings.rows)
+    return _REVERIFIED[pairs]
 
 
 def _evidence(pair: StereoPair, pairs: Pairs) -> Evidence:

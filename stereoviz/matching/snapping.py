@@ -23,7 +23,7 @@ from stereoviz.sphere.patches import FLAT_BELOW, PATCH_SIZE, contrast
 from stereoviz.sphere.sampling import sample_windows
 from stereoviz.sphere.whitening import MARGIN, whiten
 
-# In working pixels: how far a second click may be moved, and how sure a click that stays is.
+# In working pixels: how far a second click may be moved, and the standard deviation of one that stays.
 _REACH = 4.0
 _CLICK_SIGMA = 1.0
 _MIN_NCC = 0.6
@@ -31,7 +31,7 @@ _MIN_NCC = 0.6
 
 @dataclass(frozen=True, eq=False)
 class Snap:
-    """The pair, if there is one, and what its maker should know of it."""
+    """The correspondence, if there is one, and a remark for the user."""
 
     addition: Addition | None
     remark: str = ""
