@@ -228,7 +228,7 @@ def _of_attempt(image_pair: StereoPair, attempt: Attempt) -> Inspection:
             if frame is None
             else PatchView(Viewport(frame @ roll, CLOSE_UP_SCALE * width), frame, width, pose)
         )
-        close_ups.append(patch and close_up(view.image, patch.viewport, patch.corner_rays, None))
+        close_ups.append(close_up(view.image, patch.viewport, patch.corner_rays, None) if patch else None)
     disparities = () if left is None or right is None else (float(parallax(pose, left[:, 2], right[:, 2])),)
     return Inspection(
         tuple(close_ups),

@@ -30,7 +30,10 @@ class AnimatedPage(Panel):
         self.timeline.stateChanged.connect(self._name_button)
         self._stop_at = 1.0
         self.play_button = button("Play", self._toggle)
-        self.slider = QSlider(Qt.Orientation.Horizontal, maximum=300, singleStep=5, pageStep=100)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setMaximum(300)
+        self.slider.setSingleStep(5)
+        self.slider.setPageStep(100)
         self.slider.setAccessibleName("Position in the animation")
         self.slider.valueChanged.connect(lambda value: self.seek(value / self.slider.maximum()))
         column = QVBoxLayout(self)
@@ -128,4 +131,4 @@ def eased(position: float, start: float, end: float) -> float:
 
 
 def between(start: QRectF, end: QRectF, fraction: float) -> QRectF:
-    return start.translated(fraction * (end.topLeft() - start.topLeft()))
+    return start.translated((end.topLeft() - start.topLeft()) * fraction)
