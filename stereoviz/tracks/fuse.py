@@ -84,7 +84,8 @@ def fuse_steps(
     partners = _partners(graph)
     known: Any = tuple(camera_from_world)
     posed = replace(dataset, camera_from_world=known, listed=tuple(partners.items()))
-    parts = [DenseCloud(*np.empty((2, 0, 3), f32), np.empty((0, 3), np.uint8), np.empty(0, f32), unit)]
+    vectors = np.empty((0, 3), f32)
+    parts = [DenseCloud(vectors, vectors, np.empty((0, 3), np.uint8), np.empty(0, f32), unit)]
     with tempfile.TemporaryFile() as spool:
         offsets: dict[int, int] = {}
         maps = executor.map(
@@ -238,5 +239,5 @@ def _read(depth: _ViewDepth, layers: Array, rays: Array) -> tuple[Array, Array, 
     """The range, its standard deviation and whether it is reliable; NaN and False outside the view."""
     pixels = (depth.camera.pixel_from_ray(rays).astype(f32) + f32(0.5)) * depth.scale - f32(0.5)
     pixels = np.nan_to_num(pixels, nan=-2).clip(-2, 3e4)
-    values = cv2.remap(layers, pixels, None, cv2.INTER_LINEAR, borderValue=(np.nan,) * 3)  # type: ignore[call-overload]
+    values = cv2.remap(layers, pixels, None, cv2.INTER_LINEAR, borderValue=(np.nan,) * 3)
     return values[..., 0], values[..., 1], values[..., 2] > 0.5

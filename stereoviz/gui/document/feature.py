@@ -91,11 +91,7 @@ def _ask_to_save(window: MainWindow, pending: PendingDiscard) -> None:
     if (command := pending.command) is None:
         return
     path = saved_path(window.workspace.state)
-    situation = (
-        f"{path.name} has changes that are not saved."
-        if path
-        else "You have edits or learning runs that are not saved."
-    )
+    situation = f"{path.name} has changes that are not saved." if path else "You have work that is not saved."
     answers: Answers = {
         "Save" if path else "Save…": (ButtonRole.AcceptRole, partial(_save, window, command)),
         "Discard": (ButtonRole.DestructiveRole, partial(command, window.workspace)),

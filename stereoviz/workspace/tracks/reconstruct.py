@@ -44,7 +44,8 @@ def reconstruct(workspace: Workspace) -> None:
     def done(outcome: tuple[ReconstructionState, str]) -> None:
         workspace.put(outcome[0])
         show_scene(workspace)
-        workspace.post(Message(RECONSTRUCT, outcome[1]))
+        # After minutes of work, the user may not be looking.
+        workspace.post(Message(RECONSTRUCT, outcome[1], persistent=True))
 
     work, matching = current_work(state), state[MatchingState]
     open_view = partial(_open_painted, dataset.open_view, work.masks if work else {})

@@ -74,6 +74,8 @@ def show_scene(workspace: Workspace, shown: bool = True) -> None:
     """Go to the 3D view of the whole scene, or give that view back to the image pair."""
     with workspace.batch():
         workspace.update(ReconstructionState, shown=shown)
+        # Its rule would come a step late, when the 3D view has begun to map the image pair's depth.
+        supply_cloud(workspace)
         if supplied_cloud(workspace.state):
             workspace.update(DisplayOptions, projection="3d")
 

@@ -9,6 +9,7 @@ import trimesh
 import stereoviz as sv
 from stereoviz.workspace.core.messages import Messages
 from stereoviz.workspace.dataset.browser import DataSetBrowser, open_views, shown_views
+from stereoviz.workspace.depth.state import current_depth
 from stereoviz.workspace.document.saving import is_unsaved, save_workspace
 from stereoviz.workspace.inputs.drop import drop_files
 from stereoviz.workspace.measuring.commands import measure_in_cloud, set_true_length
@@ -57,6 +58,7 @@ def test_a_folder_becomes_the_scene_that_the_command_line_gives(workspace, run_u
     cloud = cloud_model(workspace.state).cloud
     assert np.array_equal(cloud.points, trimesh.load(result / "out" / "dense.ply").vertices)
     assert [camera.name for camera in cloud.cameras] == ["00", "01", "02"]
+    assert not current_depth(workspace.state).ready
     assert "Placed 3 of 3 cameras" in said(workspace) and is_unsaved(workspace.state)
 
 
