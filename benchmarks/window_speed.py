@@ -21,7 +21,7 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QApplication
 
 from benchmarks.report import report
-from benchmarks.timing import THREADS, best_times
+from benchmarks.timing import THREADS
 from stereoviz import parallel
 from stereoviz.api.inputs import open_pair
 from stereoviz.gui.matching.table_panel import TABLE
@@ -42,12 +42,12 @@ from stereoviz.workspace.matching.selection import selected_index
 from stereoviz.workspace.matching.state import change_match_settings
 from stereoviz.workspace.matching.table import sort_by, step_selection
 from stereoviz.workspace.shell.preferences import Preferences
-from stereoviz.workspace.views.options import DisplayOptions
+from stereoviz.workspace.views.options import DisplayOptions, Glide, ViewMode
 
-RESPONSE_MS, STALL_MS, FRAME_SHARE = 16, 100, 0.7
+RESPONSE_MS, STALL_MS, FRAME_SHARE, FRAME_SHARE_3D = 16, 100, 0.7, 0.5
 CORRESPONDENCES = 20_000
 NO_KEYS = Qt.KeyboardModifier.NoModifier
-_FRAMES = 10
+_FRAMES, _ROUNDS = 10, 5
 _EVENTS = 20
 _LEARNING_SECONDS = 6
 _BUTTON, _NO_BUTTON = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton
@@ -137,23 +137,38 @@ def pointing(window: MainWindow) -> list[Finding]:
     ]
 
 
-def frame_rate(window: MainWindow) -> Finding:
-    def turn(atoms: bool) -> None:
-        for _ in range(_FRAMES):
-            QApplication.sendEvent(
-                window.canvas.spheres, QKeyEvent(QEvent.Type.KeyPress, Qt.Key.Key_Left, NO_KEYS)
-            )
-            window.canvas.spheres.repaint()
-            QApplication.processEvents()
-        # For the next measurement.
-        window.workspace.update(DisplayOptions, atoms=not atoms)
+def frame_rates(window: MainWindow) -> list[Finding]:
+    workspace, spheres = window.workspace, window.canvas.spheres
 
-    times = best_times({"full": partial(turn, True), "bare": partial(turn, False)})
-    full, bare = times["full"], times["bare"]
-    share = bare.wall / full.wall
-    rates = f"{_FRAMES / full.wall:.0f} against {_FRAMES / bare.wall:.0f} frames/s"
-    cells = f"{share:.0%} ({rates}) | {bare.cpu / full.cpu:.0%} (all threads) | {FRAME_SHARE:.0%} or more"
-    return f"| Frame rate, against bare spheres | {cells} |", share >= FRAME_SHARE
+    def show(projection: ViewMode, atoms: bool = True, overview: bool = True) -> None:
+        workspace.update(DisplayOptions, projection=projection, atoms=atoms)
+        workspace.update(Glide, overview=overview)
+
+    def frame_time() -> Array:
+        start = time.perf_counter(), time.process_time()
+        for _ in range(_FRAMES):
+            QApplication.sendEvent(spheres, QKeyEvent(QEvent.Type.KeyPress, Qt.Key.Key_Left, NO_KEYS))
+            spheres.repaint()
+            QApplication.processEvents()
+        return np.subtract((time.perf_counter(), time.process_time()), start) / _FRAMES
+
+    views = {
+        "Frame rate": (partial(show, "globe"), FRAME_SHARE),
+        "Frame rate of the 3D overview": (partial(show, "3d"), FRAME_SHARE_3D),
+        "Frame rate in 3D, at a camera": (partial(show, "3d", overview=False), FRAME_SHARE_3D),
+    }
+    changes = [partial(show, "globe", atoms=False), *(change for change, _ in views.values())]
+    # Interleaved, so that a change in load affects every view.
+    times = [[(settle(window, change), frame_time())[1] for change in changes] for _ in range(_ROUNDS)]
+    settle(window, partial(show, "globe"))
+    bare, *others = np.min(times, axis=0)
+    findings = []
+    for (name, (_, target)), full in zip(views.items(), others, strict=True):
+        share, cpu_share = bare / full
+        rates = f"{1 / full[0]:.0f} against {1 / bare[0]:.0f} frames/s"
+        cells = f"{share:.0%} ({rates}) | {cpu_share:.0%} (all threads) | {target:.0%} or more"
+        findings.append((f"| {name}, against bare spheres | {cells} |", share >= target))
+    return findings
 
 
 def learn(window: MainWindow, full_speed: bool, seconds: float) -> Array:
@@ -175,7 +190,7 @@ def measure(window: MainWindow) -> list[Finding]:
     strength = np.sort(np.abs(shown_correspondences(workspace.state).correspondences.left.coefficient))
     settle(window, partial(set_limits, workspace, "coefficient", (strength[-CORRESPONDENCES], np.inf)))
     assert len(window.canvas.spheres.scene.marks) == CORRESPONDENCES
-    findings = [frame_rate(window), *pointing(window)]
+    findings = [*frame_rates(window), *pointing(window)]
     settle(window, partial(reset_filter, workspace))
     matching = settle(window, partial(change_match_settings, workspace, rho=1.5))
     findings.append(timed("Longest stall while matching", matching, STALL_MS))

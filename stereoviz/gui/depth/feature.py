@@ -42,7 +42,7 @@ _FORMATS: dict[DepthFormat, tuple[str, str]] = {
 
 
 def install(window: MainWindow) -> None:
-    file_menu, menu = window.menu("File"), QMenu("Export &depth", window, toolTipsVisible=True)
+    file_menu, menu = window.menu("File"), QMenu("Export depth or a &mesh", window, toolTipsVisible=True)
     file_menu.addMenu(menu)
     actions: list[QAction] = [
         window.add_action(
