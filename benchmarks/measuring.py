@@ -43,12 +43,14 @@ def main() -> None:
         errors, sigmas = np.hstack([relative_errors(pair) for pair in pairs])
         shares = (errors < 0.01, errors < 2 * sigmas, sigmas < 0.01, errors[sigmas < 0.01] < 0.01)
         cells = f"{len(errors)} of {len(pairs) * (_LENGTHS - 1)}", f"{np.median(errors):.2%}"
-        lines.append(" | ".join([f"| {baseline} m", *cells, *(f"{each.mean():.0%}" for each in shares)]) + " |")
+        lines.append(
+            " | ".join([f"| {baseline} m", *cells, *(f"{each.mean():.0%}" for each in shares)]) + " |"
+        )
     report("measuring", lines)
 
 
 def relative_errors(pair: StereoPair) -> Array:
-    """The error and the stated deviation (2, n) of each reliable length, once the surest has set the scale."""
+    """The errors and stated deviations (2, n) of the reliable lengths, once the surest sets the scale."""
     workspace = Workspace()
     workspace.install(FEATURES)
     show_inputs(workspace, Inputs(image_pair=replace(pair, pose=None, true_pose=None)))

@@ -30,6 +30,7 @@ from PySide6.QtWidgets import (
 from stereoviz.api.datasets import open_dataset
 from stereoviz.api.tracks import match_dataset
 from stereoviz.gui.export.dialog import ExportDialog
+from stereoviz.gui.measuring.strip import MeasureStrip
 from stereoviz.gui.shell.banner import Banner
 from stereoviz.gui.shell.window import MainWindow
 from stereoviz.io.results.pose import write_pose
@@ -43,6 +44,7 @@ _EVENTFUL = (
     "Probe a point", "Same centre (paper)", "Verified", "Match again", "Estimate the pose", "Use the inverse",
     "Swap left and right", "Learn", "Step", "Stop", "Match with the learned dictionary",
     "Save the workspace", "Globe", "Flat", "Inspect layout", "Learn layout",
+    "3D", "Depth", "Measure a distance",
     "Reconstruct the whole scene", "Point cloud of the scene",
 )  # fmt: skip
 _WRITING = ("Save", "Export")
@@ -74,6 +76,7 @@ class Moves:
             self.click_spheres: 14,
             self.drag_spheres: 8,
             self.use_control: 20,
+            self.measure: 4,
             self.cancel_job: 3,
             self.answer_message: 3,
             self.drop: 4,
@@ -102,6 +105,19 @@ class Moves:
 
     def drag_spheres(self) -> str:
         return self._drag(self._window.canvas.spheres, 3)
+
+    def measure(self) -> str:
+        """Click two points and type their distance, or else take up the tool."""
+        strip = self._window.findChild(MeasureStrip)
+        if not strip.isVisible():
+            tools = [action for action in self._items() if action.objectName() == "Measure a distance"]
+            return self._choose(tools) if tools else ""
+        clicks = self.click_spheres(), self.click_spheres()
+        if not strip.true_length.isVisible():
+            return clicks[0] and "measure"
+        strip.true_length.setText(text := self._rng.choice(("2.03", "80 cm", "0", "a door")))
+        QTest.keyClick(strip.true_length, Qt.Key.Key_Return)
+        return f"measure, and type {text}"
 
     def cancel_job(self) -> str:
         buttons = self._usable(self._window.statusBar(), QToolButton)

@@ -17,7 +17,7 @@ from stereoviz.gui.canvas.scene import SIDES, InitialView, SphereScene
 from stereoviz.records import Array
 from stereoviz.workspace.views.tools import SideName
 
-_OVERVIEW = ViewCamera(lon=0.5, lat=-0.75, zoom=2.2)
+_OVERVIEW = ViewCamera(lon=0.5, lat=-0.75, zoom=2.7)
 _ZOOM_CORRECTIONS = 3
 _REJOINING_ANGLE = 0.5
 _CIRCLE_TILT = np.radians(22)

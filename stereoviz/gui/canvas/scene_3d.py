@@ -205,7 +205,7 @@ class Composer3D:
             below = (centre[1], index) > (centres[1 - index, 1], 1 - index)
             edge = centre + np.array([0, (radius - 6) * (1 if below else -1)])
             draw_list.sprites.append(
-                labels.tag(f"{side} camera", edge, self.layout.area, self.layout, colour, below)
+                labels.tag(side.capitalize(), edge, self.layout.area, self.layout, colour, below)
             )
 
     def _add_named_cameras(self, draw_list: DrawList, model: CloudModel) -> None:

@@ -58,9 +58,12 @@ def _measuring_scene(state: State) -> SceneFields:
     if not is_measuring(state):
         return {"rulers": _rulers(state)} if in_3d else {}
     fields = SceneFields(
-        tool="measure", rulers=_rulers(state), readout=_readout(state), follow_pointer=False, marks=None
+        tool="measure", rulers=_rulers(state), follow_pointer=False, epipoles=False, marks=None
     )
-    return fields | {"legend": None} if in_3d or state[LayerState].layer != "depth" else fields
+    if in_3d or state[LayerState].layer != "depth":
+        return fields | {"legend": None, "readout": _readout(state)}
+    # Until the first click, the depth layer keeps its own readout.
+    return fields | {"readout": _readout(state)} if state[MeasureTool].first else fields
 
 
 def _first_point(state: State) -> ScenePoint | None:

@@ -25,6 +25,7 @@ from stereoviz.workspace.views.tools import SideName
 
 SCALE = "scale"
 MAX_MEASUREMENTS = 200
+_ROUGH_SCALE = 0.05
 _METRES_PER_UNIT = {"": 1, "m": 1, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "in": 0.0254}
 
 
@@ -88,6 +89,8 @@ def set_true_length(workspace: Workspace, text: str) -> bool:
             _change(workspace, items=items)
             set_baseline(workspace, scale)
             notice += f" The cameras are {scale:.3g} m apart."
+        if length.sigma > _ROUGH_SCALE * length.value:
+            notice += " For a better scale, measure something nearer, and sideways from the cameras' path."
         workspace.put(MeasureTool(chosen=chosen.start))
         workspace.dismiss(lambda message: message.topic == SCALE)
         workspace.post(Message(SCALE, notice))

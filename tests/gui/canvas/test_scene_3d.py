@@ -9,7 +9,7 @@ from stereoviz.depth.mesh import MeshDetail, mesh_steps
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import ray_from_lonlat, unit
 from stereoviz.gui.canvas.camera import ViewCamera
-from stereoviz.gui.canvas.scene import NO_ROW
+from stereoviz.gui.canvas.scene import NO_ROW, Ruler
 from stereoviz.progress import finish
 from stereoviz.workspace.views.cloud import CloudCamera, PointCloud
 from stereoviz.workspace.views.models import SurfaceModel, cloud_model_steps
@@ -92,6 +92,19 @@ def test_a_selection_on_a_near_wall_brings_that_wall_into_view(spheres, surface)
     spheres.view.look_at(ray, marks.right.ray[0])
     spheres.settle()
     assert_shown(spheres, np.array([0.8, 0.6, -2.5]))
+
+
+def test_atoms_have_their_colour_and_the_labels_of_two_rulers_keep_apart(spheres, surface):
+    marks = spheres.marks(FLOOR, np.linalg.norm(FLOOR), alpha=30, beta=12)
+    for channel in (0, 2):
+        spheres.show(
+            view_mode="3d", model=surface, marks=replace(marks, colour=np.eye(4)[[channel]] + (0, 0, 0, 1))
+        )
+        pixels = spheres.pixels().astype(int)
+        assert (2 * pixels[..., channel] - pixels.sum(axis=-1) > 170).any()
+    spheres.show(rulers=tuple(Ruler(np.array([FLOOR, FAR_WALL]), text, False) for text in ("1 m", "2 m")))
+    first, second = spheres.view.composer.highlights(spheres.view.pointer).sprites[-2:]
+    assert (np.abs(first.corner - second.corner) >= first.pixels.shape[1::-1]).any()
 
 
 def test_a_cloud_is_drawn_and_picked_from_inside(spheres, cloud, qtbot):
