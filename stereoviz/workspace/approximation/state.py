@@ -17,7 +17,7 @@ from stereoviz.workspace.matching.display import Colouring
 from stereoviz.workspace.matching.selection import Selection
 from stereoviz.workspace.matching.state import MatchingState
 from stereoviz.workspace.pose.state import PoseState
-from stereoviz.workspace.shell.appearance import INSPECT_LAYOUT, show_layout
+from stereoviz.workspace.shell.appearance import INSPECT_LAYOUT, Appearance, show_layout
 from stereoviz.workspace.views.layers import LayerState
 from stereoviz.workspace.views.options import DisplayOptions
 from stereoviz.workspace.views.tools import active_tool, use_tool
@@ -109,6 +109,7 @@ def show_approximation(workspace: Workspace, mode: Mode) -> None:
     """Whatever would hide it makes way. A build-up plays from its first atom."""
     with workspace.batch():
         use_tool(workspace, "select")
+        workspace.update(Appearance, inspector_enlarged=False)
         if in_coding_layout(workspace.state):
             show_layout(workspace, INSPECT_LAYOUT)
         if workspace.state[DisplayOptions].projection == "3d":

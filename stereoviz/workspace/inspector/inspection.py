@@ -17,6 +17,7 @@ from stereoviz.progress import Job, Progress
 from stereoviz.pursuit.energy import Variances, Weights
 from stereoviz.records import Array
 from stereoviz.sphere.pair import StereoPair
+from stereoviz.workspace.approximation.state import hide_approximation
 from stereoviz.workspace.core.state import State, derived
 from stereoviz.workspace.core.workspace import Workspace
 from stereoviz.workspace.inputs.images import posed_image_pair
@@ -156,6 +157,7 @@ def is_enlarged(state: State) -> bool:
 def enlarge(workspace: Workspace, page: Page | None = None) -> None:
     """Let the inspector fill the window. With nothing to inspect, it takes a clear example."""
     show_layout(workspace, INSPECT_LAYOUT)
+    hide_approximation(workspace)
     # The other tools need the spheres. Leaving the probe would drop the point that it explains.
     if active_tool(workspace.state) != "probe":
         use_tool(workspace, "select")

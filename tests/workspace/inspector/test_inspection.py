@@ -6,9 +6,10 @@ from stereoviz.geometry.cameras import Equirectangular, pixel_rays
 from stereoviz.geometry.rays import ray_from_plane
 from stereoviz.sphere.ground_truth import ground_truth_error
 from stereoviz.sphere.image import SphereImage
+from stereoviz.workspace.approximation.state import show_approximation, shown_mode
 from stereoviz.workspace.export.figures import write_sized
 from stereoviz.workspace.inspector.close_ups import sample_panorama
-from stereoviz.workspace.inspector.inspection import Inspection, inspection_target
+from stereoviz.workspace.inspector.inspection import Inspection, enlarge, inspection_target, is_enlarged
 from stereoviz.workspace.inspector.strip import energy_shares, strip_figure
 from stereoviz.workspace.matching.display import shown_correspondences
 from stereoviz.workspace.matching.examples import corner_strength
@@ -73,6 +74,14 @@ def test_examples_are_drawn_as_photographed_and_q_lands_on_the_same_points(
     write_sized(tmp_path / "strip.svg", lambda: strip_figure(matched.state), 170, 70)
     drawing = (tmp_path / "strip.svg").read_text(encoding="utf-8")
     assert drawing.count("<image") == 12 and f"residual: {energy_shares(steps)[-1, 1]:.0%}" in drawing
+
+
+def test_the_enlarged_inspector_and_the_build_up_make_way_for_each_other(matched):
+    enlarge(matched)
+    show_approximation(matched, "build-up")
+    assert not is_enlarged(matched.state) and shown_mode(matched.state) == "build-up"
+    enlarge(matched)
+    assert is_enlarged(matched.state) and shown_mode(matched.state) is None
 
 
 def test_a_corner_counts_for_more_than_a_line_a_spot_or_a_fainter_corner(matched):
