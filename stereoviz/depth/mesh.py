@@ -141,7 +141,8 @@ def _triangle_steps(points: Array, shape: tuple[int, int], error: float, shift: 
     edges = split.reshape(-1, width)[:, :: width - 1]
     for done, (a, b, c) in enumerate(reversed(levels)):
         middle = (a + b) // 2
-        wanted = _strays(*(points.take(each, axis=0) for each in (a, b, middle)), error, shift)
+        first, second, centre = (points.take(each, axis=0) for each in (a, b, middle))
+        wanted = _strays(first, second, centre, error, shift)
         wanted |= np.isnan(points[c, 0]) != np.isnan(points[middle, 0])
         if done:
             wanted |= split[(a + c) // 2] | split[(b + c) // 2]

@@ -151,7 +151,7 @@ class Composer3D:
         seen = eye.projection, eye.position / scale, eye.near / scale
         if isinstance(model, SurfaceModel):
             return Solid(*seen, model.vertices, self._faces(model), model.texture)
-        return model and Solid(*seen, model.few if self.moving else model.vertices)
+        return Solid(*seen, model.few if self.moving else model.vertices) if model else None
 
     def _faces(self, model: SurfaceModel) -> Array:
         return model.all_faces if self.immersion == 1 else model.faces

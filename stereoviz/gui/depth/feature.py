@@ -78,11 +78,11 @@ def _layer_scene(state: State) -> SceneFields:
     fields = _images_and_legend(state)
     if "right" not in fields:
         fields = fields | {"caption": why_no_depth(state)}
-    if "left" in fields:
-        fields = fields | (
-            {"marks": None} if selected_index(state) is None else {"isolated": True, "lines": False}
-        )
-    return fields
+    if "left" not in fields:
+        return fields
+    if selected_index(state) is None:
+        return fields | {"marks": None}
+    return fields | {"isolated": True, "lines": False}
 
 
 @derived(lambda state: current_depth(state).ready, pose_in_use)

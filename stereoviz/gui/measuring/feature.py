@@ -68,7 +68,7 @@ def _measuring_scene(state: State) -> SceneFields:
 
 def _first_point(state: State) -> ScenePoint | None:
     first = state[MeasureTool].first
-    return first and point_of(state, first)
+    return point_of(state, first) if first else None
 
 
 @derived(

@@ -29,7 +29,7 @@ def scene_3d(state: State) -> SceneFields:
         fields |= {"model": cloud_model(state), "marks": None, "legend": None, "selected": NO_ROW}
         return fields if fields["model"] else fields | {"caption": "Preparing the point cloud…"}
     depth = side_depth(state, "left")
-    return fields | ({"model": depth.model} if depth else {"caption": why_no_depth(state)})
+    return fields | {"model": depth.model} if depth else fields | {"caption": why_no_depth(state)}
 
 
 class Strip3D(Panel):
@@ -39,7 +39,10 @@ class Strip3D(Panel):
         super().__init__(workspace)
         tip = "Leave the cameras, and orbit the whole scene."
         overview = button("Overview", lambda: workspace.update(Glide, overview=True), tip)
-        self.slider = QSlider(Qt.Orientation.Horizontal, maximum=_STEPS, pageStep=_STEPS // 4, singleStep=2)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setMaximum(_STEPS)
+        self.slider.setPageStep(_STEPS // 4)
+        self.slider.setSingleStep(2)
         self.slider.setAccessibleName("Viewpoint")
         self.slider.setToolTip(tooltip("Stand where the photographs were taken, and glide between them."))
         self.slider.setMaximumWidth(260)

@@ -77,7 +77,9 @@ def shown_lengths(
     scale: tuple[float, DepthUnit],
 ) -> dict[Measurement, Length | None]:
     """None where an end has no depth, or none yet. The error of a length that set the scale adds to all."""
-    lengths = {each: start and end and Length.between(start, end, *scale) for each, start, end in points}
+    lengths = {
+        each: Length.between(start, end, *scale) if start and end else None for each, start, end in points
+    }
     for measurement, reference in lengths.items():
         if reference and measurement.true_length and np.isclose(reference.value, measurement.true_length):
             share = reference.sigma / reference.value
