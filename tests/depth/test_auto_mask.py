@@ -31,6 +31,8 @@ def test_the_sky_is_infinitely_far_and_the_rig_has_no_depth():
         shown = values_at(labels, depth.rays)
         assert marked(depth.range[shown == label]).mean() > 0.85
         assert marked(depth.range[shown == SCENE]).mean() < 0.25
+        # What the rig hides from the other camera is not filled in with the rig's zero disparity.
+        assert label == SKY or not np.isinf(depth.range).any()
 
 
 def test_a_white_ceiling_is_not_sky():
