@@ -41,7 +41,7 @@ def compare_with_neighbours(
     gains = np.sin(angles + moved) ** 2 / np.sin(angles)
 
     def around(rows: slice) -> tuple[Array, ...]:
-        near = tree.knnSearch(points[rows], nearest, params={})[0]
+        near: Array = tree.knnSearch(points[rows], nearest, params={})[0]
         steps = (inverse_depth[near] - inverse_depth[rows, None]) * (gains[rows] / pitch)[:, None]
         offsets = left_rays[near] @ (upright_frame(left_rays[rows])[..., :2] / pitch)
         distances = np.hypot(offsets[..., 0], offsets[..., 1])
