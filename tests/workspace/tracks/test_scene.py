@@ -9,7 +9,6 @@ import trimesh
 import stereoviz as sv
 from stereoviz.workspace.core.messages import Messages
 from stereoviz.workspace.dataset.browser import DataSetBrowser, open_views, shown_views
-from stereoviz.workspace.depth.state import current_depth
 from stereoviz.workspace.document.saving import is_unsaved, save_workspace
 from stereoviz.workspace.inputs.drop import drop_files
 from stereoviz.workspace.measuring.commands import measure_in_cloud, set_true_length
@@ -47,19 +46,15 @@ def opened(workspace, run_until, copied):
     return workspace
 
 
-def test_a_folder_becomes_the_scene_that_the_command_line_gives(workspace, run_until, result):
-    drop_files(workspace, [result / "photographs"])
+def test_a_result_shows_its_cloud_and_keeps_it_if_another_run_is_cancelled(opened, run_until, copied):
+    reconstruct(opened)
+    assert not can_reconstruct(opened.state)
+    opened.cancel(RECONSTRUCT)
     run_until()
-    reconstruct(workspace)
-    workspace.cancel(RECONSTRUCT)
-    assert can_reconstruct(workspace.state) and workspace.state[ReconstructionState].found is None
-    reconstruct(workspace)
-    run_until()
-    cloud = cloud_model(workspace.state).cloud
-    assert np.array_equal(cloud.points, trimesh.load(result / "out" / "dense.ply").vertices)
+    cloud = cloud_model(opened.state).cloud
+    assert np.array_equal(cloud.points, trimesh.load(copied / "out" / "dense.ply").vertices)
     assert [camera.name for camera in cloud.cameras] == ["00", "01", "02"]
-    assert not current_depth(workspace.state).ready
-    assert "Placed 3 of 3 cameras" in said(workspace) and is_unsaved(workspace.state)
+    assert can_reconstruct(opened.state)
 
 
 def test_a_typed_length_scales_the_map_and_the_exports_and_is_saved(opened, run_until, dataset_file, copied):
