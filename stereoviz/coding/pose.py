@@ -41,7 +41,7 @@ def refine_pose_steps(
 
     def cost(state: tuple[Warp, Array]) -> float:
         deviation = state[1] - prior_mean
-        return data.cost(state[0](points.interpolation @ state[1])) + deviation @ precision @ deviation
+        return data.cost(state[0](points.interpolation @ state[1])) + float(deviation @ precision @ deviation)
 
     for done in range(_MAX_STEPS):
         yield Progress(done / _MAX_STEPS, _STAGE)
