@@ -43,6 +43,7 @@ _EVENTFUL = (
     "Mask the sky and the rig",
     "Probe a point", "Same centre (paper)", "Verified", "Match again", "Estimate the pose", "Use the inverse",
     "Swap left and right", "Learn", "Step", "Stop", "Match with the learned dictionary",
+    "Build the spheres from atoms", "Compare with the start", "Show the verdict", "Show the whole batch",
     "Save the workspace", "Globe", "Flat", "Inspect layout", "Learn layout",
     "3D", "Depth", "Measure a distance",
     "Reconstruct the whole scene", "Point cloud of the scene",

@@ -44,7 +44,8 @@ _MAX_GAP = 4.5
 _REGULARISATION = 0.03
 # A whitened patch with a smaller standard deviation holds only rounding errors.
 _BLANK_BELOW = 1e-5
-_PATCHES_PER_RECORD = 1024
+# Each record waits its turn on the pool, which learning and scoring use too.
+_PATCHES_PER_RECORD = 4096
 _STAGE = "Choosing atoms"
 
 

@@ -17,8 +17,9 @@ Content: TypeAlias = Literal["photograph", "atoms", "residual", "start"]
 Images: TypeAlias = tuple[SphereImage, SphereImage]
 
 BUILD_UP_STEPS = 120
-# The build-up goes on until it resembles the photograph. With few atoms, their scales matter most.
-BUILD_UP_ATOMS, RUN_ATOMS = 10, 3
+# The build-up goes on until it resembles the photograph. A run needs enough atoms to reach the fine detail,
+# where good and poor scales differ most, and few enough to keep up with learning.
+BUILD_UP_ATOMS, RUN_ATOMS = 10, 6
 RESIDUAL_GAIN = 4
 
 

@@ -25,7 +25,8 @@ from stereoviz.workspace.views.tools import active_tool, use_tool
 APPROXIMATE = "approximate"
 Mode: TypeAlias = Literal["build-up", "run"]
 
-_ROWS_RANGE = (64, 512)
+# A run redraws every iteration, so it has fewer rows.
+_MIN_ROWS, _MAX_ROWS = 64, {"build-up": 512, "run": 192}
 
 
 @dataclass(frozen=True)
@@ -80,12 +81,12 @@ def comparison_of(state: State, mode: Mode | None = None) -> Comparison:
 
 
 def request_for(state: State, mode: Mode | None) -> Request | None:
-    """The spheres are rebuilt at the coarser of the match's two levels, and with its ρ."""
+    """The spheres are rebuilt at the coarser of the match's two levels at most, and with its ρ."""
     image_pair, entry, settings = posed_image_pair(state), shown_run(state), state[MatchingState].settings
     if image_pair is None or mode is None:
         return None
     name, dictionary = displayed_dictionary(state)
-    rows = min(max(settings.rows // 2, _ROWS_RANGE[0]), _ROWS_RANGE[1])
+    rows = min(max(settings.rows // 2, _MIN_ROWS), _MAX_ROWS[mode])
     with_residual = "residual" in comparison_of(state, mode).contents
     request = Request(image_pair, rows, settings.rho, dictionary, name, with_residual)
     if mode == "build-up":
