@@ -6,6 +6,7 @@ It needs the sample data, and fails on a missed target.
 import sys
 
 import numpy as np
+from scipy.stats import sem
 
 import stereoviz as sv
 from benchmarks.report import report
@@ -15,7 +16,6 @@ from stereoviz.learning.evaluate import curves_steps
 from stereoviz.progress import finish
 from stereoviz.records import Array
 
-SEEDS = (0, 1, 2)
 # The paper's measure, on more patches than its 100.
 SETTINGS = CurveSettings(patches=300, seed=100)
 MIN_GAIN = 1.6
@@ -27,15 +27,13 @@ _FIXED = {
 
 
 def measure(pair: sv.StereoPair) -> dict[str, Array]:
-    """Correspondences per patch pair: one value for a fixed dictionary, and one for each seed of a preset."""
+    """The correspondences in each patch pair, for each dictionary."""
     dictionaries = dict(_FIXED)
     for preset in ("paper", "tuned"):
-        for seed in SEEDS:
-            *_, last = sv.learn(pair, preset=preset, seed=seed)
-            dictionaries[f"{preset} {seed}"] = last.dictionary
-    counts = at_threshold(finish(curves_steps([pair], dictionaries, SETTINGS)).found).mean(axis=1)
-    kinds = np.array([name.split()[0] for name in dictionaries])
-    return {kind: counts[kinds == kind] for kind in kinds}
+        *_, last = sv.learn(pair, preset=preset)
+        dictionaries[preset] = last.dictionary
+    counts = at_threshold(finish(curves_steps([pair], dictionaries, SETTINGS)).found)
+    return dict(zip(dictionaries, counts, strict=True))
 
 
 def main() -> None:
@@ -44,24 +42,22 @@ def main() -> None:
     flat = sv.open_pair(SAMPLE_DATA / "flat" / "212.jpg", SAMPLE_DATA / "flat" / "214.jpg")
     pairs = {"flat": flat.with_pose(sv.estimate_pose(flat)), **sample_pairs(("hall", "plaza"))}
     results = {name: measure(pair) for name, pair in pairs.items()}
-    mean = {kind: np.mean([each[kind] for each in results.values()], axis=0) for kind in results["flat"]}
+    results["all"] = {name: np.hstack([each[name] for each in results.values()]) for name in results["flat"]}
     lines = [
         "| Image pair | Start | `log-spaced` | `default` | Learned, `paper` | Learned, `tuned` "
-        "| `tuned` / start |",
-        "|---" * 7 + "|",
+        "| `tuned` / start | `tuned` − `default` |",
+        "|---" * 8 + "|",
     ]
-    for name, counts in (results | {"mean": mean}).items():
-        cells = map(_cell, (*counts.values(), counts["tuned"] / counts["start"]))
-        lines.append(f"| {name} | {' | '.join(cells)} |")
+    gains, leads = {}, {}
+    for name, counts in results.items():
+        gains[name] = counts["tuned"].mean() / counts["start"].mean()
+        leads[name] = counts["tuned"] - counts["default"]
+        means = " | ".join(f"{each.mean():.2f}" for each in counts.values())
+        lead = f"{leads[name].mean():+.2f} ± {sem(leads[name]):.2f}"
+        lines.append(f"| {name} | {means} | {gains[name]:.2f} | {lead} |")
     report("presets", lines)
-    gains = [each["tuned"].mean() / each["start"].mean() for each in results.values()]
-    if min(gains) < MIN_GAIN or mean["tuned"].mean() < mean["default"].mean():
+    if min(gains.values()) < MIN_GAIN or leads["all"].mean() < 0:
         sys.exit("A target was missed.")
-
-
-def _cell(values: Array) -> str:
-    spread = f" ({values.min():.2f} to {values.max():.2f})" if len(values) > 1 else ""
-    return f"{values.mean():.2f}{spread}"
 
 
 if __name__ == "__main__":

@@ -22,6 +22,7 @@ from stereoviz.gui.widgets.controls import (
     set_role,
 )
 from stereoviz.gui.widgets.panel import Panel
+from stereoviz.workspace.approximation.state import shown_mode
 from stereoviz.workspace.core.state import State
 from stereoviz.workspace.core.workspace import Activity, Workspace
 from stereoviz.workspace.inputs.images import Inputs
@@ -172,6 +173,12 @@ def verdict_texts(state: State) -> tuple[str, str, bool]:
 def _empty_text(state: State) -> str:
     if is_probing(state) and pose_in_use(state) is not None:
         return PROBE_HINT if state[Probe].ray is None else "Probing…"
+    if shown_mode(state):
+        return (
+            "An atom is a small ridge. Multi-view matching pursuit (MVMP) describes both photographs with "
+            "pairs of atoms, and learning adapts their shapes.\n\nPress Esc to return to the "
+            "correspondences, or inspect one now."
+        )
     if has_shown_correspondences(state):
         return (
             "Each ellipse is an atom: a small ridge that fits the photograph there. Two atoms that mark the "

@@ -6,7 +6,7 @@ from stereoviz.gui.canvas.panel import ScenePriority
 from stereoviz.gui.learning.analysis_panel import ANALYSIS_PLOTS, AnalysisPanel
 from stereoviz.gui.learning.batch import learning_scene
 from stereoviz.gui.learning.evaluation import EVALUATION_PLOTS, exported_evaluation
-from stereoviz.gui.learning.gallery import GalleryPanel, gallery_figure
+from stereoviz.gui.learning.gallery import GALLERY, GalleryPanel, gallery_figure
 from stereoviz.gui.learning.menu import LEARN_LAYOUT, add_controls, add_run_actions
 from stereoviz.gui.learning.plots import ENERGY, SCALES, SCORE, PlotPanel, exported_plot
 from stereoviz.gui.learning.run_selection import RunSelection, chosen_run_only, compared_runs
@@ -27,7 +27,7 @@ def install(window: MainWindow) -> None:
     window.canvas.column.addWidget(VerdictStrip(workspace))
     for spec in (SCALES, ENERGY, SCORE):
         window.add_panel(spec.title, PlotPanel(workspace, spec, chosen_run_only, redraws), BOTTOM)
-    window.add_panel("Dictionary", GalleryPanel(workspace, redraws, actions["Save…"]), BOTTOM)
+    window.add_panel(GALLERY, GalleryPanel(workspace, redraws, actions["Save…"]), BOTTOM)
     window.add_panel(
         "Analysis",
         AnalysisPanel(workspace, redraws, actions["Measure"]),
@@ -38,7 +38,7 @@ def install(window: MainWindow) -> None:
     window.add_panel("Runs", RunsPanel(workspace, redraws, actions), SIDE, layouts=(LEARN_LAYOUT,))
     for spec in ANALYSIS_PLOTS:
         window.add_figure(spec.title.replace("/", " over "), partial(exported_plot, spec, _plotted_runs))
-    window.add_figure("Dictionary", gallery_figure)
+    window.add_figure(GALLERY, gallery_figure)
     for title, (draw, _) in EVALUATION_PLOTS.items():
         window.add_figure(title, partial(exported_evaluation, draw))
 

@@ -26,7 +26,9 @@ from stereoviz.workspace.learning.runs import choose_run
 from stereoviz.workspace.learning.state import LearningState, RunEntry, displayed_run, shown_run
 from stereoviz.workspace.matching.state import MatchingState
 
-_SAMPLES, _EXPORT_SAMPLES = 48, 160
+GALLERY = "Dictionary"
+
+_SAMPLES, _EXPORT_SAMPLES, _EXPORT_COLUMNS = 48, 160, 10
 _NAME_WIDTH, _RUN_NAME_WIDTH = 14, 48
 _COUNT_HEIGHT, _LINE_HEIGHT = 17, 3
 _GAP = 3
@@ -162,13 +164,17 @@ def gallery_figure(state: State) -> Figure:
         iteration: f"iteration {iteration}" if iteration else displayed_dictionary(state)[0],
     }
 
-    def tile(scale: Array) -> Tile:
-        return Tile(_waveform(run, scale, _EXPORT_SAMPLES), "α {:.1f}, β {:.1f}".format(*scale))
+    def tiles(stage: int) -> tuple[Tile, ...]:
+        return tuple(
+            Tile(_waveform(run, scale, _EXPORT_SAMPLES), f"{side} {row}\nα {scale[0]:.1f}\nβ {scale[1]:.1f}")
+            for side in SIDES
+            for row, scale in enumerate(getattr(run.dictionary_at(stage), side), 1)
+        )
 
     rows = (
-        TileRow(f"{side},\n{name}", tuple(map(tile, getattr(run.dictionary_at(stage), side))))
-        for side in SIDES
-        for stage, name in stages.items()
+        TileRow("" if first else name, every[first : first + _EXPORT_COLUMNS])
+        for name, every in ((name, tiles(stage)) for stage, name in stages.items())
+        for first in range(0, len(every), _EXPORT_COLUMNS)
     )
     return Figure((), rows=tuple(rows))
 

@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
+from PIL import Image, ImageSequence
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QAction, QWheelEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QToolButton
 
 from stereoviz.atoms.dictionary import Dictionary
+from stereoviz.gui.approximation import animation
 from stereoviz.gui.learning.spotlight import SpotlightStrip
 from stereoviz.io.results.dictionary import read_run
 from stereoviz.workspace.learning.control import change_learn_settings
@@ -93,7 +95,9 @@ def test_plots_follow_the_run_and_keep_their_zoom(qtbot, window, hands, press, s
     assert ends == {last.energy.total, last.held_out.total}
 
 
-def test_learning_redraws_the_spheres_and_ends_with_a_verdict(qtbot, window, hands, press, settle, tmp_path):
+def test_learning_redraws_the_spheres_and_ends_with_a_verdict(
+    qtbot, window, hands, press, settle, tmp_path, monkeypatch
+):
     workspace, spheres = window.workspace, window.canvas.spheres
     photograph, gallery = spheres.scene.left, window.docks["Dictionary"].widget().gallery
     assert np.array_equal([tile.scale for tile in gallery.tiles()][:4], Dictionary.default().left)
@@ -117,6 +121,15 @@ def test_learning_redraws_the_spheres_and_ends_with_a_verdict(qtbot, window, han
     hands.click("Compare")
     settle()
     assert spheres.scene.divider.labels == ("Start", "Iteration 6")
+    monkeypatch.setattr(animation, "_MAX_RUN_FRAMES", 2)
+    hands.choose("The learning run")
+    hands.name_file(tmp_path / "run.webp")
+    settle()
+    with Image.open(tmp_path / "run.webp") as written:
+        first, last = (np.asarray(frame.convert("L"), float) for frame in ImageSequence.Iterator(written))
+    # Only the right of the divider changes.
+    change = np.abs(last - first)[200:340]
+    assert change[:, 260:400].mean() > 3 * change[:, 80:220].mean()
     hands.press("Esc")
     hands.click("Use it")
     settle()
