@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QDialogButtonBox, QFormLayout, QLayout
 
 from stereoviz.gui.export.figures import FLAT, VIEW, ExportRequest, export_figure, exportables
+from stereoviz.gui.learning.gallery import GALLERY
 from stereoviz.gui.matching.filter_panel import is_filtered
 from stereoviz.gui.shell.window import MainWindow
 from stereoviz.gui.widgets.controls import NumberBox, label, row
@@ -21,6 +22,7 @@ _MILLIMETRES = (40, 1200)
 _NOTES = {
     VIEW: "The spheres as they are now. For PDF or SVG, choose the flat view or a plot.",
     FLAT: "Ellipses, lines and text are vector graphics. To export a region, zoom in the flat view first.",
+    GALLERY: "Each atom of the dictionary, one patch wide, with its scales. A run also shows its start.",
     STRIP: "Both patches of the inspected correspondence, each as its three atoms and a residual.",
 }
 _PLOT_NOTE = "Black on white, with labelled axes and a legend."
