@@ -60,7 +60,9 @@ def test_the_cursor_compares_an_iteration_with_the_start(workspace, room):
     move_cursor(workspace, 1)
     wait(workspace)
     rebuilt, run = shown_rebuilt(workspace.state), shown_run(workspace.state).run
-    expected = [sv.approximate(room, run.dictionary_at(each), rows=64).energy_captured for each in (0, 1)]
+    expected = [
+        sv.approximate(room, run.dictionary_at(each), atoms=6, rows=64).energy_captured for each in (0, 1)
+    ]
     assert [rebuilt.start_energy_captured, rebuilt.energy_captured] == expected
 
 
