@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache, partial
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from threadpoolctl import OpenBLASController, ThreadpoolController
@@ -63,7 +64,7 @@ def imap(function: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
 
     Only a few items are queued ahead, so jobs share the pool and an abandoned one soon ends.
     """
-    if threading.current_thread().name.startswith(_THREAD_NAME):
+    if _on_pool():
         # Waiting for the pool from inside it would deadlock.
         yield from map(function, items)
         return
@@ -78,6 +79,41 @@ def imap(function: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
     finally:
         for future in pending:
             future.cancel()
+
+
+@contextmanager
+def running_ahead(items: Iterator[T]) -> Iterator[Iterator[T]]:
+    """Advance an iterator on a thread of its own while the block lasts, and give its items or its error.
+
+    Two jobs keep the pool busier than one, since each has steps that only one thread can do.
+    """
+    if _threads == 1 or _on_pool():
+        yield items
+        return
+    ready: SimpleQueue[tuple[T] | None] = SimpleQueue()
+    abandoned = threading.Event()
+
+    def advance() -> None:
+        try:
+            for item in items:
+                ready.put((item,))
+                if abandoned.is_set():
+                    return
+        finally:
+            ready.put(None)
+
+    def replayed() -> Iterator[T]:
+        for (item,) in iter(ready.get, None):
+            yield item
+        ended.result()
+
+    thread = ThreadPoolExecutor(1, "stereoviz-ahead")
+    ended = thread.submit(advance)
+    try:
+        yield replayed()
+    finally:
+        abandoned.set()
+        thread.shutdown(wait=False)
 
 
 @contextmanager
@@ -105,6 +141,10 @@ def _controlling_blas() -> Iterator[None]:
     OpenBLASController.clear_controlling_thread(force=True)
     yield
     OpenBLASController.clear_controlling_thread()
+
+
+def _on_pool() -> bool:
+    return threading.current_thread().name.startswith(_THREAD_NAME)
 
 
 @cache

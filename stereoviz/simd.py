@@ -98,11 +98,6 @@ def absolute(typing: Any, value: Any) -> Any:
 
 
 @intrinsic
-def square_root(typing: Any, value: Any) -> Any:
-    return _VECTOR(value), _call("sqrt")
-
-
-@intrinsic
 def minimum(typing: Any, a: Any, b: Any) -> Any:
     """b where a is NaN."""
     return _VECTOR(a, b), _lanewise(lambda builder, a, b: _select(builder, a, b, a, b))

@@ -1,6 +1,7 @@
 import threading
 
 import numpy as np
+import pytest
 from threadpoolctl import ThreadpoolController
 
 from stereoviz import parallel
@@ -35,3 +36,27 @@ def test_work_runs_where_no_blas_can_be_limited_as_with_accelerate(monkeypatch):
     monkeypatch.setattr(parallel, "_blas", lambda: ThreadpoolController().select(user_api="none"))
     assert blas_threads() == set()
     assert list(parallel.imap(lambda n: np.ones(n) @ np.ones(n), range(4))) == [0, 1, 2, 3]
+
+
+def test_a_job_that_runs_ahead_starts_unasked_gives_its_error_and_ends_with_the_block():
+    started, closed = threading.Event(), threading.Event()
+
+    def failing():
+        started.set()
+        yield from (1, None)
+        raise LookupError
+
+    with parallel.running_ahead(failing()) as items:
+        assert started.wait(10) and [next(items), next(items)] == [1, None]
+        with pytest.raises(LookupError):
+            next(items)
+
+    def endless():
+        try:
+            yield from iter(int, 1)
+        finally:
+            closed.set()
+
+    with parallel.running_ahead(endless()):
+        pass
+    assert closed.wait(10)

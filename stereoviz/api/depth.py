@@ -1,22 +1,22 @@
 """The depth map of an image pair that may lack a pose."""
 
+from functools import partial
+
 import numpy as np
 
 from stereoviz.api.auto_mask import mask_notice
-from stereoviz.api.pose import posed_steps, require_pair
+from stereoviz.api.pose import after_pose_steps, require_pair
 from stereoviz.api.reporting import enlargement_warning, finish_with_warnings, no_parallax_warning
 from stereoviz.depth.depth_map import DepthMap, depth_steps
 from stereoviz.matching.settings import MatchSettings
-from stereoviz.progress import Job, Progress, as_part
+from stereoviz.progress import Job, Progress
 from stereoviz.sphere.pair import StereoPair
 
 
 def pose_and_depth_steps(pair: StereoPair, settings: MatchSettings, seed: int) -> Job[DepthMap]:
     """Of `settings`, only the resolution and the limit on disparity apply."""
-    share = 0.5 if pair.pose is None else 0.2
-    pair = yield from as_part(posed_steps(pair, seed), 0.0, share)
-    job = depth_steps(pair, settings.rows, np.radians(settings.max_parallax_deg))
-    depth = yield from as_part(job, share, 1.0)
+    job = partial(depth_steps, rows=settings.rows, max_disparity=np.radians(settings.max_parallax_deg))
+    pair, depth = yield from after_pose_steps(pair, seed, job)
     yield Progress(
         1.0, "Mapping the depth", depth, mask_notice(pair), _warning_about(pair, depth, settings.rows)
     )

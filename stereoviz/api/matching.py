@@ -1,16 +1,18 @@
 """Matching an image pair that may lack a pose."""
 
+from functools import partial
+
 import numpy as np
 
 from stereoviz.api.auto_mask import mask_notice
 from stereoviz.api.inputs import FileName, open_dictionary
-from stereoviz.api.pose import posed_steps, require_pair
+from stereoviz.api.pose import after_pose_steps, require_pair
 from stereoviz.api.reporting import enlargement_warning, finish_with_warnings, no_parallax_warning
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.matching.match import match_steps
 from stereoviz.matching.pairs import Pairs
 from stereoviz.matching.settings import MatchSettings, Placement
-from stereoviz.progress import Job, Progress, as_part
+from stereoviz.progress import Job, Progress
 from stereoviz.sphere.pair import StereoPair
 
 
@@ -18,9 +20,8 @@ def pose_and_match_steps(
     pair: StereoPair, dictionary: Dictionary, settings: MatchSettings, seed: int
 ) -> Job[Pairs]:
     """All of MVMP's pairs, with their verdicts."""
-    share = 0.5 if pair.pose is None else 0.2
-    pair = yield from as_part(posed_steps(pair, seed), 0.0, share)
-    pairs = yield from as_part(match_steps(pair, dictionary, settings, snapshots=False), share, 1.0)
+    job = partial(match_steps, dictionary=dictionary, settings=settings, snapshots=False)
+    pair, pairs = yield from after_pose_steps(pair, seed, job)
     yield Progress(1.0, "Matching", pairs, mask_notice(pair), _warning_about(pair, pairs))
 
 

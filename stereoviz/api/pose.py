@@ -1,11 +1,17 @@
 """A pair's pose: estimated if it is missing, and checked against the images if it is given."""
 
+from collections.abc import Callable, Generator
+from typing import Any, TypeVar
+
+from stereoviz import parallel
 from stereoviz.api.reporting import finish_with_warnings
 from stereoviz.errors import MAX_SEED, NoAnswerError, require_type, whole_number
 from stereoviz.pose.result import PoseEstimate, PoseMethod
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.records import Array
 from stereoviz.sphere.pair import StereoPair
+
+T = TypeVar("T")
 
 # The fraction of the sphere in a 4:3 view that is about 90° across, and the cosine of about 25°.
 _NARROW_COVERAGE = 0.14
@@ -18,6 +24,18 @@ _REVERSED = (
 
 def require_pair(pair: object) -> None:
     require_type("A pair", pair, StereoPair, "pairs from stereoviz.open_pair")
+
+
+def after_pose_steps(
+    pair: StereoPair, seed: int, job: Callable[[StereoPair], Job[T]]
+) -> Generator[Progress[Any], None, tuple[StereoPair, T]]:
+    """The image pair with a pose, and the result of `job` on it. A given pose is checked while that runs."""
+    if pair.pose is None:
+        pair = yield from as_part(posed_steps(pair, seed), 0.0, 0.4)
+        return pair, (yield from as_part(job(pair), 0.4, 1.0))
+    with parallel.running_ahead(job(pair)) as records:
+        yield from as_part(posed_steps(pair, seed), 0.0, 0.2)
+        return pair, (yield from as_part(records, 0.2, 1.0))
 
 
 def posed_steps(pair: StereoPair, seed: int = 0) -> Job[StereoPair]:

@@ -55,6 +55,12 @@ _WINDOW_WEIGHT = f32(0.16)
 
 
 @kernel
+def _load_planes(candidates: Array, site: int) -> tuple[Vector, Vector, Vector]:
+    """The x, y and z of a site's eight candidate planes."""
+    return load(candidates, 3 * site), load(candidates, 3 * site + 1), load(candidates, 3 * site + 2)
+
+
+@kernel
 def _partner_columns(inverse_depth: Vector, cos: float, sin: float, origin: float, pitch: float) -> Vector:
     """atan2(sin θ, inverse depth − cos θ) in columns, where `origin` is the angle of column 0."""
     x = inverse_depth - cos
@@ -161,11 +167,7 @@ def window_costs(
                 store(costs, site, splat(0))
                 continue
             cos, sin = column_trig[column, 0], column_trig[column, 1]
-            px, py, pz = (
-                load(candidates, 3 * site),
-                load(candidates, 3 * site + 1),
-                load(candidates, 3 * site + 2),
-            )
+            px, py, pz = _load_planes(candidates, site)
             inverse_depth = (px * cos_phi + py * sin_phi) * sin + pz * cos
             centre = _partner_columns(inverse_depth, cos, sin, origin, pitch)
             scale = 1 / ((inverse_depth - cos) * (inverse_depth - cos) + sin * sin)
@@ -236,11 +238,7 @@ def pixel_costs(
         for column in range(width):
             site = band_row // CELL * (width // CELL) + column // CELL
             cos, sin = column_trig[column, 0], column_trig[column, 1]
-            px, py, pz = (
-                load(candidates, 3 * site),
-                load(candidates, 3 * site + 1),
-                load(candidates, 3 * site + 2),
-            )
+            px, py, pz = _load_planes(candidates, site)
             inverse_depth = (px * cos_phi + py * sin_phi) * sin + pz * cos
             centre = _partner_columns(inverse_depth, cos, sin, origin, pitch)
             step = (pz - 1) / ((inverse_depth - cos) * (inverse_depth - cos) + sin * sin)

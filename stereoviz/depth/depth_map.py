@@ -86,8 +86,8 @@ def depth_steps(pair: StereoPair, rows: int, max_disparity: float = np.pi) -> Jo
             f"{pair.names} differ only by a rotation, so they show no depth. "
             "Move the camera between the two photographs."
         )
-    mask = yield from as_part(auto_mask_steps(pair), 0, 0)
     both = yield from as_part(search_steps(pair, rows, max_disparity, quick=False), 0, 0.6)
+    mask = yield from as_part(auto_mask_steps(pair), 0.6, 0.6)
     left = yield from as_part(pixel_plane_steps(both[0]), 0.6, 0.75)
     right = yield from as_part(pixel_plane_steps(both[1]), 0.75, 0.9)
     grid, surface = both[0].own.grid, Surface.of(pose, both)

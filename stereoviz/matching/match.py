@@ -38,9 +38,9 @@ def match_steps(
     set_up: list[Callable[[], Any]] = [partial(_pursuit, dictionary, rows) for rows in levels[::-1]]
     set_up += [partial(view.image.level, rows) for rows in levels[::-1] for view in (pair.left, pair.right)]
     fine, coarse, *_ = parallel.imap(call, set_up)
-    yield from as_part(auto_mask_steps(pair), 0.0, 0.0)
     surface = yield from guiding_surface(pair, settings, _SURFACE_SHARE)
     start = 0.0 if surface is None else _SURFACE_SHARE
+    yield from as_part(auto_mask_steps(pair), start, start)
     yield Progress(start, _STAGE)
     work = [
         (places[part], pursuit)

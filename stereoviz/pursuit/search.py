@@ -204,7 +204,7 @@ def _search(
         )
         # Lists and screen work in single precision, so they let through what rounding might have excluded.
         rounding = 1e-5 * ((1 + coefficient_weight) * tops + middle_root * np.sqrt(tops)) + 1e-12
-        gain, level, best_l, best_r, best_distance = -np.inf, np.inf, 0, 0, 0.0
+        gain, level, best_l, best_r, best_distance = -np.inf, np.inf, np.int64(0), 0, 0.0
         while gain < level and depth < np.inf:
             level, depth = max(gain, highest - depth), depth * _DEPTH_GROWTH
             thresholds(
@@ -215,7 +215,7 @@ def _search(
                 if min(right_least[h, 0], right_least[h, 1]) < np.inf:
                     first = count
                     below, above = f32(-right_least[h, 0]), f32(right_least[h, 1])
-                    count = _shortlist(rights, h * sites, below, above, scratch, right_list, count)
+                    count = np.int64(_shortlist(rights, h * sites, below, above, scratch, right_list, count))
                     for j in range(first, count):
                         site = right_list[j]
                         right_list[j] += h * sites
