@@ -131,7 +131,11 @@ def _pixel_centres(camera: Camera, shape: tuple[int, ...], band: slice) -> Array
 
 
 def _pixel_rays(camera: Camera, shape: tuple[int, ...], band: slice) -> Array:
-    return camera.ray_from_pixel(_pixel_centres(camera, shape, band)).astype(f32)
+    pixels = _pixel_centres(camera, shape, band)
+    # Single precision is several times faster, but the lens models' iterations need more.
+    return camera.ray_from_pixel(pixels.astype(f32) if type(camera) is Equirectangular else pixels).astype(
+        f32
+    )
 
 
 def _fill(

@@ -22,7 +22,7 @@ STAGE = "Estimating the surface"
 _COARSEST_ROWS = 64
 _BAND = 64
 # From the coarsest level on; finer levels repeat the last.
-_ITERATIONS = (10, 8, 6, 5)
+_ITERATIONS = (10, 8, 6, 3)
 _QUICK_ITERATIONS = (8, 6, 4)
 _CHECKED_ITERATIONS = 3
 _FIRST_KINDS = np.array([KEPT, GIVEN, RANDOM, RANDOM, RANDOM, NEIGHBOUR, NEIGHBOUR, PERTURBED])
