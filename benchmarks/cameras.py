@@ -18,7 +18,7 @@ from scipy.spatial.transform import Rotation
 
 import stereoviz as sv
 from benchmarks.report import report
-from benchmarks.samples import SAMPLE_DATA, sample_pairs
+from benchmarks.scenes.samples import SAMPLE_DATA, sample_pairs
 from stereoviz.geometry.cameras import pixel_rays
 from stereoviz.geometry.lenses import Fisheye, Lens, Pinhole, Unified
 from stereoviz.geometry.pose import Pose, pose_difference, relative_pose

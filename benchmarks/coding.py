@@ -15,9 +15,9 @@ import numpy as np
 from PIL import Image
 
 import stereoviz as sv
+from benchmarks.baselines.sift import sift_matches
 from benchmarks.report import report
-from benchmarks.samples import PHOTOGRAPHS, ROOMS, sample_pairs
-from benchmarks.sift_baseline import sift_matches
+from benchmarks.scenes.samples import PHOTOGRAPHS, ROOMS, sample_pairs
 from benchmarks.timing import HEADER, THREADS, best_times, row
 from stereoviz import parallel
 from stereoviz.coding import metrics

@@ -3,10 +3,10 @@
 import numpy as np
 
 from benchmarks.report import report
-from benchmarks.samples import ROOMS, rendered_pairs, sample_pairs
+from benchmarks.scenes.samples import ROOMS, rendered_pairs, sample_pairs
 from stereoviz.atoms.dictionary import Dictionary
-from stereoviz.learning.curves import CurveSettings, at_threshold
-from stereoviz.learning.evaluate import curves_steps
+from stereoviz.learning.evaluation.curves import CurveSettings, at_threshold
+from stereoviz.learning.evaluation.evaluate import curves_steps
 from stereoviz.matching.match import match_steps
 from stereoviz.matching.settings import MatchSettings
 from stereoviz.progress import finish

@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 
 import stereoviz as sv
-from benchmarks import depth_scenes
-from benchmarks.dense_baselines import dis_disparity, partners_by, sgbm_disparity
+from benchmarks.baselines.dense import dis_disparity, partners_by, sgbm_disparity
 from benchmarks.report import headline, report
+from benchmarks.scenes import depth_scenes
 from stereoviz.depth.depth_map import DepthMap, depth_steps
 from stereoviz.geometry.lenses import Pinhole
 from stereoviz.geometry.rays import unit

@@ -15,8 +15,8 @@ from tempfile import TemporaryDirectory
 
 from PySide6.QtCore import QObject
 
+from benchmarks.random_walk.walker import Walker
 from benchmarks.report import report
-from benchmarks.walker import Walker
 from stereoviz.api.datasets import render_dataset_steps
 from stereoviz.gui.document.recovery import Recovery
 from stereoviz.gui.shell.app import application, running

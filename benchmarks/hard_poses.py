@@ -6,11 +6,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from benchmarks.hard_scenes import KINDS, RIG, SKY, Kind, hard_scene
+from benchmarks.baselines.sift import sift_pose
 from benchmarks.pose_quality import error_deg
 from benchmarks.report import report
-from benchmarks.samples import PHOTOGRAPHS, SAMPLE_DATA, sample_pair
-from benchmarks.sift_baseline import sift_pose
+from benchmarks.scenes.hard_scenes import KINDS, RIG, SKY, Kind, hard_scene
+from benchmarks.scenes.samples import PHOTOGRAPHS, SAMPLE_DATA, sample_pair
 from stereoviz.api.inputs import open_pair
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.depth.auto_mask import auto_mask_steps

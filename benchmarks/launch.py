@@ -31,7 +31,7 @@ class Hook:
             return None
         from PySide6.QtOpenGLWidgets import QOpenGLWidget
         from PySide6.QtWidgets import QApplication
-        from stereoviz.gui.canvas.renderer import Renderer
+        from stereoviz.gui.canvas.opengl.renderer import Renderer
 
         def draw(renderer, scene, *rest, plain=Renderer.draw):
             plain(renderer, scene, *rest)

@@ -11,7 +11,7 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks.samples import sample_pairs
+from benchmarks.scenes.samples import sample_pairs
 from benchmarks.window_speed import STALL_MS, Finding, longest_stall, run_benchmark, settle, timed
 from stereoviz.gui.shell.window import MainWindow
 from stereoviz.workspace.approximation.state import show_approximation, shown_rebuilt

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmarks import depth_scenes
 from benchmarks.report import report
+from benchmarks.scenes import depth_scenes
 from stereoviz.geometry.rays import unit, upright_frame
 from stereoviz.records import Array
 from stereoviz.sphere.ground_truth import range_along

@@ -7,8 +7,8 @@ from typing import get_args
 
 import numpy as np
 
+from benchmarks.baselines.sift import sift_pose
 from benchmarks.report import headline
-from benchmarks.sift_baseline import sift_pose
 from stereoviz.errors import NoAnswerError
 from stereoviz.geometry.cameras import Equirectangular, pixel_rays
 from stereoviz.geometry.pose import Pose, pose_difference

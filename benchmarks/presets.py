@@ -10,9 +10,9 @@ from scipy.stats import sem
 
 import stereoviz as sv
 from benchmarks.report import report
-from benchmarks.samples import SAMPLE_DATA, sample_pairs
-from stereoviz.learning.curves import CurveSettings, at_threshold
-from stereoviz.learning.evaluate import curves_steps
+from benchmarks.scenes.samples import SAMPLE_DATA, sample_pairs
+from stereoviz.learning.evaluation.curves import CurveSettings, at_threshold
+from stereoviz.learning.evaluation.evaluate import curves_steps
 from stereoviz.progress import finish
 from stereoviz.records import Array
 

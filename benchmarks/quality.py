@@ -5,10 +5,10 @@ from itertools import compress
 import numpy as np
 
 from benchmarks import pose_quality
+from benchmarks.baselines.sift import sift_matches
+from benchmarks.baselines.sift_script import INLIER_WITHIN
 from benchmarks.report import headline, report
-from benchmarks.samples import PHOTOGRAPHS, ROOMS, rendered_pairs, sample_pairs
-from benchmarks.sift_baseline import sift_matches
-from benchmarks.sift_script import INLIER_WITHIN
+from benchmarks.scenes.samples import PHOTOGRAPHS, ROOMS, rendered_pairs, sample_pairs
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.geometry.epipolar import epipolar_error
 from stereoviz.geometry.rays import lonlat_from_ray

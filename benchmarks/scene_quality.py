@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.report import report
-from benchmarks.walks import camera_errors, handheld_path, rendered_walk, similarity, surface_errors
+from benchmarks.scenes.walks import camera_errors, handheld_path, rendered_walk, similarity, surface_errors
 from stereoviz.api.datasets import open_dataset
 from stereoviz.geometry.pose import pose_difference, relative_pose
 from stereoviz.io.results.tracks import TRACKS_NAME, read_tracks

@@ -17,11 +17,11 @@ import numpy as np
 from threadpoolctl import threadpool_info
 
 import stereoviz as sv
-from benchmarks.dense_baselines import dis_disparity, rectified_grey, sgbm_disparity
+from benchmarks.baselines.dense import dis_disparity, rectified_grey, sgbm_disparity
+from benchmarks.baselines.sift import sift_matches, sift_pose
 from benchmarks.launch import launch_times
 from benchmarks.report import headline, report
-from benchmarks.samples import PHOTOGRAPHS, SAMPLE_DATA, sample_pairs, without_cache
-from benchmarks.sift_baseline import sift_matches, sift_pose
+from benchmarks.scenes.samples import PHOTOGRAPHS, SAMPLE_DATA, sample_pairs, without_cache
 from benchmarks.timing import HEADER, THREADS, best_times, row
 from benchmarks.whole_process import process_times
 from stereoviz import parallel

@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import sift_script
+from benchmarks.baselines import sift_script
 from benchmarks.timing import THREADS, best_times
 
 

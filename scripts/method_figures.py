@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 import stereoviz as sv
-from stereoviz.atoms.distance import nodes
+from stereoviz.atoms.epipolar_distance import nodes
 from stereoviz.atoms.functions import function_named
 from stereoviz.geometry.rays import lonlat_from_ray, ray_from_lonlat, unit
 

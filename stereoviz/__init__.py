@@ -118,7 +118,7 @@ if TYPE_CHECKING:
     from stereoviz.api.tracks import match_dataset
     from stereoviz.atoms.atom import Atom
     from stereoviz.atoms.dictionary import Dictionary
-    from stereoviz.atoms.distance import epipolar_distance
+    from stereoviz.atoms.epipolar_distance import epipolar_distance
     from stereoviz.atoms.functions import register_function
     from stereoviz.coding.decoder import Decoded
     from stereoviz.depth.depth_map import DepthMap
@@ -126,8 +126,8 @@ if TYPE_CHECKING:
     from stereoviz.geometry.cameras import Camera
     from stereoviz.geometry.pose import Pose
     from stereoviz.io.results.tracks import Reconstruction, TrackedView
+    from stereoviz.learning.evaluation.score import Score
     from stereoviz.learning.records import Batch, LearnStep
-    from stereoviz.learning.score import Score
     from stereoviz.matching.pairs import Pairs
     from stereoviz.matching.settings import MatchSettings
     from stereoviz.pose.result import NoPoseError, PoseEstimate, Support

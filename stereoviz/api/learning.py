@@ -21,10 +21,10 @@ from stereoviz.io.atomic import require_writable
 from stereoviz.io.results.checkpoint import saving
 from stereoviz.io.results.dictionary import read_run, run_fields
 from stereoviz.learning.em import changed_patches_notice, continue_run, sampler_for
+from stereoviz.learning.evaluation.score import verdict
+from stereoviz.learning.evaluation.scorer import scorer_steps
 from stereoviz.learning.records import LearnStep, Run
 from stereoviz.learning.sampler import PatchSampler
-from stereoviz.learning.score import verdict
-from stereoviz.learning.scorer import scorer_steps
 from stereoviz.learning.settings import LearnSettings, Preset, preset_values
 from stereoviz.learning.start import GENERATED, start_dictionary
 from stereoviz.learning.sweep import left_out

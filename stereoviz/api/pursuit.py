@@ -6,7 +6,7 @@ from stereoviz.api.pose import posed_steps, require_pair
 from stereoviz.api.reporting import finish_with_warnings
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.errors import InputError, require_range, require_type, whole_number
-from stereoviz.learning.reference import estimated_reference_steps
+from stereoviz.learning.evaluation.reference import estimated_reference_steps
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.pursuit import mvmp as pursuit
 from stereoviz.pursuit.approximate import Approximation, WhitenedPair, sequence_steps

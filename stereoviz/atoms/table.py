@@ -8,7 +8,7 @@ import numpy as np
 from stereoviz.atoms.atom import Atom
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.atoms.waveforms import fill_values
-from stereoviz.geometry.rays import carry, frame_from, plane_from_ray
+from stereoviz.geometry.rays import frame_from, parallel_transport, plane_from_ray
 from stereoviz.kernels import kernel
 from stereoviz.records import Array
 from stereoviz.sphere.grid import patch_rays
@@ -33,7 +33,7 @@ def site_frames(rays: Array, orientations: int) -> Array:
     angles = np.pi * np.arange(orientations) / orientations
     tangents = np.stack([np.cos(angles), np.sin(angles), np.zeros(orientations)], axis=-1)
     centres = np.repeat(rays, orientations, axis=0)
-    across = carry(np.tile(tangents, (len(rays), 1)), np.array([0.0, 0.0, 1.0]), centres)
+    across = parallel_transport(np.tile(tangents, (len(rays), 1)), np.array([0.0, 0.0, 1.0]), centres)
     return frame_from(centres, across)
 
 

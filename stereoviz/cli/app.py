@@ -77,7 +77,7 @@ def _invoke(arguments: Sequence[str]) -> int:
         # \b keeps the lines that follow from being joined into a paragraph.
         epilog=None if name else f"\b\nCommands, each with its own --help:\n{listing}",
         context_settings={"help_option_names": list(HELP_FLAGS), "max_content_width": 110},
-    )(getattr(import_module(f"stereoviz.cli.{module}"), module))
+    )(getattr(import_module(f"stereoviz.cli.commands.{module}"), module))
     try:
         return typer.main.get_command(app).main(list(rest), program, standalone_mode=False) or 0
     except typer.TyperException as error:

@@ -15,7 +15,7 @@ from scipy.spatial import cKDTree, distance
 from stereoviz.coding.grid import level_of, pixel_grid
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.pose_refinement import moved_by
-from stereoviz.geometry.rays import even_rays
+from stereoviz.geometry.rays import fibonacci_rays
 from stereoviz.records import Array
 from stereoviz.sphere.image import Level
 from stereoviz.sphere.sampling import sample_in_frames
@@ -83,7 +83,7 @@ def prior_sigma(prior_mean: float) -> float:
 
 @lru_cache(maxsize=2)
 def control_points(rows: int) -> ControlPoints:
-    rays = even_rays(_CONTROL_POINTS)
+    rays = fibonacci_rays(_CONTROL_POINTS)
     chord, nearest = cKDTree(rays).query(pixel_grid(rows).rays, _CONTROL_POINTS_PER_PIXEL + 1)
     # A point's weight reaches zero just where another point replaces it, so the field is continuous.
     weights = (1 - chord[:, :-1] / chord[:, -1:]) ** 1.5 + 1e-9

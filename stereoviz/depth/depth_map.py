@@ -15,7 +15,7 @@ from stereoviz.errors import NoAnswerError
 from stereoviz.geometry.cameras import Camera, Equirectangular
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.pose_uncertainty import PoseUncertainty
-from stereoviz.geometry.rays import angle_between, dot, even_rays
+from stereoviz.geometry.rays import angle_between, dot, fibonacci_rays
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.records import Array
 from stereoviz.sphere.alignment import align, pose_uncertainty
@@ -108,7 +108,7 @@ def depth_steps(pair: StereoPair, rows: int, max_disparity: float = np.pi) -> Jo
 
 
 def _pose_uncertainty(pair: StereoPair, rows: int, surface: Surface, mask: AutoMask) -> PoseUncertainty:
-    points = surface.at(even_rays(round(_POSE_POINTS / max(pair.left.image.share, 0.01))))
+    points = surface.at(fibonacci_rays(round(_POSE_POINTS / max(pair.left.image.share, 0.01))))
     points = points[points.reliable & ~mask.is_sky(points.ray) & ~mask.is_rig(points.ray)]
     aligned = align(pair, rows, points.ray, points.partner, points.plane)
     return pose_uncertainty(surface.pose, points.ray, aligned, rows)

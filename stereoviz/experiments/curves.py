@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from stereoviz.experiments.claims import crossed_interval, difference_interval
 from stereoviz.experiments.plots import new_figure
 from stereoviz.experiments.report import ReportTable
-from stereoviz.learning.curves import CORRECT_WITHIN_PIXELS, THRESHOLDS, Curves, at_threshold
+from stereoviz.learning.evaluation.curves import CORRECT_WITHIN_PIXELS, THRESHOLDS, Curves, at_threshold
 from stereoviz.records import Array
 
 # Beyond this d_A nearly all further atom pairs occur by chance, and they would dominate the plot.

@@ -16,8 +16,8 @@ from stereoviz.experiments.curves import (
 )
 from stereoviz.experiments.plots import BLACK, GREY, RHO_COLOURS
 from stereoviz.experiments.report import Section, printable, write_report
-from stereoviz.learning.curves import Curves, CurveSettings
-from stereoviz.learning.evaluate import curves_steps
+from stereoviz.learning.evaluation.curves import Curves, CurveSettings
+from stereoviz.learning.evaluation.evaluate import curves_steps
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.sphere.dataset import DataSet
 

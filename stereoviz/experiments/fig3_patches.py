@@ -10,7 +10,7 @@ from stereoviz.experiments.claims import Claim, Inequality, mean_interval
 from stereoviz.experiments.plots import DIVERGING_COLOURS, new_figure, show_as_image
 from stereoviz.experiments.report import ReportTable, Section
 from stereoviz.experiments.study import Study
-from stereoviz.learning.evaluate import patches_steps
+from stereoviz.learning.evaluation.evaluate import patches_steps
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.pursuit.mvmp import mvmp
 from stereoviz.records import Array

@@ -12,9 +12,9 @@ from stereoviz.experiments import published
 from stereoviz.experiments.curves import CurveGroup, subset
 from stereoviz.experiments.plots import BLACK, GREY, RHO_COLOURS
 from stereoviz.experiments.published import RHOS
-from stereoviz.learning.curves import Curves, CurveSettings
 from stereoviz.learning.em import continue_run
-from stereoviz.learning.evaluate import curves_steps
+from stereoviz.learning.evaluation.curves import Curves, CurveSettings
+from stereoviz.learning.evaluation.evaluate import curves_steps
 from stereoviz.learning.records import Run
 from stereoviz.learning.sampler import PatchSampler
 from stereoviz.learning.settings import LearnSettings

@@ -14,7 +14,7 @@ from stereoviz.experiments.plots import BLACK, GREY, RHO_COLOURS, new_figure
 from stereoviz.experiments.report import ReportTable, Section
 from stereoviz.experiments.study import Study
 from stereoviz.geometry.pose import Pose, pose_difference
-from stereoviz.learning.evaluate import independent_atoms, random_patches
+from stereoviz.learning.evaluation.evaluate import independent_atoms, random_patches
 from stereoviz.pose.eight_point import ATOMS_PER_PATCH, partner_points, pose_from_points
 from stereoviz.pose.features import working_rows
 from stereoviz.pose.ransac import MIN_MATCHES

@@ -1,6 +1,6 @@
 """Epipolar circles: the great circles through both epipoles, on which corresponding points lie.
 
-The epipolar distance W between two atoms (equation 14) is in `atoms/distance.py`.
+The epipolar distance W between two atoms (equation 14) is in `atoms/epipolar_distance.py`.
 """
 
 import numpy as np

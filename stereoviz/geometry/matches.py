@@ -29,7 +29,7 @@ class Matches(Rows):
         return self[np.sort(first)]
 
 
-def motion_errors(rotations: Array, directions: Array, left: Array, right: Array) -> tuple[Array, Array]:
+def sampson_errors(rotations: Array, directions: Array, left: Array, right: Array) -> tuple[Array, Array]:
     """The Sampson errors and the parallaxes, (poses, matches), of matches under many poses at once.
 
     Rays on opposite sides of the baseline cannot meet; their error is their whole distance.
@@ -48,5 +48,5 @@ def match_errors(pose: Pose, left: Array, right: Array) -> Array:
     """The total angle by which each match's rays must move to intersect in front of both cameras."""
     if pose.rotation_only:
         return np.linalg.norm(left @ pose.R.T - right, axis=1) / np.sqrt(2)
-    errors, parallaxes = motion_errors(pose.R[None], pose.right_epipole[None], left, right)
+    errors, parallaxes = sampson_errors(pose.R[None], pose.right_epipole[None], left, right)
     return np.hypot(errors[0], np.minimum(parallaxes[0], 0) / np.sqrt(2))

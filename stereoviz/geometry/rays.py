@@ -75,17 +75,17 @@ def plane_from_ray(rays: Array) -> tuple[Array, Array]:
     return rays[..., 0] * stretch, rays[..., 1] * stretch
 
 
-def carry(tangent: Array, start: Array, end: Array) -> Array:
+def parallel_transport(tangent: Array, start: Array, end: Array) -> Array:
     """Parallel transport of a tangent from ray `start` to ray `end`, along their great circle."""
     return tangent - (dot(tangent, end) / (1 + dot(start, end)))[..., None] * (start + end)
 
 
 def moved_frames(frames: Array, centres: Array) -> Array:
     """Frames parallel-transported along great circles to new centres."""
-    return frame_from(centres, carry(frames[..., 0], frames[..., 2], centres))
+    return frame_from(centres, parallel_transport(frames[..., 0], frames[..., 2], centres))
 
 
-def even_rays(count: int) -> Array:
+def fibonacci_rays(count: int) -> Array:
     """Rays spread evenly over the sphere (a Fibonacci spiral), from north to south."""
     index = np.arange(count)
     return ray_from_lonlat(index * np.pi * (3 - np.sqrt(5)), np.arcsin(1 - (2 * index + 1) / count))

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from stereoviz.atoms.atom import Atom
 from stereoviz.atoms.dictionary import Dictionary
+from stereoviz.learning.evaluation.score import Score
 from stereoviz.learning.fingerprint import Fingerprint
-from stereoviz.learning.score import Score
 from stereoviz.learning.settings import LearnSettings
 from stereoviz.pursuit.coded import CodedPatches
 from stereoviz.pursuit.energy import Energy, Variances

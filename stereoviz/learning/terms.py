@@ -6,7 +6,7 @@ Every kernel fills `energy`, one value for each patch pair, and adds to `gradien
 
 import numpy as np
 
-from stereoviz.atoms.distance import NODE_U, NODE_V, NODE_WEIGHTS
+from stereoviz.atoms.epipolar_distance import NODE_U, NODE_V, NODE_WEIGHTS
 from stereoviz.kernels import kernel
 from stereoviz.records import Array
 

@@ -6,11 +6,11 @@ import numpy as np
 
 from stereoviz import parallel
 from stereoviz.atoms.atom import Atom
-from stereoviz.atoms.distance import epipolar_distance
+from stereoviz.atoms.epipolar_distance import epipolar_distance
 from stereoviz.geometry.epipolar import epipolar_error, plane_homography
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.pose_uncertainty import PoseUncertainty
-from stereoviz.geometry.rays import carry
+from stereoviz.geometry.rays import parallel_transport
 from stereoviz.matching.pairs import Origin, Pairs, Verdict
 from stereoviz.matching.placement import Places
 from stereoviz.matching.settings import MatchSettings
@@ -61,7 +61,9 @@ class Candidates(Rows):
         good, pose = np.flatnonzero(verdict == Verdict.VERIFIED), uncertainty.pose
         right = replace(self.right, ray=self.right.ray.copy(), across=self.right.across.copy())
         right.ray[good] = self.aligned.ray[good]
-        right.across[good] = carry(self.right.across[good], self.right.ray[good], right.ray[good])
+        right.across[good] = parallel_transport(
+            self.right.across[good], self.right.ray[good], right.ray[good]
+        )
         error = epipolar_error(pose, self.left.ray, right.ray)
         pairs = Pairs(
             self.left, right, None, self.right, None, verdict, self.aligned.ncc, error, None, None,

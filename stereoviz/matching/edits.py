@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from stereoviz.atoms.atom import Atom
-from stereoviz.atoms.distance import epipolar_distance
+from stereoviz.atoms.epipolar_distance import epipolar_distance
 from stereoviz.geometry.epipolar import epipolar_error, epipolar_frames
 from stereoviz.geometry.rays import require_rays, upright_frame
 from stereoviz.geometry.triangulation import triangulate

@@ -14,7 +14,7 @@ from stereoviz import parallel
 from stereoviz.atoms.atom import Atom
 from stereoviz.atoms.functions import function_named
 from stereoviz.geometry.epipolar import plane_homography
-from stereoviz.geometry.rays import dot, even_rays, plane_from_ray, upright_frame
+from stereoviz.geometry.rays import dot, fibonacci_rays, plane_from_ray, upright_frame
 from stereoviz.matching.pairs import Pairs
 from stereoviz.matching.placement import SPACING
 from stereoviz.progress import Job, Progress
@@ -46,7 +46,7 @@ def mosaic_steps(
     """
     pitch = np.pi / rows
     mosaics = [_Mosaic(image, rows, of_patches, of_atoms) for image in images]
-    fillers = upright_frame(even_rays(round(4 * np.pi / (SPACING * pitch) ** 2)))
+    fillers = upright_frame(fibonacci_rays(round(4 * np.pi / (SPACING * pitch) ** 2)))
     tasks = [
         [partial(mosaic.add_fillers, fillers[part]) for mosaic in mosaics]
         for part in parallel.chunks(len(fillers), _PATCHES_PER_TASK)

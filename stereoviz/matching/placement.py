@@ -15,7 +15,7 @@ from stereoviz.depth.auto_mask import auto_mask_steps
 from stereoviz.depth.surface import Surface, SurfacePoints, surface_steps
 from stereoviz.geometry.epipolar import epipolar_frames, parallax
 from stereoviz.geometry.pose import Pose
-from stereoviz.geometry.rays import angle_between, even_rays, upright_frame
+from stereoviz.geometry.rays import angle_between, fibonacci_rays, upright_frame
 from stereoviz.matching.checks import Check
 from stereoviz.matching.settings import MatchSettings
 from stereoviz.progress import Progress, as_part, finish
@@ -108,7 +108,7 @@ def spacing_on(pair: StereoPair, surface: Surface | None) -> float:
 
 
 def _centres(pair: StereoPair, count: int) -> Array:
-    centres = even_rays(count)
+    centres = fibonacci_rays(count)
     return centres if pair.left.image.valid is None else centres[pair.left.image.may_show(centres)]
 
 

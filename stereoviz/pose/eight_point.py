@@ -9,9 +9,9 @@ import numpy as np
 
 from stereoviz.atoms.atom import Atom
 from stereoviz.atoms.dictionary import Dictionary
-from stereoviz.atoms.distance import facing, nodes
+from stereoviz.atoms.epipolar_distance import facing, nodes
 from stereoviz.errors import NoAnswerError, require_range
-from stereoviz.geometry.matches import Matches, motion_errors
+from stereoviz.geometry.matches import Matches, sampson_errors
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import angle_between, dot
 from stereoviz.pose.features import FEATURES_RANGE, probe_frames
@@ -74,7 +74,7 @@ def pose_from_points(
         for sample, node in zip(samples, nodes_at, strict=True)
     ]
     rotations, directions = np.array([pose.R for pose in poses]), np.array([pose.t for pose in poses])
-    errors, _ = motion_errors(rotations, directions, centres.left, centres.right)
+    errors, _ = sampson_errors(rotations, directions, centres.left, centres.right)
     best = with_cheirality(poses[np.square(np.minimum(errors, points.pitch)).sum(axis=1).argmin()], centres)
     inliers = inliers_of(best, points)
     return _fitted(inliers) if len(inliers) >= MIN_MATCHES else best

@@ -6,7 +6,7 @@ import numpy as np
 
 from stereoviz import parallel
 from stereoviz.geometry.cameras import Equirectangular
-from stereoviz.geometry.rays import dot, even_rays, upright_frame
+from stereoviz.geometry.rays import dot, fibonacci_rays, upright_frame
 from stereoviz.records import Array, Rows
 from stereoviz.sphere.image import SphereImage
 from stereoviz.sphere.pair import StereoPair
@@ -47,7 +47,7 @@ def working_rows(pair: StereoPair) -> int:
 
 def probe_frames(image: SphereImage, spacing: float) -> Array:
     """Upright frames `spacing` radians apart, over the part of the sphere that is not masked."""
-    rays = even_rays(round(4 * np.pi / spacing**2))
+    rays = fibonacci_rays(round(4 * np.pi / spacing**2))
     if image.valid is not None:
         rows, columns = image.valid.shape
         u, v = np.round(Equirectangular(columns, rows).pixel_from_ray(rays)).astype(int).T

@@ -6,7 +6,7 @@ from stereoviz.geometry.epipolar import epipolar_error, parallax
 from stereoviz.geometry.matches import INLIER_WITHIN, Matches, match_errors
 from stereoviz.geometry.planes import dominant_plane
 from stereoviz.geometry.pose import Pose
-from stereoviz.geometry.rays import angle_between, even_rays
+from stereoviz.geometry.rays import angle_between, fibonacci_rays
 from stereoviz.pose.result import Support
 from stereoviz.records import Array
 
@@ -32,7 +32,7 @@ def support_of(pose: Pose, matches: Matches, seen: float = 1.0) -> Support:
 
 def coverage(rays: Array, seen: float) -> float:
     """The share of a view's cells that hold a ray."""
-    cells = even_rays(round(CELLS / seen)).astype(np.float32)
+    cells = fibonacci_rays(round(CELLS / seen)).astype(np.float32)
     return min(len(np.unique((rays.astype(np.float32) @ cells.T).argmax(axis=1))) / CELLS, 1.0)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from stereoviz.geometry.epipolar import epipolar_frames, parallax
-from stereoviz.geometry.matches import INLIER_WITHIN, Matches, match_errors, motion_errors
+from stereoviz.geometry.matches import INLIER_WITHIN, Matches, match_errors, sampson_errors
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.pose_refinement import best_rotations, refined
 from stereoviz.geometry.rays import dot, unit
@@ -45,7 +45,7 @@ def with_cheirality(pose: Pose, matches: Matches) -> Pose:
 
     Votes are weighted by parallax: far things say little, and drifting clouds say something false.
     """
-    errors, parallaxes = motion_errors(pose.R[None], pose.right_epipole[None], matches.left, matches.right)
+    errors, parallaxes = sampson_errors(pose.R[None], pose.right_epipole[None], matches.left, matches.right)
     return pose if _vote(parallaxes[errors < INLIER_WITHIN * matches.pitch]) >= 0 else Pose(pose.R, -pose.t)
 
 
@@ -83,7 +83,7 @@ def _sampled_motion(matches: Matches, known: list[Pose], rng: np.random.Generato
         if not len(poses):
             continue
         rotations, directions = poses[:, :, :3], unit(poses[:, :, 3])
-        errors, parallaxes = motion_errors(rotations, directions, matches.left, matches.right)
+        errors, parallaxes = sampson_errors(rotations, directions, matches.left, matches.right)
         gains = _gain(np.where(parallaxes > -matches.pitch, errors, np.pi), matches.pitch)
         winner = gains.argmax()
         if gains[winner] < 0.7 * best_gain:

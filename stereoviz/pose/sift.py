@@ -15,7 +15,7 @@ import numpy as np
 
 from stereoviz import parallel
 from stereoviz.geometry.matches import Matches
-from stereoviz.geometry.rays import even_rays, ray_from_plane, upright_frame
+from stereoviz.geometry.rays import fibonacci_rays, ray_from_plane, upright_frame
 from stereoviz.pose.features import Features, mutual_best, working_rows
 from stereoviz.progress import Job, Progress
 from stereoviz.records import Array
@@ -43,7 +43,7 @@ class _Keypoints(Features):
     def strongest(self, count: int) -> "_Keypoints":
         """The strongest of each part of the view in turn, so that a carpet cannot crowd out the walls."""
         ranked = self[np.argsort(-self.strength, kind="stable")]
-        cells = (ranked.rays @ even_rays(_CELLS).T).argmax(axis=1)
+        cells = (ranked.rays @ fibonacci_rays(_CELLS).T).argmax(axis=1)
         order = np.argsort(cells, kind="stable")
         rank_in_cell = np.empty_like(order)
         rank_in_cell[order] = np.arange(len(order)) - np.searchsorted(cells[order], cells[order])

@@ -18,7 +18,7 @@ from stereoviz import parallel
 from stereoviz.atoms.atom import Atom
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.errors import NoAnswerError
-from stereoviz.geometry.rays import dot, even_rays, moved_frames, upright_frame
+from stereoviz.geometry.rays import dot, fibonacci_rays, moved_frames, upright_frame
 from stereoviz.progress import Job, Progress
 from stereoviz.pursuit.coded import CodedPatches
 from stereoviz.pursuit.energy import Variances, Weights
@@ -209,10 +209,10 @@ def _covering_frames(rotation: Array, pitch: float, right_rays: CorrespondenceMa
     Gaps that this leaves on the right get further patch pairs, which face the same direction.
     """
     count = round(4 * np.pi / (_SPACING * pitch) ** 2)
-    left = upright_frame(even_rays(count))
+    left = upright_frame(fibonacci_rays(count))
     rotated, (seen, known) = rotation @ left, right_rays(left[..., 2])
     right = np.where(known[:, None, None], moved_frames(rotated, seen), rotated)
-    probes = even_rays(8 * count)
+    probes = fibonacci_rays(8 * count)
     gaps = probes[KDTree(right[..., 2]).query(probes)[0] > _MAX_GAP * pitch]
     extra = np.unique(KDTree(rotated[..., 2]).query(gaps)[1])
     extra = extra[known[extra]]

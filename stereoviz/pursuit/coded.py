@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from stereoviz.atoms.atom import Atom
-from stereoviz.atoms.distance import jacobian
+from stereoviz.atoms.epipolar_distance import jacobian
 from stereoviz.geometry.rays import dot
 from stereoviz.pursuit.energy import Energy, Weights
 from stereoviz.records import Array, Rows

@@ -12,7 +12,7 @@ import numpy as np
 
 from stereoviz.atoms.atom import Atom
 from stereoviz.atoms.dictionary import Dictionary
-from stereoviz.atoms.distance import jacobian
+from stereoviz.atoms.epipolar_distance import jacobian
 from stereoviz.atoms.table import atom_tables
 from stereoviz.pursuit.energy import Energy, Weights
 from stereoviz.pursuit.mvmp import Side

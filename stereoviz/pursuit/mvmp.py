@@ -6,7 +6,7 @@ import numpy as np
 
 from stereoviz import parallel
 from stereoviz.atoms.dictionary import Dictionary
-from stereoviz.atoms.distance import facing
+from stereoviz.atoms.epipolar_distance import facing
 from stereoviz.atoms.table import AtomTable, atom_tables
 from stereoviz.errors import InputError, whole_number
 from stereoviz.pursuit.coded import CodedPatches

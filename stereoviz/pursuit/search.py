@@ -16,7 +16,7 @@ Each scale's correlations lie in a range, so F over the box of two ranges bounds
 
 import numpy as np
 
-from stereoviz.atoms.distance import FLIP_BELOW, NODE_U, NODE_V, NODE_WEIGHTS
+from stereoviz.atoms.epipolar_distance import FLIP_BELOW, NODE_U, NODE_V, NODE_WEIGHTS
 from stereoviz.atoms.table import AtomTable
 from stereoviz.geometry.rays import ray_from_plane
 from stereoviz.kernels import kernel

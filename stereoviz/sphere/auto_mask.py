@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stereoviz.geometry.rays import even_rays
+from stereoviz.geometry.rays import fibonacci_rays
 from stereoviz.records import Array
 from stereoviz.sphere.image import values_at
 from stereoviz.sphere.pair import StereoPair
@@ -47,7 +47,7 @@ class AutoMask:
 
     def shares(self, pair: StereoPair) -> tuple[float, float]:
         """How much of the left view, by solid angle, is sky, and how much is rig."""
-        rays = even_rays(_SHARE_SAMPLES)
+        rays = fibonacci_rays(_SHARE_SAMPLES)
         rays = rays[pair.left.image.may_show(rays)]
         sky, rig = (float(found(rays).sum() / max(len(rays), 1)) for found in (self.is_sky, self.is_rig))
         return sky, rig

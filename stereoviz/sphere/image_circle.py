@@ -20,7 +20,7 @@ _BORDER_DROP = 0.12
 
 
 @dataclass(frozen=True)
-class Ring:
+class ImageCircle:
     """The image circle, as an annulus in pixels. `inner` is zero with no dark centre."""
 
     centre: tuple[float, float]
@@ -36,7 +36,7 @@ class Ring:
         return (across >= self.inner**2 - down[:, None]) & (across <= self.outer**2 - down[:, None])
 
 
-def find_ring(colour: Array) -> Ring | None:
+def find_image_circle(colour: Array) -> ImageCircle | None:
     """The circle that a dark border encloses, if there is one."""
     grey, scale = _small_grey(colour)
     lit = _lit_hull(grey)
@@ -53,7 +53,7 @@ def find_ring(colour: Array) -> Ring | None:
         kept = border[np.hypot(*(border - fit[:2]).T) > radius - 1]
     hole = _dark_centre(grey, fit[:2])
     u, v = (fit[:2] + 0.5) / scale - 0.5
-    return Ring((float(u), float(v)), hole[1] / scale if hole else 0.0, float(radius + 0.5) / scale)
+    return ImageCircle((float(u), float(v)), hole[1] / scale if hole else 0.0, float(radius + 0.5) / scale)
 
 
 def scene_mask(colour: Array, axis: Array) -> Array | None:
@@ -64,9 +64,9 @@ def scene_mask(colour: Array, axis: Array) -> Array | None:
     if lit is None:
         lit = np.ones_like(grey)
         if radius := _hazy_border(grey, middle):
-            lit *= Ring(tuple(middle), 0, radius).covers(grey.shape)
+            lit *= ImageCircle(tuple(middle), 0, radius).covers(grey.shape)
     if hole := _dark_centre(grey, middle):
-        lit[Ring(hole[0], 0, hole[1] + 1).covers(grey.shape)] = 0
+        lit[ImageCircle(hole[0], 0, hole[1] + 1).covers(grey.shape)] = 0
     if lit.all():
         return None
     reach = 2 * int(np.ceil(_MARGIN * min(grey.shape)) + 1) + 1
@@ -77,8 +77,8 @@ def scene_mask(colour: Array, axis: Array) -> Array | None:
 def looks_unstitched(colour: Array) -> bool:
     """Whether a 2:1 frame holds two bright discs on black."""
     grey = cv2.resize(_small_grey(colour)[0], (128, 64), interpolation=cv2.INTER_AREA)
-    outside = np.tile(~Ring((31.5, 31.5), 0, 35).covers((64, 64)), 2)
-    borders = np.tile(Ring((31.5, 31.5), 22, 28).covers((64, 64)), 2)
+    outside = np.tile(~ImageCircle((31.5, 31.5), 0, 35).covers((64, 64)), 2)
+    borders = np.tile(ImageCircle((31.5, 31.5), 22, 28).covers((64, 64)), 2)
     if np.mean(grey[outside] < _MAX_BLACK) < 0.95:
         return False
     # A panorama that is black at both poles is black between the discs' corners too.
@@ -126,13 +126,13 @@ def _hazy_border(grey: Array, middle: Array) -> float | None:
 
 def _dark_centre(grey: Array, middle: Array) -> tuple[tuple[float, float], float] | None:
     """The centre and radius of a dark disc about the axis, with mostly brighter pixels around it."""
-    near = Ring(tuple(middle), 0, 0.03 * min(grey.shape) + 1).covers(grey.shape)
+    near = ImageCircle(tuple(middle), 0, 0.03 * min(grey.shape) + 1).covers(grey.shape)
     if not near.any() or (black := np.median(grey[near])) > _MAX_BLACK:
         return None
     dark = np.pad(cv2.medianBlur(grey, 3) <= black + _ABOVE_BLACK, 1).astype(np.uint8)
     room = cv2.distanceTransform(dark, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)[1:-1, 1:-1] * near
     v, u = np.unravel_index(room.argmax(), room.shape)
     centre, radius = (float(u), float(v)), float(room.max())
-    beside = grey[Ring(centre, radius + 1, 1.1 * radius + 3).covers(grey.shape)]
+    beside = grey[ImageCircle(centre, radius + 1, 1.1 * radius + 3).covers(grey.shape)]
     round_and_large = radius > _MIN_HOLE * min(grey.shape) and np.mean(beside > black + _ABOVE_BLACK) > 0.6
     return (centre, radius) if round_and_large else None

@@ -22,7 +22,7 @@ def test_importing_loads_no_library():
 
 
 def test_the_way_to_the_window_is_light():
-    loaded = loaded_after("import stereoviz.cli.app, stereoviz.cli.window, stereoviz.api.inputs")
+    loaded = loaded_after("import stereoviz.cli.app, stereoviz.cli.commands.window, stereoviz.api.inputs")
     assert "PIL" in loaded
     assert loaded.isdisjoint({"numba", "scipy", "poselib", "rich", "PySide6"})
 

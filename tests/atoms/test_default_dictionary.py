@@ -2,8 +2,8 @@ import numpy as np
 
 from stereoviz.atoms.dictionary import DEFAULT_FILE, Dictionary
 from stereoviz.io.results.dictionary import read_dictionary
-from stereoviz.learning.curves import CurveSettings, at_threshold
-from stereoviz.learning.evaluate import curves_steps
+from stereoviz.learning.evaluation.curves import CurveSettings, at_threshold
+from stereoviz.learning.evaluation.evaluate import curves_steps
 from stereoviz.progress import finish
 
 

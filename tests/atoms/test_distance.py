@@ -3,10 +3,10 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from stereoviz.atoms.atom import Atom
-from stereoviz.atoms.distance import epipolar_distance, facing, jacobian, transform
+from stereoviz.atoms.epipolar_distance import epipolar_distance, facing, jacobian, transform
 from stereoviz.atoms.functions import PAPER_FUNCTION, function_named
 from stereoviz.geometry.pose import Pose
-from stereoviz.geometry.rays import dot, even_rays
+from stereoviz.geometry.rays import dot, fibonacci_rays
 
 
 @pytest.mark.parametrize(
@@ -34,7 +34,7 @@ def test_distance_matches_known_values_a_dense_sum_and_its_reverse(left, right, 
 
 def test_warping_an_image_scales_its_coefficient_by_root_j():
     left, right = Atom.at(0.2, 0.1, 0.4, 12, 8), Atom.at(-0.5, 0.7, 1.0, 24, 16)
-    rays = even_rays(100_000)
+    rays = fibonacci_rays(100_000)
 
     def coefficient(atom, seen):
         waveform = function_named(PAPER_FUNCTION)(*atom.coordinates_of(rays))

@@ -11,8 +11,8 @@ from PIL import Image
 
 import stereoviz as sv
 from stereoviz import system
-from stereoviz.cli import doctor
 from stereoviz.cli.app import run
+from stereoviz.cli.commands import doctor
 from stereoviz.cli.routing import COMMANDS, opens_window
 from stereoviz.geometry.pose import pose_difference
 from stereoviz.io.results.pose import read_pose

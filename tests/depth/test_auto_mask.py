@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 import stereoviz as sv
-from benchmarks.hard_scenes import RIG, SCENE, SKY
+from benchmarks.scenes.hard_scenes import RIG, SCENE, SKY
 from stereoviz.cli.app import run
 from stereoviz.io.results.pose import write_pose
 from stereoviz.matching.probe import probe

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from benchmarks import depth_scenes
-from benchmarks.dense_baselines import partners_by, sgbm_disparity
+from benchmarks.baselines.dense import partners_by, sgbm_disparity
 from benchmarks.depth_quality import correct_pixels, depth_figures, pixel_weights
+from benchmarks.scenes import depth_scenes
 from stereoviz import parallel
 from stereoviz.depth.consistency import fill_from_behind
 from stereoviz.depth.depth_map import depth_steps

@@ -15,7 +15,7 @@ from stereoviz.experiments.claims import Claim, Estimate, Inequality, difference
 from stereoviz.experiments.published import RHOS
 from stereoviz.experiments.study import Plan, Study, curve_group
 from stereoviz.experiments.table2_table3_pose import TranslationEstimates
-from stereoviz.learning.curves import THRESHOLDS, Curves, CurveSettings
+from stereoviz.learning.evaluation.curves import THRESHOLDS, Curves, CurveSettings
 
 
 def scales_of(rho, true):

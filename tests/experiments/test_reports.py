@@ -15,8 +15,8 @@ from stereoviz.executor import ClusterError, LocalExecutor
 from stereoviz.experiments import fig3_patches, fig8_coding, reproduction, table2_table3_pose
 from stereoviz.experiments.study import CodingPlan, Plan, Study
 from stereoviz.io.results.dictionary import write_run
-from stereoviz.learning.curves import CurveSettings
-from stereoviz.learning.evaluate import curves_steps
+from stereoviz.learning.evaluation.curves import CurveSettings
+from stereoviz.learning.evaluation.evaluate import curves_steps
 from stereoviz.learning.records import Run
 from stereoviz.learning.settings import LearnSettings
 from stereoviz.pose import eight_point

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from benchmarks.walker import Walker
+from benchmarks.random_walk.walker import Walker
 from stereoviz.progress import Progress
 from stereoviz.workspace.core.feature import Feature, Rule
 from stereoviz.workspace.matching import display

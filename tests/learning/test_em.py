@@ -9,7 +9,7 @@ from stereoviz import parallel
 from stereoviz.api.inputs import open_pair
 from stereoviz.atoms.atom import Atom
 from stereoviz.atoms.dictionary import PAPER_PITCH, Dictionary
-from stereoviz.atoms.distance import jacobian
+from stereoviz.atoms.epipolar_distance import jacobian
 from stereoviz.errors import InputError
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import frame_from

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from stereoviz.atoms.dictionary import Dictionary
-from stereoviz.atoms.distance import epipolar_distance
+from stereoviz.atoms.epipolar_distance import epipolar_distance
 from stereoviz.errors import InputError, NoAnswerError
 from stereoviz.geometry.pose import Pose
-from stereoviz.learning.curves import THRESHOLDS, CurveSettings, at_threshold
-from stereoviz.learning.evaluate import curves_steps, patches_steps
+from stereoviz.learning.evaluation.curves import THRESHOLDS, CurveSettings, at_threshold
+from stereoviz.learning.evaluation.evaluate import curves_steps, patches_steps
 from stereoviz.progress import finish
 from stereoviz.pursuit.mvmp import mvmp
 from stereoviz.sphere.ground_truth import ground_truth_error

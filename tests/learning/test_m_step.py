@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from stereoviz.atoms.dictionary import SCALE_RANGE, Dictionary
-from stereoviz.atoms.distance import epipolar_distance
+from stereoviz.atoms.epipolar_distance import epipolar_distance
 from stereoviz.atoms.functions import register_function
 from stereoviz.learning.m_step import minimise_energy
 from stereoviz.learning.objective import Objective

@@ -5,9 +5,9 @@ import pytest
 
 import stereoviz as sv
 from stereoviz.atoms.dictionary import PAPER_PITCH
-from stereoviz.learning.reference import reference_steps
-from stereoviz.learning.score import Score, verdict
-from stereoviz.learning.scorer import count_correct, scorer_steps
+from stereoviz.learning.evaluation.reference import reference_steps
+from stereoviz.learning.evaluation.score import Score, verdict
+from stereoviz.learning.evaluation.scorer import count_correct, scorer_steps
 from stereoviz.progress import finish
 from stereoviz.sphere.pair import View
 

@@ -7,10 +7,10 @@ import pytest
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
-from benchmarks.samples import sample_pair
+from benchmarks.scenes.samples import sample_pair
 from stereoviz import parallel
 from stereoviz.atoms.dictionary import Dictionary
-from stereoviz.atoms.distance import epipolar_distance
+from stereoviz.atoms.epipolar_distance import epipolar_distance
 from stereoviz.errors import NoAnswerError
 from stereoviz.geometry.cameras import pixel_rays
 from stereoviz.geometry.pose import Pose

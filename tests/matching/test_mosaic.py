@@ -7,7 +7,7 @@ import pytest
 
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.geometry.cameras import Equirectangular, pixel_rays
-from stereoviz.geometry.rays import even_rays, upright_frame
+from stereoviz.geometry.rays import fibonacci_rays, upright_frame
 from stereoviz.matching.match import match_steps
 from stereoviz.matching.mosaic import FILLER_WEIGHT, mosaic_steps
 from stereoviz.matching.settings import MatchSettings
@@ -65,7 +65,7 @@ def test_every_layer_equals_the_plain_one_also_at_the_poles_and_the_seam(pair, p
     rows, columns = np.random.default_rng(0).integers(0, [2 * ROWS, 4 * ROWS], (200, 2)).T
     rows[:10], rows[10:20], columns[20:30], columns[30:40] = 0, -1, 0, -1
     rays = pixel_rays(Equirectangular(4 * ROWS, 2 * ROWS))[rows, columns]
-    fillers = upright_frame(even_rays(round(4 * np.pi / (6 * PITCH) ** 2)))
+    fillers = upright_frame(fibonacci_rays(round(4 * np.pi / (6 * PITCH) ** 2)))
     sides = (fine.origin.left_frame, fine.left), (fine.origin.right_frame, fine.mvmp_right)
     for side, (own, atoms) in enumerate(sides):
         frames = np.concatenate([own[::3], fillers])

@@ -5,7 +5,7 @@ import pytest
 
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.geometry.pose import Pose
-from stereoviz.geometry.rays import even_rays
+from stereoviz.geometry.rays import fibonacci_rays
 from stereoviz.matching.match import match_steps
 from stereoviz.matching.pairs import Verdict
 from stereoviz.matching.probe import probe
@@ -47,7 +47,7 @@ def test_the_failed_check_is_the_one_behind_each_verdict(room, pairs):
 
 def test_under_a_wrong_pose_a_probe_blames_the_surface(room):
     misposed = room.with_pose(room.pose.inverse())
-    attempts = [probe(misposed, DICTIONARY, SETTINGS, ray)[0] for ray in even_rays(30)]
+    attempts = [probe(misposed, DICTIONARY, SETTINGS, ray)[0] for ray in fibonacci_rays(30)]
     assert sum(first_failure(each.search) in ("surface cost", "left-right") for each in attempts) > 10
     assert sum(each.verified for each in attempts) < 3
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 import stereoviz as sv
-from benchmarks.hard_scenes import hard_scene
+from benchmarks.scenes.hard_scenes import hard_scene
 
 
 @cache

@@ -4,7 +4,7 @@ from scipy.stats import binom
 
 import stereoviz as sv
 from benchmarks.pose_quality import error_deg
-from benchmarks.samples import sample_pair
+from benchmarks.scenes.samples import sample_pair
 from stereoviz.pose.hypotheses import _binomial_tail
 from tests.pose.scenes import poster_pair
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from stereoviz.atoms.dictionary import PAPER_PITCH
-from stereoviz.atoms.distance import distance_in_frames, jacobian
+from stereoviz.atoms.epipolar_distance import distance_in_frames, jacobian
 from stereoviz.pursuit.energy import Variances, Weights
 from stereoviz.pursuit.explain import SIMILAR_ABOVE, explain
 from stereoviz.pursuit.mvmp import Pursuit

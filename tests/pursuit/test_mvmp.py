@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 import stereoviz as sv
 from stereoviz import parallel
 from stereoviz.atoms.dictionary import PAPER_PITCH, Dictionary
-from stereoviz.atoms.distance import FLIP_BELOW, NODE_WEIGHTS, distance_in_frames, jacobian, nodes
+from stereoviz.atoms.epipolar_distance import FLIP_BELOW, NODE_WEIGHTS, distance_in_frames, jacobian, nodes
 from stereoviz.atoms.functions import register_function
 from stereoviz.atoms.table import atom_tables
 from stereoviz.geometry.pose import Pose

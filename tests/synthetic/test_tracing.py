@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from stereoviz.geometry.rays import even_rays, random_rays
+from stereoviz.geometry.rays import fibonacci_rays, random_rays
 from stereoviz.synthetic.ornaments import PAINT
 from stereoviz.synthetic.rooms import furnished_room
 from stereoviz.synthetic.solids import SceneBuilder, euler_rotation
@@ -66,7 +66,7 @@ def test_the_bvh_agrees_with_brute_force():
     tree = build_bvh(solids)
     everything = np.zeros(len(solids), tree.dtype)
     everything["low"], everything["high"], everything["solid"] = -99, 99, np.arange(len(solids))
-    for ray in even_rays(1500):
+    for ray in fibonacci_rays(1500):
         with_bvh, brute_force = (
             first_hit(n, solids, (0.3, -1.3, 0.1), tuple(ray), FAR) for n in (tree, everything)
         )

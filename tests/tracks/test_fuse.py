@@ -7,7 +7,7 @@ import pytest
 import trimesh
 
 import stereoviz as sv
-from benchmarks.walks import surface_errors
+from benchmarks.scenes.walks import surface_errors
 from stereoviz.api.tracks import match_dataset_steps
 from stereoviz.cli.app import run
 from stereoviz.geometry.cameras import Equirectangular, pixel_rays

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from benchmarks.walks import camera_errors, handheld_path
+from benchmarks.scenes.walks import camera_errors, handheld_path
 from stereoviz.api.tracks import DataSetMatch, _drift_warning
 from stereoviz.geometry.neighbours import following_pairs
 from stereoviz.geometry.pose import Pose, relative_pose

@@ -14,11 +14,11 @@ from stereoviz.gui.canvas.draw_list import DrawList, Pointer
 from stereoviz.gui.canvas.eye import Eye, Site
 from stereoviz.gui.canvas.layout import PaneLayout
 from stereoviz.gui.canvas.navigation import Navigation, initial_navigation
+from stereoviz.gui.canvas.opengl.surface import GLSurface
 from stereoviz.gui.canvas.projections import ScreenProjection
 from stereoviz.gui.canvas.scene import SphereScene
 from stereoviz.gui.canvas.scene_3d import Composer3D, site_of, why_nothing_in_3d
 from stereoviz.gui.canvas.spheres import SphereComposer, morphed
-from stereoviz.gui.canvas.surface import GLSurface
 from stereoviz.gui.canvas.thinning import Thinning
 from stereoviz.gui.widgets.redraw import RedrawQueue
 from stereoviz.records import Array

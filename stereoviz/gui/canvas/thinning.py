@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from stereoviz.atoms.atom import Atom
-from stereoviz.geometry.rays import even_rays, upright_frame
+from stereoviz.geometry.rays import fibonacci_rays, upright_frame
 from stereoviz.gui.canvas.ellipses import half_lengths
 from stereoviz.records import Array
 
 # Cells along the edge of a cube face. Several rotated cubes catch neighbours that one cube's cell borders
 # separate.
 _GRIDS = (1, 2, 3, 4, 6, 8, 11, 16, 22, 32, 45, 64)
-_CUBES = upright_frame(even_rays(7)[:3])
+_CUBES = upright_frame(fibonacci_rays(7)[:3])
 _MIN_CLEARANCE = 0.005
 _CLEARANCE_PER_LENGTH = 4.5
 

@@ -18,7 +18,7 @@ from stereoviz.gui.widgets.dialogs import ask_for_files
 from stereoviz.gui.widgets.panel import watch
 from stereoviz.io.images.optics import FOV_RANGES_DEG, ROUND_LENSES, Optics
 from stereoviz.records import Array
-from stereoviz.sphere.image_circle import Ring
+from stereoviz.sphere.image_circle import ImageCircle
 from stereoviz.workspace.inputs.images import Inputs
 from stereoviz.workspace.inputs.lens import (
     LensPrompt,
@@ -160,7 +160,7 @@ class LensDialog(QDialog):
     def _show_preview(self, preview: LensPreview) -> None:
         optics, ring = self._optics, preview.ring
         if optics.circle and optics.outer_radius:
-            ring = Ring(optics.circle, optics.inner_radius or 0, optics.outer_radius)
+            ring = ImageCircle(optics.circle, optics.inner_radius or 0, optics.outer_radius)
         ring = ring if optics.lens in ROUND_LENSES and not optics.calibration else None
         self.photograph.ring, self.photograph.file_width = (
             ring,
@@ -201,9 +201,9 @@ class LensDialog(QDialog):
 
     def _type_ring(self) -> None:
         u, v, inner, outer = (box.value() for box in self.circle)
-        self._set_ring(Ring((u, v), inner, outer))
+        self._set_ring(ImageCircle((u, v), inner, outer))
 
-    def _set_ring(self, ring: Ring) -> None:
+    def _set_ring(self, ring: ImageCircle) -> None:
         u, v, inner, outer = (round(float(value), 1) for value in (*ring.centre, ring.inner, ring.outer))
         self._change(circle=(u, v), inner_radius=inner, outer_radius=max(outer, 4.0))
 
@@ -275,7 +275,7 @@ class CircleEditor(FittedImage):
     def __init__(self, side: int) -> None:
         super().__init__(side, side)
         self.setMouseTracking(True)
-        self.ring: Ring | None = None
+        self.ring: ImageCircle | None = None
         self.file_width = 1
         self._held: tuple[str, Array] | None = None
 
@@ -312,10 +312,10 @@ class CircleEditor(FittedImage):
         point = (event.position() - self.position(0, 0)) / self._scale
         return np.array([point.x(), point.y()])
 
-    def _radius(self, ring: Ring, event: QMouseEvent) -> float:
+    def _radius(self, ring: ImageCircle, event: QMouseEvent) -> float:
         return float(np.hypot(*(self._pixel(event) - ring.centre)))
 
-    def _part_at(self, ring: Ring, event: QMouseEvent) -> str:
+    def _part_at(self, ring: ImageCircle, event: QMouseEvent) -> str:
         distances = {
             name: abs(self._radius(ring, event) - getattr(ring, name)) for name in ("outer", "inner")
         }

@@ -17,7 +17,7 @@ from stereoviz.gui.widgets.panel import Panel
 from stereoviz.gui.widgets.redraw import RedrawQueue
 from stereoviz.gui.widgets.theme import LIGHT, Theme, theme_of
 from stereoviz.io.exports.figures import Figure
-from stereoviz.learning.curves import CLOSE, at_threshold
+from stereoviz.learning.evaluation.curves import CLOSE, at_threshold
 from stereoviz.workspace.core.state import State
 from stereoviz.workspace.core.workspace import Activity, Workspace
 from stereoviz.workspace.learning.evaluation import (

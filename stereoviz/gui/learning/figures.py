@@ -10,8 +10,8 @@ from stereoviz.gui.canvas.scene import SIDES
 from stereoviz.gui.learning.run_selection import RunSelection, run_colour, scale_colour, short_name
 from stereoviz.gui.widgets.theme import Theme
 from stereoviz.io.exports.figures import Figure, LegendEntry, PlotSpec, Series
-from stereoviz.learning.curves import THRESHOLDS
-from stereoviz.learning.score import Score
+from stereoviz.learning.evaluation.curves import THRESHOLDS
+from stereoviz.learning.evaluation.score import Score
 from stereoviz.learning.trace import WINDOW, trace_of
 from stereoviz.records import Array
 from stereoviz.workspace.learning.cursor import iteration_of

@@ -7,7 +7,7 @@ import numpy as np
 from stereoviz.geometry import lenses
 from stereoviz.geometry.cameras import Camera, Equirectangular
 from stereoviz.geometry.layouts import inside
-from stereoviz.geometry.rays import even_rays
+from stereoviz.geometry.rays import fibonacci_rays
 from stereoviz.io.calibration.formats.colmap_cameras import ColmapCamera, parameter_count
 from stereoviz.io.images.orientation import SIDEWAYS, Reoriented, upright_from_stored
 from stereoviz.records import Array
@@ -49,7 +49,7 @@ def exact_camera(camera: Camera) -> ColmapCamera | None:
 
 def fitted_camera(camera: lenses.Calibrated, max_angle: float) -> tuple[ColmapCamera, float]:
     """The best-fitting fisheye up to `max_angle` radians off axis, and its largest error in pixels."""
-    rays = even_rays(_FITTED_RAYS)[:, [0, 2, 1]]
+    rays = fibonacci_rays(_FITTED_RAYS)[:, [0, 2, 1]]
     # Compress the rays of the whole sphere into that cone.
     angle = np.arccos(rays[:, 2]) * max_angle / np.pi
     azimuth = rays[:, :2] / np.hypot(rays[:, 0], rays[:, 1])[:, None]

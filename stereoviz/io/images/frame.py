@@ -8,7 +8,7 @@ import numpy as np
 
 from stereoviz.io.images.orientation import SIDEWAYS, as_stored
 from stereoviz.records import Array
-from stereoviz.sphere.image_circle import Ring, find_ring, looks_unstitched
+from stereoviz.sphere.image_circle import ImageCircle, find_image_circle, looks_unstitched
 
 if TYPE_CHECKING:
     from stereoviz.io.images.optics import Split
@@ -73,12 +73,14 @@ class Frame:
         usable = None if self.usable is None else self.usable[part]
         return Frame(np.ascontiguousarray(self.colour[part]), usable, *size)
 
-    def ring(self) -> Ring:
+    def ring(self) -> ImageCircle:
         """The image circle inside a dark border, or else the largest circle that fits."""
-        if found := find_ring(self.colour):
+        if found := find_image_circle(self.colour):
             u, v = ((each + 0.5) / self.scale - 0.5 for each in found.centre)
-            return Ring((u, v), found.inner / self.scale, found.outer / self.scale)
-        return Ring(((self.width - 1) / 2, (self.height - 1) / 2), 0.0, min(self.width, self.height) / 2)
+            return ImageCircle((u, v), found.inner / self.scale, found.outer / self.scale)
+        return ImageCircle(
+            ((self.width - 1) / 2, (self.height - 1) / 2), 0.0, min(self.width, self.height) / 2
+        )
 
     def wraps_around(self) -> bool:
         """Whether the right edge continues at the left one, as in a 360° panorama."""

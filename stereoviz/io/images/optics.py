@@ -13,7 +13,7 @@ from stereoviz.geometry.layouts import CUBE_GRIDS, CroppedPanorama, CubeMap, Dua
 from stereoviz.geometry.lenses import Fisheye, Pinhole, Unified
 from stereoviz.io.images.frame import is_two_to_one
 from stereoviz.records import Array
-from stereoviz.sphere.image_circle import Ring
+from stereoviz.sphere.image_circle import ImageCircle
 
 LensKind: TypeAlias = Literal["panorama", "fisheye", "mirror", "pinhole", "cube", "dual-fisheye"]
 Split: TypeAlias = Literal["top-bottom", "side-by-side"]
@@ -123,7 +123,7 @@ class Optics:
         circle = self.circle and (self.circle[0], (self.circle[1] + 0.5) / aspect - 0.5)
         return replace(self, circle=circle, pixel_aspect=None)
 
-    def ring(self, found: Ring) -> Ring:
+    def ring(self, found: ImageCircle) -> ImageCircle:
         """The detected image circle, with any values that the user gave in place of the detected ones."""
         given = {"centre": self.circle, "inner": self.inner_radius, "outer": self.outer_radius}
         ring = replace(found, **{name: value for name, value in given.items() if value is not None})  # type: ignore[arg-type]
@@ -134,7 +134,7 @@ class Optics:
         return ring
 
 
-def ideal_camera(optics: Optics, width: int, height: int, ring: Ring) -> Camera:
+def ideal_camera(optics: Optics, width: int, height: int, ring: ImageCircle) -> Camera:
     """The ideal model of the named lens, such as an equidistant fisheye or a parabolic mirror."""
     if optics.lens == "cube":
         for layout, (across, down) in CUBE_GRIDS.items():

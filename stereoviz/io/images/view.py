@@ -31,7 +31,7 @@ from stereoviz.io.reading import prefix_errors
 from stereoviz.progress import Job, Progress, finish
 from stereoviz.records import Array
 from stereoviz.sphere.image import SphereImage, all_valid
-from stereoviz.sphere.image_circle import Ring, find_ring, looks_unstitched, scene_mask
+from stereoviz.sphere.image_circle import ImageCircle, find_image_circle, looks_unstitched, scene_mask
 from stereoviz.sphere.mapping import MAX_ROWS, to_sphere
 from stereoviz.sphere.pair import View
 
@@ -222,7 +222,7 @@ def _looks_ordinary(frame: Frame) -> bool:
     """Stitched panoramas and fisheye images keep the focal length of the camera too."""
     if (frame.is_two_to_one and frame.wraps_around()) or frame.looks_dual_fisheye():
         return False
-    ring, side = find_ring(frame.colour), min(frame.width, frame.height)
+    ring, side = find_image_circle(frame.colour), min(frame.width, frame.height)
     if ring is None:
         return True
     # A lit subject at night is surrounded by black too, but it is seldom large and centred.
@@ -250,7 +250,7 @@ def _ideal_camera(frame: Frame, optics: Optics) -> Camera:
         front, back = (_ideal_camera(frame.half(frame.lens_layout, side), single) for side in (0, 1))
         return dual_lens(frame.width, frame.height, front, back, FACING_BACK)
     ring = optics.ring(frame.ring()) if optics.lens in ROUND_LENSES else None
-    return ideal_camera(optics, frame.width, frame.height, ring or Ring((0, 0), 0, 1))
+    return ideal_camera(optics, frame.width, frame.height, ring or ImageCircle((0, 0), 0, 1))
 
 
 def _stacked(camera: DualLens) -> DualLens:
@@ -287,7 +287,7 @@ def _image_circle_mask(frame: Frame, camera: Camera, optics: Optics) -> Array | 
     )
     if not optics.has_ring:
         return found
-    ring = optics.ring(Ring(tuple(axis), 0.0, 1e7))
+    ring = optics.ring(ImageCircle(tuple(axis), 0.0, 1e7))
     return _combined_mask(frame, found, ring.covers(frame.colour.shape, frame.scale))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from stereoviz import parallel
 from stereoviz.depth.sampling import DepthSamples, sample_depth
 from stereoviz.geometry.cameras import Equirectangular
-from stereoviz.geometry.rays import even_rays
+from stereoviz.geometry.rays import fibonacci_rays
 from stereoviz.progress import Job, Progress
 from stereoviz.sphere.image import SphereImage
 from stereoviz.workspace.views.colour_map import colours_at
@@ -32,7 +32,7 @@ class DepthLayer:
 
 def trusted_samples(depth: "DepthMap") -> DepthSamples:
     """Reliable, finite points, spread evenly over the sphere."""
-    samples = sample_depth(depth, even_rays(round(_SAMPLES / max(depth.view.share, 0.01))))
+    samples = sample_depth(depth, fibonacci_rays(round(_SAMPLES / max(depth.view.share, 0.01))))
     return samples[samples.reliable & np.isfinite(samples.range)]
 
 

@@ -18,7 +18,7 @@ from stereoviz.io.images.photograph import DecodedImage, read_image
 from stereoviz.io.images.view import view_steps
 from stereoviz.progress import Job, Progress, finish
 from stereoviz.records import Array
-from stereoviz.sphere.image_circle import Ring, find_ring
+from stereoviz.sphere.image_circle import ImageCircle, find_image_circle
 from stereoviz.sphere.mapping import thumbnail
 from stereoviz.sphere.pair import View
 
@@ -45,7 +45,7 @@ class LensPreview:
 
     picture: DecodedImage | None
     optics: Optics
-    ring: Ring | None = None
+    ring: ImageCircle | None = None
     sphere: Array | None = None
     problem: str = ""
     remark: str = ""
@@ -119,7 +119,7 @@ def _guess(frame: Frame, tagged: ExifLens | None) -> Optics:
     lens: LensKind = "panorama" if half.width > 2 * half.height else "pinhole"
     if half.is_two_to_one:
         return Optics(split=split)
-    if ring := find_ring(half.colour):
+    if ring := find_image_circle(half.colour):
         lens = "mirror" if ring.inner else "fisheye"
     elif pinhole := tagged and tagged.camera(half.width, half.height):
         fov = float(np.degrees(2 * np.arctan(half.width / 2 / pinhole.fx)))

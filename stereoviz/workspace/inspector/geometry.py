@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from stereoviz.atoms.atom import Atom
-from stereoviz.atoms.distance import facing, transform
+from stereoviz.atoms.epipolar_distance import facing, transform
 from stereoviz.atoms.functions import function_named
 from stereoviz.geometry.epipolar import off_circle
 from stereoviz.geometry.rays import moved_frames

@@ -5,7 +5,7 @@ from functools import partial
 
 from stereoviz.api.inputs import open_dictionary
 from stereoviz.atoms.dictionary import Dictionary
-from stereoviz.learning.curves import Curves, CurveSettings
+from stereoviz.learning.evaluation.curves import Curves, CurveSettings
 from stereoviz.progress import Job
 from stereoviz.workspace.core.state import State
 from stereoviz.workspace.core.workspace import Workspace
@@ -67,6 +67,6 @@ def evaluate(workspace: Workspace) -> None:
 def _measure_steps(
     data: TrainingData, dictionaries: dict[str, Dictionary], settings: CurveSettings
 ) -> Job[Curves]:
-    from stereoviz.learning.evaluate import curves_steps
+    from stereoviz.learning.evaluation.evaluate import curves_steps
 
     return curves_steps(data.image_pairs, dictionaries, settings)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.errors import NoAnswerError
-from stereoviz.learning.score import Score, verdict
+from stereoviz.learning.evaluation.score import Score, verdict
 from stereoviz.learning.settings import MAX_ITERATIONS
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.workspace.core.feature import Feature, Rule
@@ -30,7 +30,7 @@ from stereoviz.workspace.learning.state import (
 from stereoviz.workspace.matching.state import MatchingState
 
 if TYPE_CHECKING:
-    from stereoviz.learning.scorer import Scorer
+    from stereoviz.learning.evaluation.scorer import Scorer
 
 SCORE = "score"
 
@@ -192,7 +192,7 @@ def _set_scores(workspace: Workspace, entry: RunEntry, scores: RunScores) -> Non
 
 
 def _score_steps(wanted: _Wanted, scorer: "Scorer | None") -> Job["tuple[Scorer, Score] | str"]:
-    from stereoviz.learning.scorer import scorer_steps
+    from stereoviz.learning.evaluation.scorer import scorer_steps
 
     if scorer is None:
         steps = scorer_steps(wanted.data.image_pairs, *wanted.entry.run.held_out_key)

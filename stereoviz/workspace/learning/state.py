@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Literal
 
 from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.errors import InputError
+from stereoviz.learning.evaluation.score import Score
 from stereoviz.learning.records import LearnStep, Run
-from stereoviz.learning.score import Score
 from stereoviz.learning.settings import LearnSettings, preset_of
 from stereoviz.sphere.dataset import DataSet
 from stereoviz.sphere.pair import StereoPair

@@ -1,7 +1,7 @@
 import numpy as np
 
 from stereoviz.atoms.atom import Atom
-from stereoviz.geometry.rays import even_rays, lonlat_from_ray, random_rays
+from stereoviz.geometry.rays import fibonacci_rays, lonlat_from_ray, random_rays
 from stereoviz.gui.canvas.thinning import Thinning
 
 RNG = np.random.default_rng(0)
@@ -13,7 +13,7 @@ def test_a_few_hundred_strong_marks_cover_the_sphere():
     rows = Thinning.of(ATOMS, STRENGTH).rows(0.1)
     assert 200 < len(rows) < 900
     assert np.median(STRENGTH[rows]) > 0.95
-    assert np.arccos((even_rays(500) @ ATOMS.ray[rows].T).max(axis=1)).max() < 0.3
+    assert np.arccos((fibonacci_rays(500) @ ATOMS.ray[rows].T).max(axis=1)).max() < 0.3
 
 
 def test_zooming_in_only_adds_marks_and_ends_with_all():

@@ -6,7 +6,7 @@ from PIL import Image
 
 from stereoviz.api.inputs import PairFiles, open_pair, open_pair_steps
 from stereoviz.geometry.cameras import Equirectangular
-from stereoviz.geometry.rays import even_rays
+from stereoviz.geometry.rays import fibonacci_rays
 from stereoviz.io.images.ranges import write_ranges
 from stereoviz.sphere.ground_truth import has_ground_truth, range_along
 from stereoviz.synthetic.demo import DEMO_FILES
@@ -43,7 +43,7 @@ def test_a_bad_range_image_is_a_warning_and_the_pair_still_opens(files, pixels, 
 
 
 def test_the_demo_s_ranges_warp_its_left_image_onto_its_right():
-    pair, rays = open_pair(*DEMO_FILES), even_rays(3000)
+    pair, rays = open_pair(*DEMO_FILES), fibonacci_rays(3000)
 
     def colours(view, directions):
         u, v = np.rint(Equirectangular(2048, 1024).pixel_from_ray(directions)).astype(int).T

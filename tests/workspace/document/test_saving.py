@@ -14,7 +14,7 @@ import pytest
 from stereoviz.api.inputs import PairFiles
 from stereoviz.geometry.pose import Pose
 from stereoviz.io.results import workspace as workspace_file
-from stereoviz.learning.curves import CurveSettings
+from stereoviz.learning.evaluation.curves import CurveSettings
 from stereoviz.sphere.pair import StereoPair
 from stereoviz.workspace.core.messages import Messages
 from stereoviz.workspace.core.workspace import Activity

@@ -8,7 +8,7 @@ from stereoviz.api.datasets import open_dataset_steps
 from stereoviz.executor import LocalExecutor
 from stereoviz.experiments.evaluation import evaluate_steps
 from stereoviz.io.results.dictionary import run_fields
-from stereoviz.learning.curves import CurveSettings
+from stereoviz.learning.evaluation.curves import CurveSettings
 from stereoviz.learning.trace import trace_of
 from stereoviz.progress import finish
 from stereoviz.pursuit.energy import Energy

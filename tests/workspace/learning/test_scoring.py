@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import stereoviz as sv
-from stereoviz.learning.scorer import verdict_steps
+from stereoviz.learning.evaluation.scorer import verdict_steps
 from stereoviz.progress import finish
 from stereoviz.workspace.core.workspace import Activity
 from stereoviz.workspace.learning import scoring

@@ -3,7 +3,7 @@ import pytest
 
 from stereoviz.depth.sampling import point_near
 from stereoviz.geometry.pose import Pose
-from stereoviz.geometry.rays import even_rays, ray_from_lonlat, unit
+from stereoviz.geometry.rays import fibonacci_rays, ray_from_lonlat, unit
 from stereoviz.sphere.ground_truth import range_along
 from stereoviz.workspace.document.loading import open_workspace
 from stereoviz.workspace.document.saving import is_unsaved, save_workspace
@@ -36,7 +36,7 @@ def test_lengths_are_true_once_one_sets_the_scale_and_survive_undo_a_swap_and_sa
     set_baseline(opened, None)
     toggle_tool(opened, "measure")
     settle()
-    rays = even_rays(60)[36:]
+    rays = fibonacci_rays(60)[36:]
     points = rays * range_along(room.left.ranges, rays)[:, None]
     for start, end in points.reshape(-1, 2, 3):
         measure_at(opened, "left", unit(start))

@@ -12,7 +12,7 @@ from stereoviz.cli.reporting import run_job, summarise
 from stereoviz.errors import require_range
 from stereoviz.executor import open_executor
 from stereoviz.io.atomic import folder_of_outputs, require_writable
-from stereoviz.learning.curves import Curves, CurveSettings, at_threshold
+from stereoviz.learning.evaluation.curves import Curves, CurveSettings, at_threshold
 
 DataSetPath = Annotated[
     Path,

@@ -9,11 +9,11 @@ import numpy as np
 from stereoviz import parallel
 from stereoviz.atoms.atom import Atom
 from stereoviz.atoms.dictionary import PAPER_PITCH, Dictionary
-from stereoviz.atoms.distance import distance_in_frames
+from stereoviz.atoms.epipolar_distance import distance_in_frames
 from stereoviz.errors import InputError, NoAnswerError
 from stereoviz.executor import Executor, LocalExecutor
 from stereoviz.geometry.rays import dot, random_rays
-from stereoviz.learning.curves import CORRECT_WITHIN_PIXELS, THRESHOLDS, Curves, CurveSettings
+from stereoviz.learning.evaluation.curves import CORRECT_WITHIN_PIXELS, THRESHOLDS, Curves, CurveSettings
 from stereoviz.matching.placement import same_centre
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.pursuit.mp import matching_pursuit

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from stereoviz.depth.surface import Surface, surface_steps
-from stereoviz.learning.score import ReferenceKind
+from stereoviz.learning.evaluation.score import ReferenceKind
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.pursuit.approximate import CorrespondenceMap
 from stereoviz.records import Array

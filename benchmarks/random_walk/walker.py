@@ -19,8 +19,8 @@ from unittest.mock import patch
 from PySide6.QtCore import QEvent, QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
-from benchmarks import invariants
-from benchmarks.walk_moves import Moves
+from benchmarks.random_walk import invariants
+from benchmarks.random_walk.moves import Moves
 from stereoviz.gui.shell.window import MainWindow
 from stereoviz.io import atomic
 from stereoviz.workspace.core.workspace import Activity

@@ -12,7 +12,7 @@ import numpy as np
 from stereoviz import parallel
 from stereoviz.atoms.atom import Atom
 from stereoviz.atoms.dictionary import PAPER_PITCH, Dictionary
-from stereoviz.atoms.distance import distance_in_frames
+from stereoviz.atoms.epipolar_distance import distance_in_frames
 from stereoviz.errors import NoAnswerError
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import (
@@ -23,11 +23,11 @@ from stereoviz.geometry.rays import (
     ray_from_plane,
     upright_frame,
 )
-from stereoviz.learning.curves import CLOSE, CORRECT_WITHIN_PIXELS
-from stereoviz.learning.evaluate import independent_atoms
+from stereoviz.learning.evaluation.curves import CLOSE, CORRECT_WITHIN_PIXELS
+from stereoviz.learning.evaluation.evaluate import independent_atoms
+from stereoviz.learning.evaluation.reference import Reference, reference_steps
+from stereoviz.learning.evaluation.score import Score, verdict
 from stereoviz.learning.records import Run
-from stereoviz.learning.reference import Reference, reference_steps
-from stereoviz.learning.score import Score, verdict
 from stereoviz.progress import Job, Progress, as_part
 from stereoviz.records import Array
 from stereoviz.sphere.pair import StereoPair

@@ -23,8 +23,8 @@ from stereoviz.executor import ClusterError, open_executor
 from stereoviz.io.atomic import require_writable
 from stereoviz.io.images.optics import Optics
 from stereoviz.io.results.dictionary import write_run
+from stereoviz.learning.evaluation.scorer import verdict_steps
 from stereoviz.learning.records import Run
-from stereoviz.learning.scorer import verdict_steps
 from stereoviz.learning.settings import LearnSettings, Preset, preset_values
 from stereoviz.learning.sweep import sweep_steps
 from stereoviz.progress import Job

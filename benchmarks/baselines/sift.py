@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from benchmarks import sift_script
+from benchmarks.baselines import sift_script
 from stereoviz.errors import NoAnswerError
 from stereoviz.geometry.pose import Pose
 from stereoviz.records import Array

@@ -9,7 +9,7 @@ from stereoviz.api.inputs import open_pair
 from stereoviz.sphere.pair import StereoPair
 from stereoviz.synthetic.pairs import room_pair
 
-SAMPLE_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+SAMPLE_DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 ROOMS = ("room-near", "room-turned", "room-wide")
 PHOTOGRAPHS = ("hall", "stairs", "plaza")
 

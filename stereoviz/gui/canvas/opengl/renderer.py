@@ -14,11 +14,11 @@ from stereoviz.atoms.functions import function_named
 from stereoviz.gui.canvas.draw_list import DrawList, Pane
 from stereoviz.gui.canvas.ellipses import WAVEFORM_EXTENT
 from stereoviz.gui.canvas.layout import PaneLayout
+from stereoviz.gui.canvas.opengl.solids import SolidRenderer
+from stereoviz.gui.canvas.opengl.textures import PhotoTextures
 from stereoviz.gui.canvas.projections import Box, GlobeProjection
 from stereoviz.gui.canvas.scene import SphereScene
 from stereoviz.gui.canvas.shapes import QUAD, rgba, unit_circle
-from stereoviz.gui.canvas.solids import SolidRenderer
-from stereoviz.gui.canvas.textures import PhotoTextures
 from stereoviz.records import Array
 from stereoviz.workspace.views.tools import SideName
 

@@ -13,10 +13,10 @@ from vispy.gloo import gl
 from stereoviz.errors import require_range
 from stereoviz.gui.canvas.draw_list import DrawList
 from stereoviz.gui.canvas.layout import PaneLayout
+from stereoviz.gui.canvas.opengl.renderer import Renderer
+from stereoviz.gui.canvas.opengl.textures import PhotoTextures
 from stereoviz.gui.canvas.projections import ScreenProjection
-from stereoviz.gui.canvas.renderer import Renderer
 from stereoviz.gui.canvas.scene import SIDES, SphereScene
-from stereoviz.gui.canvas.textures import PhotoTextures
 from stereoviz.gui.widgets.redraw import RedrawQueue
 from stereoviz.workspace.views.tools import SideName
 

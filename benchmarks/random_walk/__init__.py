@@ -1,0 +1,1 @@
+"""Using the window at random, and checking it after each step."""

@@ -1,0 +1,1 @@
+"""The image pairs and data sets that the benchmarks use."""

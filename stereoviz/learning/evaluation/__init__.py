@@ -1,0 +1,1 @@
+"""Judging dictionaries: the paper's curves, and the score on held-out patches."""
