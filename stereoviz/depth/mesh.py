@@ -33,8 +33,9 @@ _MAX_BRIDGED_SLOPE = 4
 _MAX_SHIFT, _MAX_EDGE = 0.4, 8
 # The background's faces are this many cells wide, and lie at this multiple of the farthest range.
 _SHELL_STEP, _SHELL_DISTANCE = 8, 10
-# A depth is in doubt if it is not reliable, or its standard deviation is over this share of it.
-_MAX_SIGMA = 0.08
+# A depth is in doubt if it is not reliable, or its standard deviation is over this share of it. With a short
+# baseline or few rows all are, so it must also be over this multiple of the median share.
+_MAX_SIGMA, _MAX_SIGMA_RATIO = 0.08, 2
 # A face in doubt is a shard if the camera sees it more obliquely than at this cosine.
 _MIN_FACING = 0.22
 # So is a piece of the mesh with fewer sure cells than this, or than this share of its own.
@@ -203,7 +204,10 @@ def _are_shards(faces: Array, at_step: Array, nodes: DepthSamples, ranges: Array
 
     rays = nodes.ray[faces.T]
     a, b, c = rays * (ranges[faces.T] / ranges[faces[:, 0]])[..., None]
-    sure = (nodes.reliable & (nodes.sigma < _MAX_SIGMA * ranges))[faces].mean(axis=1)
+    shares = np.where(nodes.reliable, nodes.sigma / ranges, np.nan)
+    known = shares[np.isfinite(shares)]
+    limit = max(_MAX_SIGMA, _MAX_SIGMA_RATIO * np.median(known)) if len(known) else _MAX_SIGMA
+    sure = (shares < limit)[faces].mean(axis=1)
     oblique = (sure < 0.5) & (-dot(unit(cross(b - a, c - a)), rays[0]) < _MIN_FACING) & ~at_step
     joined = faces[~oblique & ~at_step]
     links = joined[:, :2].ravel(), joined[:, 1:].ravel()

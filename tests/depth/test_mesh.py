@@ -49,3 +49,9 @@ def test_shards_of_unreliable_depth_are_left_to_the_background():
     mesh = finish(mesh_steps(depth, MeshDetail(), fill=True))
     assert np.linalg.norm(mesh.points[mesh.faces], axis=-1).max() < 4.5
     assert np.isclose(np.linalg.norm(mesh.points[mesh.background], axis=-1), 20, rtol=0.05).any()
+
+
+def test_a_short_baseline_keeps_its_surface_although_every_depth_is_rough():
+    depth = replace(exact_depth(PANORAMA), reliable=np.ones((128, 256), bool))
+    mesh = finish(mesh_steps(replace(depth, sigma=0.2 * depth.range), MeshDetail(), fill=True))
+    assert solid_angle(mesh.points[mesh.faces]) == pytest.approx(3.8 * np.pi, rel=0.006)

@@ -17,6 +17,7 @@ from stereoviz.records import Array
 _TITLE_SIZE, _SMALL_SIZE, _EMPTY_SIZE = 13, 11, 16
 _LEGEND_HEIGHT, _RAMP_WIDTH = 36, 170
 _MAX_CHARACTERS = 400
+_ON_DARK = "#ffffff"
 _CENTRED = Qt.AlignmentFlag.AlignCenter
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
@@ -28,6 +29,9 @@ def title(text: str, over: Box, layout: PaneLayout, colours: Colours) -> Sprite:
     line = QFontMetricsF(_font(size, True)).elidedText(
         " ".join(text.split()), Qt.TextElideMode.ElideMiddle, over.width - 4
     )
+    if layout.titles_covered and over.top == layout.area.top:
+        pixels = _text(line, size, _ON_DARK, int(over.width), layout.ratio, bold=True, boxed=True)
+        return _placed(pixels, (over.left, over.top + pixels.shape[0] / layout.ratio / 2), layout, anchor=0)
     pixels = _text(line, size, colours.text, int(over.width), layout.ratio, bold=True)
     return _placed(pixels, (over.centre[0], over.top - 0.62 * TITLE_HEIGHT * layout.emphasis), layout)
 

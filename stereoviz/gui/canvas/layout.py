@@ -16,7 +16,10 @@ _MIN_PANE = 8
 
 @dataclass(frozen=True)
 class PaneLayout:
-    """`emphasis` multiplies font sizes and line widths. `ratio` is the number of device pixels per pixel."""
+    """`emphasis` multiplies font sizes and line widths. `ratio` is the number of device pixels per pixel.
+
+    While something covers the row of titles, they are drawn inside the panes.
+    """
 
     whole: Box
     area: Box
@@ -24,6 +27,7 @@ class PaneLayout:
     footer: Box
     emphasis: float
     ratio: float
+    titles_covered: bool = False
 
     @classmethod
     def of(cls, scene: SphereScene, width: float, height: float, ratio: float) -> "PaneLayout":

@@ -45,6 +45,7 @@ class SceneWidget(QWidget):
         self.scene = SphereScene()
         self._surface = GLSurface(self, redraws, self._draw, self._repaint)
         self._surface.widget.frameSwapped.connect(self.frame_shown)
+        self._titles_covered = False
         self._backdrop: DrawList | None = None
         self.pointer = Pointer()
         self._navigation = self._start = self._goal = Navigation()
@@ -77,6 +78,11 @@ class SceneWidget(QWidget):
         if "batch" in changed:
             self._start_morph()
         if changed:
+            self._recompose()
+
+    def set_titles_covered(self, covered: bool) -> None:
+        if covered != self._titles_covered:
+            self._titles_covered = covered
             self._recompose()
 
     def look_at(self, left_ray: Array, right_ray: Array, zoom: float | None = None) -> None:
@@ -190,7 +196,8 @@ class SceneWidget(QWidget):
         return animation
 
     def _recompose(self) -> None:
-        self._layout = PaneLayout.of(self.scene, self.width(), self.height(), self.devicePixelRatioF())
+        layout = PaneLayout.of(self.scene, self.width(), self.height(), self.devicePixelRatioF())
+        self._layout = replace(layout, titles_covered=self._titles_covered)
         self.composer = self._composer_for(self._layout, moving=self._come_to_rest in self._redraws)
         self._surface.show(self.scene, _projections(self.composer))
         self._repaint()

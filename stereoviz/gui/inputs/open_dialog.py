@@ -16,12 +16,12 @@ from stereoviz.io.images.photograph import IMAGE_SUFFIXES, holds_two_views
 from stereoviz.io.results.workspace import SUFFIX, is_workspace
 from stereoviz.workspace.core.messages import Messages
 from stereoviz.workspace.core.workspace import Workspace
-from stereoviz.workspace.dataset.browser import browse_dataset
 from stereoviz.workspace.document.loading import open_workspace
 from stereoviz.workspace.document.saving import confirm_and_open, confirm_discard
-from stereoviz.workspace.inputs.drop import CALIBRATION_SUFFIXES, POSE_SUFFIXES, classify_files
+from stereoviz.workspace.inputs.drop import CALIBRATION_SUFFIXES, POSE_SUFFIXES, FileKinds, classify_then
 from stereoviz.workspace.inputs.images import OPEN, working_folder
 from stereoviz.workspace.inputs.lens import ask_for_lens
+from stereoviz.workspace.tracks.opening import open_dataset_or_result
 
 WORKSPACE_FILTER = f"Workspaces (*{SUFFIX})"
 POSE_FILTER = f"Poses ({' '.join(f'*{suffix}' for suffix in POSE_SUFFIXES)})"
@@ -118,7 +118,7 @@ class OpenDialog(QDialog):
         if saved := self._saved_workspace():
             confirm_discard(self._workspace, partial(open_workspace, path=saved))
         elif dataset := self._dataset():
-            browse_dataset(self._workspace, dataset)
+            open_dataset_or_result(self._workspace, dataset)
         else:
             confirm_and_open(self._workspace, self._files())
 
@@ -132,9 +132,12 @@ class OpenDialog(QDialog):
             ask_for_file(self, title, start, name_filter, lambda path: self._fill(name, [path]))
 
     def _fill(self, name: str, paths: list[Path]) -> None:
-        chosen = {name: paths[0]}
         if len(paths) > 1:
-            kinds = zip((("left", "right"), ("pose",), _CALIBRATIONS), classify_files(paths), strict=True)
-            chosen = {field: path for kind in kinds for field, path in zip(*kind, strict=False)}
-        for field, path in chosen.items():
-            self.boxes[field].setText(str(path))
+            classify_then(self._workspace, paths, self._fill_by_kind)
+        else:
+            self.boxes[name].setText(str(paths[0]))
+
+    def _fill_by_kind(self, kinds: FileKinds) -> None:
+        for fields, paths in zip((("left", "right"), ("pose",), _CALIBRATIONS), kinds, strict=True):
+            for field, path in zip(fields, paths, strict=False):
+                self.boxes[field].setText(str(path))

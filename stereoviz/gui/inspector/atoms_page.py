@@ -104,7 +104,11 @@ def correspondence_rows(correspondence: Pairs) -> list[InfoRow]:
     """The table for one row of `Pairs`."""
     left, right, chosen = correspondence.left, correspondence.right, correspondence.mvmp_right
 
-    def both(own: str, refined: str) -> tuple[str, str]:
+    added = bool(correspondence.added)
+
+    def both(own: str, refined: str) -> tuple[str, ...]:
+        if added:
+            return (refined,)
         return own, refined if correspondence.verified else _NO_VALUE
 
     errors = (
@@ -121,7 +125,7 @@ def correspondence_rows(correspondence: Pairs) -> list[InfoRow]:
         InfoRow(
             "Left centre", "The longitude and latitude of the left atom's centre.", (_lon_lat(left.ray),)
         ),
-        InfoRow("", "", ("MVMP", "Refined"), "caption"),
+        InfoRow("", "", ("Added by hand",) if added else ("MVMP", "Refined"), "caption"),
         InfoRow(
             "Right centre",
             "The longitude and latitude of the right atom: as MVMP chose it, on the patch's pixel grid, "

@@ -41,7 +41,7 @@ def install(window: MainWindow) -> None:
     )
     for strip in window.canvas.findChildren(Strip3D):
         strip.add_button(action, "Measure")
-    window.canvas.column.addWidget(MeasureStrip(workspace))
+    window.canvas.column.addWidget(MeasureStrip(workspace, window.canvas.spheres))
     window.canvas.add_scene_part(_measuring_scene, ScenePriority.TOOL)
     window.canvas.spheres.pointed.connect(partial(_clicked, workspace))
     window.canvas.spheres.cloud_pointed.connect(partial(measure_in_cloud, workspace))

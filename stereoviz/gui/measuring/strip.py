@@ -2,8 +2,9 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QLineEdit, QSizePolicy
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QComboBox, QLineEdit, QSizePolicy, QWidget
 
 from stereoviz.gui.widgets.controls import button, label, row, tooltip
 from stereoviz.gui.widgets.panel import Panel, watch
@@ -17,10 +18,27 @@ from stereoviz.workspace.measuring.state import MeasureTool, is_measuring
 from stereoviz.workspace.views.cloud_model import shows_cloud
 from stereoviz.workspace.views.tools import use_tool
 
+_ASK_FOR_LENGTH = "For metres, type this measurement's true length."
+
+
+class _LengthEdit(QLineEdit):
+    """While it is empty it takes only the start of a number, so that the window's other keys still work."""
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride and not self.text():
+            return _starts_a_number(event) and super().event(event)
+        return super().event(event)
+
+
+def _starts_a_number(event: QKeyEvent) -> bool:
+    with_control = event.modifiers() & Qt.KeyboardModifier.ControlModifier
+    return not with_control and (event.text().isdigit() or event.text() in (".", ","))
+
 
 class MeasureStrip(Panel):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, view: QWidget) -> None:
         super().__init__(workspace)
+        self._view = view
         self.instructions = label(wrap=True)
         self.instructions.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.choice = QComboBox()
@@ -30,7 +48,7 @@ class MeasureStrip(Panel):
         )
         self.choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.choice.activated.connect(partial(choose_measurement, workspace))
-        self.true_length = QLineEdit(placeholderText="True length (m)", maxLength=24)
+        self.true_length = _LengthEdit(placeholderText="True length (m)", maxLength=24)
         self.true_length.setAccessibleName("True length")
         self.true_length.setToolTip(
             tooltip("To set the scale, type this length, such as 2.03 or 203 cm, and press Enter.")
@@ -50,23 +68,34 @@ class MeasureStrip(Panel):
         self.setLayout(layout)
         # Room for two lines of instructions, so that the view does not move between clicks.
         self.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 8)
-        self.watch(_instructions, self.instructions.setText)
         self.watch(_entries, self._show_entries)
-        watch(self, workspace, is_measuring, self.setVisible)
+        self.watch(_instructions, self.instructions.setText)
+        watch(self, workspace, is_measuring, self._show)
+        watch(self, workspace, _awaits_length, lambda waiting: waiting and self.true_length.setFocus())
+
+    def _show(self, measuring: bool) -> None:
+        if not measuring:
+            self._leave_field()
+        self.setVisible(measuring)
+
+    def _leave_field(self) -> None:
+        self.true_length.clear()
+        if self.true_length.hasFocus():
+            self._view.setFocus()
 
     def _show_entries(self, entries: tuple[tuple[str, ...], int]) -> None:
         texts, chosen = entries
         self.choice.clear()
         self.choice.addItems(texts)
         self.choice.setCurrentIndex(chosen)
+        if not texts:
+            self._leave_field()
         for control in (self.choice, self.true_length, self._remove):
             control.setVisible(bool(texts))
 
     def _set_scale(self) -> None:
         if set_true_length(self.workspace, self.true_length.text()):
-            self.true_length.clear()
-            # The keys, Ctrl+Z above all, then reach the window again.
-            self.true_length.clearFocus()
+            self._leave_field()
 
 
 def _instructions(state: State) -> str:
@@ -80,8 +109,12 @@ def _instructions(state: State) -> str:
     if not shown_lengths(state):
         return "Click two points to measure the distance between them."
     if shown_scale(state)[1] != "metres":
-        return "For metres, type this measurement's true length."
+        return _ASK_FOR_LENGTH
     return "Click two points to measure again."
+
+
+def _awaits_length(state: State) -> bool:
+    return is_measuring(state) and _instructions(state) == _ASK_FOR_LENGTH
 
 
 def _entries(state: State) -> tuple[tuple[str, ...], int]:

@@ -7,8 +7,9 @@ from stereoviz.gui.canvas.layout import TITLE_HEIGHT
 from stereoviz.gui.canvas.panel import CanvasPanel
 from stereoviz.gui.widgets.controls import button, label, row
 from stereoviz.gui.widgets.panel import watch
-from stereoviz.gui.widgets.theme import DARK, load_icon
+from stereoviz.gui.widgets.theme import DARK, load_icon, theme_of
 from stereoviz.workspace.core.messages import Message, Messages
+from stereoviz.workspace.core.state import State
 from stereoviz.workspace.core.workspace import Workspace
 from stereoviz.workspace.shell.appearance import Appearance
 
@@ -19,9 +20,9 @@ _MAX_WIDTH = 1100
 
 
 class Banner(QWidget):
-    """One or two lines float over the spheres' titles, so nothing moves.
+    """One or two lines float over the row of titles, which move into the panes, so the spheres stay put.
 
-    For more lines, for an audience, or while something else takes the spheres' place, the canvas makes room.
+    For more lines, or while something else takes the spheres' place, the canvas makes room.
     """
 
     def __init__(self, workspace: Workspace, canvas: CanvasPanel) -> None:
@@ -32,7 +33,7 @@ class Banner(QWidget):
         self._column.setContentsMargins(0, 0, 0, 0)
         self._column.setSpacing(4)
         canvas.installEventFilter(self)
-        watch(self, workspace, lambda state: state[Messages].items[-_MAX_SHOWN:], self._show)
+        watch(self, workspace, _shown_messages, self._show)
         watch(self, workspace, lambda state: state[Appearance].presenting, lambda _: self._place())
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -56,10 +57,10 @@ class Banner(QWidget):
     def _place(self) -> None:
         width = min(self._canvas.width() - 2 * _MARGIN, _MAX_WIDTH)
         height = self.heightForWidth(width) if self._strips else 0
-        covers_titles = not (self._workspace.state[Appearance].presenting or self._canvas.spheres.isHidden())
-        titles = TITLE_HEIGHT if covers_titles else -2 * _MARGIN if self._strips else 0
-        # Tall enough that no letter of the titles shows beneath.
-        self.setGeometry((self._canvas.width() - width) // 2, _MARGIN, width, max(height, titles - _MARGIN))
+        spheres, emphasis = self._canvas.spheres, theme_of(self._workspace.state).emphasis
+        titles = round(TITLE_HEIGHT * emphasis) if not spheres.isHidden() else -2 * _MARGIN if height else 0
+        spheres.set_titles_covered(bool(self._strips))
+        self.setGeometry((self._canvas.width() - width) // 2, _MARGIN, width, height)
         self._canvas.column.setContentsMargins(0, max(height - titles - _MARGIN, 0), 0, 0)
 
     def _strip(self, message: Message) -> QFrame:
@@ -80,3 +81,8 @@ class Banner(QWidget):
         if message.level == "notice" and not message.persistent:
             QTimer.singleShot(_NOTICE_MS, closer, closer.click)
         return strip
+
+
+def _shown_messages(state: State) -> tuple[Message, ...]:
+    """Large text leaves room for only the newest. The others appear as it goes."""
+    return state[Messages].items[-1 if state[Appearance].presenting else -_MAX_SHOWN :]

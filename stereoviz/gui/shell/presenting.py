@@ -14,7 +14,8 @@ from stereoviz.workspace.shell.appearance import INSPECT_LAYOUT, Appearance, tog
 
 _TOPIC = "presenting"
 _KEYS_HINT = "F11 ends presenting. The keys work as usual, and F1 lists them."
-_BOTTOM_FRACTION = 0.32
+# The spheres keep half of the screen, also with a verdict under them.
+_BOTTOM_FRACTION = 0.3
 
 
 def add_presenting(window: MainWindow) -> None:
@@ -56,8 +57,7 @@ class _Presenter(QObject):
                 if enlarged or not with_panels or window.dockWidgetArea(dock) != BOTTOM:
                     dock.hide()
             left = [dock for dock in window.docks.values() if not dock.isHidden()]
-            fractions = (dock.widget().property("height_fraction") or 0 for dock in left)
-            height = round(max([_BOTTOM_FRACTION, *fractions]) * window.screen().size().height())
+            height = round(_BOTTOM_FRACTION * window.screen().size().height())
             window.resizeDocks(left, [height] * len(left), Qt.Orientation.Vertical)
 
     def _switch(self, presenting: bool) -> None:

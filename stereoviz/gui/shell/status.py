@@ -1,7 +1,8 @@
 """The status bar: what is displayed, where the pose is from, and each running job with its Cancel button."""
 
 import numpy as np
-from PySide6.QtWidgets import QProgressBar, QSizePolicy, QToolButton, QWidget
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtWidgets import QLabel, QProgressBar, QSizePolicy, QToolButton, QWidget
 
 from stereoviz.gui.shell.window import MainWindow
 from stereoviz.gui.widgets.controls import label, row
@@ -20,6 +21,8 @@ from stereoviz.workspace.matching.state import is_matching
 from stereoviz.workspace.pose.state import PoseState, pose_in_use
 from stereoviz.workspace.views.options import DisplayOptions
 
+_SEPARATOR = " · "
+_MAX_STAGE_CHARACTERS = 50
 _NOUNS = {
     "paper": "same-centre correspondences",
     "guided": "guided correspondences",
@@ -28,11 +31,8 @@ _NOUNS = {
 
 
 def add_status_bar(window: MainWindow) -> None:
-    summary = label(role="muted")
-    summary.setObjectName("Summary")
-    summary.setIndent(8)
-    summary.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-    watch(summary, window.workspace, summary_line, summary.setText)
+    summary = _Summary()
+    watch(summary, window.workspace, summary_line, summary.show_line)
     bar = window.statusBar()
     bar.setSizeGripEnabled(False)
     line = bar.fontMetrics().height()
@@ -47,7 +47,9 @@ def add_status_bar(window: MainWindow) -> None:
 def summary_line(state: State) -> str:
     if state[Inputs].image_pair is None:
         return "Nothing is open"
-    return " · ".join(part for part in (_count(state), _pose_source(state), _median_error(state)) if part)
+    return _SEPARATOR.join(
+        part for part in (_count(state), _pose_source(state), _median_error(state)) if part
+    )
 
 
 def _count(state: State) -> str:
@@ -82,6 +84,32 @@ def _median_error(shown: MatchSubset | None) -> str:
     return f"median epipolar error {np.degrees(np.median(shown.error)):.2f}°"
 
 
+class _Summary(QLabel):
+    """Leaves out the last parts of the line when there is no room for them."""
+
+    def __init__(self) -> None:
+        self._parts: list[str] = []
+        super().__init__(textFormat=Qt.TextFormat.PlainText, indent=8)
+        self.setObjectName("Summary")
+        self.setProperty("role", "muted")
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def show_line(self, line: str) -> None:
+        self._parts = line.split(_SEPARATOR)
+        self._fit()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.FontChange):
+            self._fit()
+        return super().event(event)
+
+    def _fit(self) -> None:
+        metrics, room, parts = self.fontMetrics(), self.width() - self.indent() - 2, list(self._parts)
+        while len(parts) > 1 and metrics.horizontalAdvance(_SEPARATOR.join(parts)) > room:
+            parts.pop()
+        self.setText(metrics.elidedText(_SEPARATOR.join(parts), Qt.TextElideMode.ElideRight, room))
+
+
 class _JobList(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -108,7 +136,6 @@ class _JobProgress(QWidget):
     def __init__(self, workspace: Workspace, kind: str) -> None:
         super().__init__()
         self._stage = label()
-        self._stage.setMaximumWidth(320)
         self._bar = QProgressBar(textVisible=False, maximum=100)
         self._bar.setFixedWidth(80)
         cancel = QToolButton()
@@ -118,7 +145,10 @@ class _JobProgress(QWidget):
         self.setLayout(row(self._stage, self._bar, cancel))
 
     def show_task(self, task: Task) -> None:
-        self._stage.setText(f"{task.stage} (paused)" if task.paused else task.stage)
+        stage = task.stage
+        if len(stage) > _MAX_STAGE_CHARACTERS:
+            stage = f"{stage[:_MAX_STAGE_CHARACTERS]}…"
+        self._stage.setText(f"{stage} (paused)" if task.paused else stage)
         if (percent := round(100 * task.fraction)) != self._bar.value():
             # The bar would otherwise repaint at once, and the spheres with it, in the middle of a change of
             # state.

@@ -1,9 +1,10 @@
 """Opening dropped files, whose roles must be inferred."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from stereoviz.api.inputs import PairFiles
 from stereoviz.errors import InputError
@@ -13,6 +14,7 @@ from stereoviz.io.outputs import FORMATS
 from stereoviz.io.reading import natural_order
 from stereoviz.io.results.dataset import lists_views
 from stereoviz.io.results.workspace import is_workspace
+from stereoviz.progress import Job, Progress
 from stereoviz.synthetic.demo import DEMO_FILES
 from stereoviz.workspace.core.messages import Message, Messages
 from stereoviz.workspace.core.workspace import Workspace
@@ -24,23 +26,45 @@ from stereoviz.workspace.tracks.opening import open_dataset_or_result
 
 POSE_SUFFIXES = (".json", ".txt", ".csv", ".tsv")
 CALIBRATION_SUFFIXES = (".yaml", ".yml", ".xml", ".txt", ".json")
+CLASSIFY = "classify"
+
+
+class FileKinds(NamedTuple):
+    """Each list is in natural order: 9 comes before 10."""
+
+    images: list[Path]
+    poses: list[Path]
+    calibrations: list[Path]
 
 
 @dataclass(frozen=True)
 class PendingDrop:
     """Files that wait for the rest of their image pair, for as long as the `prompt` is displayed."""
 
-    paths: tuple[Path, ...] = ()
+    files: FileKinds | None = None
     prompt: Message | None = None
 
 
-def classify_files(paths: Iterable[Path]) -> tuple[list[Path], list[Path], list[Path]]:
-    """Sort paths into images, pose files and calibrations, each in natural order: 9 comes before 10."""
+def classify_files(paths: Iterable[Path]) -> FileKinds:
     ordered = sorted(set(paths), key=natural_order)
     calibrations = list(filter(_holds_a_camera, ordered))
     rest = [path for path in ordered if path not in calibrations]
     poses = [path for path in rest if path.suffix.lower() in (*POSE_SUFFIXES, *CALIBRATION_SUFFIXES)]
-    return [path for path in rest if path not in poses], poses, calibrations
+    return FileKinds([path for path in rest if path not in poses], poses, calibrations)
+
+
+def classify_then(workspace: Workspace, paths: list[Path], use: Callable[[FileKinds], object]) -> None:
+    """A file that may be a calibration has to be parsed, which a job does."""
+    stage = "Reading the files"
+
+    def job() -> Job[FileKinds]:
+        yield Progress(1.0, stage, classify_files(paths))
+
+    if any(path.suffix.lower() in CALIBRATION_SUFFIXES for path in paths):
+        workspace.start(CLASSIFY, stage, job, on_done=use)
+    else:
+        workspace.cancel(CLASSIFY)
+        use(classify_files(paths))
 
 
 def drop_files(workspace: Workspace, paths: Iterable[Path]) -> None:
@@ -49,7 +73,11 @@ def drop_files(workspace: Workspace, paths: Iterable[Path]) -> None:
     A pose or a calibration by itself applies to the open images. A workspace or a data set opens, whatever
     comes with it.
     """
-    images, poses, calibrations = classify_files(paths)
+    classify_then(workspace, list(paths), partial(_open_dropped, workspace))
+
+
+def _open_dropped(workspace: Workspace, kinds: FileKinds) -> None:
+    images, poses, calibrations = kinds
     if saved := [path for path in images if is_workspace(path)]:
         if len(saved) > 1:
             workspace.post_error(OPEN, InputError(f"That is {len(saved)} workspaces. Drop one."))
@@ -65,10 +93,9 @@ def drop_files(workspace: Workspace, paths: Iterable[Path]) -> None:
     if len(images) == 1 and holds_two_views(images[0]):
         images *= 2
     dropped = workspace.state[PendingDrop]
-    if len(images) < 2 and dropped.prompt in workspace.state[Messages].items:
-        earlier_images, earlier_poses, earlier_calibrations = classify_files(dropped.paths)
-        images, poses = earlier_images + images, poses or earlier_poses
-        calibrations = calibrations or earlier_calibrations
+    if len(images) < 2 and dropped.files and dropped.prompt in workspace.state[Messages].items:
+        images, poses = dropped.files.images + images, poses or dropped.files.poses
+        calibrations = calibrations or dropped.files.calibrations
     calibrated = _to_calibrate(workspace)
     workspace.dismiss(lambda message: message.topic == OPEN)
     if len(images) > 2 or len(poses) > 1 or len(calibrations) > 2:
@@ -83,7 +110,7 @@ def drop_files(workspace: Workspace, paths: Iterable[Path]) -> None:
     elif images:
         _wait(
             workspace,
-            images + poses + calibrations,
+            FileKinds(images, poses, calibrations),
             f"{images[0].name} will be the left photograph. Now drop the right one.",
         )
     elif calibrations and calibrated:
@@ -115,7 +142,7 @@ def _holds_a_camera(path: Path) -> bool:
     from stereoviz.io.calibration.recognise import project_files, read_rig
 
     try:
-        # Projects and results can be too long to parse on the window's thread.
+        # Projects and results can be long, and need no parsing.
         if suffix == ".json" and project_files(path):
             return True
         if FORMATS["json"].is_written_in(path):
@@ -125,7 +152,7 @@ def _holds_a_camera(path: Path) -> bool:
         return suffix not in POSE_SUFFIXES
 
 
-def _wait(workspace: Workspace, paths: list[Path], text: str) -> None:
+def _wait(workspace: Workspace, files: FileKinds, text: str) -> None:
     prompt = Message(OPEN, text, persistent=True)
-    workspace.put(PendingDrop(tuple(paths), prompt))
+    workspace.put(PendingDrop(files, prompt))
     workspace.post(prompt)

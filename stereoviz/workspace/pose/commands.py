@@ -13,15 +13,16 @@ from stereoviz.io.atomic import require_writable
 from stereoviz.io.results.pose import read_pose, write_pose
 from stereoviz.matching.edits import without_rejected
 from stereoviz.pose.result import PoseEstimate, PoseMethod, Support
-from stereoviz.progress import Job
+from stereoviz.progress import Job, Progress
 from stereoviz.sphere.pair import StereoPair
 from stereoviz.workspace.core.messages import Message, MessageButton
 from stereoviz.workspace.core.workspace import Workspace
 from stereoviz.workspace.export.writing import files_in_use
-from stereoviz.workspace.inputs.images import Inputs, posed_image_pair, switch_images
+from stereoviz.workspace.inputs.images import Inputs, images_id, posed_image_pair, switch_images
 from stereoviz.workspace.pose.state import (
     POSE,
     POSE_CHECK,
+    POSE_FILE,
     PoseFit,
     PoseState,
     PoseValidation,
@@ -30,6 +31,7 @@ from stereoviz.workspace.pose.state import (
     pose_fit,
     pose_in_use,
 )
+from stereoviz.workspace.views.cloud import ShownCloud
 
 if TYPE_CHECKING:
     from stereoviz.pose.validate import PoseCheck
@@ -45,14 +47,15 @@ def estimate_pose(workspace: Workspace, method: PoseMethod = "auto", ransac: boo
     def use(estimate: PoseEstimate) -> None:
         workspace.update(PoseState, rivals=())
         use_pose(workspace, estimate, f"estimated ({estimate.method})", estimate.support)
-        if image_pair.pose is None:
+        # A whole scene has its own poses and its own scale.
+        if image_pair.pose is None and workspace.state[ShownCloud].cloud is None:
             text = f"No pose was given, so it was estimated from {estimate.support.inliers:,} matches."
             if estimate.rotation_only:
                 text += " The pose is a pure rotation, so there are no depths."
             elif estimate.unit == "baselines":
-                text += " For depths in metres, give the baseline in the Pose tab."
+                text += " For metres, give the baseline in the Pose tab, or measure a known length (D)."
             workspace.post(Message(POSE, text))
-        else:
+        elif image_pair.pose is not None:
             text = (
                 f"Estimated the pose from {estimate.support.inliers:,} matches. It differs from the "
                 "previous one"
@@ -71,8 +74,8 @@ def estimate_pose(workspace: Workspace, method: PoseMethod = "auto", ransac: boo
 def set_pose(workspace: Workspace, pose: Pose, source: str) -> None:
     """Use a pose that the user supplied. A running estimate is cancelled, so that it cannot replace it."""
     with workspace.batch():
-        workspace.cancel(POSE)
-        workspace.dismiss(lambda message: message.topic == POSE)
+        workspace.cancel(POSE, POSE_FILE)
+        workspace.dismiss(lambda message: message.topic in (POSE, POSE_FILE))
         workspace.update(PoseState, given=pose, given_source=source)
         use_pose(workspace, pose, source)
 
@@ -154,12 +157,16 @@ def load_pose(workspace: Workspace, path: Path) -> None:
         images, cameras = (files.left, files.right), files.optics.cameras
         if inputs.swapped:
             images, cameras = images[::-1], cameras and cameras[::-1]
-    try:
-        pose = read_pose(path, images, cameras)
-    except InputError as error:
-        workspace.post_error(POSE, error)
-    else:
-        set_pose(workspace, scaled_to_baseline(workspace, pose), f"from {path.name}")
+
+    def job() -> Job[Pose]:
+        yield Progress(1.0, stage, read_pose(path, images, cameras))
+
+    def use(pose: Pose) -> None:
+        if images_id(workspace.state) == inputs.images_id:
+            set_pose(workspace, scaled_to_baseline(workspace, pose), f"from {path.name}")
+
+    stage = f"Reading {path.name}"
+    workspace.start(POSE_FILE, stage, job, on_done=use)
 
 
 def save_pose(workspace: Workspace, path: Path) -> None:

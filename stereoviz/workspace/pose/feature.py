@@ -10,7 +10,7 @@ from stereoviz.workspace.core.state import State
 from stereoviz.workspace.inputs.images import Inputs, images_id, posed_image_pair
 from stereoviz.workspace.pose.auto_mask import FoundMask, find_auto_mask
 from stereoviz.workspace.pose.commands import estimate_missing_pose, validate_pose
-from stereoviz.workspace.pose.rivals import offer_rivals, refusal, trial, warn_of_trial
+from stereoviz.workspace.pose.rivals import offer_rivals, refusal, unconfirmed_pose, warn_if_unconfirmed
 from stereoviz.workspace.pose.state import (
     PoseFit,
     PoseState,
@@ -100,7 +100,7 @@ FEATURE = Feature(
         Rule(posed_image_pair, validate_pose),
         Rule(posed_image_pair, find_auto_mask),
         Rule(refusal, offer_rivals),
-        Rule(trial, warn_of_trial),
+        Rule(unconfirmed_pose, warn_if_unconfirmed),
     ),
     on_open=_on_open,
     document=DOCUMENT,

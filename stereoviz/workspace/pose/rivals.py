@@ -36,19 +36,19 @@ def try_rival(workspace: Workspace, number: int) -> None:
         workspace.cancel(POSE)
         workspace.dismiss(lambda message: message.topic == POSE)
         scaled = pose if baseline is None or pose.rotation_only else pose.with_baseline(baseline)
-        use_pose(workspace, scaled, f"on trial ({number + 1} of {len(rivals)})", pose.support)
+        use_pose(workspace, scaled, f"unconfirmed ({number + 1} of {len(rivals)})", pose.support)
         workspace.update(PoseState, trying=number, unconfirmed=True)
 
 
-def trial(state: State) -> tuple[int, int | None, int] | None:
+def unconfirmed_pose(state: State) -> tuple[int, int | None, int] | None:
     """For an unconfirmed pose: the images, its number if that is known, and how many rivals there are."""
     known = state[PoseState]
     return (images_id(state), known.trying, len(known.rivals)) if known.unconfirmed else None
 
 
-def warn_of_trial(workspace: Workspace) -> None:
+def warn_if_unconfirmed(workspace: Workspace) -> None:
     workspace.dismiss(lambda message: message.topic == UNCONFIRMED)
-    if (tried := trial(workspace.state)) is None:
+    if (tried := unconfirmed_pose(workspace.state)) is None:
         return
     (_, number, count), button = tried, None
     if number is not None and count > 1:

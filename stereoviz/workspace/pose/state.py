@@ -14,6 +14,7 @@ from stereoviz.workspace.inputs.images import Inputs, posed_image_pair
 
 POSE = "pose"
 POSE_CHECK = "pose-check"
+POSE_FILE = "pose-file"
 
 PoseFit: TypeAlias = Literal["unknown", "fits", "disagrees", "inverse fits"]
 

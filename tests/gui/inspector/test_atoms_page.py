@@ -35,3 +35,12 @@ def test_depth_has_its_uncertainty_and_unit_or_says_why_there_is_none(correspond
     assert depth(depth=np.inf, depth_sigma=np.inf) == "too far to measure"
     assert depth(depth=None, depth_sigma=None, W=None, mvmp_W=None) == "none: pure rotation"
     assert depth(verdict=np.int8(Verdict.DUPLICATE)) == "none: rejected"
+
+
+def test_a_correspondence_added_by_hand_has_no_column_for_mvmp(correspondence):
+    def columns(added):
+        return correspondence_rows(replace(correspondence, added=np.bool_(added)))[3:7]
+
+    assert columns(False)[0].values == ("MVMP", "Refined")
+    assert columns(True)[0].values == ("Added by hand",)
+    assert [row.values for row in columns(True)[1:]] == [row.values[1:] for row in columns(False)[1:]]

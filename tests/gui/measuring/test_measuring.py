@@ -10,6 +10,9 @@ from stereoviz.geometry.rays import ray_from_lonlat
 from stereoviz.gui.measuring.strip import MeasureStrip
 from stereoviz.gui.views.strip_3d import Strip3D
 from stereoviz.sphere.ground_truth import range_along
+from stereoviz.workspace.measuring.commands import measure_at
+from stereoviz.workspace.measuring.lengths import shown_lengths
+from stereoviz.workspace.pose.commands import set_baseline
 from tests.gui.hands import face, screen_position
 
 RAYS = ray_from_lonlat([-0.9, 0.9], -0.9)
@@ -49,3 +52,22 @@ def test_reading_a_depth_measuring_in_two_views_and_exporting_the_mesh(matched, 
     hands.press("Ctrl+Z")
     hands.press("Ctrl+Z")
     assert spheres.scene.rulers == () and spheres.scene.pose.baseline == pytest.approx(0.3)
+
+
+def test_a_length_that_is_asked_for_can_be_typed_at_once(matched, settle):
+    hands, workspace = matched, matched.window.workspace
+    set_baseline(workspace, None)
+    hands.press("d")
+    settle()
+    for ray in RAYS:
+        measure_at(workspace, "left", ray)
+    settle()
+    # The window's keys still work until a number is begun.
+    hands.press("Ctrl+Z")
+    assert not shown_lengths(hands.state)
+    hands.press("Ctrl+Y")
+    settle()
+    for key in ("2", ".", "0", "3", "Return"):
+        hands.press(key)
+    (length,) = shown_lengths(hands.state).values()
+    assert length.value == pytest.approx(2.03) and hands.window.canvas.spheres.scene.view_mode == "globe"

@@ -53,13 +53,15 @@ def close_panel(hands, title):
     hands.click(f"Close {title}")
 
 
-def test_the_first_launch_fits_a_small_screen_and_messages_keep_off_the_spheres(hands):
-    window, spheres = hands.window, hands.window.canvas.spheres
+def test_the_first_launch_fits_a_small_screen_and_messages_keep_off_the_spheres(matched):
+    hands, window, spheres = matched, matched.window, matched.window.canvas.spheres
     assert spheres.width() * spheres.height() >= 1280 * 720 / 2
     assert not window.toolbar.findChild(QToolButton, "qt_toolbar_ext_button").isVisible()
     before = spheres.geometry()
     window.workspace.post(Message("test", "Short."))
     assert hands.banner == "Short." and spheres.geometry() == before
+    titles = spheres.composer.backdrop().sprites
+    assert min(title.corner[1] for title in titles) > window.findChild(Banner).geometry().bottom()
     for word in ("long", "longer"):
         window.workspace.post(Message("test", f"{word} " * 90, "warning"))
     QTest.qWait(50)
@@ -153,8 +155,12 @@ def test_presenting_fills_the_screen_with_large_text_and_restores_the_panels(han
         assert window.isFullScreen() and window.canvas.spheres.scene.presenting
         assert not places(window) and not window.toolbar.isVisible()
         assert summary.fontMetrics().height() > 1.4 * height
-        hands.wait(lambda: window.canvas.spheres.y() > window.findChild(Banner).geometry().bottom())
         hands.press("F3")
+        for word in ("first", "second"):
+            window.workspace.post(Message("test", f"The {word} warning. " * 8, "warning"))
+        assert "second" in hands.banner and "first" not in hands.banner
+        assert 2 * window.canvas.spheres.height() >= window.height()
+        assert summary.fontMetrics().horizontalAdvance(summary.text()) < summary.width()
         hands.press("F2")
         assert window.isFullScreen()
         hands.press(key)

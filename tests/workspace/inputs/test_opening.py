@@ -8,16 +8,16 @@ from stereoviz.api.inputs import PairFiles
 from stereoviz.io.images.optics import Optics
 from stereoviz.workspace.core.messages import Messages
 from stereoviz.workspace.core.workspace import Activity
-from stereoviz.workspace.inputs.drop import classify_files, drop_files
+from stereoviz.workspace.inputs.drop import CLASSIFY, classify_files, drop_files
 from stereoviz.workspace.inputs.images import OPEN, Inputs, open_files
-from stereoviz.workspace.pose.state import PoseState
+from stereoviz.workspace.pose.state import POSE_FILE, PoseState
 from tests.workspace.helpers import show_image_pair
 
 
 @pytest.fixture
 def opened(workspace, run_until):
     def wait():
-        run_until(lambda: not workspace.state[Activity].task(OPEN))
+        run_until(lambda: not any(map(workspace.state[Activity].task, (CLASSIFY, OPEN, POSE_FILE))))
         return workspace.state[Inputs]
 
     return wait
@@ -49,7 +49,7 @@ def test_photographs_dropped_one_by_one_keep_their_order(workspace, opened, room
     drop_files(workspace, [second])
     assert opened().files == PairFiles(first, second)
     drop_files(workspace, [pose])
-    assert workspace.state[PoseState].source == "from pose.json"
+    assert opened().image_pair and workspace.state[PoseState].source == "from pose.json"
 
 
 def test_a_json_file_with_a_camera_is_a_calibration(workspace, opened, room_files, tmp_path):
@@ -81,7 +81,8 @@ def test_dismissing_the_prompt_forgets_the_first_photograph(workspace, room_file
 
 
 @pytest.mark.parametrize("names", [["a.png", "b.png", "c.png"], ["pose.json"]])
-def test_a_drop_that_makes_no_image_pair_says_what_to_drop(workspace, names):
+def test_a_drop_that_makes_no_image_pair_says_what_to_drop(workspace, opened, names):
     drop_files(workspace, map(Path, names))
+    opened()
     (message,) = workspace.state[Messages].items
     assert not workspace.busy and message.level == "error" and "Drop" in message.text

@@ -20,7 +20,7 @@ from stereoviz.workspace.pose.commands import (
     use_given_pose,
 )
 from stereoviz.workspace.pose.feature import DOCUMENT
-from stereoviz.workspace.pose.state import POSE, PoseState, displayed_pose, pose_in_use
+from stereoviz.workspace.pose.state import POSE, POSE_FILE, PoseState, displayed_pose, pose_in_use
 from tests.pose.scenes import posed_scene
 from tests.workspace.helpers import show_image_pair
 
@@ -78,24 +78,33 @@ def test_the_baseline_scales_the_depths(matched, run_until):
     assert median_depth() == pytest.approx(metres / 0.3, rel=0.01)
 
 
-def test_a_saved_pose_loads_and_a_bad_file_changes_nothing(workspace, room, tmp_path):
+@pytest.fixture
+def load(workspace, run_until):
+    def load(path):
+        load_pose(workspace, path)
+        run_until(lambda: not workspace.state[Activity].task(POSE_FILE))
+
+    return load
+
+
+def test_a_saved_pose_loads_and_a_bad_file_changes_nothing(workspace, load, room, tmp_path):
     show_image_pair(workspace, room)
     save_pose(workspace, tmp_path / "saved.json")
     assert np.allclose(read_pose(tmp_path / "saved.json").matrix, room.pose.matrix)
     (tmp_path / "bad.json").write_text('{"R": [[2, 0, 0], [0, 1, 0], [0, 0, 1]], "t": [1, 0, 0]}')
-    load_pose(workspace, tmp_path / "bad.json")
+    load(tmp_path / "bad.json")
     assert pose_in_use(workspace.state) is room.pose
     assert "bad.json: R is not a rotation" in workspace.state[Messages].items[-1].text
-    load_pose(workspace, tmp_path / "saved.json")
+    load(tmp_path / "saved.json")
     assert (workspace.state[PoseState].source, workspace.state[Messages].items) == ("from saved.json", ())
 
 
-def test_a_project_gives_the_pose_of_swapped_sides(workspace, room, tmp_path):
+def test_a_project_gives_the_pose_of_swapped_sides(workspace, load, room, tmp_path):
     (tmp_path / "cameras.txt").write_text("1 PINHOLE 640 480 500 500 320 240\n")
     (tmp_path / "images.txt").write_text("1 1 0 0 0 0 0 0 1 a.png\n\n2 1 0 0 0 -2 0 0 1 b.png\n\n")
     show_image_pair(workspace, room, PairFiles(tmp_path / "a.png", tmp_path / "b.png"))
     for side in (1, -1):
-        load_pose(workspace, tmp_path / "images.txt")
+        load(tmp_path / "images.txt")
         assert pose_in_use(workspace.state).left_epipole == pytest.approx([side, 0, 0])
         swap_sides(workspace)
 
