@@ -178,7 +178,7 @@ def _converting_file(name: FileName, kind: ExportFormat, path: Path, overwrite: 
 def _writing_depth(
     depth: DepthMap, kind: DepthFormat, path: Path, overwrite: bool, fill: bool = False
 ) -> Job[str]:
-    require_depth_output(path, kind, [depth.view.path], overwrite)
+    require_depth_output(path, kind, [depth.view.path, depth.right_path], overwrite)
     return depth_file_steps(depth, kind, path, fill)
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
@@ -58,6 +59,8 @@ class DepthMap:
         The given or estimated pose that was used.
     view : View
         The left view.
+    right_path : Path or None
+        The right image's file, which no export replaces; None for an array.
 
     Examples
     --------
@@ -72,6 +75,7 @@ class DepthMap:
     sigma: Array
     pose: Pose
     view: View
+    right_path: Path | None = None
 
     @cached_property
     def rays(self) -> Array:
@@ -97,7 +101,7 @@ def depth_steps(pair: StereoPair, rows: int, max_disparity: float = np.pi) -> Jo
     uncertainty = _pose_uncertainty(pair, rows, surface, mask)
     shape = _map_shape(pair.left.camera, rows)
     arrays = np.empty(shape, f32), np.empty(shape, bool), np.empty((*shape, 3), f32), np.empty(shape, f32)
-    depth = DepthMap(*arrays, pose, pair.left)
+    depth = DepthMap(*arrays, pose, pair.left, pair.right.path)
     bands = parallel.chunks(shape[0], max(_PIXELS_PER_TASK // shape[1], 1))
     filled = parallel.imap(lambda band: _fill(depth, band, grid, left, reliable, uncertainty, mask), bands)
     for done, _ in enumerate(filled):

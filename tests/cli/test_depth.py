@@ -128,3 +128,12 @@ def test_a_filled_mesh_leaves_out_unreliable_shards_but_keeps_imprecise_walls():
     (mesh,) = trimesh.load("room.glb").geometry.values()
     assert np.linalg.norm(mesh.vertices, axis=1).max() < 4.5
     assert unit(mesh.vertices)[:, 0].max() > 0.9
+
+
+def test_neither_photograph_of_a_depth_map_is_ever_replaced():
+    depth = sv.estimate_depth(sv.open_pair("left.png", "right.png", "pose.json"), rows=128)
+    for image in (Path("left.png"), Path("right.png")):
+        before = image.read_bytes()
+        with pytest.raises(sv.InputError, match="is one of the inputs"):
+            sv.export(depth, image, overwrite=True)
+        assert image.read_bytes() == before
