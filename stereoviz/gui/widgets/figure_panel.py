@@ -1,5 +1,6 @@
 """The panel that shows a `Figure` on screen, and how a figure is adapted for export."""
 
+import html
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -84,13 +85,18 @@ class FigurePanel(Panel):
         entries = [f"<b>{self._title}</b>"] if self._title else []
         for key in self._figure.keys if self._figure else ():
             text = f"···· {key.label}" if key.dashed else key.label
-            entries.append(f'<span style="color:{key.colour}">{text.replace(" ", "&nbsp;")}</span>')
+            entries.append(f'<span style="color:{key.colour}">{_unbroken(text)}</span>')
         titles = (plot.title for plot in (self._figure.plots if self._figure else ()) if plot.title)
-        entries += [f"<i>{title.replace(' ', '&nbsp;')}</i>" for title in titles]
+        entries += [f"<i>{_unbroken(title)}</i>" for title in titles]
         if self.chart and self.chart.zoomed:
             entries.append('<a href="all">see&nbsp;all</a>')
         size = round(11 * self._fitted_theme().emphasis)
         self._legend.setText(f'<span style="font-size:{size}px">{"&nbsp;&nbsp; ".join(entries)}</span>')
+
+
+def _unbroken(text: str) -> str:
+    """As markup that stays on one line. A workspace file can supply the text."""
+    return html.escape(text).replace(" ", "&nbsp;")
 
 
 def legend_of(series: Iterable[Series]) -> tuple[LegendEntry, ...]:
