@@ -30,7 +30,7 @@ from stereoviz.workspace.shell.hints import FirstRunHints
 from stereoviz.workspace.shell.preferences import Preferences, write_preferences
 from stereoviz.workspace.tracks.opening import open_dataset_or_result
 
-# Time for the plots, which redraw through a queue.
+# Time for the jobs and redraws that selecting a correspondence starts.
 _SETTLE_SECONDS = 0.5
 
 
@@ -167,13 +167,16 @@ class Screenshot(QObject):
             self._idle_since = time.monotonic()
             if selected_index(workspace.state) is None:
                 select_clear_correspondence(workspace)
-        elif time.monotonic() - self._idle_since > _SETTLE_SECONDS and self._window.canvas.spheres.settled:
+        elif time.monotonic() - self._idle_since > _SETTLE_SECONDS and self._is_drawn():
             try:
                 write_png(self._path, self._window.grab().toImage())
             except InputError as error:
                 self._end(error)
             else:
                 self._end(None)
+
+    def _is_drawn(self) -> bool:
+        return self._window.redraws.is_empty and self._window.canvas.spheres.settled
 
     def _end(self, error: Exception | None) -> None:
         self._error = error
