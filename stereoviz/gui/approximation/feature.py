@@ -2,8 +2,6 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QMenu
-
 from stereoviz.gui.approximation.animation import export_animation
 from stereoviz.gui.approximation.scene import approximation_scene
 from stereoviz.gui.approximation.strip import ApproximationStrip
@@ -49,13 +47,9 @@ def install(window: MainWindow) -> None:
 
 
 def _add_export_menu(window: MainWindow) -> None:
-    menu = QMenu("Export an a&nimation", window)
-    window.menu("File").addMenu(menu)
+    menu = window.add_submenu("File", "Export an a&nimation")
     for mode, text in _ANIMATIONS.items():
-        ask = partial(_ask_to_export, window, mode)
-        action = window.add_action("File", text, ask, enabled=partial(_can_show, mode))
-        window.menu("File").removeAction(action)
-        menu.addAction(action)
+        window.add_action(menu, text, partial(_ask_to_export, window, mode), enabled=partial(_can_show, mode))
 
 
 def _can_show(mode: Mode, state: State) -> bool:

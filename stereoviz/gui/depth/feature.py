@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QMenu
 
 from stereoviz.depth.sampling import sample_depth
 from stereoviz.geometry.pose import Pose
@@ -42,25 +40,18 @@ _FORMATS: dict[DepthFormat, tuple[str, str]] = {
 
 
 def install(window: MainWindow) -> None:
-    file_menu, menu = window.menu("File"), QMenu("Export depth or a &mesh", window, toolTipsVisible=True)
-    file_menu.addMenu(menu)
-    actions: list[QAction] = [
-        window.add_action(
-            "File", f"{text}…", partial(_ask_to_export, window, kind), tip=tip, enabled=depth_inputs
-        )
-        for kind, (text, tip) in _FORMATS.items()
-    ]
-    fill = window.add_action(
-        "File",
+    menu = window.add_submenu("File", "Export depth or a &mesh")
+    for kind, (text, tip) in _FORMATS.items():
+        ask = partial(_ask_to_export, window, kind)
+        window.add_action(menu, f"{text}…", ask, tip=tip, enabled=depth_inputs)
+    menu.addSeparator()
+    window.add_action(
+        menu,
         "&Include unreliable depths",
         lambda workspace: workspace.put(DepthExportOptions(not workspace.state[DepthExportOptions].fill)),
         tip="Give best estimates where the depth layer is hatched. The mesh always has them.",
         checked=lambda state: state[DepthExportOptions].fill,
     )
-    for action in (*actions, fill):
-        file_menu.removeAction(action)
-        menu.addAction(action)
-    menu.insertSeparator(fill)
     window.canvas.add_scene_part(_layer_scene, ScenePriority.IMAGE_LAYER)
 
 

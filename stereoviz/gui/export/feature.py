@@ -3,8 +3,6 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QMenu
-
 from stereoviz.gui.export.dialog import ExportDialog
 from stereoviz.gui.shell.window import MainWindow
 from stereoviz.gui.widgets.dialogs import ask_for_folder, ask_where_to_save
@@ -60,19 +58,10 @@ def install(window: MainWindow) -> None:
 
 
 def _add_formats_menu(window: MainWindow) -> None:
-    file_menu, menu = window.menu("File"), QMenu("Export corres&pondences", window)
-    menu.setToolTipsVisible(True)
-    file_menu.addMenu(menu)
+    menu = window.add_submenu("File", "Export corres&pondences")
     for kind, (text, tip) in _FORMATS.items():
-        action = window.add_action(
-            "File",
-            f"{text}…",
-            partial(_ask_to_export, window, kind),
-            tip=tip,
-            enabled=unfiltered_correspondences,
-        )
-        file_menu.removeAction(action)
-        menu.addAction(action)
+        ask = partial(_ask_to_export, window, kind)
+        window.add_action(menu, f"{text}…", ask, tip=tip, enabled=unfiltered_correspondences)
 
 
 def _ask_to_export(window: MainWindow, kind: "ExportFormat", workspace: Workspace) -> None:

@@ -58,9 +58,14 @@ class MainWindow(QMainWindow):
         self.menus[name].menuAction().setVisible(True)
         return self.menus[name]
 
+    def add_submenu(self, menu: str, title: str) -> QMenu:
+        submenu = QMenu(title, self, toolTipsVisible=True)
+        self.menu(menu).addMenu(submenu)
+        return submenu
+
     def add_action(
         self,
-        menu: str,
+        menu: str | QMenu,
         text: str,
         command: Callable[[Workspace], object],
         *,
@@ -87,7 +92,7 @@ class MainWindow(QMainWindow):
             watch(action, self.workspace, checked, action.setChecked)
             # Qt toggles the check mark by itself, even if the command changes nothing.
             action.triggered.connect(lambda: action.setChecked(checked(self.workspace.state)))
-        self.menu(menu).addAction(action)
+        (self.menu(menu) if isinstance(menu, str) else menu).addAction(action)
         self.addAction(action)
         return action
 

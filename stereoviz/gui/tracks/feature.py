@@ -38,14 +38,10 @@ def install(window: MainWindow) -> None:
         tip="Match every image pair of the data set, place its cameras, and fuse one point cloud.",
         enabled=can_reconstruct,
     )
-    file_menu, menu = window.menu("File"), QMenu("Export the whole sce&ne", window, toolTipsVisible=True)
-    file_menu.addMenu(menu)
+    menu = window.add_submenu("File", "Export the whole sce&ne")
     for kind, (text, tip) in _FORMATS.items():
-        action = window.add_action(
-            "File", f"{text}…", partial(_ask_to_export, window, kind), tip=tip, enabled=_has_scene
-        )
-        file_menu.removeAction(action)
-        menu.addAction(action)
+        ask = partial(_ask_to_export, window, kind)
+        window.add_action(menu, f"{text}…", ask, tip=tip, enabled=_has_scene)
     for panel in window.findChildren(DataSetPanel):
         panel.add_controls(_SceneControls(window.workspace, start, menu))
 
