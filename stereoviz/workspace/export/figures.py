@@ -1,4 +1,4 @@
-"""Writes images and figures in the background. A figure of an unfinished or out-of-date result says so."""
+"""Writes images and figures in the background. A figure of a result that cannot be trusted says so."""
 
 from collections.abc import Callable
 from functools import partial
@@ -13,6 +13,8 @@ from stereoviz.workspace.core.state import State
 from stereoviz.workspace.core.workspace import Workspace
 from stereoviz.workspace.export.writing import start_writing
 from stereoviz.workspace.matching.display import shown_correspondences, shown_is_out_of_date
+from stereoviz.workspace.pose.state import PoseState
+from stereoviz.workspace.views.cloud_model import shows_cloud
 
 PAGE_WIDTH_MM = 170
 
@@ -22,6 +24,8 @@ _STAGE = "Exporting"
 
 def correspondences_caveat(state: State) -> str:
     """Empty if the displayed correspondences are a complete result for the current inputs."""
+    if state[PoseState].unconfirmed:
+        return "Unconfirmed: the images do not confirm the pose, so these results may all be wrong."
     if shown_is_out_of_date(state):
         return "Out of date: the masks, pose or settings have changed since these correspondences were found."
     shown = shown_correspondences(state)
@@ -33,8 +37,8 @@ def correspondences_caveat(state: State) -> str:
 
 
 def view_caveat(state: State) -> str:
-    """The Compress layout draws no correspondences, and nothing that is out of date."""
-    return "" if in_coding_layout(state) else correspondences_caveat(state)
+    """The Compress layout and the whole scene draw no correspondences, and nothing that is out of date."""
+    return "" if in_coding_layout(state) or shows_cloud(state) else correspondences_caveat(state)
 
 
 def export(workspace: Workspace, path: Path, write: Callable[[], object], caveat: str) -> None:
