@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
 
 from stereoviz.progress import Job
@@ -83,6 +84,7 @@ class Feature:
     """`on_open` returns the parts of the state that start afresh when other images take the spheres.
 
     That includes swapping left and right. Parts that a workspace file restores take precedence.
+    `input_files` are those that the feature has opened, which no output may replace.
     """
 
     rules: tuple[Rule, ...] = ()
@@ -90,6 +92,7 @@ class Feature:
     on_open: Selector[Iterable[object]] = lambda state: ()
     document: DocumentPart[Any] | None = None
     view: tuple[ViewPart, ...] = ()
+    input_files: Selector[Iterable[Path]] = lambda state: ()
 
 
 @dataclass(frozen=True)

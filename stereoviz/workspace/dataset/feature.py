@@ -79,5 +79,12 @@ def _path(inputs: Inputs, written: str) -> Path:
     return canonical(path_from(inputs.files.left.resolve().parent, written))
 
 
+def _input_files(state: State) -> list[Path]:
+    dataset = state[DataSetBrowser].dataset
+    return dataset.paths if dataset else []
+
+
 # Editing's revision already counts every change to this work.
-FEATURE = Feature(document=DocumentPart(SavedDataSet, _save, _load, read_steps=_read_steps))
+FEATURE = Feature(
+    document=DocumentPart(SavedDataSet, _save, _load, read_steps=_read_steps), input_files=_input_files
+)

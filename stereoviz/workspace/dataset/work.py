@@ -1,6 +1,7 @@
 """The user's work in a data set, which lasts while browsing.
 
-A mask belongs to its photograph. Rejections, additions, the pose and the baseline belong to their image pair.
+A mask belongs to its photograph. Rejections, additions, the pose, the baseline and the use of the automatic
+mask belong to their image pair.
 """
 
 from collections.abc import Mapping
@@ -78,7 +79,8 @@ def current_work(state: State) -> DataSetWork | None:
     (left, right), given = image_paths(inputs), _dataset_pose(inputs)
     masks = {**work.masks, left: edits.left_strokes, right: edits.right_strokes}
     image_pairs = {paths: each for paths, each in work.image_pairs.items() if {*paths} != {left, right}}
-    own_pose = None if pose.baseline is None and _same_pose(pose.in_use, given) else pose
+    unchanged = pose.baseline is None and pose.auto_mask and _same_pose(pose.in_use, given)
+    own_pose = None if unchanged else pose
     if own_pose or edits.rejected or edits.added:
         image_pairs[left, right] = ImagePairWork(
             Edits(edits.rejected, edits.added), own_pose, given, _digests(inputs)

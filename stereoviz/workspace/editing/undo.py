@@ -10,6 +10,7 @@ from stereoviz.workspace.core.state import State
 from stereoviz.workspace.core.workspace import Workspace
 from stereoviz.workspace.inputs.images import Inputs
 from stereoviz.workspace.measuring.state import Measurements, MeasuringState, measurements_of
+from stereoviz.workspace.pose.auto_mask import toggle_auto_mask, uses_auto_mask
 from stereoviz.workspace.pose.commands import swap_sides
 from stereoviz.workspace.pose.state import POSE, PoseState, pose_in_use
 
@@ -32,6 +33,7 @@ class UndoStep:
     swapped: bool
     pose_state: PoseState
     measurements: Measurements
+    auto_mask: bool
     name: str = ""
     number: int = 0
     reversal: Reversal | None = None
@@ -106,6 +108,8 @@ def _go_to(workspace: Workspace, index: int) -> None:
             )
             workspace.put(replace(step.pose_state, preview=None))
         workspace.put(inputs)
+        if step.auto_mask != uses_auto_mask(workspace.state):
+            toggle_auto_mask(workspace)
         workspace.update(MeasuringState, measurements=step.measurements)
         workspace.update(UndoHistory, steps=tuple(steps), index=index)
 
@@ -114,9 +118,8 @@ def record_undo_step(workspace: Workspace) -> None:
     state = workspace.state
     inputs, history, pose_state = state[Inputs], state[UndoHistory], state[PoseState]
     baseline = inputs.image_pair.baseline if inputs.image_pair else None
-    now = UndoStep(
-        inputs.edits, pose_in_use(state), baseline, inputs.swapped, pose_state, measurements_of(state)
-    )
+    pose, measurements, auto_mask = pose_in_use(state), measurements_of(state), uses_auto_mask(state)
+    now = UndoStep(inputs.edits, pose, baseline, inputs.swapped, pose_state, measurements, auto_mask)
     if history.document_id != inputs.document_id:
         history = UndoHistory(document_id=inputs.document_id)
     if not history.steps:
@@ -152,6 +155,8 @@ def _name_of_change(before: UndoStep, now: UndoStep) -> str:
         return "measuring" if added > 0 else "removing a measurement" if added else "setting the scale"
     if before.pose is not now.pose:
         return "changing the pose"
+    if before.auto_mask != now.auto_mask:
+        return f"switching the automatic mask {'on' if now.auto_mask else 'off'}"
     if old.rejected != new.rejected:
         if (count := len(new.rejected) - len(old.rejected)) > 1:
             return f"rejecting {count:,} correspondences"

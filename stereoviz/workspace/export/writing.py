@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from stereoviz.progress import Job
+from stereoviz.workspace.core.feature import Installed
 from stereoviz.workspace.core.messages import Messages
 from stereoviz.workspace.core.state import State
 from stereoviz.workspace.core.workspace import Activity, Workspace
@@ -18,7 +19,8 @@ WRITE = "write"
 def files_in_use(state: State) -> list[Path]:
     """The input files and the workspace file, which no output may replace."""
     files, saved = state[Inputs].files, saved_path(state)
-    return [*(files.paths if files else ()), *([saved] if saved else ())]
+    others = (path for feature in state[Installed].features for path in feature.input_files(state))
+    return [*(files.paths if files else ()), *others, *([saved] if saved else ())]
 
 
 def start_writing(

@@ -18,10 +18,11 @@ from stereoviz.workspace.document.saving import PendingDiscard, is_unsaved, save
 from stereoviz.workspace.editing.feature import FEATURE as EDITING
 from stereoviz.workspace.editing.masks import Brush, clear_masks, paint
 from stereoviz.workspace.editing.rejection import change_edits
-from stereoviz.workspace.editing.undo import undo_name
+from stereoviz.workspace.editing.undo import redo, undo, undo_name
 from stereoviz.workspace.features import FEATURES
 from stereoviz.workspace.inputs.images import Inputs, edits_of
-from stereoviz.workspace.pose.commands import set_baseline, swap_sides
+from stereoviz.workspace.pose.auto_mask import toggle_auto_mask, uses_auto_mask
+from stereoviz.workspace.pose.commands import save_pose, set_baseline, swap_sides
 from stereoviz.workspace.pose.state import pose_in_use
 from tests.workspace.helpers import wait
 
@@ -153,3 +154,25 @@ def test_another_data_set_asks_first_and_starts_clean(edited, dataset_file):
     edited.state[PendingDiscard].command(edited)
     wait(edited)
     assert is_masked(edited) == [False, False] and not is_unsaved(edited.state)
+
+
+def test_switching_the_automatic_mask_off_is_unsaved_work_that_lasts_while_browsing(edited, folder):
+    save_workspace(edited, folder / "work.stereoviz")
+    wait(edited)
+    toggle_auto_mask(edited)
+    assert is_unsaved(edited.state)
+    undo(edited)
+    assert uses_auto_mask(edited.state) and not is_unsaved(edited.state)
+    redo(edited)
+    go(edited, 1, 2)
+    assert uses_auto_mask(edited.state) and is_unsaved(edited.state)
+    go(edited, 0, 2)
+    assert not uses_auto_mask(edited.state)
+
+
+@pytest.mark.parametrize("name", ["dataset.json", "views/01.png"])
+def test_no_output_replaces_a_file_of_the_data_set(edited, folder, name):
+    before = (folder / name).read_bytes()
+    save_pose(edited, folder / name)
+    assert (folder / name).read_bytes() == before
+    assert "is one of the inputs" in edited.state[Messages].items[-1].text
