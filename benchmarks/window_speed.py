@@ -1,221 +1,28 @@
-"""The real window with 20,000 correspondences on 8192×4096 images.
+"""How quickly the real window responds. It needs a display, and fails on a missed target.
 
-It needs a display, and fails on a missed target.
-
-xvfb-run -s "-screen 0 1280x720x24" python -m benchmarks.window_speed
-
-Each time is given by the clock and in processor time of the window's thread, which other programs
-disturb less. The targets apply to the clock.
+xvfb-run -a -s "-screen 0 1280x720x24" python -m benchmarks.window_speed
 """
 
 import sys
-import time
-from collections.abc import Callable, Iterable
-from dataclasses import replace
-from functools import partial
-
-import cv2
-import numpy as np
-from PySide6.QtCore import QEvent, QEventLoop, QPointF, Qt, QTimer
-from PySide6.QtGui import QKeyEvent, QMouseEvent
-from PySide6.QtWidgets import QApplication
 
 from benchmarks.report import report
-from benchmarks.timing import THREADS
-from stereoviz import parallel
-from stereoviz.api.inputs import open_pair
-from stereoviz.gui.matching.table_panel import TABLE
-from stereoviz.gui.shell.app import application, running
-from stereoviz.gui.shell.first_frame import show_bare_window
-from stereoviz.gui.shell.session import complete_window
-from stereoviz.gui.shell.window import MainWindow
-from stereoviz.records import Array
-from stereoviz.sphere.pair import StereoPair, View
-from stereoviz.synthetic.demo import DEMO_FILES
-from stereoviz.workspace.core.workspace import Workspace
-from stereoviz.workspace.inputs.images import Inputs, show_inputs
-from stereoviz.workspace.learning.control import set_full_speed, shown_phase, start_learning, stop_learning
-from stereoviz.workspace.matching.display import show_correspondence_set, shown_correspondences
-from stereoviz.workspace.matching.filters import reset_filter, set_limits
-from stereoviz.workspace.matching.quantities import NCC
-from stereoviz.workspace.matching.selection import selected_index
-from stereoviz.workspace.matching.state import change_match_settings
-from stereoviz.workspace.matching.table import sort_by, step_selection
-from stereoviz.workspace.shell.preferences import Preferences
-from stereoviz.workspace.views.options import DisplayOptions, Glide, ViewMode
-
-RESPONSE_MS, STALL_MS, FRAME_SHARE, FRAME_SHARE_3D = 16, 100, 0.7, 0.5
-CORRESPONDENCES = 20_000
-NO_KEYS = Qt.KeyboardModifier.NoModifier
-_FRAMES, _ROUNDS = 10, 5
-_EVENTS = 20
-_LEARNING_SECONDS = 6
-_BUTTON, _NO_BUTTON = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton
-
-# A line of the report, and whether it meets its target.
-Finding = tuple[str, bool]
+from benchmarks.window.first_use import first_use
+from benchmarks.window.interaction import huge_images
+from benchmarks.window.learning import long_runs, watching
+from benchmarks.window.timing import opened_window
 
 
-def huge_image_pair() -> StereoPair:
-    image_pair = open_pair(*DEMO_FILES[:2], pose=DEMO_FILES[2])
-    left, right = (
-        View.from_panorama(cv2.resize(view.image.colour, (8192, 4096)), view.ranges)
-        for view in (image_pair.left, image_pair.right)
-    )
-    return replace(image_pair, left=left, right=right)
-
-
-def clocks() -> Array:
-    return 1e3 * np.array([time.perf_counter(), time.thread_time()])
-
-
-def longest_stall(change: Callable[[], object], done: Callable[[], bool]) -> Array:
-    """The longest wait of a quick timer, drawing included, from a change until it is done."""
-    loop, timer, ticks = QEventLoop(), QTimer(interval=2), [clocks()]
-    timer.timeout.connect(lambda: (ticks.append(clocks()), done() and loop.quit()))
-    change()
-    timer.start()
-    loop.exec()
-    timer.stop()
-    return np.diff(ticks, axis=0).max(axis=0)
-
-
-def settle(window: MainWindow, change: Callable[[], object] = lambda: None) -> Array:
-    return longest_stall(change, lambda: not window.workspace.busy and window.canvas.spheres.settled)
-
-
-def response(window: MainWindow, events: Iterable[Callable[[], object]]) -> Array:
-    """The time within which nine in ten events are handled. Drawing happens between them."""
-    times = []
-    for event in events:
-        start = clocks()
-        event()
-        times.append(clocks() - start)
-        settle(window)
-    return np.percentile(times, 90, axis=0)
-
-
-def timed(what: str, times: Array, limit: float | None = None) -> Finding:
-    target = "" if limit is None else f"under {limit} ms"
-    return f"| {what} | {times[0]:.1f} ms | {times[1]:.1f} ms | {target} |", limit is None or times[0] < limit
-
-
-def pointing(window: MainWindow) -> list[Finding]:
-    workspace, spheres, rng = window.workspace, window.canvas.spheres, np.random.default_rng(0)
-
-    def mouse(point: QPointF, *kinds: QEvent.Type) -> None:
-        for kind in kinds:
-            button = _NO_BUTTON if kind == QEvent.Type.MouseMove else _BUTTON
-            held = _BUTTON if kind == QEvent.Type.MouseButtonPress else _NO_BUTTON
-            QApplication.sendEvent(spheres, QMouseEvent(kind, point, point, button, held, NO_KEYS))
-
-    points = [QPointF(*place) for place in rng.uniform((150, 150), (350, 350), (3 * _EVENTS, 2))]
-    hover = response(window, (partial(mouse, point, QEvent.Type.MouseMove) for point in points))
-
-    def clicks() -> Iterable[Callable[[], object]]:
-        """Each lands on a drawn atom other than the selected one."""
-        for _ in range(_EVENTS):
-            while True:
-                mouse(point := QPointF(*rng.uniform(100, 400, 2)), QEvent.Type.MouseMove)
-                if (row := spheres.pointer.row) not in (-1, selected_index(workspace.state)):
-                    break
-            yield partial(mouse, point, QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonRelease)
-            assert selected_index(workspace.state) == row
-
-    findings = [timed("Hover", hover, RESPONSE_MS), timed("Select", response(window, clicks()), RESPONSE_MS)]
-    window.show_panel(TABLE)
-    steps = response(window, [partial(step_selection, workspace, 1)] * _EVENTS)
-    sorts = response(window, [partial(sort_by, workspace, key) for key in ("error", "W", "scale") * 3])
-    limits = [partial(set_limits, workspace, NCC, (low, 1.0)) for low in np.linspace(-1, 0, 10)]
-    filters = response(window, limits)
-    set_limits(workspace, NCC, None)
-    return [
-        *findings,
-        timed("Step through the table", steps, RESPONSE_MS),
-        timed("Sort the table", sorts),
-        timed("Move a filter", filters),
-    ]
-
-
-def frame_rates(window: MainWindow) -> list[Finding]:
-    workspace, spheres = window.workspace, window.canvas.spheres
-
-    def show(projection: ViewMode, atoms: bool = True, overview: bool = True) -> None:
-        workspace.update(DisplayOptions, projection=projection, atoms=atoms)
-        workspace.update(Glide, overview=overview)
-
-    def frame_time() -> Array:
-        start = time.perf_counter(), time.process_time()
-        for _ in range(_FRAMES):
-            QApplication.sendEvent(spheres, QKeyEvent(QEvent.Type.KeyPress, Qt.Key.Key_Left, NO_KEYS))
-            spheres.repaint()
-            QApplication.processEvents()
-        return np.subtract((time.perf_counter(), time.process_time()), start) / _FRAMES
-
-    views = {
-        "Frame rate": (partial(show, "globe"), FRAME_SHARE),
-        "Frame rate of the 3D overview": (partial(show, "3d"), FRAME_SHARE_3D),
-        "Frame rate in 3D, at a camera": (partial(show, "3d", overview=False), FRAME_SHARE_3D),
-    }
-    changes = [partial(show, "globe", atoms=False), *(change for change, _ in views.values())]
-    # Interleaved, so that a change in load affects every view.
-    times = [[(settle(window, change), frame_time())[1] for change in changes] for _ in range(_ROUNDS)]
-    settle(window, partial(show, "globe"))
-    bare, *others = np.min(times, axis=0)
+def main() -> None:
     findings = []
-    for (name, (_, target)), full in zip(views.items(), others, strict=True):
-        share, cpu_share = bare / full
-        rates = f"{1 / full[0]:.0f} against {1 / bare[0]:.0f} frames/s"
-        cells = f"{share:.0%} ({rates}) | {cpu_share:.0%} (all threads) | {target:.0%} or more"
-        findings.append((f"| {name}, against bare spheres | {cells} |", share >= target))
-    return findings
-
-
-def learn(window: MainWindow, full_speed: bool, seconds: float) -> Array:
-    workspace, end = window.workspace, time.monotonic() + seconds
-
-    def done() -> bool:
-        return not workspace.busy or (time.monotonic() > end and bool(shown_phase(workspace.state)))
-
-    set_full_speed(workspace, full_speed)
-    stall = longest_stall(partial(start_learning, workspace), done)
-    settle(window, partial(stop_learning, workspace))
-    return stall
-
-
-def measure(window: MainWindow) -> list[Finding]:
-    workspace = window.workspace
-    settle(window, partial(show_inputs, workspace, Inputs(image_pair=huge_image_pair())))
-    show_correspondence_set(workspace, "guided")
-    strength = np.sort(np.abs(shown_correspondences(workspace.state).correspondences.left.coefficient))
-    settle(window, partial(set_limits, workspace, "coefficient", (strength[-CORRESPONDENCES], np.inf)))
-    assert len(window.canvas.spheres.scene.marks) == CORRESPONDENCES
-    findings = [*frame_rates(window), *pointing(window)]
-    settle(window, partial(reset_filter, workspace))
-    matching = settle(window, partial(change_match_settings, workspace, rho=1.5))
-    findings.append(timed("Longest stall while matching", matching, STALL_MS))
-    learn(window, True, 1)
-    for name, full_speed in (("step by step", False), ("at full speed", True)):
-        stall = learn(window, full_speed, _LEARNING_SECONDS)
-        findings.append(timed(f"Longest stall while learning, {name}", stall, STALL_MS))
-    return findings
-
-
-def run_benchmark(name: str, measure: Callable[[MainWindow], list[Finding]]) -> None:
-    parallel.set_threads(THREADS)
-    with running(application()):
-        preferences = Preferences(size=(1280, 720), hints=False)
-        window = show_bare_window(Workspace(), preferences)
-        complete_window(window, preferences)
-        findings = measure(window)
-        window.close_guards.clear()
-        window.close()
-        window.workspace.close(60)
-    header = ["| What | By the clock | Processor time | Target |", "|---|---|---|---|"]
-    report(name, [*header, *(line for line, _ in findings)])
+    with opened_window() as window:
+        for measure in (huge_images, watching, long_runs):
+            findings += measure(window)
+    findings += first_use()
+    header = ["| What | Processor time | By the clock | Target |", "|---|---|---|---|"]
+    report("window_speed", [*header, *(line for line, _ in findings)])
     if not all(met for _, met in findings):
         sys.exit("A target was missed.")
 
 
 if __name__ == "__main__":
-    run_benchmark("window_speed", measure)
+    main()

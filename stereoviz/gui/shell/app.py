@@ -15,7 +15,10 @@ INTERRUPTED = 130
 # The longest that the window waits for the GIL while a job runs Python code, as numba's compiler does.
 _SWITCH_SECONDS = 0.0002
 
-_INTERVAL_MS = 1000
+_COLLECT_MS = 250
+# A collection takes up to a microsecond for each object that it examines.
+_MAX_EXAMINED = 30_000
+_MANY_MODULES = 100
 
 
 def application() -> QApplication:
@@ -56,18 +59,33 @@ def running(app: QApplication) -> Iterator[None]:
 
 @contextmanager
 def _collecting_on_main_thread() -> Iterator[None]:
-    timer = QTimer(interval=_INTERVAL_MS)
-    timer.timeout.connect(_collect_what_is_due)
+    modules = 0
+
+    def collect() -> None:
+        nonlocal modules
+        # What a large import creates stays, and is too much to examine at once.
+        if len(sys.modules) > modules + _MANY_MODULES:
+            gc.freeze()
+        modules = len(sys.modules)
+        _collect_what_is_due()
+
+    timer = QTimer(interval=_COLLECT_MS)
+    timer.timeout.connect(collect)
     gc.disable()
     timer.start()
     try:
         yield
     finally:
         timer.stop()
+        gc.unfreeze()
         gc.enable()
 
 
 def _collect_what_is_due() -> None:
+    """When many objects have survived, later collections skip them. Reference counting still frees them."""
     counts = zip(gc.get_count(), gc.get_threshold(), strict=True)
     if due := [generation for generation, (count, limit) in enumerate(counts) if count > limit]:
-        gc.collect(due[-1])
+        crowded = len(gc.get_objects()) > _MAX_EXAMINED
+        gc.collect(2 if crowded else due[-1])
+        if crowded and len(gc.get_objects()) > _MAX_EXAMINED // 2:
+            gc.freeze()
