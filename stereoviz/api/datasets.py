@@ -39,7 +39,7 @@ from stereoviz.sphere.pair import ROWS_RANGE, StereoPair, View
 DATASET_NAME = "dataset.json"
 SYNTHETIC_VIEWS = 54
 SYNTHETIC_ROWS = 512
-# A view whose pose has failed in so many image pairs is not checked again.
+# The number of image pairs in which a view's pose may fail before it is not checked again.
 _MAX_CHECKS = 3
 
 # The description marks a data set file as rendered here. Every release's ends in these words.
@@ -107,17 +107,17 @@ def checked_dataset_steps(
     dataset = yield from as_part(open_dataset_steps(path, seed, calibration, auto_mask), 0.0, 0.1)
     stage, listed = "Checking the poses", dataset.listed if dataset.camera_from_world else ()
     checks: dict[tuple[int, int], str | None] = {}
-    cleared: set[int] = set()
+    fitting: set[int] = set()
     for number, both in enumerate(listed):
         yield Progress(0.1 + 0.9 * number / len(listed), stage)
-        tries = [sum(view in each for each in checks) for view in both if view not in cleared]
+        tries = [sum(view in each for each in checks) for view in both if view not in fitting]
         if tries and max(tries) < _MAX_CHECKS:
             # An image pair with no answer is reported by the job that meets it.
             with suppress(NoAnswerError):
                 checks[both] = pose_problem(dataset.pair(*both))
-                cleared.update(() if checks[both] else both)
-        # A wrong convention is wrong in all.
-        if len(checks) >= 2 * _MAX_CHECKS and not cleared:
+                fitting.update(() if checks[both] else both)
+        # If every pose so far is wrong, the convention is, and more checks would add nothing.
+        if len(checks) >= 2 * _MAX_CHECKS and not fitting:
             break
     for warning in fault_warnings([view.image for view in dataset.files], checks):
         yield Progress(1.0, stage, warning=warning)
@@ -127,7 +127,7 @@ def checked_dataset_steps(
 def open_dataset(
     path: FileName, *, calibration: FileName | None = None, auto_mask: bool = True, seed: int = 0
 ) -> DataSet:
-    """Open many views of one place. Images are read when they are needed.
+    """Open a data set: many views of one scene. Images are read when they are needed.
 
     Parameters
     ----------
@@ -217,10 +217,10 @@ def _rendered_earlier(path: Path) -> set[str]:
         content = load_json(read_text(path)) if path.is_file() else {}
         views = content["views"]
         names = {view[field].removeprefix("views/") for view in views for field in ("image", "range")}
-        plain = all(view.keys() == {"image", "range", "R", "t"} for view in views)
+        unedited = all(view.keys() == {"image", "range", "R", "t"} for view in views)
         if (
             content["description"].endswith(_SYNTHETIC_MARK)
-            and plain
+            and unedited
             and all(map(_RENDERED_NAME.fullmatch, names))
         ):
             return names
@@ -255,7 +255,7 @@ def _optics(first: ViewFiles, second: ViewFiles) -> Optics:
 
 
 def _open_or_leave_out(files: ViewFiles) -> View:
-    """Nobody chose a folder's files one by one, so a damaged one costs only its pairs."""
+    """A damaged file in a folder is not an error: only the image pairs that use it are left out."""
     try:
         return open_view(files)
     except InputError as error:

@@ -36,9 +36,9 @@ from stereoviz.tracks.register_views import Closure, Edge, register_views
 from stereoviz.tracks.tracks import Links
 
 _STAGE = "Matching the image pairs"
-# A wrong convention shows in any image pair, so it is reported after so many, and not only at the end.
+# The number of image pairs after which a wrong pose convention is reported, without waiting for the end.
 _EARLY_CHECKS = 3
-# In working pixels. Rays that are further apart fit no point to within the half pixel that a track allows.
+# The drift that draws a warning, in working pixels. Beyond it, rays fit no point as well as a track requires.
 _MAX_DRIFT = 1.0
 
 # An image pair, and the file for its correspondences.
@@ -135,7 +135,7 @@ def _keeping_finished(staging: Path, kept: Path) -> Iterator[None]:
 
 
 def _write(folder: Path, found: Reconstruction) -> None:
-    """An earlier run's cloud goes with its tracks, as the new ones may have another frame."""
+    """An earlier run's cloud is removed with its tracks, as the new ones may have another frame."""
     tracks_file, dense_file = folder / TRACKS_NAME, folder / DENSE_NAME
     stale = found.dense is None and _names_a_cloud(tracks_file) and not _is_foreign_cloud(dense_file)
     with nullcontext() if found.dense is None else staged_cloud(dense_file, found.dense):
@@ -153,7 +153,7 @@ def _names_a_cloud(tracks_file: Path) -> bool:
 
 
 def _is_foreign_cloud(path: Path) -> bool:
-    """Such as one of ours that was cleaned in another program."""
+    """Whether another program wrote the file, as after cleaning up an earlier cloud."""
     return path.is_file() and not FORMATS["ply"].is_written_in(path)
 
 

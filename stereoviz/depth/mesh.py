@@ -1,7 +1,7 @@
 """A depth map as a textured mesh, cut at depth steps.
 
 The mesh is a right-triangulated irregular network over the image: a triangle is halved for as long as it
-strays from the surface or distorts its texture, and its neighbours are halved with it, so no cracks open.
+deviates from the surface or distorts its texture, and its neighbours are halved with it, so no cracks open.
 """
 
 from dataclasses import dataclass
@@ -33,13 +33,13 @@ _MAX_BRIDGED_SLOPE = 4
 _MAX_SHIFT, _MAX_EDGE = 0.4, 8
 # The background's faces are this many cells wide, and lie at this multiple of the farthest range.
 _SHELL_STEP, _SHELL_DISTANCE = 8, 10
-# A depth is in doubt if it is not reliable, or its standard deviation is over this share of it. With a short
+# A depth is uncertain if it is not reliable, or its standard deviation is over this share of it. With a short
 # baseline or few rows all are, so it must also be over this multiple of the median share.
 _MAX_SIGMA, _MAX_SIGMA_RATIO = 0.08, 2
-# A face in doubt is a shard if the camera sees it more obliquely than at this cosine.
+# An uncertain face is an artefact if the camera sees it more obliquely than at this cosine.
 _MIN_FACING = 0.22
-# So is a piece of the mesh with fewer sure cells than this, or than this share of its own.
-_MIN_SURE_CELLS, _MIN_SURE_SHARE = 25, 0.1
+# So is a piece of the mesh with fewer certain cells than this, or than this fraction of its own.
+_MIN_CERTAIN_CELLS, _MIN_CERTAIN_SHARE = 25, 0.1
 _SMOOTHING_CELLS, _SMOOTHING_SHARE = 3, 0.06
 _BAND = 64
 
@@ -62,7 +62,7 @@ class Mesh:
     """`points` (n, 3) are in the camera's frame, and `uv` (n, 2) runs from the `texture`'s top left corner.
 
     `faces` (m, 3) are counter-clockwise as the camera sees them. `background` has the faces that look right
-    only from near the camera: shards of unreliable depth, and then the whole photograph, far behind all else.
+    only from near the camera: artefacts of unreliable depth, then the whole photograph, far behind all else.
     """
 
     points: Array
@@ -93,7 +93,7 @@ def mesh_steps(depth: "DepthMap", detail: MeshDetail, *, fill: bool) -> Job[Mesh
 
     # A face across a step moves back to the farther surface, so that the camera itself sees no gap.
     at_step = _largest_jump(faces, nodes, ranges) > max(_STEP, _MAX_BRIDGED_SLOPE * cell)
-    shards = _are_shards(faces, at_step, nodes, ranges, cell) & fill
+    artefacts = _are_artefacts(faces, at_step, nodes, ranges, cell) & fill
     corners = faces[at_step]
     used, faces_kept = np.unique(faces[~at_step], return_inverse=True)
     faces[~at_step] = faces_kept.reshape(-1, 3)
@@ -101,7 +101,8 @@ def mesh_steps(depth: "DepthMap", detail: MeshDetail, *, fill: bool) -> Job[Mesh
     shell = _tiles((rows, columns), _SHELL_STEP).T
     shell = _drawable(shell[~np.isnan(nodes.range[shell]).all(axis=1)], nodes.ray, columns + 1, cell)
     in_shell, shell = np.unique(shell, return_inverse=True)
-    background = np.vstack([faces[shards], shell.reshape(-1, 3) + len(used) + corners.size]).astype(np.uint32)
+    shell = shell.reshape(-1, 3) + len(used) + corners.size
+    background = np.vstack([faces[artefacts], shell]).astype(np.uint32)
     far = np.full(len(in_shell), _SHELL_DISTANCE * np.fmax.reduce(ranges, initial=depth.pose.baseline))
     vertices = np.concatenate([used, corners.ravel(), in_shell])
     distances = np.concatenate([ranges[used], _behind(corners, nodes, ranges).ravel(), far])
@@ -109,7 +110,7 @@ def mesh_steps(depth: "DepthMap", detail: MeshDetail, *, fill: bool) -> Job[Mesh
     sides = depth.view.camera.height, depth.view.camera.width
     height, width = (max(round(side * min(detail.texture_side / max(sides), 1)), 1) for side in sides)
     texture = yield from as_part(texture_steps(depth.view, height, width), 0.7, 1.0)
-    mesh = Mesh(points.astype(f32), uv.astype(f32), faces[~shards].astype(np.uint32), background, texture)
+    mesh = Mesh(points.astype(f32), uv.astype(f32), faces[~artefacts].astype(np.uint32), background, texture)
     yield Progress(1.0, _STAGE, mesh)
 
 
@@ -143,7 +144,7 @@ def _triangle_steps(points: Array, shape: tuple[int, int], error: float, shift: 
     for done, (a, b, c) in enumerate(reversed(levels)):
         middle = (a + b) // 2
         first, second, centre = (points.take(each, axis=0) for each in (a, b, middle))
-        wanted = _strays(first, second, centre, error, shift)
+        wanted = _deviates(first, second, centre, error, shift)
         wanted |= np.isnan(points[c, 0]) != np.isnan(points[middle, 0])
         if done:
             wanted |= split[(a + c) // 2] | split[(b + c) // 2]
@@ -171,11 +172,11 @@ def _halves(triangles: Array) -> Array:
     return np.block([[c, b], [a, c], [(a + b) // 2] * 2])
 
 
-def _strays(first: Array, second: Array, middle: Array, error: float, shift: float) -> Array:
+def _deviates(first: Array, second: Array, middle: Array, error: float, shift: float) -> Array:
     """Whether the centre of an edge misses the surface's point, along its ray or across it."""
-    miss, squared_range = (first + second) / 2 - middle, dot(middle, middle)
-    along = dot(miss, middle) ** 2 / squared_range
-    close = (along < error**2 * squared_range) & (dot(miss, miss) - along < shift**2 * squared_range)
+    offset, squared_range = (first + second) / 2 - middle, dot(middle, middle)
+    along = dot(offset, middle) ** 2 / squared_range
+    close = (along < error**2 * squared_range) & (dot(offset, offset) - along < shift**2 * squared_range)
     return ~(close | (np.isnan(first[:, 0]) & np.isnan(second[:, 0]) & np.isnan(squared_range)))
 
 
@@ -198,7 +199,7 @@ def _largest_jump(faces: Array, nodes: DepthSamples, ranges: Array) -> Array:
     return jump.max(axis=1)
 
 
-def _are_shards(faces: Array, at_step: Array, nodes: DepthSamples, ranges: Array, cell: float) -> Array:
+def _are_artefacts(faces: Array, at_step: Array, nodes: DepthSamples, ranges: Array, cell: float) -> Array:
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
@@ -207,8 +208,8 @@ def _are_shards(faces: Array, at_step: Array, nodes: DepthSamples, ranges: Array
     shares = np.where(nodes.reliable, nodes.sigma / ranges, np.nan)
     known = shares[np.isfinite(shares)]
     limit = max(_MAX_SIGMA, _MAX_SIGMA_RATIO * np.median(known)) if len(known) else _MAX_SIGMA
-    sure = (shares < limit)[faces].mean(axis=1)
-    oblique = (sure < 0.5) & (-dot(unit(cross(b - a, c - a)), rays[0]) < _MIN_FACING) & ~at_step
+    certain = (shares < limit)[faces].mean(axis=1)
+    oblique = (certain < 0.5) & (-dot(unit(cross(b - a, c - a)), rays[0]) < _MIN_FACING) & ~at_step
     joined = faces[~oblique & ~at_step]
     links = joined[:, :2].ravel(), joined[:, 1:].ravel()
     pieces = connected_components(
@@ -216,8 +217,8 @@ def _are_shards(faces: Array, at_step: Array, nodes: DepthSamples, ranges: Array
     )[1]
     piece = pieces[faces[np.arange(len(faces)), ranges[faces].argmax(axis=1)]]
     cells = ~oblique * np.abs(dot(cross(rays[1] - rays[0], rays[2] - rays[0]), rays[0])) / (2 * cell**2)
-    all_cells, sure_cells = np.bincount(piece, cells), np.bincount(piece, cells * sure)
-    return oblique | (sure_cells < np.maximum(_MIN_SURE_CELLS, _MIN_SURE_SHARE * all_cells))[piece]
+    all_cells, certain_cells = np.bincount(piece, cells), np.bincount(piece, cells * certain)
+    return oblique | (certain_cells < np.maximum(_MIN_CERTAIN_CELLS, _MIN_CERTAIN_SHARE * all_cells))[piece]
 
 
 def _behind(faces: Array, nodes: DepthSamples, ranges: Array) -> Array:

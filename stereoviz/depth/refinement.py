@@ -15,9 +15,9 @@ _RADIUS = 14
 _SAME_SURFACE = 0.03
 _STEPS = 4
 _OUTLIER_SIGMAS = 3
-# Neighbouring pixels share their errors, so the fit is this many times less sure than it seems.
-_OPTIMISM = 2
-# The map's stated deviation covers its tails; a typical error is this share of it.
+# Neighbouring pixels' errors are correlated, so the fit's standard deviation is multiplied by this factor.
+_SIGMA_INFLATION = 2
+# The map's standard deviation allows for heavy tails. A typical error is this fraction of it.
 _TYPICAL_ERROR = 0.4
 _MAX_CORRECTION_SIGMAS = 3
 _DAMPING = np.diag([1e-4, 1e-4, 1e-9, 1e-9, 1e-9, 1e-9, 1e-4])
@@ -73,5 +73,5 @@ def _fitted_plane(
         residuals = difference - jacobian @ step
         noise = max(np.sqrt(np.average(residuals**2, weights=weights)), 1e-4)
         robust = 1 / (1 + (residuals / (_OUTLIER_SIGMAS * noise)) ** 2)
-        sigma = _OPTIMISM * noise * np.sqrt(covariance[2, 2])
+        sigma = _SIGMA_INFLATION * noise * np.sqrt(covariance[2, 2])
     return plane, sigma

@@ -1,6 +1,6 @@
 """The rig: a tripod, a hand or a vehicle, which keeps its place in the image while the scene moves.
 
-Under a camera that only slides, a rig looks infinitely far. What tells it from the far scene is that it lies
+Under a pure translation, a rig looks infinitely far. What tells it from the far scene is that it lies
 below the camera, where the ground around it has a large disparity.
 """
 
@@ -19,20 +19,20 @@ from stereoviz.sphere.image import values_at
 from stereoviz.sphere.pair import StereoPair
 from stereoviz.sphere.upright import UprightPanorama, connected_to, dilated
 
-# A window is tested in each cell of so many pixels a side.
+# The side of a cell, in pixels. One window is tested in each.
 _CELL = 4
-# Shares of the view, from its bottom: where a rig must show, and how far up it may reach.
+# Heights above the bottom of the view, as fractions of it: where a rig must show, and where it must end.
 _BOTTOM, _REACH = 0.12, 0.35
 _MIN_CONTRAST, _MIN_NCC, _MIN_SHARPNESS = 2 / 255, 0.8, 0.02
-# Higher up, a window counts only with this NCC.
-_SURE_NCC = 0.95
-# Pixels. A real rig flexes, and stacked cameras see it from slightly different places.
+# The NCC that a window needs to count above that height.
+_MIN_NCC_HIGHER_UP = 0.95
+# How far a static window may shift, in pixels. A rig flexes, and stacked cameras see it with some disparity.
 _MAX_SHIFT = 2.0
 _MIN_WINDOWS, _MIN_GROUND = 4, 0.2
 _MIN_ROTATION = np.radians(5)
-# What a cell adds to the evidence for a rig if it moves, and if it says nothing. A still one adds 1.
-_MOVING, _SILENT = -0.6, -0.08
-# The rig's colours are followed for so many pixels, where they are so many times likelier than the ground's.
+# A cell's vote for a rig if it moves, and if it is inconclusive. A static one votes 1.
+_MOVING, _INCONCLUSIVE = -0.6, -0.08
+# Region growing: its reach in pixels, and the likelihood ratio of rig to ground that a colour needs.
 _GROWTH, _COLOUR_ODDS = 28, 5.0
 
 
@@ -44,12 +44,12 @@ class _Windows(Rows):
     partner: Array
     ncc: Array
     textured: Array
-    still: Array
+    static: Array
     corner: Array
 
 
 def may_show_rig(pair: StereoPair, rows: int) -> bool:
-    """A quick test of a few windows: whether any keep their place, other than the far scene's might."""
+    """A quick test of a few windows: whether any are static where the far scene would not be."""
     cells = UprightPanorama(pair.left, rows // _CELL)
     sparse = np.zeros_like(cells.seen)
     sparse[::2, ::3] = True
@@ -57,7 +57,8 @@ def may_show_rig(pair: StereoPair, rows: int) -> bool:
         sparse &= cells.from_top > 1 - _BOTTOM
     windows = _windows(pair, rows, cells.rays(sparse & cells.seen))
     low = (cells.seen * cells.from_top)[sparse & cells.seen] > 1 - _REACH
-    return bool(np.sum(windows.still & windows.corner & (low | (windows.ncc > _SURE_NCC))) >= _MIN_WINDOWS)
+    counted = windows.static & windows.corner & (low | (windows.ncc > _MIN_NCC_HIGHER_UP))
+    return bool(counted.sum() >= _MIN_WINDOWS)
 
 
 def find_rig(
@@ -65,34 +66,35 @@ def find_rig(
 ) -> tuple[Array, Array] | None:
     """Its masks in both cameras' frames, of `rows` rows. A pure rotation has no `surface`.
 
-    Clouds may stand still by chance, so it is not sought in `sky`, a mask of the left view.
+    Clouds may be static by chance, so the rig is not sought in `sky`, a mask of the left view.
     """
     cells = UprightPanorama(pair.left, rows // _CELL)
     rays, pose = cells.rays(cells.seen), pair.known_pose
     windows, low = _windows(pair, rows, rays), (cells.seen * cells.from_top)[cells.seen] > 1 - _REACH
     warps = np.tile(pose.R, (len(rays), 1, 1))
-    anywhere = windows.still & windows.corner & (windows.ncc > _SURE_NCC)
+    anywhere = windows.static & windows.corner & (windows.ncc > _MIN_NCC_HIGHER_UP)
     anywhere &= match_errors(pose, rays, windows.partner) > _MAX_SHIFT * np.pi / rows
     if sky is not None:
         anywhere &= ~values_at(sky, rays)
     if surface is not None:
         points = surface.at(rays)
         anywhere[anywhere] = _unlike_scene(pair, rows, windows[anywhere], points.homography[anywhere])
-        ground = points.reliable & ~windows.still & (rays @ cells.view.down > 0.1)
+        ground = points.reliable & ~windows.static & (rays @ cells.view.down > 0.1)
         # A vehicle's roof may hide all the ground that is well below the horizon.
         ground &= low if np.sum(ground & low) > _MIN_GROUND * np.sum(ground) else True
         if ground.sum() > _MIN_WINDOWS:
             inverse_height = np.median(points.inverse_depth[ground] / (rays[ground] @ cells.view.down))
             warps += inverse_height * np.outer(pose.right_epipole, cells.view.down)
-    fixed = low & windows.still
+    fixed = low & windows.static
     fixed[fixed] = _unlike_scene(pair, rows, windows[fixed], warps[fixed])
-    evidence, elsewhere = np.zeros(cells.seen.shape, np.float32), np.zeros_like(cells.seen)
+    votes, elsewhere = np.zeros(cells.seen.shape, np.float32), np.zeros_like(cells.seen)
     moving = ~low | (windows.textured & (windows.ncc < 0.5))
-    evidence[cells.seen], elsewhere[cells.seen] = np.select([fixed, moving], [1, _MOVING], _SILENT), anywhere
-    region = _from_below(evidence)
+    votes[cells.seen] = np.select([fixed, moving], [1, _MOVING], _INCONCLUSIVE)
+    elsewhere[cells.seen] = anywhere
+    region = _from_below(votes)
     if np.sum((fixed & windows.corner)[region[cells.seen]]) < 2 * _MIN_WINDOWS:
         region[:] = False
-    # A lone window may be still by chance.
+    # A lone window may be static by chance.
     elsewhere &= cv2.boxFilter(elsewhere.astype(np.uint8), -1, (3, 3), normalize=False) >= _MIN_WINDOWS
     region = (region & cells.seen) | dilated(elsewhere, 1)
     if not region.any():
@@ -106,10 +108,10 @@ def _windows(pair: StereoPair, rows: int, rays: Array) -> _Windows:
     frames = upright_frame(rays) * [pitch, pitch, 1]
     aligned = align_affine(pair, rows, frames, frames)
     textured = aligned.contrast > _MIN_CONTRAST
-    still = textured & (aligned.ncc > _MIN_NCC) & (angle_between(rays, aligned.ray) < _MAX_SHIFT * pitch)
-    still &= np.abs(aligned.warp - frames)[..., :2].max(axis=(1, 2), initial=0) < 0.25 * pitch
+    static = textured & (aligned.ncc > _MIN_NCC) & (angle_between(rays, aligned.ray) < _MAX_SHIFT * pitch)
+    static &= np.abs(aligned.warp - frames)[..., :2].max(axis=(1, 2), initial=0) < 0.25 * pitch
     corner = np.minimum(aligned.along, aligned.across) > _MIN_SHARPNESS
-    return _Windows(frames, aligned.ray, aligned.ncc, textured, still, corner)
+    return _Windows(frames, aligned.ray, aligned.ncc, textured, static, corner)
 
 
 def _unlike_scene(pair: StereoPair, rows: int, windows: _Windows, homographies: Array) -> Array:
@@ -118,14 +120,14 @@ def _unlike_scene(pair: StereoPair, rows: int, windows: _Windows, homographies: 
     expected, aligned = unit(warps[..., 2]), align_affine(pair, rows, windows.frame, warps)
     motion = angle_between(windows.frame[..., 2], expected)
     missed = angle_between(windows.partner, expected) > np.maximum(np.pi / rows, 0.6 * motion)
-    # From a start close by, the alignment finds its way back to the still place.
-    returned = angle_between(aligned.ray, windows.partner) < 0.5 * np.pi / rows
-    return missed & (returned | (1 - aligned.ncc > 2 * (1 - windows.ncc) + 0.03))
+    # If the scene's motion is small, the alignment converges to the static position from there too.
+    converged = angle_between(aligned.ray, windows.partner) < 0.5 * np.pi / rows
+    return missed & (converged | (1 - aligned.ncc > 2 * (1 - windows.ncc) + 0.03))
 
 
-def _from_below(evidence: Array) -> Array:
-    """In each column, the cells from the bottom up to where the sum of the evidence is greatest."""
-    smooth = (np.roll(evidence, 1, axis=1) + evidence + np.roll(evidence, -1, axis=1)) / 3
+def _from_below(votes: Array) -> Array:
+    """In each column, the cells from the bottom up to where the sum of the votes is greatest."""
+    smooth = (np.roll(votes, 1, axis=1) + votes + np.roll(votes, -1, axis=1)) / 3
     sums = np.cumsum(smooth[::-1], axis=0)[::-1]
     first = np.where(sums.max(axis=0) > 0, sums.argmax(axis=0), len(sums))
     region = np.arange(len(sums))[:, None] >= first

@@ -16,7 +16,7 @@ from stereoviz.records import Array
 from stereoviz.sphere.image import resize_mask
 from stereoviz.sphere.upright import UprightPanorama, connected_to, dilated
 
-# Shares of the view.
+# The height of the view's top band, and the area of sky that it must hold, as fractions of the view.
 _TOP, _MIN_AREA_AT_TOP = 0.15, 0.03
 # Grey levels of the blue channel: the least of any pixel, the least of their median, and an edge's step.
 _MIN_BLUE, _MIN_MEDIAN_BLUE, _EDGE = 110, 150, 36
@@ -24,13 +24,13 @@ _MIN_BLUE, _MIN_MEDIAN_BLUE, _EDGE = 110, 150, 36
 _MAX_TINT = 10
 # The blue channel varies little between blue sky and cloud, and the scene is darker in it.
 _MIN_OF_TOP, _MAX_SURROUNDINGS = 0.8, 0.75
-# Pixels of the surface. Windows nearer to the skyline than this take on its depth.
+# A margin in the surface's pixels. Windows nearer to the skyline than this take on its depth.
 _CLEAR_OF_SKYLINE = 6
 _SAME_DEPTH, _MIN_DISPARITY = 0.15, 0.4
 _MIN_POINTS = 20
 _CLOUD_VARIANCE = 6.0
 _MIN_TEXTURED, _MIN_MATCHED, _MIN_COPLANAR, _MOSTLY = 0.15, 0.4, 0.5, 0.7
-# Clouds that drift out of reach of the search still find false partners, but not for so many points.
+# The fraction of matched points that marks a solid surface. Drifting clouds have fewer, even with false ones.
 _NEARLY_ALL = 0.85
 # The share of the skyline that may lie at the depth of the clouds by chance.
 _MAX_JOINED = 0.3
@@ -62,7 +62,7 @@ def sky_coloured(panorama: UprightPanorama) -> Array | None:
 
 
 def is_sky(panorama: UprightPanorama, region: Array, surface: Surface, side: int) -> bool:
-    """Whether a sky-coloured region, of about the surface's resolution, is open sky. In doubt it is not."""
+    """Whether a sky-coloured region, of about the surface's resolution, is clearly open sky."""
     rest = panorama.seen & ~region
     sparse = np.random.default_rng(0).random(region.shape) * panorama.areas.max() * 4 < panorama.areas
     inside = surface.at(panorama.rays(region & ~dilated(rest, _CLEAR_OF_SKYLINE) & sparse), side)
@@ -105,7 +105,7 @@ def is_sky(panorama: UprightPanorama, region: Array, surface: Surface, side: int
 
 
 def outlined_sky(coarse: UprightPanorama, region: Array, rows: int) -> Array:
-    """The region in the camera's frame, at `rows` rows. A pixel at its border goes with the nearer blue."""
+    """The region in the camera's frame, at `rows` rows. Border pixels are classified by their blue."""
     fine, size = UprightPanorama(coarse.view, rows), (2 * rows, rows)
     core, around = ~dilated(coarse.seen & ~region, 1), dilated(region, 1)
     blue = coarse.colour[..., 2].astype(np.float32)

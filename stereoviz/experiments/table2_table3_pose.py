@@ -15,7 +15,7 @@ from stereoviz.experiments.report import ReportTable, Section
 from stereoviz.experiments.study import Study
 from stereoviz.geometry.pose import Pose, pose_difference
 from stereoviz.learning.evaluation.evaluate import independent_atoms, random_patches
-from stereoviz.pose.eight_point import ATOMS_PER_PATCH, partner_points, pose_from_points
+from stereoviz.pose.eight_point import ATOMS_PER_PATCH, matched_points, pose_from_points
 from stereoviz.pose.features import working_rows
 from stereoviz.pose.ransac import MIN_MATCHES
 from stereoviz.pose.sift import sift_match_steps
@@ -144,7 +144,7 @@ def _from_atoms(task: tuple[Dictionary, list[PatchPairs], int]) -> list[Array]:
     left, right = independent_atoms(patches, ATOMS_PER_PATCH, dictionary)
     return [
         _directions(
-            *partner_points(left[rows], right[rows], patches.size * patches.pitch), patches.pitch, rng
+            *matched_points(left[rows], right[rows], patches.size * patches.pitch), patches.pitch, rng
         )
         for rows in np.arange(len(patches)).reshape(-1, PATCHES)
     ]

@@ -1,1 +1,1 @@
-"""Patch placement, verified atom pairs and pose estimation."""
+"""Patch placement, MVMP over the whole sphere, and verification of its correspondences."""

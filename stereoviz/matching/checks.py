@@ -1,4 +1,4 @@
-"""A measured value against its limit: what the search and verification decide by."""
+"""A measured value and its limit. Patch placement and verification are lists of such checks."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +8,7 @@ from stereoviz.records import Rows
 
 @dataclass(frozen=True, eq=False)
 class Check(Rows):
-    """One test, of one thing or an array of them. `value` is NaN where an earlier test had decided."""
+    """One test, with a scalar or an array of values. `value` is NaN where an earlier test had decided."""
 
     name: str
     value: Any

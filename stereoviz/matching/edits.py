@@ -14,13 +14,13 @@ from stereoviz.records import Array
 from stereoviz.sphere.pair import StereoPair
 from stereoviz.sphere.strokes import MASK_ROWS, Stroke, painted
 
-# In working pixels. Verified pairs lie further apart, so a rejection takes no neighbour with it.
+# An edit's radius, in working pixels. Verified correspondences lie further apart, so it covers only one.
 SAME_POINT = 1.99
 
 
 @dataclass(frozen=True, eq=False)
 class Rejection:
-    """No pair may join the places within `radius` radians of these two rays."""
+    """No correspondence may join the points within `radius` radians of these two rays."""
 
     left: Array
     right: Array
@@ -36,7 +36,7 @@ class Rejection:
 
 @dataclass(frozen=True, eq=False)
 class Addition:
-    """One atom a side, each a list of one. `sigma` is the uncertainty of their places, in radians."""
+    """One atom a side, each a list of one. `sigma` is the uncertainty of their positions, in radians."""
 
     left: Atom
     right: Atom
@@ -95,8 +95,8 @@ def edited(pairs: Pairs, rejected: tuple[Rejection, ...], added: tuple[Addition,
     rows, verdict = np.flatnonzero(pairs.verified), pairs.verdict.copy()
     left, right = pairs.left.ray[rows], pairs.right.ray[rows]
     for addition in added:
-        twins = left @ addition.left.ray[0] > np.cos(SAME_POINT * np.pi / pairs.settings.rows)
-        verdict[rows[twins]] = Verdict.DUPLICATE
+        duplicates = left @ addition.left.ray[0] > np.cos(SAME_POINT * np.pi / pairs.settings.rows)
+        verdict[rows[duplicates]] = Verdict.DUPLICATE
     for rejection in rejected:
         verdict[rows[rejection.covers(left, right)]] = Verdict.REMOVED_BY_HAND
     depth, sigma = (

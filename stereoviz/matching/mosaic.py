@@ -1,8 +1,8 @@
-"""What the pursuit saw, explained and left, as whole panoramas.
+"""The whitened image, its reconstruction from atoms and the residual, as whole panoramas.
 
 Each patch is whitened on its own, and patches overlap. So a pixel is the mean of the patches that cover
-it, each weighted by a tent that falls to zero at its border. Where a match placed none, faint patches
-without atoms, spread evenly, fill in.
+it, each weighted by a tent that falls to zero at its border. Evenly spread background patches, with a
+low weight and no atoms, cover the regions where the match placed none.
 """
 
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ from stereoviz.sphere.patches import FLAT_BELOW, PATCH_SIZE, contrast
 from stereoviz.sphere.sampling import sample_windows
 from stereoviz.sphere.whitening import MARGIN, whiten
 
-FILLER_WEIGHT = 0.02
+BACKGROUND_WEIGHT = 0.02
 # Up to this height a mosaic has two pixels for each of a patch's, which keeps it as sharp as they are.
 _SMOOTH_ROWS = 1024
 _PATCHES_PER_TASK = 1000
@@ -46,10 +46,10 @@ def mosaic_steps(
     """
     pitch = np.pi / rows
     mosaics = [_Mosaic(image, rows, of_patches, of_atoms) for image in images]
-    fillers = upright_frame(fibonacci_rays(round(4 * np.pi / (SPACING * pitch) ** 2)))
+    background = upright_frame(fibonacci_rays(round(4 * np.pi / (SPACING * pitch) ** 2)))
     tasks = [
-        [partial(mosaic.add_fillers, fillers[part]) for mosaic in mosaics]
-        for part in parallel.chunks(len(fillers), _PATCHES_PER_TASK)
+        [partial(mosaic.add_background, background[part]) for mosaic in mosaics]
+        for part in parallel.chunks(len(background), _PATCHES_PER_TASK)
     ]
     if chosen is not None:
         pairs, function = chosen[0][np.isclose(chosen[0].origin.pitch, pitch)], chosen[1]
@@ -77,8 +77,8 @@ class _Mosaic:
         height = max(rows, min(2 * rows, _SMOOTH_ROWS))
         self._sums, self._weights = np.zeros((2, height, 2 * height), np.float32)
 
-    def add_fillers(self, frames: Array) -> None:
-        self._add(frames, self._patches(frames), FILLER_WEIGHT)
+    def add_background(self, frames: Array) -> None:
+        self._add(frames, self._patches(frames), BACKGROUND_WEIGHT)
 
     def add_coded(self, frames: Array, coded: Array, atoms: Atom, steps: Array, function: str) -> None:
         """One frame for each atom, and the warp through which it was `coded`, where its norm is 1.

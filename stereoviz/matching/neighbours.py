@@ -15,7 +15,7 @@ from stereoviz.records import Array
 MIN_AGREEING = 0.5
 _NEIGHBOURS = 12
 # A neighbour agrees if both could lie on a surface whose slant has at most this tangent.
-_STEEPEST = 2.0
+_MAX_SLANT = 2.0
 # Beyond this many pixels a neighbour's distance from the plane counts for less.
 _NEAR = 12.0
 _PER_TASK = 2000
@@ -46,7 +46,7 @@ def compare_with_neighbours(
         offsets = left_rays[near] @ (upright_frame(left_rays[rows])[..., :2] / pitch)
         distances = np.hypot(offsets[..., 0], offsets[..., 1])
         agreeing = (
-            np.abs(steps) < 1 + (_STEEPEST * np.abs(inverse_depth[rows]) * gains[rows])[:, None] * distances
+            np.abs(steps) < 1 + (_MAX_SLANT * np.abs(inverse_depth[rows]) * gains[rows])[:, None] * distances
         )
         return agreeing[:, 1:].mean(axis=1), near, offsets, steps, (_NEAR / np.maximum(distances, _NEAR)) ** 2
 

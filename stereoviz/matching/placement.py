@@ -33,7 +33,7 @@ _SHARE_SAMPLES = 2000
 # Matching needs the surface at half its resolution, but a coarser one than this would miss too much.
 _MIN_SURFACE_ROWS = 256
 # Where a patch is compared with the automatic mask, in its pixels.
-_MASK_PROBES = np.array([(0, 0, 1), (-4, -4, 1), (-4, 4, 1), (4, -4, 1), (4, 4, 1)])
+_MASK_SAMPLES = np.array([(0, 0, 1), (-4, -4, 1), (-4, 4, 1), (4, -4, 1), (4, 4, 1)])
 
 _SURFACES: WeakKeyDictionary[StereoPair, tuple[tuple[int, float], Surface]] = WeakKeyDictionary()
 
@@ -64,7 +64,7 @@ def guiding_surface(
 
 
 def surface_for(pair: StereoPair, settings: MatchSettings) -> Surface | None:
-    """The same without progress."""
+    """`guiding_surface` without progress."""
     steps = guiding_surface(pair, settings)
     while True:
         try:
@@ -90,7 +90,7 @@ def mask_checks(pair: StereoPair, places: Places) -> list[Check]:
     mask = finish(auto_mask_steps(pair))
     if mask.empty:
         return []
-    points = _MASK_PROBES * [places.pitch, places.pitch, 1]
+    points = _MASK_SAMPLES * [places.pitch, places.pitch, 1]
     left, right = (points @ frames.swapaxes(1, 2) for frames in (places.left_frames, places.right_frames))
     return [
         Check(name, (shows(left, 0) | shows(right, 1)).mean(axis=1), 0, at_most=True)

@@ -1,4 +1,4 @@
-"""Matching at one chosen spot, with the reason wherever it stops."""
+"""Matching at one chosen point, with the check that failed if it gives no correspondence."""
 
 from dataclasses import dataclass, replace
 
@@ -24,7 +24,7 @@ from stereoviz.matching.placement import (
     surface_for,
 )
 from stereoviz.matching.profile import Profile, circle_profile
-from stereoviz.matching.reverification import Evidence, checks_at, until_failure, verify_among
+from stereoviz.matching.reverification import AlignedPairs, checks_at, until_failure, verify_among
 from stereoviz.matching.settings import MatchSettings
 from stereoviz.pursuit.mvmp import Pursuit
 from stereoviz.records import Array
@@ -36,10 +36,10 @@ from stereoviz.sphere.whitening import MARGIN
 
 @dataclass(frozen=True, eq=False)
 class Attempt:
-    """What became of a spot at the level of `rows` rows.
+    """The result of matching one point at the level of `rows` rows.
 
-    `frames` are its left and right patches; the other side's is the surface's, or None. `profile`
-    is the NCC along the spot's circle. If the `search` checks hold, `pairs` are MVMP's there, and
+    `frames` are its left and right patches; the other view's comes from the surface, or is None. `profile`
+    is the NCC along the point's epipolar circle. If the `search` checks hold, `pairs` are MVMP's there, and
     `checks` those of each.
     """
 
@@ -121,7 +121,7 @@ def _pursue(
     pursuit = Pursuit(dictionary, PATCH_SIZE, places.pitch, ATOMS_PER_PATCH)
     found = Candidates.at(pair, places, pursuit, settings.rho)
     verification = verify_among(
-        pair, Evidence(found.left.ray, found.right.ray, found.aligned), others, settings.rows
+        pair, AlignedPairs(found.left.ray, found.right.ray, found.aligned), others, settings.rows
     )
     pairs = found.with_verdicts(verification.verdict[: len(found)], _uncertainty(pose, others), settings)
     checks = tuple(checks_at(verification, row) for row in range(len(found)))

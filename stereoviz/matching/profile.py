@@ -12,8 +12,8 @@ from stereoviz.sphere.pair import StereoPair
 from stereoviz.sphere.patches import FLAT_BELOW, PATCH_SIZE, contrast
 from stereoviz.sphere.sampling import sample_windows
 
-# Pixels of negative disparity, which an imperfect pose needs.
-_BEYOND_INFINITY = 2
+# The negative disparity that is searched, in pixels, to allow for an imperfect pose.
+_MAX_NEGATIVE_DISPARITY = 2
 # The tangent of the steepest slant up to which a plane's normal is used.
 _MAX_SLANT = 6.0
 # Peaks this many pixels apart are different matches.
@@ -35,12 +35,12 @@ class Profile:
 
     @property
     def runner_up(self) -> int | None:
-        """The best place away from the best one's peak."""
+        """The index of the highest NCC outside the best peak."""
         others = np.isfinite(self.ncc) & (np.abs(np.arange(len(self.ncc)) - (self.best or 0)) > _SAME_PEAK)
         return int(np.where(others, self.ncc, -2).argmax()) if others.any() else None
 
     def is_at_best(self, disparity: float) -> bool:
-        """Whether a disparity lies on the best place's peak."""
+        """Whether a disparity lies on the best peak."""
         return abs(int(np.abs(self.parallax - disparity).argmin()) - (self.best or 0)) <= _SAME_PEAK
 
 
@@ -56,7 +56,7 @@ def circle_profile(
     if pose.rotation_only or np.sin(angle) < EPIPOLE_MARGIN * pitch:
         return None
     largest = min(np.radians(max_parallax_deg), np.pi - angle - EPIPOLE_MARGIN * pitch / 2)
-    disparities = np.arange(-_BEYOND_INFINITY * pitch, largest, pitch)
+    disparities = np.arange(-_MAX_NEGATIVE_DISPARITY * pitch, largest, pitch)
     normal = left_ray
     if plane is not None and plane @ left_ray * _MAX_SLANT > np.linalg.norm(plane):
         normal = plane / (plane @ left_ray)

@@ -14,8 +14,8 @@ from stereoviz.sphere.pair import StereoPair
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence(Rows):
-    """All that verification looks at."""
+class AlignedPairs(Rows):
+    """The inputs of verification."""
 
     left_rays: Array
     right_rays: Array
@@ -28,13 +28,14 @@ class Evidence(Rows):
         return verification.among_neighbours()
 
 
-_REVERIFIED: WeakKeyDictionary[Pairs, tuple[Evidence, Verification]] = WeakKeyDictionary()
+_REVERIFIED: WeakKeyDictionary[Pairs, tuple[AlignedPairs, Verification]] = WeakKeyDictionary()
 
 
 def checks_of(pair: StereoPair, pairs: Pairs, row: int) -> tuple[Check, ...]:
     """The checks that one pair of a match went through, or would have if it was added by hand."""
     if pairs[row].added:
-        return checks_at(verify_among(pair, _evidence(pair, pairs[[row]]), pairs, pairs.settings.rows), 0)
+        added = _aligned_pairs(pair, pairs[[row]])
+        return checks_at(verify_among(pair, added, pairs, pairs.settings.rows), 0)
     return checks_at(_reverified(pair, pairs)[1], row)
 
 
@@ -48,28 +49,29 @@ def until_failure(checks: list[Check]) -> tuple[Check, ...]:
     return tuple(check for check in checks[:end] if not np.isnan(check.value))
 
 
-def verify_among(pair: StereoPair, new: Evidence, pairs: Pairs | None, rows: int) -> Verification:
+def verify_among(pair: StereoPair, new: AlignedPairs, pairs: Pairs | None, rows: int) -> Verification:
     """Verify new correspondences, which come first, among those of a match. They replace its duplicates."""
     if pairs is None:
         return new.verify(pair, rows)
     old = _reverified(pair, pairs)[0]
     apart = (old.left_rays @ new.left_rays.T).max(axis=1) < np.cos(1.01 * DUPLICATE_WITHIN * np.pi / rows)
-    return Evidence.concatenate([new, old[apart]]).verify(pair, rows)
+    return AlignedPairs.concatenate([new, old[apart]]).verify(pair, rows)
 
 
-def _reverified(pair: StereoPair, pairs: Pairs) -> tuple[Evidence, Verification]:
+def _reverified(pair: StereoPair, pairs: Pairs) -> tuple[AlignedPairs, Verification]:
     if pairs not in _REVERIFIED:
-        # Pairs added by hand come last, and had no say in the verdicts.
-        evidence = _evidence(pair, pairs if pairs.added is None else pairs[~pairs.added])
-        _REVERIFIED[pairs] = evidence, evidence.verify(pair, pairs.settings.rows)
+        # Pairs added by hand come last, and did not affect the others' verdicts.
+        aligned = _aligned_pairs(pair, pairs if pairs.added is None else pairs[~pairs.added])
+        _REVERIFIED[pairs] = aligned, aligned.verify(pair, pairs.settings.rows)
     return _REVERIFIED[pairs]
 
 
-def _evidence(pair: StereoPair, pairs: Pairs) -> Evidence:
+def _aligned_pairs(pair: StereoPair, pairs: Pairs) -> AlignedPairs:
     left, right = pairs.left.ray, pairs.mvmp_right.ray
     levels = np.rint(np.pi / pairs.origin.pitch).astype(int)
     at_levels = ((int(rows), pairs[levels == rows]) for rows in np.unique(levels))
     parts = [
         align(pair, rows, some.left.ray, some.mvmp_right.ray, some.origin.plane) for rows, some in at_levels
     ]
-    return Evidence(left, right, Alignment.concatenate(parts)[np.argsort(np.argsort(levels, kind="stable"))])
+    original_order = np.argsort(np.argsort(levels, kind="stable"))
+    return AlignedPairs(left, right, Alignment.concatenate(parts)[original_order])

@@ -1,4 +1,4 @@
-"""Making a pair from a click on either view: its partner snaps to where the surface puts it."""
+"""Making a correspondence from a click on either view. The estimated surface gives its match."""
 
 from dataclasses import dataclass, replace
 
@@ -45,7 +45,7 @@ def snap_steps(
     on_right: bool = False,
     click: Array | None = None,
 ) -> Job[Snap]:
-    """The partner of `ray` that the photographs suggest, or else the one at a `click` on the other view."""
+    """The match of `ray` that the photographs suggest, or else the one at a `click` on the other view."""
     point = None
     if pair.pose is not None:
         surface = yield from guiding_surface(pair, replace(settings, placement="guided"))
@@ -89,8 +89,8 @@ def _near_click(
     pose, reach = pair.pose, _REACH * np.pi / rows
     if pose is None:
         return Snap(_as_clicked(pair, dictionary, rows, ray, click))
-    if (miss := float(epipolar_error(pose, ray, click))) > reach:
-        remark = f"It is {np.degrees(miss):.1f}° from where the pose allows, so it stays where you clicked."
+    if (error := float(epipolar_error(pose, ray, click))) > reach:
+        remark = f"It is {np.degrees(error):.1f}° from where the pose allows, so it stays where you clicked."
         return Snap(_as_clicked(pair, dictionary, rows, ray, click), remark)
     if point is None:
         return Snap(_aligned(pair, dictionary, rows, ray, click))

@@ -1,6 +1,6 @@
 """Matches between the atoms of two independent pursuits, with no pose to start from.
 
-An atom fixes a place and, but for 180°, a direction. A blurred window in that frame describes it.
+An atom fixes a position, and an orientation modulo 180°. A blurred window in that frame describes it.
 """
 
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from stereoviz.atoms.dictionary import PAPER_PITCH
 from stereoviz.atoms.functions import PAPER_FUNCTION
 from stereoviz.geometry.matches import Matches
 from stereoviz.geometry.rays import dot
-from stereoviz.pose.features import Features, mutual_best, probe_frames, standardised
+from stereoviz.pose.features import Features, mutual_best, sample_frames, standardised
 from stereoviz.progress import Job, Progress
 from stereoviz.pursuit.mp import matching_pursuit
 from stereoviz.records import Array
@@ -26,7 +26,7 @@ from stereoviz.sphere.whitening import MARGIN, whiten
 _STAGE = "Matching atoms"
 _ORIENTATIONS = 8
 _ATOMS = 2
-# Narrow atoms, as only they fix a place: (α, β) at the paper's pitch.
+# Narrow atoms, as only they are well localised: (α, β) at the paper's pitch.
 _SCALES = np.array([[10.0, 10.0], [16.0, 14.0], [26.0, 20.0]])
 # Each level's size and share of the features.
 _LEVELS = ((1.0, 0.5), (0.71, 0.3), (0.5, 0.2))
@@ -78,7 +78,7 @@ def _features(image: SphereImage, pitch: float, size: float, most: int, few: boo
     """The atoms of the most textured patches at a level of `size` times the working one."""
     rows = round(size * np.pi / pitch)
     level, blurred = image.level(rows), image.level(round(rows / 2))
-    frames = probe_frames(image, _SPACING * level.pitch / (3 if few else 1))
+    frames = sample_frames(image, _SPACING * level.pitch / (3 if few else 1))
     windows = sample_windows(level, frames, PATCH_SIZE + 2 * MARGIN)
     textured = np.flatnonzero(contrast(windows) > FLAT_BELOW)
     textured = textured[np.argsort(-_cornerness(windows[textured]), kind="stable")]

@@ -1,4 +1,8 @@
-"""Dense evidence on a pose: windows that its surface places, which are free to leave their circles."""
+"""Testing a pose on windows all over the view.
+
+Each window starts where the pose's surface puts it, and is aligned in two dimensions, with no epipolar
+constraint. The pose explains the windows that end near their epipolar circles.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,14 +24,14 @@ from stereoviz.sphere.pair import StereoPair
 
 _STAGE = "Comparing the pose with the images"
 _MIN_NCC, _MIN_HALF = 0.9, 0.25
-# Pixels of the working resolution.
+# The largest error of an explained window, in working pixels.
 _EXPLAINED_WITHIN = 0.6
-# A pose that moves by more than so many pixels gets a new surface.
-_SETTLED, _MAX_ROUNDS = 1.5, 4
+# Refinement has converged once the pose changes by less than this, in pixels. Each round needs a new surface.
+_CONVERGED, _MAX_ROUNDS = 1.5, 4
 _MIN_TO_REFINE = 15
-_POLISH_WINDOWS = 14_000
+_FINAL_WINDOWS = 14_000
 _WINDOWS_PER_TASK = 512
-# Shares of the texture. Off their main plane, wrong poses explain up to 0.05, and right ones 0.13 or more.
+# Explained fractions of the texture. Off their main plane, wrong poses reach 0.05, and right ones 0.13.
 _MIN_OFF_PLANE, _BY_CHANCE = 0.08, 0.03
 # One plane alone confirms a translation only if it is nearly all that there is.
 _MIN_PLANAR, _MIN_ROTATION = 0.8, 0.4
@@ -36,7 +40,7 @@ _MIN_COVERAGE, _MIN_WINDOWS = 0.1, 20
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """`matches` has a row for each of the scene's probes, which holds a partner where `aligned` is True."""
+    """`matches` has a row for each of the scene's sample rays, which is valid where `aligned` is True."""
 
     scene: Scene
     pose: Pose
@@ -50,7 +54,7 @@ class Evidence:
 
     @cached_property
     def on_plane(self) -> Array:
-        """The explained probes that lie on the one plane that holds the most."""
+        """The explained windows that lie on the one plane that holds the most."""
         on_plane = self.explained.copy()
         if not self.pose.rotation_only:
             on_plane[self.explained] = main_plane(self.pose, self.matches[self.explained])[1]
@@ -58,7 +62,7 @@ class Evidence:
 
     @cached_property
     def in_both_views(self) -> Array:
-        """The explained probes, and any that the right view would show if they were far or on the plane."""
+        """The explained windows, and any that the right view would show if they were far or on the plane."""
         rays, right = self.matches.left, self.scene.pair.right.image
         if right.valid is None:
             return np.ones(len(rays), bool)
@@ -98,7 +102,7 @@ class Evidence:
 
 def evidence_steps(scene: Scene, posed: StereoPair) -> Job[Evidence]:
     """For the pose of `posed`, as it stands. Alignment runs at two levels, the coarse one first."""
-    pose, rows, rays = posed.known_pose, scene.rows, scene.probes
+    pose, rows, rays = posed.known_pose, scene.rows, scene.sample_rays
     if pose.rotation_only:
         frames = upright_frame(rays)
         warps = pose.R @ frames
@@ -112,7 +116,9 @@ def evidence_steps(scene: Scene, posed: StereoPair) -> Job[Evidence]:
         coarse = align_affine(posed, rows // 2, frames[part] * coarse_pixel, warps[part] * coarse_pixel)
         start = np.where((coarse.ncc > _MIN_NCC)[:, None, None], coarse.warp / coarse_pixel, warps[part])
         fine = align_affine(posed, rows, frames[part] * fine_pixel, start * fine_pixel)
-        return np.where(_holds(fine)[:, None], fine.ray, coarse.ray), _holds(fine) | _holds(coarse)
+        return np.where(_is_aligned(fine)[:, None], fine.ray, coarse.ray), _is_aligned(fine) | _is_aligned(
+            coarse
+        )
 
     parts = list(parallel.imap(aligned_at, parallel.chunks(len(rays), _WINDOWS_PER_TASK)))
     partners, aligned = (np.concatenate(column) for column in zip(*parts, strict=True))
@@ -131,15 +137,17 @@ def refined_evidence_steps(scene: Scene, pose: Pose) -> Job[Evidence]:
         coarse = Matches(matches.left, matches.right, 2 * matches.pitch)
         last, pose = pose, refined(refined(pose, coarse), matches)
         found = Evidence(scene, pose, found.matches, found.aligned)
-        if max(pose_difference(pose, last)) < _SETTLED * matches.pitch or (number and not found.above_chance):
+        if max(pose_difference(pose, last)) < _CONVERGED * matches.pitch or (
+            number and not found.above_chance
+        ):
             break
     yield Progress(1.0, _STAGE, found)
 
 
-def polish_steps(scene: Scene, pose: Pose) -> Job[Pose]:
+def final_refinement_steps(scene: Scene, pose: Pose) -> Job[Pose]:
     """The pose refined on many more windows, all over the view but for what may be sky."""
     posed, stage = scene.pair.with_pose(pose), "Refining the pose"
-    rays = scene.without_sky(scene.even_frames(_POLISH_WINDOWS)[..., 2])
+    rays = scene.without_sky(scene.even_frames(_FINAL_WINDOWS)[..., 2])
     partners, planes = rays @ pose.R.T, None
     if not pose.rotation_only:
         points = (yield from as_part(coarse_surface_steps(posed), 0.0, 0.5, stage)).at(rays)
@@ -147,13 +155,13 @@ def polish_steps(scene: Scene, pose: Pose) -> Job[Pose]:
 
     def matched(part: slice) -> Matches:
         found = align(posed, scene.rows, rays[part], partners[part], None if planes is None else planes[part])
-        kept = _holds(found) & (found.weakest_half > _MIN_HALF)
+        kept = _is_aligned(found) & (found.weakest_half > _MIN_HALF)
         return Matches(rays[part][kept], found.ray[kept], np.pi / scene.rows)
 
     matches = Matches.concatenate(list(parallel.imap(matched, parallel.chunks(len(rays), _WINDOWS_PER_TASK))))
     yield Progress(1.0, stage, refined(pose, matches[scene.off_rig(matches)]))
 
 
-def _holds(windows: Alignment) -> Array:
-    """Along a plain edge the alignment stays where the pose put it, which would only confirm that pose."""
+def _is_aligned(windows: Alignment) -> Array:
+    """Along a straight edge the alignment stays where the pose put it, which would only confirm that pose."""
     return (windows.ncc > _MIN_NCC) & (windows.across > MIN_SHARPNESS) & (windows.contrast > MIN_CONTRAST)

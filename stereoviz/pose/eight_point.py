@@ -14,7 +14,7 @@ from stereoviz.errors import NoAnswerError, require_range
 from stereoviz.geometry.matches import Matches, sampson_errors
 from stereoviz.geometry.pose import Pose
 from stereoviz.geometry.rays import angle_between, dot
-from stereoviz.pose.features import FEATURES_RANGE, probe_frames
+from stereoviz.pose.features import FEATURES_RANGE, sample_frames
 from stereoviz.pose.inliers import inliers_of
 from stereoviz.pose.ransac import MIN_MATCHES, with_cheirality
 from stereoviz.pursuit.mp import matching_pursuit
@@ -28,7 +28,7 @@ ATOMS_PER_PATCH = 3
 FEATURES = 900
 PATCH_SIZE = 24
 _SPACING = 4
-_MAX_UNLIKE = 1.2
+_MAX_DISSIMILARITY = 1.2
 _SAMPLES = 1000
 
 
@@ -52,7 +52,7 @@ def eight_point_pose(
     left, right = _atom_points(pair, dictionary, patch_size, features // ATOMS_PER_PATCH, rng)
     if len(left) < MIN_MATCHES:
         raise NoAnswerError(
-            f"Only {len(left)} atoms of {pair.names} have a partner of like shape, and the eight-point "
+            f"Only {len(left)} atoms of {pair.names} have a match of similar shape, and the eight-point "
             "method needs eight. Allow more features, or use the method auto."
         )
     return pose_from_points(left, right, dictionary.pitch, ransac, rng)
@@ -84,7 +84,7 @@ def _atom_points(
     pair: StereoPair, dictionary: Dictionary, size: int, patches: int, rng: np.random.Generator
 ) -> tuple[Array, Array]:
     pitch = dictionary.pitch
-    frames = probe_frames(pair.left.image, _SPACING * pitch)
+    frames = sample_frames(pair.left.image, _SPACING * pitch)
     windows = [
         sample_windows(view.image.level(round(np.pi / pitch)), frames, size + 2 * MARGIN, pitch)
         for view in (pair.left, pair.right)
@@ -97,29 +97,29 @@ def _atom_points(
         ).rotated(frames[chosen, None])
         for scales, side in zip((dictionary.left, dictionary.right), windows, strict=True)
     )
-    return partner_points(left, right, size * pitch)
+    return matched_points(left, right, size * pitch)
 
 
-def partner_points(left: Atom, right: Atom, width: float) -> tuple[Array, Array]:
+def matched_points(left: Atom, right: Atom, width: float) -> tuple[Array, Array]:
     """The nodes of the atoms, (patches, atoms), that are most alike in patches `width` radians wide."""
-    unlike = _unlikeness(left[:, :, None], right[:, None, :], width)
-    mutual = (unlike == unlike.min(axis=1, keepdims=True)) & (unlike == unlike.min(axis=2, keepdims=True))
-    patch, ours, theirs = np.nonzero(mutual & (unlike < _MAX_UNLIKE))
+    cost = _dissimilarity(left[:, :, None], right[:, None, :], width)
+    mutual = (cost == cost.min(axis=1, keepdims=True)) & (cost == cost.min(axis=2, keepdims=True))
+    patch, ours, theirs = np.nonzero(mutual & (cost < _MAX_DISSIMILARITY))
     left, right = left[patch, ours], right[patch, theirs]
-    # Q takes each node of an atom to the same node of its partner.
+    # Q takes each node of an atom to the same node of its match.
     return nodes(left), nodes(facing(left, right, np.eye(3)))
 
 
-def _unlikeness(left: Atom, right: Atom, width: float) -> Array:
-    """Zero for atoms of one shape, sign and place; a bright ridge never partners a dark one."""
+def _dissimilarity(left: Atom, right: Atom, width: float) -> Array:
+    """Zero for atoms of one shape, sign and place; a bright ridge never matches a dark one."""
     stretch = np.abs(np.log(left.alpha / right.alpha)) + np.abs(np.log(left.beta / right.beta))
     angle = np.arccos(np.minimum(np.abs(dot(left.across, right.across)), 1))
-    unlike = stretch / 2 + angle + 2 * angle_between(left.ray, right.ray) / width
-    return np.where(left.coefficient * right.coefficient > 0, unlike, np.inf)
+    cost = stretch / 2 + angle + 2 * angle_between(left.ray, right.ray) / width
+    return np.where(left.coefficient * right.coefficient > 0, cost, np.inf)
 
 
 def _fitted(points: Matches) -> Pose:
-    """Of the four poses with the best E, the one that angles least and has the scene in front."""
+    """Of the four poses with the best E, the one with the smaller rotation that has the scene in front."""
     return with_cheirality(_smaller_rotation(points), Matches(points.left, points.right, np.pi))
 
 

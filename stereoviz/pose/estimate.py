@@ -6,7 +6,7 @@ from stereoviz.atoms.dictionary import PAPER_PITCH, Dictionary
 from stereoviz.errors import MAX_SEED, InputError, require_choice, whole_number
 from stereoviz.geometry.pose import pose_difference
 from stereoviz.pose import eight_point
-from stereoviz.pose.dense import polish_steps
+from stereoviz.pose.dense import final_refinement_steps
 from stereoviz.pose.features import FEATURES_RANGE
 from stereoviz.pose.inliers import support_of
 from stereoviz.pose.result import PoseEstimate, PoseMethod
@@ -50,7 +50,7 @@ def estimate_pose_steps(
     choice = yield from as_part(start, 0.0, 0.75 if method in ("auto", "eight-point") else 0.99)
     pose, warning = choice.pose, None
     if method == "auto":
-        pose = yield from as_part(polish_steps(scene, pose), 0.75, 0.99)
+        pose = yield from as_part(final_refinement_steps(scene, pose), 0.75, 0.99)
     elif method == "eight-point" and not pose.rotation_only:
         yield Progress(0.75, "Pairing atoms by shape")
         pitch = min(PAPER_PITCH * 512 / scene.rows, PAPER_PITCH)

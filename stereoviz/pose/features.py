@@ -45,7 +45,7 @@ def working_rows(pair: StereoPair) -> int:
     return max(min(_FULL_SPHERE_ROWS * 2**doublings, *(image.rows for image in images)), _MIN_ROWS)
 
 
-def probe_frames(image: SphereImage, spacing: float) -> Array:
+def sample_frames(image: SphereImage, spacing: float) -> Array:
     """Upright frames `spacing` radians apart, over the part of the sphere that is not masked."""
     rays = fibonacci_rays(round(4 * np.pi / spacing**2))
     if image.valid is not None:

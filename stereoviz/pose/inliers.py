@@ -12,7 +12,7 @@ from stereoviz.records import Array
 
 # Coverage is counted in this many cells of the view; on a whole sphere they are 14° wide.
 CELLS = 200
-# A match lies on a plane if it is within so many pixels, or this share of its disparity, of the plane's.
+# How far a match's disparity may be from a plane's: in pixels, or as a fraction of the disparity.
 _ON_PLANE, _ON_PLANE_SHARE = 1.5, 0.04
 # On a whole sphere, a person at arm's length fits into a cap of this radius.
 _OBJECT_RADIUS = np.radians(40)

@@ -14,12 +14,12 @@ from stereoviz.records import Array
 MIN_MATCHES = 8
 _BATCH = 250
 _MIN_SAMPLES, _MAX_SAMPLES = 500, 10_000
-_MISS_CHANCE = 1e-3
+_FAILURE_PROBABILITY = 1e-3
 _MAX_SCORED = 500
 _LOCAL_STEPS = 4
-# Radians. No single match, which may be false, outvotes many.
+# The largest parallax that counts in a cheirality vote, in radians, so that one outlier cannot outvote many.
 _LARGEST_VOTE = 0.1
-# Pixels. Less movement along the circles is within the bias of any detector.
+# The least median disparity of a translation, in pixels. Less is within the bias of any detector.
 _MIN_PARALLAX = 0.05
 _CLEAR_PARALLAX = 2.0
 
@@ -93,7 +93,7 @@ def _sampled_motion(matches: Matches, known: list[Pose], rng: np.random.Generato
         if gain > best_gain:
             best, best_gain = pose, gain
             clean = np.clip(gain / len(matches), 0.01, 0.99) ** 5
-            needed = int(np.clip(np.log(_MISS_CHANCE) / np.log1p(-clean), _MIN_SAMPLES, _MAX_SAMPLES))
+            needed = int(np.clip(np.log(_FAILURE_PROBABILITY) / np.log1p(-clean), _MIN_SAMPLES, _MAX_SAMPLES))
     return best
 
 
@@ -115,13 +115,13 @@ def _two_point_poses(matches: Matches, rotation: Pose, rng: np.random.Generator)
 
 
 def _shows_translation(motion: Pose, rotation: Pose, matches: Matches) -> bool:
-    """Whether what the best rotation leaves unexplained runs along the circles, and one way."""
+    """Whether the residuals of the rotation-only model show a consistent disparity."""
     inliers = inliers_of(motion, matches)
     if len(inliers) < MIN_MATCHES:
         return len(inliers) > 2 * len(inliers_of(rotation, matches))
-    left_over = inliers.right - inliers.left @ rotation.R.T
+    residuals = inliers.right - inliers.left @ rotation.R.T
     frames = epipolar_frames(motion, inliers.left, inliers.right)[1]
-    along = np.abs(dot(left_over, frames[..., 0])) / matches.pitch
+    along = np.abs(dot(residuals, frames[..., 0])) / matches.pitch
     across = np.sqrt(2) * match_errors(motion, inliers.left, inliers.right) / matches.pitch
     # Near things in a far scene. Some false matches always line up with a translation direction.
     by_chance = min(len(matches) - len(inliers), 2 * len(inliers)) / 4

@@ -1,4 +1,4 @@
-"""What is known of an image pair before its pose: where it has texture, may be sky, or stands still."""
+"""What is known of an image pair before its pose: where it has texture, may be sky, or is static."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +9,7 @@ from stereoviz.depth.sky import sky_coloured
 from stereoviz.errors import NoAnswerError
 from stereoviz.geometry.matches import Matches
 from stereoviz.geometry.rays import angle_between, dot
-from stereoviz.pose.features import probe_frames, seen_share, standardised, working_rows
+from stereoviz.pose.features import sample_frames, seen_share, standardised, working_rows
 from stereoviz.records import Array
 from stereoviz.sphere.alignment import align_affine
 from stereoviz.sphere.image import values_at
@@ -19,8 +19,8 @@ from stereoviz.sphere.sampling import sample_windows
 from stereoviz.sphere.upright import UprightPanorama, dilated
 
 MIN_CONTRAST, MIN_SHARPNESS = 1.5 / 255, 0.03
-# Pixels. A match that moves less may show the tripod, the rig or a mirror's border.
-_STILL_WITHIN = 1.0
+# The shift, in pixels, below which a match is static, and may show the rig or a mirror's border.
+_STATIC_WITHIN = 1.0
 _ALIKE_NCC = 0.7
 _MOSTLY = 0.7
 # What looks like sky is used after all if the rest of the view has less than this share of the texture.
@@ -30,7 +30,7 @@ _MIN_GROUND = 0.1
 @dataclass(frozen=True, eq=False)
 class Scene:
     pair: StereoPair
-    probe_count: int = 3000
+    sample_count: int = 3000
 
     @cached_property
     def rows(self) -> int:
@@ -41,9 +41,9 @@ class Scene:
         return seen_share(self.pair)
 
     @cached_property
-    def probes(self) -> Array:
+    def sample_rays(self) -> Array:
         """Left rays, evenly spread, whose windows have texture in two directions and cannot be sky."""
-        frames = self.even_frames(self.probe_count)
+        frames = self.even_frames(self.sample_count)
         rows, itself = self.rows // 2, StereoPair(self.pair.left, self.pair.left)
         warps = frames * [np.pi / rows, np.pi / rows, 1]
         windows = align_affine(itself, rows, warps, warps)
@@ -56,16 +56,16 @@ class Scene:
 
     def even_frames(self, count: int) -> Array:
         """About `count` frames over the narrower view's area, and at that spacing over all the left one."""
-        return probe_frames(self.pair.left.image, np.sqrt(4 * np.pi * self.seen / count))
+        return sample_frames(self.pair.left.image, np.sqrt(4 * np.pi * self.seen / count))
 
     def may_be_sky(self, left_rays: Array) -> Array:
         """By appearance alone, which a white or blue ceiling shares."""
         return np.zeros(len(left_rays), bool) if self._sky is None else values_at(self._sky, left_rays)
 
     def off_rig(self, matches: Matches) -> Array:
-        """Things fixed to the camera vote for no motion, so they count only if most of the view is still."""
-        moved = angle_between(matches.left, matches.right) > _STILL_WITHIN * matches.pitch
-        if moved.all() or (self.pair.auto_mask and not self._mostly_still):
+        """Things fixed to the camera vote for no motion, so they count only if most of the view is static."""
+        moved = angle_between(matches.left, matches.right) > _STATIC_WITHIN * matches.pitch
+        if moved.all() or (self.pair.auto_mask and not self._mostly_static):
             return moved
         return np.ones_like(moved)
 
@@ -90,9 +90,9 @@ class Scene:
         return None if region is None else panorama.to_camera(dilated(region, 1))
 
     @cached_property
-    def _mostly_still(self) -> bool:
+    def _mostly_static(self) -> bool:
         """Whether most textured windows look the same at the same place in both images."""
-        frames = probe_frames(self.pair.left.image, PATCH_SIZE * np.pi / self.rows)
+        frames = sample_frames(self.pair.left.image, PATCH_SIZE * np.pi / self.rows)
         frames = frames[~self.may_be_sky(frames[..., 2])]
         left, right = (
             sample_windows(view.image.level(self.rows), frames, PATCH_SIZE)

@@ -21,17 +21,17 @@ _STAGE = "Comparing possible poses"
 _SAME_START, _SAME_POSE = np.radians(0.5), np.radians(2)
 # With little disparity, the direction of translation is loose. Such poses explain the same windows.
 _LOOSELY_SAME, _SAME_WINDOWS = np.radians(10), 0.9
-# What only one of two poses explains counts for so little on its main plane, which may be clouds or a carpet.
+# The weight of a window on a pose's main plane, which may be clouds or a carpet. Other windows weigh 1.
 _PLANE_WEIGHT = 0.1
-# The winner must have so many times its rival's own support, and this share of all it explains besides.
+# The least ratio of the winner's own support to a rival's, and a margin as a fraction of all it explains.
 _LEAD, _MIN_MARGIN = 2.0, 0.01
-# No rival is sought for a translation, or a pure rotation, that explains so much.
+# The explained fractions at which no rival is sought: off a translation's main plane, and for a rotation.
 _DECISIVE_OFF_PLANE, _DECISIVE_SHARE = 0.5, 0.8
 # Things that move before a still camera explain at most this share of what its rotation does.
 _MAX_MOVING, _NEGLIGIBLE = 0.25, 0.02
 _GROUND_BELOW = np.sin(np.radians(30))
 _MAX_CANDIDATES = 4
-# Look-alike places agree here and there, in up to this share. A true overlap fills the cells that it reaches.
+# Different places that look alike explain up to this fraction, sparsely. A true overlap fills its cells.
 _LOOK_ALIKE, _MIN_FILLED = 0.05, 0.3
 _MIN_COARSE_MATCHES = 100
 
@@ -64,7 +64,7 @@ def choose_steps(
         matches = matches[scene.off_rig(matches)]
         first = next(hypotheses(scene, matches, seed), None) if len(matches) >= _MIN_COARSE_MATCHES else None
         # A translation may show only at the full resolution.
-        if first and first.plain and not first.pose.rotation_only:
+        if first and first.dominant and not first.pose.rotation_only:
             yield Progress(1.0, _STAGE, Choice(first.pose, matches))
             return
     for finder, rows in _feature_sources(scene, method):
@@ -74,7 +74,7 @@ def choose_steps(
         matches = Matches.concatenate(found).distinct()
         matches = matches[scene.off_rig(matches)]
         for hypothesis in hypotheses(scene, matches, seed):
-            if hypothesis.plain and not rivals:
+            if hypothesis.dominant and not rivals:
                 yield Progress(1.0, _STAGE, Choice(hypothesis.pose, matches))
                 return
             if any(same_pose(hypothesis.pose, pose, _SAME_START) for pose in tried):
@@ -137,9 +137,9 @@ def _only_objects(motion: Evidence, rotation: Evidence) -> bool:
     share = own.sum() / rotation.explained.sum()
     if share > _MAX_MOVING:
         return False
-    ground = scene.probes @ scene.pair.left.down > _GROUND_BELOW
+    ground = scene.sample_rays @ scene.pair.left.down > _GROUND_BELOW
     still_ground = np.sum(rotation.explained & ground) > max(0.75 * ground.sum(), own.sum())
-    return bool(share < _NEGLIGIBLE or still_ground or on_few_objects(scene.probes[own], scene.seen))
+    return bool(share < _NEGLIGIBLE or still_ground or on_few_objects(scene.sample_rays[own], scene.seen))
 
 
 def _own_support(ours: Evidence, theirs: Evidence) -> float:
@@ -152,7 +152,7 @@ def _beats(best: Evidence, rival: Evidence) -> bool:
 
 
 def _is_plausible(evidence: Evidence) -> bool:
-    spread = coverage(evidence.scene.probes[evidence.explained], evidence.scene.seen)
+    spread = coverage(evidence.scene.sample_rays[evidence.explained], evidence.scene.seen)
     return evidence.above_chance and evidence.share > min(_LOOK_ALIKE, _MIN_FILLED * spread)
 
 
@@ -184,7 +184,7 @@ def _refusal(
             "ambiguous",
             candidates,
         )
-    where = f"over {coverage(scene.probes[best.explained], scene.seen):.0%} of the view"
+    where = f"over {coverage(scene.sample_rays[best.explained], scene.seen):.0%} of the view"
     if best.on_plane.sum() > 0.8 * best.explained.sum() and not best.pose.rotation_only:
         where = "nearly all on one plane"
     return NoPoseError(

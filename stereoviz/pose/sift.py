@@ -32,7 +32,7 @@ _MAX_FEATURES = 4000
 _RATIO = 0.8
 _MAX_GAIN = 8.0
 _PROBE_STEP = 8
-# Beyond so many features in one of so many cells, others come first.
+# The number of features that a cell keeps before other cells' come first, and the number of cells.
 _FREE_RANKS, _CELLS = 20, 100
 
 
@@ -129,7 +129,7 @@ def _face_features(level: Level, span: tuple[float, float], face: int) -> _Keypo
 
 
 def _seen_part(level: Level, face: int) -> tuple[range, range]:
-    """The face's pixel coordinates, cut to the box round what is not masked."""
+    """The face's pixel coordinates, cut to the box around what is not masked."""
     reach = round(_HALF_FACE / level.pitch) + _MARGIN
     steps = range(-reach, reach + 1)
     seen = np.isfinite(_sample(level, face, steps[::_PROBE_STEP], steps[::_PROBE_STEP])[0])

@@ -1,7 +1,6 @@
 """Whether a given pose agrees with the images.
 
-Its own surface clears a valid pose quickly. Only a pose that this leaves in doubt is compared with an
-estimate.
+A valid pose is usually accepted on its own surface, which is quick. Any other is compared with an estimate.
 """
 
 from dataclasses import dataclass
@@ -22,14 +21,14 @@ from stereoviz.progress import Job, Progress, as_part
 from stereoviz.sphere.pair import StereoPair
 
 _STAGE = "Checking the pose"
-# Shares of the texture that clear a pose at once. The far part of any scene fits a pure rotation.
+# The explained fractions, off the main plane or in all, at which a pose is accepted without an estimate.
 _CLEAR_OFF_PLANE, _CLEAR_SHARE = 0.2, 0.8
 # A calibration may be this many pixels out, and keep this share of the matches, without a warning.
 _TOLERANCE = 1.5
 _MIN_SHARE = 0.6
 _MIN_OFF_PLANE = 50
-_FEW_PROBES = 1000
-# A pose is rough if a quarter of its errors are over so many pixels, and so many times the estimate's.
+_FEW_SAMPLES = 1000
+# A pose is rough if its errors' upper quartile exceeds both this in pixels and this multiple of the best's.
 _ROUGH, _ROUGH_TIMES = 0.5, 2.5
 
 
@@ -44,9 +43,9 @@ class PoseCheck:
 
 def check_pose_steps(pair: StereoPair, seed: int = 0) -> Job[PoseCheck]:
     yield Progress(0.0, _STAGE)
-    for scene, start, end in ((Scene(pair, _FEW_PROBES), 0.0, 0.15), (Scene(pair), 0.15, 0.2)):
+    for scene, start, end in ((Scene(pair, _FEW_SAMPLES), 0.0, 0.15), (Scene(pair), 0.15, 0.2)):
         given = yield from as_part(evidence_steps(scene, pair), start, end, _STAGE)
-        if _plainly_fits(given):
+        if _clearly_fits(given):
             yield Progress(1.0, _STAGE, PoseCheck())
             return
     try:
@@ -64,7 +63,7 @@ def check_pose_steps(pair: StereoPair, seed: int = 0) -> Job[PoseCheck]:
     yield Progress(1.0, _STAGE, _compare_with_estimate(given.pose, best.pose, matches))
 
 
-def _plainly_fits(given: Evidence) -> bool:
+def _clearly_fits(given: Evidence) -> bool:
     pose, matches = given.pose, given.matches[given.aligned]
     if not given.confirms or (given.share < _CLEAR_SHARE and given.share_off_plane < _CLEAR_OFF_PLANE):
         return False

@@ -42,8 +42,8 @@ def fault_warnings(images: Sequence[Path], checks: Mapping[tuple[int, int], str 
 
 
 def _is_at_fault(view: int, failed: Mapping[tuple[int, int], str], fitting: Counter[int]) -> bool:
-    """Whether it fails in half of its image pairs, and a partner fits elsewhere or all failures are its."""
-    partners = {other for both in failed if view in both for other in both} - {view}
+    """Whether half of its image pairs fail, and their other views fit elsewhere or nothing else fails."""
+    others = {other for both in failed if view in both for other in both} - {view}
     # A camera that is misplaced along a baseline still fits that image pair.
-    mostly = fitting[view] == 0 or len(partners) >= max(fitting[view], 2)
-    return mostly and (any(fitting[other] for other in partners) or len(partners) == len(failed) > 1)
+    mostly = fitting[view] == 0 or len(others) >= max(fitting[view], 2)
+    return mostly and (any(fitting[other] for other in others) or len(others) == len(failed) > 1)

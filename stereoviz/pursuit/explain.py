@@ -55,7 +55,7 @@ class Step:
 
     before: Array
     winner: Candidate
-    rivals: tuple[Candidate, ...]
+    alternatives: tuple[Candidate, ...]
     energy: Energy[float]
 
     @property
@@ -77,13 +77,13 @@ def explain(patches: PatchPairs, dictionary: Dictionary, weights: Weights, atoms
     for taken in range(1, atoms + 1):
         before = np.concatenate([left.values, right.values])
         search = _StepSearch(sides, (left.correlations()[0], right.correlations()[0]), patches, weights)
-        winner, *rivals = search.candidates()
+        winner, *alternatives = search.candidates()
         left.remove(np.array([winner.index[0]]))
         right.remove(np.array([winner.index[1]]))
         epipolar, coefficient = epipolar + winner.change.epipolar, coefficient + winner.change.coefficient
         fidelity = weights.fidelity * float(np.sum((before - winner.parts) ** 2))
         steps.append(
-            Step(before, winner, tuple(rivals), Energy(fidelity, epipolar, coefficient, float(taken)))
+            Step(before, winner, tuple(alternatives), Energy(fidelity, epipolar, coefficient, float(taken)))
         )
     return tuple(steps)
 

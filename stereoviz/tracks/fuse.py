@@ -1,8 +1,8 @@
 """Fusing one depth map for each view into a dense cloud.
 
 Each pixel's point is projected into the depth maps of the nearest views. It is kept if enough of them agree,
-and is then averaged with their points. Of the views that agree on a point, only the nearest gives it to the
-cloud, so the cloud grows with the surface and not with the number of views. The depth maps wait in a
+and is then averaged with their points. Of the views that agree on a point, only the nearest adds it to the
+cloud, so the cloud grows with the surface and not with the number of views. The depth maps are stored in a
 temporary file, and each task holds only a few.
 """
 
@@ -35,7 +35,7 @@ from stereoviz.tracks.register_views import MIN_SHARED, Edge
 f32 = np.float32
 
 _NEIGHBOURS = 6
-# As shares of the range: a view agrees with a point within the first, and sees through it beyond the second.
+# Relative range differences: a view agrees with a point within the first, and sees past it beyond the second.
 _AGREES_WITHIN, _CONFLICT_BEYOND = 0.02, 0.03
 # A reliable depth has one vote, and any other has half. A reliable one that sees through the point takes one.
 _MIN_VOTES = 1.5
@@ -44,9 +44,9 @@ _MIN_VOTES = 1.5
 _MAX_SIGMA, _MAX_SIGMA_IN_MEDIANS = 0.02, 2.0
 # A baseline that is longer than this share of the range brings more occlusion than precision.
 _USEFUL_BASELINE = 0.2
-# Two views that are each other's partner repeat one measurement, so a worse partner is preferred.
+# Two depth maps from the same two views repeat one measurement, so another right view is preferred.
 _REPEAT_PENALTY = 0.3
-# In working pixels, between the points of a row.
+# The least distance between the points of a row, in working pixels.
 _MIN_SPACING = 0.7
 _PIXELS_PER_TASK = 32_768
 
@@ -81,18 +81,20 @@ def fuse_steps(
     poses = {view: pose for view, pose in enumerate(camera_from_world) if pose}
     edges = [edge for edge in edges if {edge.left, edge.right} <= poses.keys()]
     graph = _view_graph(edges)
-    partners = _partners(graph)
+    right_views = _right_views(graph)
     known: Any = tuple(camera_from_world)
-    posed = replace(dataset, camera_from_world=known, listed=tuple(partners.items()))
+    posed = replace(dataset, camera_from_world=known, listed=tuple(right_views.items()))
     vectors = np.empty((0, 3), f32)
     parts = [DenseCloud(vectors, vectors, np.empty((0, 3), np.uint8), np.empty(0, f32), unit)]
     with tempfile.TemporaryFile() as spool:
         offsets: dict[int, int] = {}
         maps = executor.map(
-            partial(_map_depth, settings), (ListedPair(posed, n) for n in range(len(partners)))
+            partial(_map_depth, settings), (ListedPair(posed, n) for n in range(len(right_views)))
         )
-        for done, (view, depth) in enumerate(zip(partners, maps, strict=True), 1):
-            progress: Progress[Any] = Progress(0.8 * done / len(partners), "Mapping the depth of each view")
+        for done, (view, depth) in enumerate(zip(right_views, maps, strict=True), 1):
+            progress: Progress[Any] = Progress(
+                0.8 * done / len(right_views), "Mapping the depth of each view"
+            )
             if isinstance(depth, str):
                 name = dataset.files[view].image.name
                 progress = replace(progress, warning=f"{name} adds nothing to the dense cloud. {depth}")
@@ -105,7 +107,7 @@ def fuse_steps(
 
         def with_neighbours(view: int) -> list[_ViewDepth]:
             found = []
-            for each in (view, *_neighbours(view, graph, partners, mapped)):
+            for each in (view, *_neighbours(view, graph, right_views, mapped)):
                 spool.seek(offsets[each])
                 found.append(pickle.load(spool))
             return found
@@ -132,27 +134,28 @@ def _view_graph(edges: Sequence[Edge]) -> dict[int, dict[int, float]]:
     return dict(sorted(graph.items()))
 
 
-def _partners(graph: Mapping[int, Mapping[int, float]]) -> dict[int, int]:
+def _right_views(graph: Mapping[int, Mapping[int, float]]) -> dict[int, int]:
     """The right view for each view's depth map."""
-    partners: dict[int, int] = {}
+    right_views: dict[int, int] = {}
     for view, scores in graph.items():
-        partners[view] = max(
-            scores, key=lambda other: scores[other] * (_REPEAT_PENALTY if partners.get(other) == view else 1)
+        right_views[view] = max(
+            scores,
+            key=lambda other: scores[other] * (_REPEAT_PENALTY if right_views.get(other) == view else 1),
         )
-    return partners
+    return right_views
 
 
 def _neighbours(
     view: int,
     graph: Mapping[int, Mapping[int, float]],
-    partners: Mapping[int, int],
+    right_views: Mapping[int, int],
     poses: Mapping[int, Pose],
 ) -> list[int]:
-    """The nearest views with a depth map, within two edges: nearness alone may reach through a wall."""
+    """The nearest views with a depth map, within two edges: one that is only close may be behind a wall."""
     near = {
         other for step in graph[view] for other in (step, *graph[step]) if other != view and other in poses
     }
-    independent = [other for other in near if (partners[view], partners[other]) != (other, view)]
+    independent = [other for other in near if (right_views[view], right_views[other]) != (other, view)]
     centre = poses[view].centre
     ranked = sorted((np.linalg.norm(poses[other].centre - centre), other) for other in independent or near)
     return [other for _, other in ranked[:_NEIGHBOURS]]
@@ -175,7 +178,7 @@ def _map_depth(settings: MatchSettings, listed: ListedPair) -> _ViewDepth | str:
 
 
 def _fuse_view(unit: DepthUnit, pitch: float, maps: Sequence[_ViewDepth]) -> DenseCloud:
-    """The points that the first view gives to the cloud."""
+    """The first view's points for the cloud."""
     own, others = (
         maps[0],
         [(other, np.dstack([other.range, other.sigma, other.reliable])) for other in maps[1:]],

@@ -15,7 +15,7 @@ from stereoviz.progress import Job, Progress
 from stereoviz.records import Array
 from stereoviz.tracks.tracks import Tracks, rows_by_view
 
-# In working pixels: about a patch's width.
+# The neighbourhood's radius in working pixels, about a patch's width.
 _AROUND = 12
 _NEIGHBOURS = 48
 # The depth from two views alone is too noisy to test another track by.

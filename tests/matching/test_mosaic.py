@@ -9,7 +9,7 @@ from stereoviz.atoms.dictionary import Dictionary
 from stereoviz.geometry.cameras import Equirectangular, pixel_rays
 from stereoviz.geometry.rays import fibonacci_rays, upright_frame
 from stereoviz.matching.match import match_steps
-from stereoviz.matching.mosaic import FILLER_WEIGHT, mosaic_steps
+from stereoviz.matching.mosaic import BACKGROUND_WEIGHT, mosaic_steps
 from stereoviz.matching.settings import MatchSettings
 from stereoviz.progress import finish
 from stereoviz.sphere.sampling import sample_windows
@@ -69,7 +69,7 @@ def test_every_layer_equals_the_plain_one_also_at_the_poles_and_the_seam(pair, p
     sides = (fine.origin.left_frame, fine.left), (fine.origin.right_frame, fine.mvmp_right)
     for side, (own, atoms) in enumerate(sides):
         frames = np.concatenate([own[::3], fillers])
-        weights = np.where(np.arange(len(frames)) < len(own) // 3, 1, FILLER_WEIGHT)
+        weights = np.where(np.arange(len(frames)) < len(own) // 3, 1, BACKGROUND_WEIGHT)
         patches, coded = plain_patches(images[side], frames), np.zeros((len(frames), 12, 12))
         for row, frame in enumerate(own):
             seen = frame

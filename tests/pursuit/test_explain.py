@@ -35,15 +35,15 @@ def test_winners_rivals_and_their_terms_are_those_of_brute_force(rho, baseline):
             total, (i, j) = sum(terms.values()) + 1, step.winner.index
             assert step.winner.change.total == pytest.approx(total.min(), abs=1e-3)
             fresh = np.outer(unlike[0][i], unlike[1][j])
-            for rival in step.rivals:
-                roles.add(rival.role)
+            for alternative in step.alternatives:
+                roles.add(alternative.role)
                 best = {
                     "best alone": total.flat[terms["fidelity"].argmin()],
                     "other partner": total[i, unlike[1][j]].min(),
                     "elsewhere": total[fresh].min(),
                 }
-                assert rival.change.total == pytest.approx(best[rival.role], rel=1e-4, abs=1e-3)
-                behind = {name: term[rival.index] - term[i, j] for name, term in terms.items()}
-                assert step.lost_on(rival) == max(behind, key=behind.get)
-                fresh &= np.outer(unlike[0][rival.index[0]], unlike[1][rival.index[1]])
+                assert alternative.change.total == pytest.approx(best[alternative.role], rel=1e-4, abs=1e-3)
+                behind = {name: term[alternative.index] - term[i, j] for name, term in terms.items()}
+                assert step.lost_on(alternative) == max(behind, key=behind.get)
+                fresh &= np.outer(unlike[0][alternative.index[0]], unlike[1][alternative.index[1]])
     assert roles == {"other partner", "elsewhere", *(["best alone"] if rho else [])}

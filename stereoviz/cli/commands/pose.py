@@ -14,7 +14,9 @@ from stereoviz.pose.result import PoseMethod
 Method = Annotated[
     PoseMethod, typer.Option("--method", case_sensitive=False, help="eight-point is the paper's method.")
 ]
-Features = Annotated[int | None, typer.Option("--features", metavar="N", help="At most this many an image.")]
+Features = Annotated[
+    int | None, typer.Option("--features", metavar="N", help="The most features to use in each image.")
+]
 NoRansac = Annotated[bool, typer.Option("--no-ransac", help="Fit eight-point to all matches at once.")]
 
 

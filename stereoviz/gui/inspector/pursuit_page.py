@@ -92,7 +92,7 @@ class _CandidateRow(QWidget):
     def show_candidate(self, step: Step, candidate: Candidate) -> None:
         name, meaning = _CANDIDATE_LABELS[candidate.role]
         lost = "" if candidate is step.winner else step.lost_on(candidate)
-        also_best_alone = all(alternative.role != "best alone" for alternative in step.rivals)
+        also_best_alone = all(alternative.role != "best alone" for alternative in step.alternatives)
         self.title.setText(f"{name}: lost on {lost}" if lost else name + ", also at ρ = 0" * also_best_alone)
         set_role(self.title, "caption" if lost else "good")
         self.setToolTip(tooltip(f"{meaning} Click to see it above."))
@@ -159,7 +159,7 @@ class PursuitPage(Panel):
         self._note.setText(
             _note(shown, own, step.winner.index == inspection.pursuits[own[1]][number].winner.index)
         )
-        candidates = (step.winner, *step.rivals)
+        candidates = (step.winner, *step.alternatives)
         for rank, line in enumerate(self.lines):
             line.setVisible(rank < len(candidates))
         for line, candidate in zip(self.lines, candidates, strict=False):
@@ -172,7 +172,7 @@ class PursuitPage(Panel):
         if self._shown is None:
             return
         inspection, step, limit = self._shown
-        candidate = (step.winner, *step.rivals)[rank]
+        candidate = (step.winner, *step.alternatives)[rank]
         assert inspection.patches is not None
         for side, (before, atom, after) in enumerate(self.grid.tiles):
             part, residual = candidate.parts[side], step.before[side]

@@ -63,7 +63,7 @@ SCORE = PlotSpec(
     score_figure,
     "The score shows whether learning helps, on patches that it does not learn from.",
     "On held-out patch pairs, each view is coded independently with 10 atoms. The left plot is the share of "
-    "the energy that they capture. The right one counts the atoms with a correct partner in the other view. "
+    "the energy that they capture. The right one counts the atoms with a correct match in the other view. "
     "Higher is better in both, and the level lines are other dictionaries on the same patches.",
     360,
 )

@@ -56,7 +56,7 @@ class PosePanel(Panel):
         self.comparison = label(role="muted", wrap=True)
         self._use_given = button("Use the given pose", partial(use_given_pose, workspace))
         self.rivals = QComboBox(placeholderText="Try a possible pose…")
-        self.rivals.setToolTip(tooltip("The poses that were in question. The images confirm none of them."))
+        self.rivals.setToolTip(tooltip("The rival pose hypotheses. The images confirm none of them."))
         self.rivals.setMinimumWidth(100)
         self.rivals.activated.connect(partial(try_rival, workspace))
         self.auto_mask, self.masked = QCheckBox("Mask the sky and the rig"), label(role="muted", wrap=True)

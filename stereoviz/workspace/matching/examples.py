@@ -9,7 +9,7 @@ from stereoviz.records import Array
 from stereoviz.sphere.image import SphereImage
 from stereoviz.workspace.matching.quantities import MatchSubset
 
-# Only so many are looked up in the photograph, because this runs on the window's thread.
+# The number that are looked up in the photograph. It is small, because this runs on the window's thread.
 _SHORTLIST = 600
 _EXAMPLES = 12
 _MIN_SEPARATION = np.radians(8)
@@ -34,7 +34,7 @@ def clear_examples(shown: MatchSubset) -> list[int]:
 
 
 def corner_strength(image: SphereImage, correspondences: Pairs) -> Array:
-    """The gradient round each left atom in its weakest direction (Shi–Tomasi), which is zero on a line.
+    """The gradient around each left atom in its weakest direction (Shi–Tomasi), which is zero on a line.
 
     Spots and fine texture have one too, but their gradients cancel, so they count for less than corners.
     """

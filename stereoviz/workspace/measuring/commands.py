@@ -72,7 +72,7 @@ def set_true_length(workspace: Workspace, text: str) -> bool:
         return _refuse(workspace, "Type a length, such as 2.03, 2.03 m, 203 cm or 80 in.")
     if not length.reliable or length.value < 3 * length.sigma:
         return _refuse(
-            workspace, "This length is too unsure to set the scale. Click points with more texture."
+            workspace, "This length is too uncertain to set the scale. Click points with more texture."
         )
     scale = shown_scale(state)[0] * metres / length.value
     if not BASELINE_RANGE[0] <= scale <= BASELINE_RANGE[1]:

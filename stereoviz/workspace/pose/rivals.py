@@ -1,4 +1,4 @@
-"""Trying the poses that were in question when none won. Results under them are marked as unconfirmed."""
+"""Trying the rival pose hypotheses when none won. Results under them are marked as unconfirmed."""
 
 from dataclasses import replace
 from functools import partial

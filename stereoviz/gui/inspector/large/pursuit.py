@@ -101,10 +101,10 @@ class PursuitAnimation(AnimatedPage):
                 draw_overlays(painter, place, [empty])
         taken = eased(phase, _LIFT, _SUBTRACTED)
         overlays: Overlays = ()
-        if _FIRST_CANDIDATE <= phase < _WINNER and step.rivals:
-            rank = int((_WINNER - phase) / (_WINNER - _FIRST_CANDIDATE) * len(step.rivals))
-            rival = step.rivals[min(rank, len(step.rivals) - 1)]
-            overlays = candidate_overlays(self._inspection.patch_views, rival, side, NOT_CHOSEN)
+        if _FIRST_CANDIDATE <= phase < _WINNER and step.alternatives:
+            rank = int((_WINNER - phase) / (_WINNER - _FIRST_CANDIDATE) * len(step.alternatives))
+            alternative = step.alternatives[min(rank, len(step.alternatives) - 1)]
+            overlays = candidate_overlays(self._inspection.patch_views, alternative, side, NOT_CHOSEN)
         draw_image(painter, residual, self._image(side, step.before - taken * step.winner.parts), overlays)
         if phase >= _WINNER:
             moving = between(residual, _box(side, _FIRST_ATOM + number), eased(phase, _LIFT, _LANDED))
