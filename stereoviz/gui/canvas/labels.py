@@ -29,9 +29,10 @@ def title(text: str, over: Box, layout: PaneLayout, colours: Colours) -> Sprite:
     line = QFontMetricsF(_font(size, True)).elidedText(
         " ".join(text.split()), Qt.TextElideMode.ElideMiddle, over.width - 4
     )
-    if layout.titles_covered and over.top == layout.area.top:
+    if layout.titles_covered and over.top < layout.area.top + TITLE_HEIGHT * layout.emphasis:
+        left = max((pane.left for pane in layout.panes if pane.left <= over.left), default=over.left)
         pixels = _text(line, size, _ON_DARK, int(over.width), layout.ratio, bold=True, boxed=True)
-        return _placed(pixels, (over.left, over.top + pixels.shape[0] / layout.ratio / 2), layout, anchor=0)
+        return _placed(pixels, (left, layout.area.top + pixels.shape[0] / layout.ratio / 2), layout, anchor=0)
     pixels = _text(line, size, colours.text, int(over.width), layout.ratio, bold=True)
     return _placed(pixels, (over.centre[0], over.top - 0.62 * TITLE_HEIGHT * layout.emphasis), layout)
 

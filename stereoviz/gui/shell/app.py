@@ -5,6 +5,7 @@ import locale
 import os
 import signal
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -16,8 +17,8 @@ INTERRUPTED = 130
 _SWITCH_SECONDS = 0.0002
 
 _COLLECT_MS = 250
-# A collection takes up to a microsecond for each object that it examines.
-_MAX_EXAMINED = 30_000
+# A full collection is due after this many new objects, and counts as slow if it takes this long.
+_MAX_NEW_OBJECTS, _SLOW_SECONDS = 30_000, 0.02
 _MANY_MODULES = 100
 
 
@@ -59,18 +60,8 @@ def running(app: QApplication) -> Iterator[None]:
 
 @contextmanager
 def _collecting_on_main_thread() -> Iterator[None]:
-    modules = 0
-
-    def collect() -> None:
-        nonlocal modules
-        # What a large import creates stays, and is too much to examine at once.
-        if len(sys.modules) > modules + _MANY_MODULES:
-            gc.freeze()
-        modules = len(sys.modules)
-        _collect_what_is_due()
-
-    timer = QTimer(interval=_COLLECT_MS)
-    timer.timeout.connect(collect)
+    collector, timer = _Collector(), QTimer(interval=_COLLECT_MS)
+    timer.timeout.connect(lambda: collector.collect())
     gc.disable()
     timer.start()
     try:
@@ -81,11 +72,24 @@ def _collecting_on_main_thread() -> Iterator[None]:
         gc.enable()
 
 
-def _collect_what_is_due() -> None:
-    """When many objects have survived, later collections skip them. Reference counting still frees them."""
-    counts = zip(gc.get_count(), gc.get_threshold(), strict=True)
-    if due := [generation for generation, (count, limit) in enumerate(counts) if count > limit]:
-        crowded = len(gc.get_objects()) > _MAX_EXAMINED
-        gc.collect(2 if crowded else due[-1])
-        if crowded and len(gc.get_objects()) > _MAX_EXAMINED // 2:
+class _Collector:
+    """Keeps collections short by freezing long-lived objects, which reference counting can still free."""
+
+    def __init__(self) -> None:
+        self._modules = self._new_objects = 0
+
+    def collect(self) -> None:
+        # What a large import creates stays, and is too much to examine at once.
+        if len(sys.modules) > self._modules + _MANY_MODULES:
+            gc.freeze()
+        self._modules, count = len(sys.modules), gc.get_count()[0]
+        if count < gc.get_threshold()[0]:
+            return
+        self._new_objects += count
+        if self._new_objects < _MAX_NEW_OBJECTS:
+            gc.collect(1)
+            return
+        self._new_objects, started = 0, time.thread_time()
+        gc.collect()
+        if time.thread_time() - started > _SLOW_SECONDS:
             gc.freeze()
