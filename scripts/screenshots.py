@@ -12,12 +12,14 @@ from stereoviz.gui.shell.window import MainWindow
 from stereoviz.workspace.core.workspace import Workspace
 from stereoviz.workspace.inputs.images import open_demo
 from stereoviz.workspace.learning.control import set_full_speed, start_learning
+from stereoviz.workspace.learning.scoring import hide_verdict
 from stereoviz.workspace.shell.preferences import Preferences
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
 SHOTS = {
     "window": ("Select a clear example",),
-    "points": ("3D",),
+    "depth": ("Depth",),
+    "surface": ("Photograph", "3D"),
     "worst": ("Flat", "Show the ten worst"),
 }
 
@@ -43,6 +45,7 @@ def main() -> None:
         window = show_bare_window(workspace, preferences)
         complete_window(window, preferences)
         open_demo(workspace)
+        settle(window)
         set_full_speed(workspace, True)
         start_learning(workspace)
         settle(window)
@@ -50,6 +53,8 @@ def main() -> None:
         for name, menu_items in SHOTS.items():
             for item in menu_items:
                 window.findChild(QAction, item).trigger()
+            if name != "window":
+                hide_verdict(workspace)
             settle(window)
             if not window.grab().save(str(IMAGES / f"{name}.jpg"), "JPG", 85):
                 raise SystemExit(f"{name}.jpg could not be written.")

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QPushButton
 
@@ -66,6 +67,8 @@ class _SceneControls(Panel):
             action_button(start, "Reconstruct"),
             QPushButton("Export", autoDefault=False),
         )
+        # It is disabled by its own click, which would pass the focus to the toolbar.
+        self._start.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self._export.setObjectName("Export")
         self._export.setToolTip(tooltip("Write the whole scene for other tools."))
         self._export.setMenu(formats)

@@ -21,7 +21,7 @@ from stereoviz.sphere.pair import StereoPair
 from stereoviz.workspace.core.state import State, derived, same
 from stereoviz.workspace.core.workspace import Activity, Workspace
 from stereoviz.workspace.depth.layer import DepthLayer, layer_steps, trusted_samples
-from stereoviz.workspace.inputs.images import posed_image_pair
+from stereoviz.workspace.inputs.images import posed_image_pair, unscaled_key
 from stereoviz.workspace.matching.state import MatchingState
 from stereoviz.workspace.measuring.state import is_measuring, measurements_of
 from stereoviz.workspace.views.cloud_model import shows_cloud
@@ -52,8 +52,7 @@ class DepthInputs:
     def of(cls, image_pair: StereoPair, rows: int, max_parallax_deg: float) -> "DepthInputs":
         pose = Pose(image_pair.known_pose.R, unit(image_pair.known_pose.t), "baselines")
         image_pair = replace(image_pair, pose=pose, true_pose=None, baseline=None)
-        others = (value for value in vars(image_pair).values() if value is not pose)
-        key = (*others, *pose.matrix.round(9).ravel().tolist(), rows, max_parallax_deg)
+        key = (*unscaled_key(image_pair), rows, max_parallax_deg)
         return cls(image_pair, rows, max_parallax_deg, key)
 
     def seen_from(self, side: SideName) -> StereoPair:

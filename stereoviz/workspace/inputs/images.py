@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from stereoviz.api.inputs import PairFiles, open_pair_steps
 from stereoviz.io.reading import digest_of
 from stereoviz.matching.edits import Edits, with_strokes
@@ -80,6 +82,15 @@ def posed_image_pair(state: State) -> StereoPair | None:
     """
     image_pair = state[Inputs].image_pair
     return image_pair if image_pair and image_pair.pose else None
+
+
+def unscaled_key(image_pair: StereoPair | None) -> tuple[object, ...]:
+    """The same for posed image pairs that differ only in the length of their baseline."""
+    if image_pair is None or (pose := image_pair.pose) is None:
+        return ()
+    scaled = ("pose", "true_pose", "baseline")
+    others = (value for name, value in vars(image_pair).items() if name not in scaled)
+    return (*others, *np.append(pose.R, pose.t / (pose.baseline or 1)).round(9).tolist())
 
 
 def edits_of(state: State) -> Edits:

@@ -11,10 +11,10 @@ from stereoviz.learning.settings import MAX_ITERATIONS
 from stereoviz.progress import Progress
 from stereoviz.sphere.dataset import DataSet
 from stereoviz.sphere.pair import StereoPair
-from stereoviz.workspace.core.state import State
+from stereoviz.workspace.core.state import State, same
 from stereoviz.workspace.core.workspace import Workspace
 from stereoviz.workspace.dataset.browser import DataSetBrowser, shown_views
-from stereoviz.workspace.inputs.images import Inputs, posed_image_pair
+from stereoviz.workspace.inputs.images import Inputs, posed_image_pair, unscaled_key
 from stereoviz.workspace.learning.removal import remove_run
 from stereoviz.workspace.learning.state import (
     LEARN,
@@ -59,7 +59,7 @@ def follow_learning_inputs(workspace: Workspace) -> None:
     if now.dataset is not before.dataset:
         _mark_out_of_date(workspace, from_dataset=True)
         workspace.update(LearningState, from_dataset=now.dataset is not None)
-    if now.image_pair is not before.image_pair:
+    if not same(unscaled_key(now.image_pair), unscaled_key(before.image_pair)):
         _mark_out_of_date(workspace, from_dataset=False)
         workspace.update(LearningState, phase=None, cursor=None)
     if now.document_id != before.document_id and now.dataset and shown_views(workspace.state) is None:

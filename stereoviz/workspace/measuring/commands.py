@@ -20,6 +20,8 @@ from stereoviz.workspace.measuring.state import (
     measurements_of,
 )
 from stereoviz.workspace.pose.commands import set_baseline
+from stereoviz.workspace.pose.state import POSE
+from stereoviz.workspace.tracks.reconstruct import RECONSTRUCT
 from stereoviz.workspace.views.cloud_model import cloud_model, shows_cloud
 from stereoviz.workspace.views.tools import SideName
 
@@ -92,7 +94,9 @@ def set_true_length(workspace: Workspace, text: str) -> bool:
         if length.sigma > _ROUGH_SCALE * length.value:
             notice += " For a better scale, measure something nearer, and sideways from the cameras' path."
         workspace.put(MeasureTool(chosen=chosen.start))
-        workspace.dismiss(lambda message: message.topic == SCALE)
+        # The last two say how to get metres.
+        outdated = SCALE, POSE, RECONSTRUCT
+        workspace.dismiss(lambda message: message.level == "notice" and message.topic in outdated)
         workspace.post(Message(SCALE, notice))
     return True
 

@@ -15,6 +15,7 @@ from stereoviz.workspace.learning.control import (
 from stereoviz.workspace.learning.runs import match_with_learned, save_dictionary
 from stereoviz.workspace.learning.state import LearningState, learning_task, shown_run
 from stereoviz.workspace.matching.state import MatchingState
+from stereoviz.workspace.pose.commands import invert_pose, set_baseline
 from tests.workspace.helpers import learn, show_image_pair, wait
 
 
@@ -67,6 +68,15 @@ def test_opening_another_image_pair_stops_learning_and_keeps_its_run(workspace, 
     reset_learning(workspace)
     learn(workspace)
     assert [len(entry.run.steps) for entry in workspace.state[LearningState].runs] == [1, 3]
+
+
+def test_a_run_stays_current_when_only_the_baseline_changes(workspace):
+    learn(workspace)
+    set_baseline(workspace, 0.77)
+    assert not shown_run(workspace.state).out_of_date
+    assert len(learn(workspace).steps) == 6
+    invert_pose(workspace)
+    assert shown_run(workspace.state).out_of_date
 
 
 def test_learning_waits_for_a_pose(workspace, room):

@@ -58,7 +58,7 @@ def test_a_result_shows_its_cloud_and_keeps_it_if_another_run_is_cancelled(opene
 
 
 def test_a_typed_length_scales_the_map_and_the_exports_and_is_saved(opened, run_until, dataset_file, copied):
-    assert not is_unsaved(opened.state)
+    assert not is_unsaved(opened.state) and "Pose tab" not in said(opened)
     points = cloud_model(opened.state).cloud.points
     ends = np.argsort(opened.state[ReconstructionState].cloud.sigma)[: len(points) // 4]
     ends = ends[[points[ends, 0].argmin(), points[ends, 0].argmax()]]
