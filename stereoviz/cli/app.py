@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import signal
 import sys
 import warnings
@@ -27,6 +28,8 @@ def main() -> NoReturn:
         sys.stdout.reconfigure(errors="backslashreplace")
     # Pillow warns of odd metadata in Python's own words, which mean nothing to a user.
     warnings.filterwarnings("ignore", module="PIL")
+    # Each copy of OpenBLAS starts threads that would spin while the pool needs their cores.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     if command_named(sys.argv[1:]):
         # Imports make most objects and no garbage, and must not keep the pool's threads waiting for the GIL.
         gc.set_threshold(_GC_THRESHOLD)

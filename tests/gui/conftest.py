@@ -48,7 +48,7 @@ def window(qtbot):
 @pytest.fixture
 def settle(qtbot, window):
     """Call it to wait until the window's jobs are done."""
-    return lambda: qtbot.waitUntil(lambda: not window.workspace.busy, timeout=200_000)
+    return lambda: qtbot.waitUntil(lambda: not window.workspace.busy, timeout=120_000)
 
 
 @pytest.fixture

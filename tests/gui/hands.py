@@ -59,7 +59,7 @@ class Hands:
         return self.window.workspace.state
 
     def wait(self, condition):
-        self._qtbot.waitUntil(lambda: bool(condition()), timeout=200_000)
+        self._qtbot.waitUntil(lambda: bool(condition()), timeout=120_000)
 
     def click_on(self, widget, point=None):
         """The click goes to the native window, so it reaches only what is really on top there."""
@@ -132,8 +132,10 @@ class Hands:
 
     @property
     def banner(self):
+        QApplication.processEvents()
         strips = (frame for frame in self.window.canvas.findChildren(QFrame) if frame.property("level"))
-        return "\n".join(filter(None, map(self.read, strips)))
+        labels = (label for strip in strips for label in strip.findChildren(QLabel))
+        return "\n".join(label.text() for label in labels if label.isVisible())
 
     @property
     def status(self):

@@ -99,10 +99,12 @@ def test_the_manuals_listing_chooses_the_same_atoms_in_real_patches(shared_data)
     lefts, rights = phi.atoms(np.arange(len(phi))), psi.atoms(np.arange(len(psi)))
     for row, patch in enumerate(patches):
         left_nodes, right_nodes = nodes(lefts) @ patch.essential.T, nodes(rights)
-        as_is, flipped = (
-            sum(2 * w * (left_nodes[:, k] @ order[:, k].T) ** 2 for k, w in enumerate(NODE_WEIGHTS))
-            for order in (right_nodes, right_nodes[:, ::-1])
+        # Each (l · r)² is the inner product of two outer products.
+        ours, *theirs = (
+            np.einsum("k,nki,nkj->nkij", np.sqrt(2 * NODE_WEIGHTS), each, each).reshape(len(each), -1)
+            for each in (left_nodes, right_nodes, right_nodes[:, ::-1])
         )
+        as_is, flipped = (ours @ each.T for each in theirs)
         W = np.where(lefts.across @ patch.rotation.T @ rights.across.T < FLIP_BELOW, flipped, as_is)
         J = jacobian(lefts[:, None], rights[None])
         chosen, left, _ = listing["mvmp"](patch.left, patch.right, phi.waveforms, psi.waveforms, W, J, rho=3)

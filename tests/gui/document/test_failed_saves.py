@@ -84,7 +84,7 @@ def test_a_failed_autosave_warns_and_keeps_the_earlier_copy(cause, edited, settl
     before = contents(tmp_path / "user")
     with MISHAPS[cause](tmp_path / "user"):
         edited.choose("Mask the upper half")
-        edited.wait(lambda: "a crash would lose them" in edited.banner)
+        edited.wait(lambda: "a crash would lose it" in edited.banner)
         assert contents(tmp_path / "user") == before
     keeper.finish()
 

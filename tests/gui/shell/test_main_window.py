@@ -3,6 +3,7 @@
 import threading
 
 import numpy as np
+from PySide6.QtWidgets import QMessageBox
 
 from stereoviz.gui.inputs.open_dialog import OpenDialog
 from stereoviz.gui.widgets.theme import LIGHT
@@ -72,7 +73,11 @@ def test_open_select_learn_cancel_open_another_and_close_in_mid_learning(hands, 
     assert learning_task(hands.state) is None and hands.state[LearningState].runs[0].run.steps
 
     learn_a_little(hands)
-    assert window.close() and not window.workspace.busy
+    assert not window.close()
+    (question,) = (box for box in window.findChildren(QMessageBox) if box.isVisible())
+    next(button for button in question.buttons() if button.text() == "Discard").click()
+    hands.wait(lambda: not window.isVisible())
+    assert not window.workspace.busy
     assert window.workspace.close(60)
     names = {thread.name.rstrip("_0123456789").split()[0] for thread in threading.enumerate()}
     assert names <= {"MainThread", "stereoviz-pool", "pytest_timeout"}

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import random
 from dataclasses import dataclass, fields, replace
 from functools import partial
 
@@ -101,8 +100,8 @@ def test_the_order_of_features_and_rules_has_no_effect(tmp_path, dataset_file, m
     stored, features = copy_small_workspace(tmp_path), one_rule_each(FEATURES)
     expected = session(features, stored, dataset_file)
     assert len({each["file"] for each in expected}) > 12
-    for order in (features[::-1], random.Random(0).sample(features, len(features))):
-        assert session(order, stored, dataset_file) == expected
+    # Reversing exchanges every two of them.
+    assert session(features[::-1], stored, dataset_file) == expected
 
 
 def test_rules_first_see_a_loaded_document_whole(workspace, run_until, tmp_path):

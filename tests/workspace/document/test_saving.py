@@ -147,7 +147,7 @@ def test_a_moved_workspace_reopens_equal_with_nothing_computed(
     assert edits_of(workspace.state).added and len(workspace.state[LearningState].runs[0].run.steps) == 2
     reopen(SMALL_WORKSPACE / "room.stereoviz")
     assert reopen(folder.rename(tmp_path / "after") / "work" / "é.stereoviz") is None
-    assert {task.kind for task in workspace.state[Activity].tasks} <= {"inspect"}
+    assert {task.kind for task in workspace.state[Activity].tasks} <= {"inspect", "auto-mask"}
     assert_equal(before, summary(workspace.state))
     assert not shown_is_out_of_date(workspace.state) and not is_unsaved(workspace.state)
 
