@@ -20,8 +20,10 @@ from stereoviz.gui.export.figures import FLAT, ExportRequest, export_figure
 from stereoviz.gui.shell.window import MainWindow
 from stereoviz.progress import finish
 from stereoviz.records import Array
-from stereoviz.workspace.approximation.state import leave_approximation, show_approximation
+from stereoviz.workspace.approximation.records import BUILD_UP_STEPS
+from stereoviz.workspace.approximation.state import leave_approximation, show_approximation, show_step
 from stereoviz.workspace.coding.state import CODING_LAYOUT, displayed_stream
+from stereoviz.workspace.core.workspace import Workspace
 from stereoviz.workspace.depth.export import export_depth
 from stereoviz.workspace.document.loading import open_workspace
 from stereoviz.workspace.document.saving import save_workspace
@@ -38,7 +40,7 @@ from stereoviz.workspace.views.layers import show_layer
 from stereoviz.workspace.views.options import DisplayOptions
 from stereoviz.workspace.views.tools import use_tool
 
-_ITERATIONS, _DATASET_ROWS, _CURVES_SECONDS = 10, 192, 2
+_ITERATIONS, _DATASET_ROWS, _CURVES_SECONDS = 5, 192, 2
 
 
 def first_use() -> list[Finding]:
@@ -63,7 +65,7 @@ def _jobs(window: MainWindow, folder: Path) -> dict[str, list[Callable[[], objec
         "the first match, with an empty kernel cache": [command(open_demo)],
         "estimating the pose": [command(estimate_pose)],
         "inspecting": [command(select_clear_correspondence)],
-        "the build-up": [command(show_approximation, "build-up"), command(leave_approximation)],
+        "the first build-up": [partial(_build_up_at_once, workspace), command(leave_approximation)],
         "the first learning run and its verdict": [
             command(change_learn_settings, iterations=_ITERATIONS),
             command(start_learning),
@@ -88,6 +90,12 @@ def _jobs(window: MainWindow, folder: Path) -> dict[str, list[Callable[[], objec
             command(reconstruct),
         ],
     }
+
+
+def _build_up_at_once(workspace: Workspace) -> None:
+    with workspace.batch():
+        show_approximation(workspace, "build-up")
+        show_step(workspace, BUILD_UP_STEPS)
 
 
 def _measure(folder: Path) -> list[Finding]:

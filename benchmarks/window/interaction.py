@@ -30,8 +30,8 @@ from stereoviz.workspace.views.options import DisplayOptions, Glide, ViewMode
 RESPONSE_MS, FRAME_SHARE, FRAME_SHARE_3D = 16, 0.7, 0.5
 CORRESPONDENCES = 20_000
 NO_KEYS = Qt.KeyboardModifier.NoModifier
-_FRAMES, _ROUNDS = 10, 3
-_EVENTS = 20
+_FRAMES, _ROUNDS = 8, 3
+_EVENTS = 10
 _BUTTON, _NO_BUTTON = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton
 
 

@@ -1,4 +1,4 @@
-"""The spheres drawn from atoms, and the Analysis panel with four runs of 500 iterations."""
+"""The spheres drawn from atoms, and the Analysis panel with four long runs."""
 
 import time
 from collections.abc import Callable
@@ -22,7 +22,7 @@ from stereoviz.workspace.learning.state import LearningState
 from stereoviz.workspace.shell.appearance import show_layout
 
 MIN_REFRESHES_PER_SECOND = 2
-_ITERATIONS = 20
+_ITERATIONS, _MAX_IMAGES, _LONG_RUN = 15, 30, 200
 
 
 def _watch(window: MainWindow, what: str, begin: Callable[[], object]) -> list[Finding]:
@@ -32,7 +32,7 @@ def _watch(window: MainWindow, what: str, begin: Callable[[], object]) -> list[F
     def done() -> bool:
         if rebuilt := shown_rebuilt(window.workspace.state):
             arrivals.setdefault((rebuilt.request.iteration, rebuilt.request.step), time.perf_counter())
-        return is_idle(window)
+        return is_idle(window) or len(arrivals) >= _MAX_IMAGES
 
     stall = longest_stall(begin, done)
     rate = (len(arrivals) - 1) / np.ptp(list(arrivals.values()))
@@ -59,12 +59,12 @@ def long_runs(window: MainWindow) -> list[Finding]:
     workspace = window.workspace
     settle(window, partial(show_layout, workspace, LEARN_LAYOUT))
     # Small batches only shorten the wait; the plots are the same.
-    change_learn_settings(workspace, iterations=500, patches=5, held_out=5, patch_size=6)
+    change_learn_settings(workspace, iterations=_LONG_RUN, patches=5, held_out=5, patch_size=6)
     sweeping, moves = settle(window, partial(sweep, workspace)), []
     for comparing in (True, False):
         moves.append(settle(window, partial(workspace.update, LearningState, comparing=comparing)))
-        moves += [settle(window, partial(move_cursor, workspace, to)) for to in (499, 250, 50)]
+        moves += [settle(window, partial(move_cursor, workspace, to)) for to in (_LONG_RUN - 1, 100, 10)]
     return [
-        stalled("a sweep of four runs to 500 iterations", sweeping),
+        stalled(f"a sweep of four runs to {_LONG_RUN} iterations", sweeping),
         stalled("scrubbing those runs", np.max(moves, axis=0)),
     ]

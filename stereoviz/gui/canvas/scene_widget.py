@@ -16,7 +16,7 @@ from stereoviz.gui.canvas.layout import PaneLayout
 from stereoviz.gui.canvas.navigation import Navigation, initial_navigation
 from stereoviz.gui.canvas.opengl.surface import GLSurface
 from stereoviz.gui.canvas.projections import ScreenProjection
-from stereoviz.gui.canvas.scene import SphereScene
+from stereoviz.gui.canvas.scene import Marks, SphereScene
 from stereoviz.gui.canvas.scene_3d import Composer3D, site_of, why_nothing_in_3d
 from stereoviz.gui.canvas.spheres import SphereComposer, morphed
 from stereoviz.gui.canvas.thinning import Thinning
@@ -51,6 +51,7 @@ class SceneWidget(QWidget):
         self._navigation = self._start = self._goal = Navigation()
         self._batch = self._morph_start = self.scene.batch
         self._thinning: Thinning | None = None
+        self._thinned: tuple[Marks, Thinning] | None = None
         self._site: Site | None = None
         self._immersion = self._flight_start = 0.0
         self._redraws = redraws
@@ -63,8 +64,7 @@ class SceneWidget(QWidget):
         before, self.scene = self.scene, scene
         changed = {name for name, value in vars(scene).items() if not same(value, getattr(before, name))}
         if "marks" in changed:
-            marks = scene.marks
-            self._thinning = None if marks is None else Thinning.of(marks.left, marks.strength)
+            self._thinning = None if scene.marks is None else self._thinning_of(scene.marks)
         if changed & {"marks", "model", "model_scale", "initial_views", "pose", "view_mode"}:
             self._site = site_of(scene) if scene.view_mode == "3d" else None
         if "overview" in changed:
@@ -136,6 +136,12 @@ class SceneWidget(QWidget):
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._surface.join()
+
+    def _thinning_of(self, marks: Marks) -> Thinning:
+        """The last one is kept, because the same marks return after learning or measuring."""
+        if self._thinned is None or self._thinned[0] is not marks:
+            self._thinned = marks, Thinning.of(marks.left, marks.strength)
+        return self._thinned[1]
 
     def _go_to(self, goal: Navigation, animate: bool = True) -> None:
         self._moving_camera.stop()
