@@ -60,8 +60,8 @@ def is_idle(window: MainWindow) -> bool:
 
 
 def settle(window: MainWindow, change: Callable[[], object] = lambda: None) -> Array:
-    """The longest stall until all is drawn. A job that fails would look quick, so its error is raised."""
-    stall = longest_stall(change, lambda: is_idle(window))
+    """Make a change as a menu item does, and return the longest stall. A failed job's error is raised."""
+    stall = longest_stall(lambda: window.redraws.run_now(change), lambda: is_idle(window))
     for message in window.workspace.state[Messages].items:
         if message.error:
             raise message.error

@@ -109,7 +109,7 @@ class PlotPanel(FigurePanel):
         detailed = select(workspace.state).detailed
         super().__init__(workspace, spec.title if detailed or spec is not ENERGY else "", spec.tip)
         self.setMinimumWidth(min(spec.default_width - 20, self.minimumWidth()))
-        self._spec, self._select = spec, select
+        self._spec, self._select, self._redraws = spec, select, redraws
         self._drawn_for: object = None
         self.hint.setText(spec.hint)
         self.cursor_dragged.connect(partial(move_cursor, workspace))
@@ -128,9 +128,15 @@ class PlotPanel(FigurePanel):
         # Only the trajectories change with the cursor. Elsewhere it is a line over the same curves.
         runs = selection.runs if spec is SCORE else [(entry.number, entry.run) for entry in selection.runs]
         cursor = selection.cursor if spec is TRAJECTORIES else None
-        drawn_for, self._drawn_for = self._drawn_for, (runs, selection.chosen, cursor, theme)
+        drawn_for = runs, selection.chosen, cursor, theme
         if not selection.runs:
+            self._drawn_for = drawn_for
             self.show_figure(None)
-        else:
-            figure = self._figure if drawn_for == self._drawn_for else spec.draw(selection, theme)
-            self.show_figure(figure, 0 if spec is TRAJECTORIES else selection.last_tick, selection.cursor)
+            return
+        figure = self._figure if drawn_for == self._drawn_for else spec.draw(selection, theme)
+        # Making a chart and first drawing it are too slow for one step.
+        if figure and self.prepare_chart(figure):
+            self._redraws.request(self._redraw)
+            return
+        self._drawn_for = drawn_for
+        self.show_figure(figure, 0 if spec is TRAJECTORIES else selection.last_tick, selection.cursor)

@@ -83,7 +83,7 @@ class MainWindow(QMainWindow):
         action.setObjectName(text.replace("&", "").rstrip("…"))
         action.setShortcut(QKeySequence(shortcut))
         action.setIconVisibleInMenu(False)
-        action.triggered.connect(lambda: command(self.workspace))
+        action.triggered.connect(lambda: self.redraws.run_now(lambda: command(self.workspace)))
         if icon:
             watch(action, self.workspace, theme_of, lambda now: action.setIcon(load_icon(icon, now.text)))
         if enabled:

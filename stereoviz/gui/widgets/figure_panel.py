@@ -55,8 +55,8 @@ class FigurePanel(Panel):
                 chart.hide()
                 chart.reset_zoom()
             return
-        kind = tuple((plot.x_label, plot.y_label) for plot in figure.plots)
-        self.chart = self._charts[kind] = self._charts.get(kind) or self._add_chart(figure)
+        self.prepare_chart(figure)
+        self.chart = self._charts[_kind_of(figure)]
         self.chart.show_plots(figure.plots, self._fitted_theme(), iterations, cursor)
         for chart in self._charts.values():
             chart.setVisible(chart is self.chart)
@@ -74,12 +74,16 @@ class FigurePanel(Panel):
         )
         return replace(theme, emphasis=min(max(round(room, 1), 1.0), theme.emphasis))
 
-    def _add_chart(self, figure: Figure) -> Chart:
-        chart = Chart(figure.plots, self._interactive)
+    def prepare_chart(self, figure: Figure) -> bool:
+        """Make the hidden chart for this kind of figure if there is none, and return whether that was so."""
+        if _kind_of(figure) in self._charts:
+            return False
+        chart = self._charts[_kind_of(figure)] = Chart(figure.plots, self._interactive)
         chart.zoomed_changed.connect(self._show_legend)
         chart.cursor_dragged.connect(self.cursor_dragged)
+        chart.hide()
         self._column.addWidget(chart, 1)
-        return chart
+        return True
 
     def _show_legend(self) -> None:
         entries = [f"<b>{self._title}</b>"] if self._title else []
@@ -97,6 +101,10 @@ class FigurePanel(Panel):
 def _unbroken(text: str) -> str:
     """As markup that stays on one line. A workspace file can supply the text."""
     return html.escape(text).replace(" ", "&nbsp;")
+
+
+def _kind_of(figure: Figure) -> object:
+    return tuple((plot.x_label, plot.y_label) for plot in figure.plots)
 
 
 def legend_of(series: Iterable[Series]) -> tuple[LegendEntry, ...]:
