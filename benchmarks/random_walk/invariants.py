@@ -105,7 +105,7 @@ def _change_since(state: State, match: MatchResult) -> str:
 
 
 def _says_out_of_date(window: MainWindow) -> bool:
-    return "out of date" in window.findChild(QLabel, "Summary").text()
+    return "Out of date" in window.findChild(QLabel, "Summary").text()
 
 
 def _paths(image_pair: StereoPair) -> list[object]:

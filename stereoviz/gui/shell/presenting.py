@@ -3,7 +3,7 @@
 The enlarged inspector also sets the panels aside, whether or not the window is full screen.
 """
 
-from PySide6.QtCore import QObject, Qt
+from PySide6.QtCore import QEvent, QObject, Qt
 
 from stereoviz.gui.shell.window import BOTTOM, MainWindow
 from stereoviz.gui.widgets.panel import watch
@@ -56,9 +56,18 @@ class _Presenter(QObject):
             for dock in window.docks.values():
                 if enlarged or not with_panels or window.dockWidgetArea(dock) != BOTTOM:
                     dock.hide()
-            left = [dock for dock in window.docks.values() if not dock.isHidden()]
-            height = round(_BOTTOM_FRACTION * window.screen().size().height())
-            window.resizeDocks(left, [height] * len(left), Qt.Orientation.Vertical)
+            self._size_panels()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        # The window reaches its full size later, when the window manager has answered.
+        if event.type() == QEvent.Type.Resize:
+            self._size_panels()
+        return False
+
+    def _size_panels(self) -> None:
+        shown = [dock for dock in self._window.docks.values() if not dock.isHidden()]
+        height = round(_BOTTOM_FRACTION * self._window.height())
+        self._window.resizeDocks(shown, [height] * len(shown), Qt.Orientation.Vertical)
 
     def _switch(self, presenting: bool) -> None:
         window, self._presenting = self._window, presenting
@@ -67,8 +76,10 @@ class _Presenter(QObject):
         window.setWindowState(others | full if presenting else others & ~full)
         window.canvas.spheres.setFocus()
         if presenting:
+            window.installEventFilter(self)
             window.workspace.post(Message(_TOPIC, _KEYS_HINT))
         else:
+            window.removeEventFilter(self)
             window.workspace.dismiss(lambda message: message.topic == _TOPIC)
 
 

@@ -23,6 +23,7 @@ from stereoviz.workspace.views.options import DisplayOptions
 
 _SEPARATOR = " · "
 _MAX_STAGE_CHARACTERS = 50
+_MIN_SUMMARY_WIDTH = 200
 _NOUNS = {
     "paper": "same-centre correspondences",
     "guided": "guided correspondences",
@@ -61,7 +62,8 @@ def _count(state: State) -> str:
     if state[PoseState].unconfirmed:
         count = f"{len(shown.rows):,} unconfirmed correspondences"
     if shown_is_out_of_date(state):
-        return f"{count}, out of date"
+        # It comes first, because running jobs may leave room for only the start of the line.
+        return f"Out of date: {count}"
     if shown.match.complete:
         return count
     return f"{count} so far" if is_matching(state) else f"{count}, stopped early"
@@ -93,6 +95,7 @@ class _Summary(QLabel):
         self.setObjectName("Summary")
         self.setProperty("role", "muted")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.setMinimumWidth(_MIN_SUMMARY_WIDTH)
 
     def show_line(self, line: str) -> None:
         self._parts = line.split(_SEPARATOR)
@@ -136,6 +139,8 @@ class _JobProgress(QWidget):
     def __init__(self, workspace: Workspace, kind: str) -> None:
         super().__init__()
         self._stage = label()
+        # Several jobs then share the bar instead of widening the window.
+        self._stage.setMinimumWidth(1)
         self._bar = QProgressBar(textVisible=False, maximum=100)
         self._bar.setFixedWidth(80)
         cancel = QToolButton()

@@ -75,15 +75,19 @@ class FigurePanel(Panel):
         return replace(theme, emphasis=min(max(round(room, 1), 1.0), theme.emphasis))
 
     def prepare_chart(self, figure: Figure) -> bool:
-        """Make the hidden chart for this kind of figure if there is none, and return whether that was so."""
+        """Make a hidden chart for this kind of figure unless it has one. Return True if one was made."""
         if _kind_of(figure) in self._charts:
             return False
-        chart = self._charts[_kind_of(figure)] = Chart(figure.plots, self._interactive)
+        self._charts[_kind_of(figure)] = self._add_chart(figure)
+        return True
+
+    def _add_chart(self, figure: Figure) -> Chart:
+        chart = Chart(figure.plots, self._interactive)
         chart.zoomed_changed.connect(self._show_legend)
         chart.cursor_dragged.connect(self.cursor_dragged)
         chart.hide()
         self._column.addWidget(chart, 1)
-        return True
+        return chart
 
     def _show_legend(self) -> None:
         entries = [f"<b>{self._title}</b>"] if self._title else []

@@ -167,11 +167,11 @@ def test_the_toolbar_switches_sets_colours_and_linking(matched, settle):
     assert limit.text() == "No limit"
     matched.type_into(limit, "20")
     assert limit.text() == "20°"
-    assert "out of date" in matched.status
+    assert "Out of date" in matched.status
     matched.click("Cancel match")
     matched.click("Match again")
     settle()
-    assert "out of date" not in matched.status
+    assert "Out of date" not in matched.status
     assert shown_correspondences(matched.state).correspondences.settings.max_parallax_deg == 20
     for typed, expected in (("no", 180), ("7°", 7), ("x", 7), ("180", 180)):
         matched.type_into(limit, typed)

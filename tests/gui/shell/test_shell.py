@@ -18,7 +18,9 @@ from stereoviz.gui.shell.session import preferences_of
 from stereoviz.gui.shell.window import BOTTOM, SIDE
 from stereoviz.synthetic.demo import DEMO_FILES
 from stereoviz.workspace.core.messages import Message
+from stereoviz.workspace.core.workspace import Activity, Task
 from stereoviz.workspace.matching.selection import select_clear_correspondence
+from stereoviz.workspace.pose.commands import invert_pose
 from stereoviz.workspace.shell.appearance import Appearance, show_layout
 from stereoviz.workspace.shell.hints import FirstRunHints
 from stereoviz.workspace.shell.preferences import Preferences, read_preferences, write_preferences
@@ -166,6 +168,17 @@ def test_presenting_fills_the_screen_with_large_text_and_restores_the_panels(han
         hands.press(key)
         assert not window.isFullScreen() and places(window) == usual
         assert window.toolbar.isVisible() and window.menuBar().isVisible()
+
+
+def test_many_jobs_neither_widen_the_window_nor_hide_that_results_are_out_of_date(matched):
+    window, width = matched.window, matched.window.width()
+    invert_pose(window.workspace)
+    window.workspace.cancel("match")
+    tasks = [Task(f"job {number}", "A stage with a long description " * 2) for number in range(3)]
+    window.workspace.update(Activity, tasks=tuple(tasks))
+    QTest.qWait(50)
+    assert window.findChild(QLabel, "Summary").text().startswith("Out of date") and window.width() == width
+    window.workspace.update(Activity, tasks=())
 
 
 def test_no_layout_resizes_the_window(hands):
