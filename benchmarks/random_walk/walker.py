@@ -63,8 +63,7 @@ class Walker:
         """Save and export often while the system lets no file grow. No earlier file may change."""
         import resource
 
-        self.rest()
-        before, limits = self.moves.written_files(), resource.getrlimit(resource.RLIMIT_FSIZE)
+        before, limits = self._files_at_rest(), resource.getrlimit(resource.RLIMIT_FSIZE)
         with (
             patch.object(atomic, "_why_unwritable", wraps=atomic._why_unwritable) as failures,
             patch.dict(self.moves.weights, {self.moves.writing_item: 60}),
@@ -72,11 +71,11 @@ class Walker:
             resource.setrlimit(resource.RLIMIT_FSIZE, (_FAILING_AFTER_BYTES, limits[1]))
             try:
                 self.walk(steps)
-                self.rest()
+                after = self._files_at_rest()
             finally:
                 resource.setrlimit(resource.RLIMIT_FSIZE, limits)
         self.failed_writes += failures.call_count
-        if changed := {name for name, _ in before.items() ^ self.moves.written_files().items()}:
+        if changed := {name for name, _ in before.items() ^ after.items()}:
             self._note(f"Failed writes changed or left these files: {', '.join(sorted(changed))}.")
 
     def rest(self) -> None:
@@ -94,6 +93,13 @@ class Walker:
     def close_dialogs(self) -> None:
         while dialog := QApplication.activeModalWidget():
             dialog.reject()
+
+    def _files_at_rest(self) -> dict[str, int]:
+        """A cancelled job removes its temporary file only when its thread ends."""
+        self.rest()
+        if not all(thread.join(self.timeout) for thread in self._window.workspace._cancelled_threads):
+            self._note("A cancelled job does not end.")
+        return self.moves.written_files()
 
     def _step(self) -> None:
         moves, rng, busy = self.moves, self._rng, bool(self._tasks())

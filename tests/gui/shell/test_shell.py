@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import threading
 from collections import Counter
 from pathlib import Path
 
@@ -16,9 +17,9 @@ from stereoviz.gui.canvas.layout import PaneLayout
 from stereoviz.gui.shell.banner import Banner
 from stereoviz.gui.shell.session import preferences_of
 from stereoviz.gui.shell.window import BOTTOM, SIDE
+from stereoviz.progress import Progress
 from stereoviz.synthetic.demo import DEMO_FILES
 from stereoviz.workspace.core.messages import Message
-from stereoviz.workspace.core.workspace import Activity, Task
 from stereoviz.workspace.matching.selection import select_clear_correspondence
 from stereoviz.workspace.pose.commands import invert_pose
 from stereoviz.workspace.shell.appearance import Appearance, show_layout
@@ -174,11 +175,14 @@ def test_many_jobs_neither_widen_the_window_nor_hide_that_results_are_out_of_dat
     window, width = matched.window, matched.window.width()
     invert_pose(window.workspace)
     window.workspace.cancel("match")
-    tasks = [Task(f"job {number}", "A stage with a long description " * 2) for number in range(3)]
-    window.workspace.update(Activity, tasks=tuple(tasks))
-    QTest.qWait(50)
-    assert window.findChild(QLabel, "Summary").text().startswith("Out of date") and window.width() == width
-    window.workspace.update(Activity, tasks=())
+    released = threading.Event()
+    for number in range(3):
+        stage = "A stage with a long description " * 2
+        window.workspace.start(f"job {number}", stage, lambda: iter([Progress(released.wait(), "Done")]))
+    QTest.qWait(200)
+    line, crowded_width = window.findChild(QLabel, "Summary").text(), window.width()
+    released.set()
+    assert line.startswith("Out of date") and crowded_width == width
 
 
 def test_no_layout_resizes_the_window(hands):
