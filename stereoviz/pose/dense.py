@@ -77,8 +77,9 @@ class Evidence:
 
     @property
     def share_off_plane(self) -> float:
-        """The same, of the texture that the main plane does not explain."""
-        shown = int(np.sum(self.in_both_views & ~self.on_plane))
+        """The same, of the texture that is neither on the main plane nor on the rig."""
+        on_rig = self.scene.samples_on_rig & ~self.explained
+        shown = int(np.sum(self.in_both_views & ~self.on_plane & ~on_rig))
         return int(np.sum(self.explained & ~self.on_plane)) / max(shown, 1)
 
     @property

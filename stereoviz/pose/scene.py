@@ -8,7 +8,7 @@ import numpy as np
 from stereoviz.depth.sky import sky_coloured
 from stereoviz.errors import NoAnswerError
 from stereoviz.geometry.matches import Matches
-from stereoviz.geometry.rays import angle_between, dot
+from stereoviz.geometry.rays import angle_between, dot, upright_frame
 from stereoviz.pose.features import sample_frames, seen_share, standardised, working_rows
 from stereoviz.records import Array
 from stereoviz.sphere.alignment import align_affine
@@ -21,7 +21,7 @@ from stereoviz.sphere.upright import UprightPanorama, dilated
 MIN_CONTRAST, MIN_SHARPNESS = 1.5 / 255, 0.03
 # The shift, in pixels, below which a match is static, and may show the rig or a mirror's border.
 _STATIC_WITHIN = 1.0
-_ALIKE_NCC = 0.7
+_ALIKE_NCC, _RIG_NCC = 0.7, 0.95
 _MOSTLY = 0.7
 # What looks like sky is used after all if the rest of the view has less than this share of the texture.
 _MIN_GROUND = 0.1
@@ -69,6 +69,15 @@ class Scene:
             return moved
         return np.ones_like(moved)
 
+    @cached_property
+    def samples_on_rig(self) -> Array:
+        """The sample rays below the horizon whose windows are the same at the same place in both images."""
+        below = self.sample_rays @ self.pair.left.down > 0
+        if not self.pair.auto_mask or self._mostly_static:
+            return np.zeros_like(below)
+        left, right = self._windows_in_both(upright_frame(self.sample_rays))
+        return below & (dot(standardised(left), standardised(right)) > _RIG_NCC)
+
     def require_texture(self) -> None:
         for side, view in (("left", self.pair.left), ("right", self.pair.right)):
             name = view.path or f"The {side} image"
@@ -93,11 +102,7 @@ class Scene:
     def _mostly_static(self) -> bool:
         """Whether most textured windows look the same at the same place in both images."""
         frames = sample_frames(self.pair.left.image, PATCH_SIZE * np.pi / self.rows)
-        frames = frames[~self.may_be_sky(frames[..., 2])]
-        left, right = (
-            sample_windows(view.image.level(self.rows), frames, PATCH_SIZE)
-            for view in (self.pair.left, self.pair.right)
-        )
+        left, right = self._windows_in_both(frames[~self.may_be_sky(frames[..., 2])])
         textured: Array = np.maximum(contrast(left), contrast(right))
         if not np.any(textured > 0):
             return False
@@ -105,3 +110,7 @@ class Scene:
         # Noise alone gives a plain wall some contrast, so only textured windows can count against.
         textured = textured >= min(3 * FLAT_BELOW, np.median(textured[textured > 0]))
         return bool(alike.sum() > _MOSTLY * np.sum(alike | textured))
+
+    def _windows_in_both(self, frames: Array) -> list[Array]:
+        views = self.pair.left, self.pair.right
+        return [sample_windows(view.image.level(self.rows), frames, PATCH_SIZE) for view in views]

@@ -15,8 +15,10 @@ from stereoviz.geometry.cameras import Equirectangular, pixel_rays
 from stereoviz.geometry.pose import Pose
 from stereoviz.io.results.pose import read_pose, write_pose
 from stereoviz.pose import validate as check
+from stereoviz.pose.dense import evidence_steps
 from stereoviz.pose.eight_point import eight_point_pose
 from stereoviz.pose.estimate import estimate_pose_steps
+from stereoviz.pose.scene import Scene
 from stereoviz.progress import finish
 from stereoviz.sphere.pair import StereoPair, View
 from stereoviz.synthetic.pairs import room_pair
@@ -81,6 +83,16 @@ def test_a_large_tripod_does_not_move_the_pose(room, turning):
     above = pixel_rays(CAMERA)[..., 1] < np.cos(np.radians(70))
     masked = StereoPair(*(replace(view, image=view.image.masked(above)) for view in (pair.left, pair.right)))
     assert error_deg(estimate(with_tripod(pair, 70)), estimate(masked)) < 0.1
+
+
+def test_a_large_tripod_does_not_count_as_texture_that_the_pose_fails_to_explain(room):
+    above = pixel_rays(CAMERA)[..., 1] < np.cos(np.radians(70))
+    views = (replace(view, image=view.image.masked(above)) for view in (room.left, room.right))
+    covered, masked = (
+        finish(evidence_steps(Scene(pair), pair)).share_off_plane
+        for pair in (with_tripod(room, 70), StereoPair(*views, room.pose))
+    )
+    assert covered > 0.6 * masked
 
 
 @pytest.mark.parametrize("method", METHODS)
