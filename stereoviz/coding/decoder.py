@@ -1,6 +1,7 @@
 """Decoding a stream into an image, with the reference view and the pose where it is a side stream."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -21,7 +22,8 @@ _MIN_DEPTH_AGREEMENT = 0.88
 _MIN_COSET_AGREEMENT = 0.65
 _MIN_POSE_MARGIN = 1.0
 # Pixels. A smaller correction of the pose is within the noise of its estimate, and is not tried.
-_DEPTH_POSE_NOISE, _COSET_POSE_NOISE = 0.6, 1.0
+_DEPTH_POSE_NOISE, _COSET_POSE_NOISE = 0.6, 0.25
+_MAX_COSET_ROUNDS = 4
 # A refined pose replaces the given one only if it fits so much better. A correct pose can gain a little too.
 _MAX_COST_RATIO, _MIN_MARGIN_GAIN = 0.9, 5.0
 _REMEDY = "Check that the reference is of the same scene, and that the pose is right_from_left."
@@ -132,16 +134,21 @@ def _depth_steps(stream: Stream, reference: Stream, given: Pose) -> Job[Decoded]
 
 def _coset_steps(stream: Stream, reference: Stream, given: Pose) -> Job[Decoded]:
     image, pose = standalone_image(reference), given
-    result = yield from as_part(decode_cosets_steps(stream, reference, image, given), 0, 0.5)
-    if result.data is not None:
+    result = yield from as_part(decode_cosets_steps(stream, reference, image, given), 0, 0.4)
+    # Cosets that were resolved under a rough pose favour that pose, so each round removes part of its error.
+    for start, end in pairwise(np.linspace(0.4, 1, _MAX_COSET_ROUNDS + 1)):
+        if result.data is None:
+            break
         # The resolved atoms are too few to fix the translation direction too.
-        warp = Warp(image, given, stream.rows)
+        warp, middle = Warp(image, pose, stream.rows), (start + end) / 2
         job = refine_pose_steps(result.data, warp, result.inverse_depth, False, _COSET_POSE_NOISE)
-        refined = yield from as_part(job, 0.5, 0.7)
-        if refined is not given:
-            second = yield from as_part(decode_cosets_steps(stream, reference, image, refined), 0.7, 1)
-            if second.pose_margin > result.pose_margin + _MIN_MARGIN_GAIN:
-                pose, result = refined, second
+        refined = yield from as_part(job, start, middle)
+        if refined is pose:
+            break
+        second = yield from as_part(decode_cosets_steps(stream, reference, image, refined), middle, end)
+        if second.pose_margin < result.pose_margin + _MIN_MARGIN_GAIN:
+            break
+        pose, result = refined, second
     if result.agreement < _MIN_COSET_AGREEMENT or result.pose_margin < _MIN_POSE_MARGIN:
         raise NoAnswerError(
             "The reference and pose do not explain the coset stream, which cannot be decoded without them. "

@@ -87,9 +87,10 @@ def test_a_pose_that_is_a_few_degrees_off_is_refined(points, right_pursuit, refe
     assert points["depth"].decoded.pose is room.pose, "the true pose is used as it is"
 
 
-def test_coset_refines_a_rough_rotation_in_part_and_says_so(points, reference, room):
-    last = list(decode_steps(points["coset"].encoded.stream, reference, rough(room.pose, 3, 0)))[-1]
-    assert np.degrees(pose_difference(last.value.pose, room.pose)[0]) < 2
+@pytest.mark.parametrize("error_deg", [2, 5])
+def test_coset_refines_a_rough_rotation_and_says_so(points, reference, room, error_deg):
+    last = list(decode_steps(points["coset"].encoded.stream, reference, rough(room.pose, error_deg, 0)))[-1]
+    assert np.degrees(pose_difference(last.value.pose, room.pose)[0]) < 1
     assert "it was refined" in last.warning and "An exact pose" in last.warning
     assert points["coset"].decoded.pose is room.pose
 
