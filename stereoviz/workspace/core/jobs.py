@@ -3,6 +3,7 @@
 import ctypes
 import platform
 import threading
+import time
 from collections import deque
 from collections.abc import Callable
 from typing import Any
@@ -12,6 +13,8 @@ from stereoviz.progress import Job, Progress
 # LLVM recurses deeply while numba compiles, and macOS gives a thread only 512 kB.
 _STACK_BYTES = 16 * 2**20
 _M_ARENA_MAX, _MAX_HEAPS = -8, 2
+_GLIBC = ctypes.CDLL(None) if platform.system() == "Linux" and platform.libc_ver()[0] == "glibc" else None
+_LONG_JOB_SECONDS = 0.3
 
 
 def share_heaps() -> None:
@@ -19,8 +22,8 @@ def share_heaps() -> None:
 
     Each keeps the memory that it has freed, which adds up over many jobs.
     """
-    if platform.system() == "Linux" and platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, _MAX_HEAPS)
+    if _GLIBC:
+        _GLIBC.mallopt(_M_ARENA_MAX, _MAX_HEAPS)
 
 
 class JobThread:
@@ -77,6 +80,7 @@ class JobThread:
         return not self._thread.is_alive()
 
     def _run(self, make_job: Callable[[], Job[Any]]) -> None:
+        started = time.monotonic()
         try:
             for record in make_job():
                 if not self._hand_over(record):
@@ -85,6 +89,9 @@ class JobThread:
             self.error = error
         finally:
             self.ended = True
+        # Unless it is asked, glibc keeps the freed pages that lie between those still in use.
+        if _GLIBC and time.monotonic() - started > _LONG_JOB_SECONDS:
+            _GLIBC.malloc_trim(0)
 
     def _hand_over(self, record: Progress[Any]) -> bool:
         """Queue a record once it is allowed, and return whether to continue."""
