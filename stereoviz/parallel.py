@@ -7,6 +7,7 @@ Apple's Accelerate, which threadpoolctl cannot limit.
 """
 
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -30,7 +31,7 @@ _lock = threading.Lock()
 _threads = min(os.cpu_count() or 1, 16)
 _pool: ThreadPoolExecutor | None = None
 _blas_users = 0
-_blas_limit: Any = None
+_blas_limits: dict[bool, Any] = {}
 
 
 def set_threads(count: int) -> None:
@@ -119,11 +120,13 @@ def running_ahead(items: Iterator[T]) -> Iterator[Iterator[T]]:
 @contextmanager
 def serial_blas() -> Iterator[None]:
     """Hold BLAS to one thread; the caller's own setting returns when the last user leaves."""
-    global _blas_users, _blas_limit
+    global _blas_users
+    # scipy brings a BLAS of its own, and is imported late.
+    with_scipy = "scipy.linalg._fblas" in sys.modules
     with _lock:
-        if _blas_users == 0:
+        if with_scipy not in _blas_limits:
             with _controlling_blas():
-                _blas_limit = _blas().limit(limits=1)
+                _blas_limits[with_scipy] = _blas(with_scipy).limit(limits=1)
         _blas_users += 1
     try:
         yield
@@ -132,7 +135,8 @@ def serial_blas() -> Iterator[None]:
             _blas_users -= 1
             if _blas_users == 0:
                 with _controlling_blas():
-                    _blas_limit.restore_original_limits()
+                    while _blas_limits:
+                        _blas_limits.popitem()[1].restore_original_limits()
 
 
 @contextmanager
@@ -148,7 +152,8 @@ def _on_pool() -> bool:
 
 
 @cache
-def _blas() -> Any:
+def _blas(with_scipy: bool) -> Any:
+    """The libraries that are loaded. Finding them is slow, so it is done once without scipy and once with."""
     return ThreadpoolController().select(user_api="blas")
 
 

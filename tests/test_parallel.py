@@ -1,14 +1,17 @@
+import subprocess
+import sys
 import threading
 
 import numpy as np
 import pytest
+import scipy.linalg  # noqa: F401
 from threadpoolctl import ThreadpoolController
 
 from stereoviz import parallel
 
 
 def blas_threads(_=None):
-    return {library["num_threads"] for library in parallel._blas().info()}
+    return {library["num_threads"] for library in parallel._blas(True).info()}
 
 
 def test_blas_is_limited_and_restored_whichever_threads_enter_and_leave():
@@ -33,7 +36,7 @@ def test_blas_is_limited_and_restored_whichever_threads_enter_and_leave():
 
 
 def test_work_runs_where_no_blas_can_be_limited_as_with_accelerate(monkeypatch):
-    monkeypatch.setattr(parallel, "_blas", lambda: ThreadpoolController().select(user_api="none"))
+    monkeypatch.setattr(parallel, "_blas", lambda _: ThreadpoolController().select(user_api="none"))
     assert blas_threads() == set()
     assert list(parallel.imap(lambda n: np.ones(n) @ np.ones(n), range(4))) == [0, 1, 2, 3]
 
@@ -60,3 +63,22 @@ def test_a_job_that_runs_ahead_starts_unasked_gives_its_error_and_ends_with_the_
     with parallel.running_ahead(endless()):
         pass
     assert closed.wait(10)
+
+
+def test_the_blas_of_scipy_is_limited_though_it_loads_during_a_job():
+    script = """
+from threadpoolctl import threadpool_info
+from stereoviz.parallel import serial_blas
+
+def threads():
+    return [each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"]
+
+import numpy
+before = threads()
+with serial_blas():
+    import scipy.linalg
+    with serial_blas():
+        assert set(threads()) <= {1}, threads()
+assert set(threads()) == set(before), threads()
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

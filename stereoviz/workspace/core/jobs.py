@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
+from stereoviz import parallel
 from stereoviz.progress import Job, Progress
 
 # LLVM recurses deeply while numba compiles, and macOS gives a thread only 512 kB.
@@ -82,9 +83,11 @@ class JobThread:
     def _run(self, make_job: Callable[[], Job[Any]]) -> None:
         started = time.monotonic()
         try:
-            for record in make_job():
-                if not self._hand_over(record):
-                    break
+            # BLAS's own threads would wait for cores that the pool and the window are using.
+            with parallel.serial_blas():
+                for record in make_job():
+                    if not self._hand_over(record):
+                        break
         except Exception as error:
             self.error = error
         finally:
