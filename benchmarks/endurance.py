@@ -7,14 +7,17 @@ import argparse
 import faulthandler
 import gc
 import os
+import pkgutil
 import sys
 import threading
+from importlib import import_module
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
 from PySide6.QtCore import QObject
 
+import stereoviz
 from benchmarks.random_walk.walker import Walker
 from benchmarks.report import report
 from stereoviz.api.datasets import render_dataset_steps
@@ -27,7 +30,7 @@ from stereoviz.progress import finish
 from stereoviz.workspace.core.workspace import Workspace
 from stereoviz.workspace.shell.preferences import Preferences
 
-# The first half loads kernels, fonts and libraries, so the last quarter is compared with the third.
+# The first half loads kernels and fonts, so the last quarter is compared with the third.
 MAX_GROWTH = 0.05
 _STRIDE = 25
 _STRIDES_PER_FULL_DISK = 10
@@ -41,6 +44,14 @@ def resource_usage(window: MainWindow) -> tuple[float, int, int, int]:
     megabytes = pages * os.sysconf("SC_PAGE_SIZE") / 2**20
     # Not gc.get_objects(): holding a tuple that a job is still building makes that job fail.
     return megabytes, sys.getallocatedblocks(), len(window.findChildren(QObject)), threading.active_count()
+
+
+def import_everything() -> None:
+    """A library that the walk first needs in its last quarter would look like a leak."""
+    for module in pkgutil.walk_packages(stereoviz.__path__, "stereoviz."):
+        if not module.name.endswith("__main__"):
+            import_module(module.name)
+    import_module("trimesh")
 
 
 def walk(folder: Path, seed: int, steps: int) -> tuple[Walker, list[tuple[float, ...]]]:
@@ -83,6 +94,7 @@ def main() -> None:
     if given.steps < 4 * _STRIDE:
         parser.error(f"give at least {4 * _STRIDE} steps")
     faulthandler.enable()
+    import_everything()
     with TemporaryDirectory() as folder:
         os.environ["STEREOVIZ_HOME"] = str(Path(folder) / "user")
         walker, samples = walk(Path(folder), given.seed, given.steps)
