@@ -128,7 +128,7 @@ class SceneWidget(QWidget):
         return self._surface.to_image(self.scene, layout, _projections(composer), *draw_lists)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._surface.widget.setGeometry(self.rect())
+        self._surface.resize(self.rect())
         self._recompose()
 
     def showEvent(self, event: QShowEvent) -> None:

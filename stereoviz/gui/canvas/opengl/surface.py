@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QImage
 from PySide6.QtOpenGLWidgets import QOpenGLWidget
 from PySide6.QtWidgets import QWidget
@@ -34,7 +34,8 @@ class GLSurface:
         self._redraws, self._refined = redraws, refined
         self._canvas = app.Canvas(app="pyside6", parent=parent, config={"depth_size": 24}, vsync=False)
         self._canvas.events.draw.ignore_callback_errors = False
-        self._canvas.events.draw.connect(lambda _: draw())
+        self._resizing = False
+        self._canvas.events.draw.connect(lambda _: None if self._resizing else draw())
         self.widget: QOpenGLWidget = self._canvas.native
         # The parent takes Qt's own events: vispy would drop quick mouse moves.
         self.widget.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
@@ -54,6 +55,12 @@ class GLSurface:
         for (side, divided), textures in self._photos.items():
             textures.show(getattr(scene.divider if divided else scene, side, None))
         self._refine_later()
+
+    def resize(self, rectangle: QRect) -> None:
+        """Qt would draw at once, with the old layout and in the middle of a change. The caller repaints."""
+        self._resizing = True
+        self.widget.setGeometry(rectangle)
+        self._resizing = False
 
     def join(self) -> None:
         """Wait for the threads that crop textures."""
