@@ -70,8 +70,8 @@ def user_folder_of_the_tests(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def dataset_file(tmp_path_factory):
-    """The data set file of a small stand-in: 3 views of 192 rows. Shared: write nothing beside it."""
+    """The file of a small synthetic data set: 3 views of 192 rows. Shared: write nothing beside it."""
     from stereoviz.api.datasets import render_dataset_steps
     from stereoviz.progress import finish
 
-    return finish(render_dataset_steps(tmp_path_factory.mktemp("stand-in"), views=3, rows=192))
+    return finish(render_dataset_steps(tmp_path_factory.mktemp("synthetic-data-set"), views=3, rows=192))
